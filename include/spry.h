@@ -1,0 +1,205 @@
+/* Spry: a SPIR-V toolchain. This is the whole public interface; docs/library.md is its manual.
+ *
+ * Every tool is one call that takes a context, options (NULL for the defaults) and an input, and gives a result.
+ * A call changes neither its context nor its options, so threads may share both if the allocator allows it. */
+#ifndef SPRY_H
+#define SPRY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(SPRY_BUILDING_SHARED)
+#define SPRY_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define SPRY_API __attribute__((visibility("default")))
+#else
+#define SPRY_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Enumerations only ever grow at their end. */
+typedef enum SpryStatus {
+  SPRY_OK,
+  SPRY_ERROR_MEMORY,   /* the allocator returned NULL; there is no result */
+  SPRY_ERROR_ARGUMENT, /* a wrong option, flag or value from the caller */
+  SPRY_ERROR_TEXT,     /* assembly that does not parse */
+  SPRY_ERROR_BINARY,   /* words that do not decode */
+  SPRY_ERROR_INVALID,  /* a module that breaks a rule */
+  SPRY_ERROR_LIMIT,    /* input past a stated limit */
+  SPRY_ERROR_REFUSED,  /* a valid request that cannot be carried out on this module */
+  SPRY_ERROR_INTERNAL  /* a bug in Spry */
+} SpryStatus;
+
+SPRY_API const char *spry_version(void);
+
+/* ---- Contexts ---- */
+
+typedef struct SpryAllocator {
+  void *(*allocate)(void *user, size_t size); /* aligned as by malloc, or NULL */
+  void (*release)(void *user, void *block, size_t size);
+  void *user;
+} SpryAllocator;
+
+typedef struct SpryContext SpryContext;
+
+/* The allocator is copied; NULL means malloc and free. Returns NULL when out of memory. */
+SPRY_API SpryContext *spry_context_create(const SpryAllocator *allocator);
+SPRY_API void spry_context_destroy(SpryContext *context);
+
+/* ---- Options ---- */
+
+typedef enum SpryTarget {
+  SPRY_TARGET_ANY, /* the default: universal rules, up to the newest SPIR-V version */
+  SPRY_TARGET_SPV_1_0,
+  SPRY_TARGET_SPV_1_1,
+  SPRY_TARGET_SPV_1_2,
+  SPRY_TARGET_SPV_1_3,
+  SPRY_TARGET_SPV_1_4,
+  SPRY_TARGET_SPV_1_5,
+  SPRY_TARGET_SPV_1_6,
+  SPRY_TARGET_VULKAN_1_0,
+  SPRY_TARGET_VULKAN_1_1,
+  SPRY_TARGET_VULKAN_1_1_SPV_1_4,
+  SPRY_TARGET_VULKAN_1_2,
+  SPRY_TARGET_VULKAN_1_3,
+  SPRY_TARGET_VULKAN_1_4,
+  SPRY_TARGET_OPENCL_1_2,
+  SPRY_TARGET_OPENCL_1_2_EMBEDDED,
+  SPRY_TARGET_OPENCL_2_0,
+  SPRY_TARGET_OPENCL_2_0_EMBEDDED,
+  SPRY_TARGET_OPENCL_2_1,
+  SPRY_TARGET_OPENCL_2_1_EMBEDDED,
+  SPRY_TARGET_OPENCL_2_2,
+  SPRY_TARGET_OPENCL_2_2_EMBEDDED,
+  SPRY_TARGET_OPENGL_4_0,
+  SPRY_TARGET_OPENGL_4_1,
+  SPRY_TARGET_OPENGL_4_2,
+  SPRY_TARGET_OPENGL_4_3,
+  SPRY_TARGET_OPENGL_4_5
+} SpryTarget;
+
+/* Finds a target by its command-line name, such as "vulkan1.3". */
+SPRY_API SpryStatus spry_target_from_name(const char *name, SpryTarget *target);
+
+/* Switches take 0 or 1 and are off by default, unless their comment says otherwise. */
+typedef enum SpryOption {
+  SPRY_OPTION_TARGET, /* a SpryTarget */
+
+  /* Assembler */
+  SPRY_OPTION_PRESERVE_NUMERIC_IDS,
+
+  /* Disassembler */
+  SPRY_OPTION_COLOR,
+  SPRY_OPTION_NO_INDENT,
+  SPRY_OPTION_NO_HEADER,
+  SPRY_OPTION_RAW_IDS, /* also in messages */
+  SPRY_OPTION_NESTED_INDENT,
+  SPRY_OPTION_REORDER_BLOCKS,
+  SPRY_OPTION_OFFSETS,
+  SPRY_OPTION_COMMENTS,
+  SPRY_OPTION_UNKNOWN_OPCODES,
+
+  /* Validator: relaxed rules */
+  SPRY_OPTION_RELAX_LOGICAL_POINTER,
+  SPRY_OPTION_RELAX_BLOCK_LAYOUT,
+  SPRY_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT,
+  SPRY_OPTION_SCALAR_BLOCK_LAYOUT,
+  SPRY_OPTION_WORKGROUP_SCALAR_BLOCK_LAYOUT,
+  SPRY_OPTION_SKIP_BLOCK_LAYOUT,
+  SPRY_OPTION_RELAX_STRUCT_STORE,
+  SPRY_OPTION_ALLOW_LOCAL_SIZE_ID,
+  SPRY_OPTION_ALLOW_OFFSET_TEXTURE_OPERAND,
+  SPRY_OPTION_ALLOW_VULKAN_32_BIT_BITWISE,
+  SPRY_OPTION_BEFORE_HLSL_LEGALIZATION,
+
+  /* Validator: limits, by default those of the specification's section 2.17 */
+  SPRY_OPTION_MAX_STRUCT_MEMBERS,
+  SPRY_OPTION_MAX_STRUCT_DEPTH,
+  SPRY_OPTION_MAX_LOCAL_VARIABLES,
+  SPRY_OPTION_MAX_GLOBAL_VARIABLES,
+  SPRY_OPTION_MAX_SWITCH_BRANCHES,
+  SPRY_OPTION_MAX_FUNCTION_ARGUMENTS,
+  SPRY_OPTION_MAX_NESTING_DEPTH,
+  SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES,
+  SPRY_OPTION_MAX_ID_BOUND,
+  SPRY_OPTION_MAX_ERRORS, /* errors reported in one run; 20 by default */
+
+  /* Validator: descriptor heaps, in bytes; 0 means not known */
+  SPRY_OPTION_BUFFER_DESCRIPTOR_SIZE,
+  SPRY_OPTION_BUFFER_DESCRIPTOR_ALIGNMENT,
+  SPRY_OPTION_IMAGE_DESCRIPTOR_SIZE,
+  SPRY_OPTION_IMAGE_DESCRIPTOR_ALIGNMENT,
+  SPRY_OPTION_SAMPLER_DESCRIPTOR_SIZE,
+  SPRY_OPTION_SAMPLER_DESCRIPTOR_ALIGNMENT,
+  SPRY_OPTION_TENSOR_DESCRIPTOR_SIZE,
+  SPRY_OPTION_TENSOR_DESCRIPTOR_ALIGNMENT,
+
+  /* Optimizer */
+  SPRY_OPTION_SKIP_VALIDATION,
+  SPRY_OPTION_VALIDATE_AFTER_ALL,
+  SPRY_OPTION_PRESERVE_BINDINGS,
+  SPRY_OPTION_PRESERVE_INTERFACE,
+  SPRY_OPTION_PRESERVE_SPEC_CONSTANTS,
+  SPRY_OPTION_PRINT_ALL,
+  SPRY_OPTION_TIME_REPORT,
+  SPRY_OPTION_VERIFY
+} SpryOption;
+
+typedef struct SpryOptions SpryOptions;
+
+SPRY_API SpryOptions *spry_options_create(const SpryContext *context);
+SPRY_API void spry_options_destroy(SpryOptions *options);
+SPRY_API SpryStatus spry_options_set(SpryOptions *options, SpryOption option, uint32_t value);
+/* Appends a pass or recipe by its command-line flag, such as "-O" or "--scalar-replacement=50". */
+SPRY_API SpryStatus spry_options_add_pass(SpryOptions *options, const char *flag);
+
+/* ---- Results ---- */
+
+typedef enum SprySeverity { SPRY_SEVERITY_ERROR, SPRY_SEVERITY_WARNING, SPRY_SEVERITY_NOTE } SprySeverity;
+
+/* Owned by its result. Later releases may append fields. Strings other than text may be NULL; 0 means not known. */
+typedef struct SpryMessage {
+  SprySeverity severity;
+  const char *text;
+  const char *rule;        /* the VUID, without brackets */
+  size_t line;             /* from 1: the line of assembly input, or the instruction's number in a module */
+  size_t column;           /* from 1, in assembly input */
+  size_t offset;           /* bytes into assembly input, or words into a module */
+  const char *instruction; /* disassembled */
+  const char *function;
+  const char *source_file; /* from the module's debug information */
+  size_t source_line;
+  const char *hint;
+} SpryMessage;
+
+/* A result carries its allocator, and may outlive its context. Each function below accepts NULL. */
+typedef struct SpryResult SpryResult;
+
+/* The output, or NULL after a failure. Text ends with a zero byte, which the length leaves out. */
+SPRY_API const uint32_t *spry_result_words(const SpryResult *result, size_t *word_count);
+SPRY_API const char *spry_result_text(const SpryResult *result, size_t *length);
+SPRY_API size_t spry_result_message_count(const SpryResult *result);
+SPRY_API const SpryMessage *spry_result_message(const SpryResult *result, size_t number);
+SPRY_API void spry_result_destroy(SpryResult *result);
+
+/* ---- Tools ----
+ * Each sets *result, on failure too, unless it runs out of memory; result may be NULL if the status is enough. */
+
+SPRY_API SpryStatus spry_assemble(const SpryContext *context, const SpryOptions *options, const char *text,
+                                  size_t length, SpryResult **result);
+SPRY_API SpryStatus spry_disassemble(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                     size_t word_count, SpryResult **result);
+SPRY_API SpryStatus spry_validate(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                  size_t word_count, SpryResult **result);
+/* Runs the passes that were added to the options, in order. */
+SPRY_API SpryStatus spry_optimize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                  size_t word_count, SpryResult **result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,90 @@
+/* A result is one block: this header, the messages, the output, then the messages' strings. */
+#include "api/call.h"
+
+struct SpryResult {
+  SpryAllocator allocator;
+  size_t size;
+  OutputKind output_kind;
+  const void *output;
+  size_t output_bytes;
+  size_t message_count;
+  SpryMessage messages[];
+};
+
+static const size_t string_fields[] = {
+    offsetof(SpryMessage, text),     offsetof(SpryMessage, rule),        offsetof(SpryMessage, instruction),
+    offsetof(SpryMessage, function), offsetof(SpryMessage, source_file), offsetof(SpryMessage, hint),
+};
+
+/* Returns the bytes that the messages' strings take and, given a place, moves them there. */
+static size_t pack_strings(SpryMessage *messages, size_t count, char *place) {
+  size_t used = 0;
+  for (size_t i = 0; i < count; i++) {
+    for (size_t field = 0; field < COUNT_OF(string_fields); field++) {
+      const char **string = (const char **)((char *)&messages[i] + string_fields[field]);
+      if (!*string) continue;
+      size_t size = strlen(*string) + 1;
+      if (place) *string = memcpy(place + used, *string, size);
+      used += size;
+    }
+  }
+  return used;
+}
+
+static SpryResult *pack_result(const Job *job) {
+  size_t count = job->messages.count, output_at = sizeof(SpryResult) + count * sizeof(SpryMessage);
+  size_t strings_at = output_at + job->output_bytes + 1;
+  size_t size = strings_at + pack_strings(job->messages.items, count, NULL);
+  SpryResult *result = job->allocator.allocate(job->allocator.user, size);
+  if (!result) return NULL;
+  char *output = (char *)result + output_at;
+  *result = (SpryResult){job->allocator, size, job->output_kind, output, job->output_bytes, count};
+  if (job->output_bytes) memcpy(output, job->output, job->output_bytes);
+  output[job->output_bytes] = '\0';
+  if (count) memcpy(result->messages, job->messages.items, count * sizeof(SpryMessage));
+  pack_strings(result->messages, count, (char *)result + strings_at);
+  return result;
+}
+
+SpryStatus api_call(const SpryContext *context, const SpryOptions *options, JobBody *body, void *argument,
+                    SpryResult **result) {
+  if (result) *result = NULL;
+  if (!context) return SPRY_ERROR_ARGUMENT;
+  Job job;
+  job_begin(&job, &context->allocator, options);
+  SpryStatus status = job_attempt(&job, body, argument);
+  if (status != SPRY_OK) {
+    job.output_kind = OUTPUT_NONE;
+    job.output_bytes = 0;
+  }
+  if (result && status != SPRY_ERROR_MEMORY) {
+    *result = pack_result(&job);
+    if (!*result) status = SPRY_ERROR_MEMORY;
+  }
+  job_end(&job);
+  return status;
+}
+
+static const void *output_of(const SpryResult *result, OutputKind kind, size_t unit, size_t *count) {
+  bool present = result && result->output_kind == kind;
+  if (count) *count = present ? result->output_bytes / unit : 0;
+  return present ? result->output : NULL;
+}
+
+const uint32_t *spry_result_words(const SpryResult *result, size_t *word_count) {
+  return output_of(result, OUTPUT_WORDS, sizeof(uint32_t), word_count);
+}
+
+const char *spry_result_text(const SpryResult *result, size_t *length) {
+  return output_of(result, OUTPUT_TEXT, 1, length);
+}
+
+size_t spry_result_message_count(const SpryResult *result) { return result ? result->message_count : 0; }
+
+const SpryMessage *spry_result_message(const SpryResult *result, size_t number) {
+  return number < spry_result_message_count(result) ? &result->messages[number] : NULL;
+}
+
+void spry_result_destroy(SpryResult *result) {
+  if (result) result->allocator.release(result->allocator.user, result, result->size);
+}

@@ -1,0 +1,23 @@
+/* The inside of SpryOptions. */
+#ifndef SPRY_BASE_OPTIONS_H
+#define SPRY_BASE_OPTIONS_H
+
+#include "base/common.h"
+#include "spry.h"
+
+enum { OPTION_COUNT = SPRY_OPTION_VERIFY + 1 };
+
+typedef struct PassFlag {
+  struct PassFlag *next;
+  char text[];
+} PassFlag;
+
+struct SpryOptions {
+  uint32_t values[OPTION_COUNT];
+  PassFlag *first_pass, *last_pass;
+  SpryAllocator allocator;
+};
+
+extern const SpryOptions default_options;
+
+#endif

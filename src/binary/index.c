@@ -1,0 +1,271 @@
+#include "binary/index.h"
+
+typedef struct Reader {
+  Job *job;
+  Arena *arena;
+  Index *index;
+  uint32_t flags;
+  uint32_t largest_id;
+  Inst *inst;     /* being decoded */
+  uint8_t *kinds; /* parallel to its words */
+  uint32_t at;    /* its next word */
+} Reader;
+
+COLD PRINTF_LIKE(4, 5) static _Noreturn void fail_at(Job *job, size_t line, size_t offset, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  SpryMessage *message = job_vreport(job, SPRY_SEVERITY_ERROR, format, arguments);
+  va_end(arguments);
+  message->line = line;
+  message->offset = offset;
+  job_abandon(job, SPRY_ERROR_BINARY);
+}
+
+COLD PRINTF_LIKE(2, 3) static _Noreturn void fail(const Reader *reader, const char *format, ...) {
+  Text cause = {.arena = reader->arena};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&cause, format, arguments);
+  va_end(arguments);
+  const Inst *inst = reader->inst;
+  uint32_t offset = index_offset(reader->index, inst);
+  fail_at(reader->job, index_number(reader->index, inst) + 1, offset, "%s at word %u %s",
+          grammar_opcode(inst->opcode) ? opcode_name(inst->opcode) : "the instruction", offset, text_string(&cause));
+}
+
+COLD static _Noreturn void fail_on_id(const Reader *reader, uint32_t id) {
+  if (!id) fail(reader, "has the id 0, which is reserved");
+  fail(reader, "has the id %u, which is not below the module's bound of %u", id, reader->index->bound);
+}
+
+static inline void check_id(const Reader *reader, uint32_t id) {
+  if (UNLIKELY(id - 1 >= reader->largest_id)) fail_on_id(reader, id);
+}
+
+static inline uint32_t take_word(Reader *reader, uint32_t kind) {
+  if (UNLIKELY(reader->at == reader->inst->word_count))
+    fail(reader, "ends where an operand of kind %s should follow", grammar_table_name(kind));
+  reader->kinds[reader->at] = (uint8_t)kind;
+  return reader->inst->words[reader->at++];
+}
+
+static void read_string(Reader *reader) {
+  const Inst *inst = reader->inst;
+  const char *start = inst_string(inst, reader->at);
+  take_word(reader, KindLiteralString);
+  const char *end = memchr(start, 0, (size_t)(inst_string(inst, inst->word_count) - start));
+  if (!end) fail(reader, "has a string without a terminating zero");
+  reader->at += (uint32_t)(end - start) / 4;
+}
+
+static void read_number(Reader *reader, const Inst *type) {
+  if (type->opcode != OpTypeInt && type->opcode != OpTypeFloat)
+    fail(reader, "has a number whose type is not an integer or float type declared before it");
+  uint32_t width = type->words[2];
+  if (!width) fail(reader, "has a number whose type has no bits");
+  take_word(reader, KindLiteralContextDependentNumber);
+  if ((width - 1) / 32 > reader->inst->word_count - reader->at) fail(reader, "ends inside a number of %u bits", width);
+  reader->at += (width - 1) / 32;
+}
+
+static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t first);
+
+static void read_enumerant(Reader *reader, uint32_t kind, uint32_t value) {
+  const GrammarEntry *entry = grammar_find(kind, value);
+  if (!entry) fail(reader, "has %u as a %s, which has no such value", value, grammar_table_name(kind));
+  if (entry->operand_count) read_operands(reader, entry, 0);
+}
+
+static void read_extended_instruction(Reader *reader) {
+  Inst *inst = reader->inst;
+  uint32_t number = take_word(reader, KindLiteralExtInstInteger), set_id = inst->words[reader->at - 2];
+  const Inst *import = index_def(reader->index, set_id);
+  if (import->opcode != OpExtInstImport) fail(reader, "takes %%%u as its set, which is not an earlier import", set_id);
+  inst->set = import->set;
+  const GrammarEntry *entry = grammar_find(grammar_set_table(import->set), number);
+  if (entry) read_operands(reader, entry, 0);
+  /* A non-semantic set may grow, by instructions and by operands, and all of those are ids. */
+  if (set_is_non_semantic(import->set) || (entry && reader->at == inst->word_count)) return;
+  if (entry) fail(reader, "has more operands than %s takes", entry_name(entry));
+  if (!(reader->flags & READ_UNKNOWN_OPCODES))
+    fail(reader, "names the instruction %u, which %s does not have", number, inst_string(import, 2));
+  inst->unknown = true;
+  reader->at = inst->word_count;
+}
+
+static void read_spec_constant_operation(Reader *reader) {
+  uint32_t opcode = take_word(reader, KindLiteralSpecConstantOpInteger);
+  const GrammarEntry *entry = grammar_opcode(opcode);
+  if (!entry || !opcode_allowed_in_spec_constant(opcode))
+    fail(reader, "names the opcode %u (%s), which a specialization constant cannot use", opcode, opcode_name(opcode));
+  read_operands(reader, entry, 2);
+}
+
+static void read_operand(Reader *reader, uint32_t kind) {
+  if (kind_is_id(kind)) {
+    check_id(reader, take_word(reader, kind));
+  } else if (kind_is_mask(kind)) {
+    for (uint32_t bits = take_word(reader, kind); bits; bits &= bits - 1) read_enumerant(reader, kind, bits & -bits);
+  } else if (kind_is_enum(kind)) {
+    read_enumerant(reader, kind, take_word(reader, kind));
+  } else {
+    switch (kind) {
+      case KindLiteralString: read_string(reader); break;
+      case KindLiteralContextDependentNumber:
+        read_number(reader, index_def(reader->index, reader->inst->words[1]));
+        break;
+      case KindLiteralExtInstInteger: read_extended_instruction(reader); break;
+      case KindLiteralSpecConstantOpInteger: read_spec_constant_operation(reader); break;
+      case KindPairLiteralIntegerIdRef: {
+        const Inst *selector_type = index_type_of(reader->index, reader->inst->words[1]);
+        if (selector_type->opcode != OpTypeInt) fail(reader, "has a selector that is not an integer defined before it");
+        read_number(reader, selector_type);
+        read_operand(reader, KindIdRef);
+        break;
+      }
+      case KindPairIdRefLiteralInteger:
+      case KindPairIdRefIdRef:
+        read_operand(reader, KindIdRef);
+        read_operand(reader, kind == KindPairIdRefIdRef ? KindIdRef : KindLiteralInteger);
+        break;
+      default: take_word(reader, kind);
+    }
+  }
+}
+
+/* Recurses only as deep as the grammar nests operands. */
+static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t first) {
+  const OperandSpec *specs = entry_operands(entry);
+  uint32_t end = reader->inst->word_count;
+  for (uint32_t i = first; i < entry->operand_count; i++) {
+    if (reader->at == end && specs[i].quantifier != OPERAND_ONE) continue;
+    do {
+      read_operand(reader, specs[i].kind);
+    } while (specs[i].quantifier == OPERAND_MANY && reader->at < end);
+  }
+}
+
+static void define(Reader *reader, uint32_t id) {
+  Index *index = reader->index;
+  if (UNLIKELY(index_def(index, id)->id)) fail(reader, "defines the id %u a second time", id);
+  uint32_t place = index_number(index, reader->inst) + 1;
+  if (id < index->dense_count) {
+    index->dense_defs[id] = place;
+  } else {
+    map_put(reader->arena, &index->sparse_defs, id, place);
+  }
+}
+
+static void read_instruction(Reader *reader) {
+  Inst *inst = reader->inst;
+  const GrammarEntry *entry = grammar_opcode(inst->opcode);
+  if (UNLIKELY(!entry)) {
+    if (!(reader->flags & READ_UNKNOWN_OPCODES)) fail(reader, "has the unknown opcode %u", inst->opcode);
+    inst->unknown = true;
+    return;
+  }
+  uint32_t count = inst->word_count - 1u;
+  bool has_type = entry->flags & ENTRY_HAS_TYPE, has_result = entry->flags & ENTRY_HAS_RESULT;
+  if (entry->flags & ENTRY_PLAIN_IDS && count >= entry->required_count &&
+      (count <= entry->operand_count || entry->flags & ENTRY_ENDS_IN_MANY)) {
+    for (uint32_t i = 1; i <= count; i++) {
+      check_id(reader, inst->words[i]);
+      reader->kinds[i] = KindIdRef;
+    }
+    if (has_type) reader->kinds[1] = KindIdResultType;
+    if (has_result) reader->kinds[1 + has_type] = KindIdResult;
+  } else {
+    reader->at = 1;
+    read_operands(reader, entry, 0);
+    if (reader->at != inst->word_count)
+      fail(reader, "has %u words, but its operands end after %u", inst->word_count, reader->at);
+    if (inst->opcode == OpExtInstImport) {
+      inst->set = grammar_set_from_import(inst_string(inst, 2));
+      if (!inst->set) fail(reader, "imports the unknown instruction set '%s'", inst_string(inst, 2));
+    }
+  }
+  if (has_type) inst->type = inst->words[1];
+  if (has_result) {
+    define(reader, inst->words[1 + has_type]);
+    inst->id = inst->words[1 + has_type];
+  }
+}
+
+static uint32_t swap_bytes(uint32_t word) {
+  return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
+}
+
+static bool looks_like_text(const uint32_t *words, size_t word_count) {
+  const unsigned char *bytes = (const unsigned char *)words;
+  for (size_t i = 0; i < MIN(word_count, 16) * sizeof *words; i++)
+    if (bytes[i] < ' ' && bytes[i] != '\n' && bytes[i] != '\r' && bytes[i] != '\t') return false;
+  return true;
+}
+
+static void read_header(Job *job, Arena *arena, Index *index, const uint32_t *words, size_t word_count) {
+  if (!words || !word_count) fail_at(job, 0, 0, "the module is empty");
+  index->byte_swapped = words[0] == swap_bytes(SPIRV_MAGIC);
+  if (words[0] != SPIRV_MAGIC && !index->byte_swapped)
+    fail_at(job, 0, 0, "word 0 is 0x%08x, not SPIR-V's magic number%s", words[0],
+            looks_like_text(words, word_count) ? "; this looks like text, which must be assembled first" : "");
+  if (word_count < HEADER_WORDS)
+    fail_at(job, 0, word_count, "the module is cut off at word %zu, inside its header of 5 words", word_count);
+  if (word_count > MAX_MODULE_WORDS)
+    job_fail(job, SPRY_ERROR_LIMIT, "the module has %zu words; the limit is %u", word_count, MAX_MODULE_WORDS);
+  if (index->byte_swapped) {
+    uint32_t *swapped = arena_array(arena, uint32_t, word_count);
+    for (size_t i = 0; i < word_count; i++) swapped[i] = swap_bytes(words[i]);
+    words = swapped;
+  }
+  index->words = words;
+  index->word_count = (uint32_t)word_count;
+  index->version = words[1];
+  index->generator = words[2];
+  index->bound = words[3];
+  index->schema = words[4];
+  if ((index->version & ~0xFF00u) != 0x10000 || index->version > 0x10600)
+    fail_at(job, 0, 1, "word 1 is 0x%08x, not a SPIR-V version from 1.0 to 1.6", index->version);
+}
+
+static uint32_t count_instructions(Job *job, const Index *index) {
+  uint32_t count = 0;
+  for (uint32_t at = HEADER_WORDS, length; at < index->word_count; at += length) {
+    length = index->words[at] >> 16;
+    count++;
+    if (UNLIKELY(!length)) fail_at(job, count, at, "the instruction at word %u has a word count of zero", at);
+    if (UNLIKELY(length > index->word_count - at))
+      fail_at(job, count, at, "the module is cut off: the instruction at word %u (%s) has %u words, and %u remain", at,
+              opcode_name(index->words[at] & 0xFFFF), length, index->word_count - at);
+  }
+  return count;
+}
+
+const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t word_count, uint32_t read_flags) {
+  Index *index = arena_new(arena, Index);
+  read_header(job, arena, index, words, word_count);
+  uint32_t bound_limit = job_option(job, SPRY_OPTION_MAX_ID_BOUND);
+  if (!(read_flags & READ_ANY_IDS) && index->bound > bound_limit) {
+    job_report(job, SPRY_SEVERITY_ERROR, "the id bound in word 3 is %u; the limit is %u", index->bound, bound_limit)
+        ->offset = 3;
+    job_abandon(job, SPRY_ERROR_LIMIT);
+  }
+  index->inst_count = count_instructions(job, index);
+  Inst *insts = arena_array(arena, Inst, index->inst_count + 1);
+  *insts++ = (Inst){.words = index->words};
+  uint8_t *kinds = arena_zeroed(arena, word_count);
+  index->insts = insts;
+  index->kinds = kinds;
+  index->dense_count = MIN(index->bound, 2 * index->word_count + 4096);
+  index->dense_defs = arena_zeroed_array(arena, uint32_t, index->dense_count);
+
+  Reader reader = {.job = job, .arena = arena, .index = index, .flags = read_flags};
+  reader.largest_id = read_flags & READ_ANY_IDS ? UINT32_MAX : MAX(index->bound, 1) - 1;
+  for (uint32_t at = HEADER_WORDS; at < index->word_count; at += insts++->word_count) {
+    const uint32_t *start = index->words + at;
+    *insts = (Inst){.words = start, .opcode = (uint16_t)*start, .word_count = (uint16_t)(*start >> 16)};
+    reader.inst = insts;
+    reader.kinds = kinds + at;
+    read_instruction(&reader);
+  }
+  return index;
+}

@@ -1,0 +1,122 @@
+/* Look-ups over the tables that gen/grammar.py generates.
+ *
+ * Opcodes, enumerants, extended instructions and extension names are all entries, in numbered tables. An enumeration's
+ * table is its OperandKind; the others are TABLE_OPCODES, TABLE_EXTENSIONS and grammar_set_table(). */
+#ifndef SPRY_GRAMMAR_GRAMMAR_H
+#define SPRY_GRAMMAR_GRAMMAR_H
+
+#include "base/common.h"
+#include "grammar/generated/spirv.h"
+
+enum { SPIRV_MAGIC = 0x07230203, HEADER_WORDS = 5, MAX_INSTRUCTION_WORDS = 0xFFFF, NO_VERSION = 0xFF };
+enum { TABLE_OPCODES = KIND_COUNT, TABLE_EXTENSIONS, TABLE_FIRST_SET };
+
+typedef enum Quantifier { OPERAND_ONE, OPERAND_OPTIONAL, OPERAND_MANY } Quantifier;
+
+typedef struct OperandSpec {
+  uint8_t kind;       /* an OperandKind */
+  uint8_t quantifier; /* a Quantifier */
+  uint16_t name;      /* into grammar_operand_names */
+} OperandSpec;
+
+enum {
+  ENTRY_HAS_TYPE = 1,
+  ENTRY_HAS_RESULT = 2,
+  ENTRY_PLAIN_IDS = 4, /* after the type and result, only IdRef operands, at least required_count of them */
+  ENTRY_ENDS_IN_MANY = 8,
+};
+
+typedef struct GrammarEntry {
+  uint32_t value;
+  uint32_t name;                               /* into grammar_strings */
+  uint16_t operands, capabilities, extensions; /* into grammar_operand_specs and grammar_lists */
+  uint8_t operand_count;                       /* an opcode's include its type and result */
+  uint8_t required_count, capability_count, extension_count;
+  uint8_t first_version; /* NO_VERSION if only an extension or capability enables it */
+  uint8_t last_version;  /* NO_VERSION if it was never removed */
+  uint8_t flags;
+  uint8_t opcode_class; /* an OpcodeClass */
+} GrammarEntry;
+
+typedef struct GrammarTable {
+  uint32_t name;
+  uint16_t first, count; /* entries, sorted by value */
+  uint16_t dense;        /* this many leading entries have consecutive values */
+} GrammarTable;
+
+/* A slot of the hash table of names and aliases. */
+typedef struct GrammarName {
+  uint32_t name;
+  uint16_t entry;
+  uint8_t table, length;
+} GrammarName;
+
+typedef struct GrammarGenerator {
+  uint32_t id, vendor, tool; /* the last two into grammar_strings */
+} GrammarGenerator;
+
+extern const char grammar_strings[], grammar_operand_names[];
+extern const OperandSpec grammar_operand_specs[];
+extern const uint16_t grammar_lists[];
+extern const GrammarEntry grammar_entries[]; /* entry 0 is unused */
+extern const GrammarTable grammar_tables[];
+extern const uint16_t grammar_opcode_entries[OPCODE_LIMIT];
+extern const GrammarName grammar_names[GRAMMAR_NAME_SLOTS];
+extern const GrammarGenerator grammar_generators[GRAMMAR_GENERATOR_COUNT];
+
+static inline bool kind_is_id(uint32_t kind) { return kind >= KindIdResult && kind <= KindIdRef; }
+/* An id that is not the result. */
+static inline bool kind_is_use(uint32_t kind) { return kind >= KindIdResultType && kind <= KindIdRef; }
+static inline bool kind_is_mask(uint32_t kind) { return kind >= KIND_FIRST_MASK && kind < KIND_FIRST_VALUE_ENUM; }
+/* Masks too. */
+static inline bool kind_is_enum(uint32_t kind) { return kind >= KIND_FIRST_MASK; }
+
+static inline const char *entry_name(const GrammarEntry *entry) { return grammar_strings + entry->name; }
+static inline const OperandSpec *entry_operands(const GrammarEntry *entry) {
+  return grammar_operand_specs + entry->operands;
+}
+/* Any one of these enables the entry; a capability's are those that it implies. */
+static inline const uint16_t *entry_capabilities(const GrammarEntry *entry) {
+  return grammar_lists + entry->capabilities;
+}
+static inline const uint16_t *entry_extensions(const GrammarEntry *entry) { return grammar_lists + entry->extensions; }
+static inline const char *operand_name(const OperandSpec *spec) { return grammar_operand_names + spec->name; }
+
+static inline uint32_t grammar_set_table(ExtSet set) { return TABLE_FIRST_SET + set; }
+/* An operand kind's name, or the name that a set is imported by. */
+static inline const char *grammar_table_name(uint32_t table) { return grammar_strings + grammar_tables[table].name; }
+
+/* Each of these returns NULL for what the grammar lacks. A mask's entries are its single bits, and zero. */
+static inline const GrammarEntry *grammar_opcode(uint32_t opcode) {
+  uint32_t entry = opcode < OPCODE_LIMIT ? grammar_opcode_entries[opcode] : 0;
+  return entry ? &grammar_entries[entry] : NULL;
+}
+const GrammarEntry *grammar_search(uint32_t table, uint32_t value);
+static inline const GrammarEntry *grammar_find(uint32_t table, uint32_t value) {
+  const GrammarTable *range = &grammar_tables[table];
+  const GrammarEntry *first = &grammar_entries[range->first];
+  return value - first->value < range->dense ? first + (value - first->value) : grammar_search(table, value);
+}
+/* Aliases too. Opcodes are named with their "Op". */
+const GrammarEntry *grammar_find_name(uint32_t table, const char *name, size_t length);
+const GrammarGenerator *grammar_generator(uint32_t id);
+
+/* For messages: "unknown" where the grammar has no name. */
+const char *grammar_name(uint32_t table, uint32_t value);
+static inline const char *opcode_name(uint32_t opcode) { return grammar_name(TABLE_OPCODES, opcode); }
+
+/* SET_NON_SEMANTIC_OTHER for an unknown "NonSemantic." name; SET_NONE for any other unknown one. */
+ExtSet grammar_set_from_import(const char *name);
+static inline bool set_is_non_semantic(uint32_t set) { return set >= SET_FIRST_NON_SEMANTIC; }
+static inline bool set_is_debug_info(uint32_t set) {
+  return set == SET_DEBUG_INFO || set == SET_OPENCL_DEBUG || set == SET_SHADER_DEBUG;
+}
+
+bool opcode_is_terminator(uint32_t opcode);
+bool opcode_is_type(uint32_t opcode);     /* one with a result, so not OpTypeForwardPointer */
+bool opcode_is_constant(uint32_t opcode); /* specialization constants too */
+bool opcode_is_spec_constant(uint32_t opcode);
+/* Under some capability, as the operation of an OpSpecConstantOp. */
+bool opcode_allowed_in_spec_constant(uint32_t opcode);
+
+#endif

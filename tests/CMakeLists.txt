@@ -1,0 +1,23 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# Each unit/NAME_test.c is a program that sees the library's insides.
+add_library(spry_insides STATIC $<TARGET_OBJECTS:spry_objects>)
+target_include_directories(spry_insides PUBLIC ../include ../src)
+target_link_libraries(spry_insides PUBLIC ${math_library})
+set_target_properties(spry_insides PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE spry_insides)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()
+
+# Each test_NAME.py is a unittest module that drives the built programs.
+file(GLOB script_tests CONFIGURE_DEPENDS test_*.py)
+foreach(script ${script_tests})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SPRY_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
