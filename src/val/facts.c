@@ -1,0 +1,267 @@
+/* What rules look up: decorations, the shapes of types, constants and uses. */
+#include "val/core.h"
+
+/* ---- Decorations ---- */
+
+/* Groups multiply decorations by targets. */
+enum { MAX_DECORATIONS_PER_WORD = 16 };
+
+static void link_decoration(Validator *v, uint32_t *list, uint32_t place) {
+  Decorated *decoration = &v->decorations.items[place];
+  decoration->next = *list;
+  decoration->kinds_from_here = decoration_bit(decoration->kind);
+  if (*list) decoration->kinds_from_here |= v->decorations.items[*list - 1].kinds_from_here;
+  *list = place + 1;
+}
+
+static void apply_group(Validator *v, const Inst *inst, const Map *groups) {
+  uint32_t step = inst->opcode == OpGroupMemberDecorate ? 2 : 1;
+  for (uint32_t at = 2; at < inst->word_count; at += step) {
+    for (uint32_t link = map_get(groups, inst->words[1]); link; link = v->decorations.items[link - 1].next) {
+      val_require_at(v, inst, v->decorations.count / MAX_DECORATIONS_PER_WORD < v->index.word_count, NULL,
+                     "decoration groups expand to more than %d decorations for each word of the module",
+                     MAX_DECORATIONS_PER_WORD);
+      Decorated copy = v->decorations.items[link - 1];
+      copy.target = inst->words[at];
+      copy.member = step == 2 ? MIN(inst->words[at + 1], NO_MEMBER - 1) : NO_MEMBER;
+      vec_push(v->arena, v->decorations, copy);
+    }
+  }
+}
+
+static void flatten_groups(Validator *v, const Inst *first, const Inst *end) {
+  Map groups = {0};
+  for (uint32_t i = v->decorations.count; i--;) {
+    Decorated *decoration = &v->decorations.items[i];
+    if (val_def(v, decoration->target)->opcode != OpDecorationGroup) continue;
+    decoration->next = map_get(&groups, decoration->target);
+    map_put(v->arena, &groups, decoration->target, i + 1);
+  }
+  for (const Inst *inst = first; inst < end; inst++)
+    if (inst->opcode == OpGroupDecorate || inst->opcode == OpGroupMemberDecorate) apply_group(v, inst, &groups);
+}
+
+/* A struct's shape is made here if its members are decorated, and filled in when the scan gets to it. */
+static Shape *shape_for(Validator *v, const Inst *inst) {
+  Facts *facts = val_facts_of(v, inst);
+  if (facts->role == ROLE_TYPE) return v->types.items[facts->slot];
+  Shape *shape = arena_array(v->arena, Shape, 1);
+  *shape = v->no_shape;
+  shape->inst = inst;
+  shape->id = inst->id;
+  shape->opcode = inst->opcode;
+  shape->number = v->types.count;
+  facts->role = ROLE_TYPE;
+  facts->slot = v->types.count;
+  vec_push(v->arena, v->types, shape);
+  return shape;
+}
+
+/* Takes the annotation section. */
+void val_gather_decorations(Validator *v, const Inst *first, const Inst *end) {
+  bool has_groups = false;
+  vec_reserve(v->arena, v->decorations, (uint32_t)(end - first));
+  for (const Inst *inst = first; inst < end; inst++) {
+    const uint32_t *words = inst->words;
+    switch (inst->opcode) {
+      case OpDecorate:
+      case OpDecorateId:
+      case OpDecorateString:
+        v->decorations.items[v->decorations.count++] = (Decorated){inst, words + 3, 0, words[2], words[1], NO_MEMBER};
+        break;
+      case OpMemberDecorate:
+      case OpMemberDecorateString:
+      case OpMemberDecorateIdEXT:
+        v->decorations.items[v->decorations.count++] =
+            (Decorated){inst, words + 4, 0, words[3], words[1], MIN(words[2], NO_MEMBER - 1)};
+        break;
+      case OpDecorationGroup: has_groups = true; break;
+      default: break;
+    }
+  }
+  if (has_groups) flatten_groups(v, first, end);
+  /* Backwards, so that each list is in the module's order. */
+  for (uint32_t i = v->decorations.count; i--;) {
+    Decorated *decoration = &v->decorations.items[i];
+    const Inst *target = val_def(v, decoration->target);
+    decoration->next = 0;
+    if (decoration->member == NO_MEMBER) {
+      if (target->id) link_decoration(v, &val_facts_of(v, target)->decorations, i);
+    } else if (target->opcode == OpTypeStruct && decoration->member < target->word_count - 2u) {
+      Shape *shape = shape_for(v, target);
+      if (!shape->member_decorations)
+        shape->member_decorations = arena_zeroed_array(v->arena, uint32_t, target->word_count - 2);
+      link_decoration(v, &shape->member_decorations[decoration->member], i);
+    }
+  }
+}
+
+/* ---- Shapes ---- */
+
+static uint32_t float_holds(uint32_t width, uint32_t encoding) {
+  switch (encoding) {
+    case NO_ENCODING: return width == 16 ? HOLDS_FLOAT16 : width == 64 ? HOLDS_FLOAT64 : 0;
+    case FPEncodingBFloat16KHR: return HOLDS_BFLOAT16;
+    case FPEncodingFloat8E4M3EXT:
+    case FPEncodingFloat8E5M2EXT: return HOLDS_FLOAT8;
+    default: return HOLDS_OTHER_FLOAT;
+  }
+}
+
+static void make_scalar(Shape *shape, uint32_t scalar, uint32_t width, uint32_t holds) {
+  shape->form = FORM_SCALAR;
+  shape->scalar = (uint16_t)scalar;
+  shape->width = width;
+  shape->count = 1;
+  shape->holds = holds;
+}
+
+static void make_container(Validator *v, Shape *shape, uint32_t form, uint32_t count, uint32_t holds) {
+  const Shape *element = val_type(v, shape->inst->words[2]);
+  shape->form = (uint16_t)form;
+  shape->element = element;
+  shape->count = count;
+  shape->holds = element->holds | holds;
+  if (form & (FORM_ANY_ARRAY | FORM_OTHER)) return;
+  shape->scalar = element->scalar;
+  shape->width = element->width;
+  shape->encoding = element->encoding;
+}
+
+static void make_pointer(Shape *shape) {
+  shape->form = FORM_POINTER;
+  shape->storage = shape->inst->words[2];
+  shape->holds = shape->storage == StorageClassPhysicalStorageBuffer ? HOLDS_PHYSICAL_POINTER : HOLDS_LOGICAL_POINTER;
+  if (shape->opcode == OpTypeUntypedPointerKHR) shape->holds |= HOLDS_UNTYPED_POINTER;
+}
+
+static void make_struct(Validator *v, Shape *shape) {
+  uint32_t depth = 0;
+  shape->form = FORM_STRUCT;
+  shape->count = shape->inst->word_count - 2u;
+  for (uint32_t i = 0; i < shape->count; i++) {
+    const Shape *member = val_member(v, shape, i);
+    shape->holds |= member->holds;
+    depth = MAX(depth, member->depth);
+  }
+  shape->depth = (uint16_t)MIN(depth + 1, UINT16_MAX);
+  if (val_decoration(v, shape->id, DecorationBlock) || val_decoration(v, shape->id, DecorationBufferBlock))
+    shape->holds |= HOLDS_BLOCK;
+}
+
+static uint32_t known_count(const Validator *v, uint32_t id) {
+  uint64_t count = 0;
+  val_constant(v, id, &count);
+  return (uint32_t)MIN(count, UINT32_MAX);
+}
+
+void val_declare_forward_pointer(Validator *v, const Inst *inst) { make_pointer(shape_for(v, inst)); }
+
+Shape *val_declare_type(Validator *v, const Inst *inst) {
+  Shape *shape = shape_for(v, inst);
+  const uint32_t *words = inst->words;
+  uint32_t count;
+  switch (inst->opcode) {
+    case OpTypeVoid: shape->form = FORM_VOID; break;
+    case OpTypeBool: make_scalar(shape, SCALAR_BOOL, 0, HOLDS_BOOL); break;
+    case OpTypeInt:
+      make_scalar(shape, words[3] ? SCALAR_SIGNED : SCALAR_UNSIGNED, words[2],
+                  words[2] == 8    ? HOLDS_INT8
+                  : words[2] == 16 ? HOLDS_INT16
+                  : words[2] == 64 ? HOLDS_INT64
+                                   : 0);
+      break;
+    case OpTypeFloat:
+      shape->encoding = inst->word_count > 3 ? words[3] : NO_ENCODING;
+      make_scalar(shape, SCALAR_FLOAT, words[2], float_holds(words[2], shape->encoding));
+      break;
+    case OpTypeVector: make_container(v, shape, FORM_VECTOR, words[3], words[3] > 4 ? HOLDS_LONG_VECTOR : 0); break;
+    case OpTypeVectorIdEXT:
+      count = known_count(v, words[3]);
+      make_container(v, shape, FORM_VECTOR, count, HOLDS_VECTOR_ID | (count > 4 ? HOLDS_LONG_VECTOR : 0));
+      break;
+    case OpTypeMatrix: make_container(v, shape, FORM_MATRIX, words[3], HOLDS_MATRIX); break;
+    case OpTypeCooperativeMatrixKHR:
+    case OpTypeCooperativeMatrixNV:
+      make_container(v, shape, FORM_COOPERATIVE_MATRIX, 0, HOLDS_COOPERATIVE_MATRIX);
+      break;
+    case OpTypeTensorARM: make_container(v, shape, FORM_TENSOR, 0, HOLDS_TENSOR); break;
+    case OpTypeArray:
+      count = known_count(v, words[3]);
+      make_container(v, shape, FORM_ARRAY, count, count ? 0 : HOLDS_SPEC_LENGTH);
+      shape->depth = shape->element->depth;
+      break;
+    case OpTypeRuntimeArray:
+      make_container(v, shape, FORM_RUNTIME_ARRAY, 0, HOLDS_RUNTIME_ARRAY);
+      shape->depth = shape->element->depth;
+      break;
+    case OpTypeNodePayloadArrayAMDX: make_container(v, shape, FORM_OTHER, 0, 0); break;
+    case OpTypeStruct: make_struct(v, shape); break;
+    case OpTypePointer:
+      shape->element = val_type(v, words[3]);
+      make_pointer(shape);
+      break;
+    case OpTypeUntypedPointerKHR: make_pointer(shape); break;
+    case OpTypeFunction:
+      make_container(v, shape, FORM_OTHER, inst->word_count - 3u, 0);
+      shape->holds = 0;
+      break;
+    case OpTypeImage:
+    case OpTypeSampledImage:
+      make_container(v, shape, FORM_OTHER, 0, 0);
+      shape->holds = HOLDS_OPAQUE | HOLDS_HANDLE;
+      break;
+    case OpTypeSampler:
+    case OpTypeAccelerationStructureKHR:
+      shape->form = FORM_OTHER;
+      shape->holds = HOLDS_OPAQUE | HOLDS_HANDLE;
+      break;
+    case OpTypeTensorLayoutNV:
+    case OpTypeTensorViewNV:
+    case OpTypeGraphARM: shape->form = FORM_OTHER; break;
+    default: shape->form = FORM_OTHER; shape->holds = HOLDS_OPAQUE;
+  }
+  v->holds |= shape->holds;
+  return shape;
+}
+
+/* ---- Constants ---- */
+
+bool val_signed_constant(const Validator *v, uint32_t id, int64_t *value) {
+  uint64_t bits;
+  if (!val_constant(v, id, &bits)) return false;
+  const Shape *type = val_type_of(v, id);
+  *value = type->scalar == SCALAR_SIGNED ? sign_extend(bits, MIN(type->width, 64)) : (int64_t)bits;
+  return true;
+}
+
+/* ---- Uses ---- */
+
+typedef struct UseLists {
+  uint32_t *starts; /* by 1 + the definition's number; a list ends where the next starts */
+  struct Use *uses;
+} UseLists;
+
+static UseLists *list_uses(Validator *v) {
+  const Index *index = &v->index;
+  UseLists *lists = arena_new(v->arena, UseLists);
+  uint32_t *starts = lists->starts = arena_zeroed_array(v->arena, uint32_t, index->inst_count + 2);
+  for (uint32_t at = HEADER_WORDS; at < index->word_count; at++)
+    if (kind_is_use(index->kinds[at])) starts[val_facts(v, index->words[at]) - v->facts + 1]++;
+  for (uint32_t i = 1; i < index->inst_count + 2; i++) starts[i] += starts[i - 1];
+  lists->uses = arena_array(v->arena, struct Use, starts[index->inst_count + 1]);
+  for (uint32_t user = index->inst_count; user--;) {
+    const Inst *inst = &index->insts[user];
+    const uint8_t *kinds = index_kinds(index, inst);
+    for (uint32_t word = inst->word_count; --word;)
+      if (kind_is_use(kinds[word]))
+        lists->uses[--starts[val_facts(v, inst->words[word]) - v->facts + 1]] = (struct Use){user, word};
+  }
+  return lists;
+}
+
+Uses val_uses(Validator *v, uint32_t id) {
+  if (!v->use_lists) v->use_lists = list_uses(v);
+  const uint32_t *start = &v->use_lists->starts[val_facts(v, id) - v->facts + 1];
+  return (Uses){v->use_lists->uses + start[0], start[1] - start[0]};
+}

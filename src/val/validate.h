@@ -1,0 +1,11 @@
+/* The validator, as the rest of the library sees it. */
+#ifndef SPRY_VAL_VALIDATE_H
+#define SPRY_VAL_VALIDATE_H
+
+#include "binary/index.h"
+
+/* Holds a module to the job's target and options, adds a message to the job for each error, and returns whether there
+ * was none. It works in an arena of its own, which it clears. */
+bool validate_module(Job *job, const Index *index);
+
+#endif
