@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 project(Spry VERSION 0.1.0 LANGUAGES C)
+set(peer_release 2026.4) # of SPIRV-Tools, whose names and interfaces Spry also offers
 
 option(SPRY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
@@ -47,6 +48,8 @@ foreach(library spry_static spry_shared)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${math_library})
 endforeach()
+
+add_subdirectory(cli)
 
 if(SPRY_TESTS)
   enable_testing()

@@ -155,6 +155,8 @@ SPRY_API void spry_options_destroy(SpryOptions *options);
 SPRY_API SpryStatus spry_options_set(SpryOptions *options, SpryOption option, uint32_t value);
 /* Appends a pass or recipe by its command-line flag, such as "-O" or "--scalar-replacement=50". */
 SPRY_API SpryStatus spry_options_add_pass(SpryOptions *options, const char *flag);
+/* Lists those flags from number 0, each with a summary of one line. Returns NULL past the end. */
+SPRY_API const char *spry_pass_flag(size_t number, const char **summary);
 
 /* ---- Results ---- */
 

@@ -1,0 +1,175 @@
+/* What the commands share. A command is one file that defines a Command, and a row in main.c. */
+#ifndef SPRY_CLI_CLI_H
+#define SPRY_CLI_CLI_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "spry.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#if defined(__MINGW32__)
+#define PRINTF_LIKE(format_at) __attribute__((format(gnu_printf, format_at, (format_at) + 1)))
+#elif defined(__GNUC__)
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#else
+#define PRINTF_LIKE(format_at)
+#endif
+
+/* ---- buffer.c: memory. Running out of it ends the program. ---- */
+
+/* Grows as needed, and ends with a zero byte once anything was added. The owner frees data. */
+typedef struct Buffer {
+  char *data;
+  size_t size, capacity;
+} Buffer;
+
+typedef struct Strings {
+  char **items;
+  size_t count;
+} Strings;
+
+void *must_have(void *memory);
+/* Makes room for that many more bytes, and returns where they go. */
+char *buffer_reserve(Buffer *buffer, size_t size);
+void buffer_append(Buffer *buffer, const void *data, size_t size);
+PRINTF_LIKE(2) void buffer_printf(Buffer *buffer, const char *format, ...);
+void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments);
+/* The caller frees the string. */
+PRINTF_LIKE(1) char *new_string(const char *format, ...);
+/* Takes ownership of the string. */
+void strings_add(Strings *strings, char *string);
+void strings_free(Strings *strings);
+
+/* ---- Commands and their flags ---- */
+
+typedef struct Command Command;
+typedef struct Flag Flag;
+
+/* One run of the program. */
+typedef struct Invocation {
+  const Command *command;
+  bool as_peer; /* started as spirv-NAME, not as spry NAME */
+  SpryContext *context;
+  SpryOptions *options;
+  Strings inputs;   /* the arguments that are not flags */
+  char *output;     /* from -o, or NULL */
+  uint32_t threads; /* from -j, or 0 */
+  bool json;        /* from --format */
+  bool show_notes;  /* off under the peer's names, unless a flag asks for what notes carry */
+  bool done;        /* --help or --version has answered */
+} Invocation;
+
+/* Returns false after printing an error. The value is NULL for a switch, and lasts only for this call. */
+typedef bool FlagAction(Invocation *invocation, const Flag *flag, const char *value);
+
+/* A table of flags ends with a row of zeros. A value may follow as "--flag=value" or as the next argument. */
+struct Flag {
+  const char *name;
+  const char *value; /* how the help names the value; NULL for a switch */
+  const char *help;
+  SpryOption option;  /* without an action: set to 1 by a switch, or to the value as a number */
+  FlagAction *action; /* optional */
+};
+
+struct Command {
+  const char *name;
+  const char *summary;
+  const char *usage;                  /* what follows the name */
+  const char *details;                /* optional paragraphs for the help */
+  const Flag *flags[6];               /* tables */
+  bool takes_passes;                  /* any other flag is a pass */
+  int (*run)(Invocation *invocation); /* returns the exit code */
+};
+
+/* ---- flags.c, common_flags.c, help.c ---- */
+
+extern const Flag general_flags[];   /* --help, --version: every command has them */
+extern const Flag output_flags[];    /* -o */
+extern const Flag target_flags[];    /* --target-env */
+extern const Flag validator_flags[]; /* the relaxed rules and the limits */
+extern const Flag batch_flags[];     /* -j */
+extern const Flag format_flags[];    /* --format */
+extern const Flag optimizer_flags[]; /* --skip-validation, --preserve-bindings and the like; in opt.c */
+
+/* The flag of that number, counting through the tables of the command; NULL past the end. */
+const Flag *command_flag(const Command *command, size_t number);
+bool parse_arguments(Invocation *invocation, char *const *arguments, size_t count);
+/* Each of these returns false after printing an error. */
+bool parse_number(const Flag *flag, const char *text, uint32_t *number);
+bool set_option(Invocation *invocation, SpryOption option, uint32_t value);
+bool add_pass(Invocation *invocation, const char *flag);
+/* The one input: "-" if none was given, NULL after printing an error if there are more. */
+const char *single_input(const Invocation *invocation);
+
+/* Tracks the candidate that is closest to a mistyped word. Start with the word alone. */
+typedef struct Nearest {
+  const char *word, *best;
+  size_t distance;
+} Nearest;
+
+void consider_candidate(Nearest *nearest, const char *candidate);
+/* The length of a flag's name, without any "=value" or "[=value]". */
+size_t flag_name_length(const char *flag);
+void print_help(const Invocation *invocation);
+void print_version(bool as_peer);
+
+/* ---- report.c ---- */
+
+/* Prints "error: ..." at once. Returns false. */
+PRINTF_LIKE(1) bool fail(const char *format, ...);
+
+/* The messages about one file. They are held back, so that threads do not interleave them. */
+typedef struct Report {
+  const Invocation *invocation;
+  const char *path;
+  bool names_file; /* one of many: each message says which */
+  bool text_input; /* positions are a line and a column */
+  bool failed;
+  Buffer text;
+} Report;
+
+/* Returns false. */
+PRINTF_LIKE(2) bool report_error(Report *report, const char *format, ...);
+/* Adds the messages of a library call, and returns whether it succeeded. */
+bool report_result(Report *report, SpryStatus status, const SpryResult *result);
+/* Prints and frees the report, and returns the exit code. */
+int report_finish(Report *report);
+/* Appends the text as a JSON string, with its quotes. */
+void append_json_string(Buffer *buffer, const char *text);
+
+/* ---- files.c, module.c: "-" is standard input or output. Each returns false after adding to the report. ---- */
+
+typedef struct Module {
+  uint32_t *words; /* the owner frees them */
+  size_t word_count;
+} Module;
+
+bool read_file(Report *report, const char *path, Buffer *contents);
+/* Reads a binary module, or a dump of one in hex. */
+bool read_module(Report *report, const char *path, Module *module);
+/* A regular file is replaced whole or left as it was. */
+bool write_file(Report *report, const char *path, const void *data, size_t size);
+/* Writes the result's words or text. */
+bool write_result(Report *report, const char *path, const SpryResult *result);
+bool is_folder(const char *path);
+const char *base_name(const char *path);
+/* Makes the folders that lead to a file. */
+bool make_parent_folders(Report *report, const char *path);
+bool is_terminal(FILE *stream);
+/* Whether the stream is a terminal that wants colour. */
+bool wants_color(FILE *stream);
+
+/* ---- batch.c ---- */
+
+typedef SpryStatus ModuleTool(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                              size_t word_count, SpryResult **result);
+
+/* Reads the module at report->path, runs the tool and, given an output path, writes what it made. */
+bool process_module(Report *report, ModuleTool *tool, const char *output);
+/* Runs the tool on every input file and on the .spv files in every input folder, and returns the exit code. With
+ * many inputs, -o names a folder. The summary counts files as "N <success>". */
+int process_inputs(const Invocation *invocation, ModuleTool *tool, const char *success);
+
+#endif
