@@ -70,10 +70,20 @@ static void read_number(Reader *reader, const Inst *type) {
 
 static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t first);
 
+/* Leaves the rest of the instruction undecoded, if the caller allows that. */
+static bool skip_as_unknown(Reader *reader) {
+  if (!(reader->flags & READ_UNKNOWN_OPCODES)) return false;
+  reader->inst->unknown = true;
+  reader->at = reader->inst->word_count;
+  memset(reader->kinds, KindNone, reader->at);
+  return true;
+}
+
 static void read_enumerant(Reader *reader, uint32_t kind, uint32_t value) {
   const GrammarEntry *entry = grammar_find(kind, value);
-  if (!entry) fail(reader, "has %u as a %s, which has no such value", value, grammar_table_name(kind));
-  if (entry->operand_count) read_operands(reader, entry, 0);
+  if (!entry && !skip_as_unknown(reader))
+    fail(reader, "has %u as a %s, which has no such value", value, grammar_table_name(kind));
+  if (entry && entry->operand_count) read_operands(reader, entry, 0);
 }
 
 static void read_extended_instruction(Reader *reader) {
@@ -87,10 +97,8 @@ static void read_extended_instruction(Reader *reader) {
   /* A non-semantic set may grow, by instructions and by operands, and all of those are ids. */
   if (set_is_non_semantic(import->set) || (entry && reader->at == inst->word_count)) return;
   if (entry) fail(reader, "has more operands than %s takes", entry_name(entry));
-  if (!(reader->flags & READ_UNKNOWN_OPCODES))
+  if (!skip_as_unknown(reader))
     fail(reader, "names the instruction %u, which %s does not have", number, inst_string(import, 2));
-  inst->unknown = true;
-  reader->at = inst->word_count;
 }
 
 static void read_spec_constant_operation(Reader *reader) {
@@ -126,6 +134,7 @@ static void read_operand(Reader *reader, uint32_t kind) {
       case KindPairIdRefLiteralInteger:
       case KindPairIdRefIdRef:
         read_operand(reader, KindIdRef);
+        if (kind == KindPairIdRefIdRef && reader->flags & READ_ODD_PAIRS) break;
         read_operand(reader, kind == KindPairIdRefIdRef ? KindIdRef : KindLiteralInteger);
         break;
       default: take_word(reader, kind);
@@ -138,7 +147,7 @@ static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t fi
   const OperandSpec *specs = entry_operands(entry);
   uint32_t end = reader->inst->word_count;
   for (uint32_t i = first; i < entry->operand_count; i++) {
-    if (reader->at == end && specs[i].quantifier != OPERAND_ONE) continue;
+    if (reader->at == end && (specs[i].quantifier != OPERAND_ONE || reader->inst->unknown)) continue;
     do {
       read_operand(reader, specs[i].kind);
     } while (specs[i].quantifier == OPERAND_MANY && reader->at < end);
@@ -160,8 +169,7 @@ static void read_instruction(Reader *reader) {
   Inst *inst = reader->inst;
   const GrammarEntry *entry = grammar_opcode(inst->opcode);
   if (UNLIKELY(!entry)) {
-    if (!(reader->flags & READ_UNKNOWN_OPCODES)) fail(reader, "has the unknown opcode %u", inst->opcode);
-    inst->unknown = true;
+    if (!skip_as_unknown(reader)) fail(reader, "has the unknown opcode %u", inst->opcode);
     return;
   }
   uint32_t count = inst->word_count - 1u;
@@ -244,7 +252,7 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   Index *index = arena_new(arena, Index);
   read_header(job, arena, index, words, word_count);
   uint32_t bound_limit = job_option(job, SPRY_OPTION_MAX_ID_BOUND);
-  if (!(read_flags & READ_ANY_IDS) && index->bound > bound_limit) {
+  if (!(read_flags & (READ_ANY_IDS | READ_ANY_BOUND)) && index->bound > bound_limit) {
     job_report(job, SPRY_SEVERITY_ERROR, "the id bound in word 3 is %u; the limit is %u", index->bound, bound_limit)
         ->offset = 3;
     job_abandon(job, SPRY_ERROR_LIMIT);

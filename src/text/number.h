@@ -1,0 +1,57 @@
+/* Number literals of every scalar type, to and from text. Neither the locale nor the rounding mode has any effect. */
+#ifndef SPRY_TEXT_NUMBER_H
+#define SPRY_TEXT_NUMBER_H
+
+#include "base/common.h"
+
+typedef enum NumberFormat {
+  NUMBER_NONE, /* not a scalar number type */
+  NUMBER_UNSIGNED,
+  NUMBER_SIGNED,
+  NUMBER_OPAQUE, /* a width or encoding that has no literal form */
+  NUMBER_FLOAT16,
+  NUMBER_FLOAT32,
+  NUMBER_FLOAT64,
+  NUMBER_BFLOAT16,
+  NUMBER_E4M3,
+  NUMBER_E5M2,
+  NUMBER_E2M3,
+  NUMBER_E3M2,
+  NUMBER_E2M1,
+  NUMBER_E8M0,
+  NUMBER_MXINT8,
+} NumberFormat;
+
+typedef struct NumberType {
+  uint8_t format; /* a NumberFormat */
+  uint32_t width;
+} NumberType;
+
+enum { NUMBER_TEXT_SIZE = 32 };
+
+NumberType number_integer_type(uint32_t width, bool is_signed);
+/* The encoding is an FPEncoding, or NULL for IEEE 754. */
+NumberType number_float_type(uint32_t width, const uint32_t *encoding);
+/* The type that an instruction declares, given its words from the opcode on. */
+NumberType number_type_declared(const uint32_t *words);
+
+static inline uint32_t number_word_count(NumberType type) { return (type.width - 1) / 32 + 1; }
+
+/* Parses the whole text. Returns NULL, or the cause of failure as a phrase that can follow the literal, such as "is
+ * too large for its type". The literal's words are the low number_word_count() of *bits, with a signed integer's sign
+ * extended. */
+const char *number_parse(NumberType type, const char *text, size_t length, uint64_t *bits);
+
+/* Each writes at most NUMBER_TEXT_SIZE bytes, unterminated, and returns their end. The type must have a literal form.
+ */
+char *number_print(char *out, NumberType type, const uint32_t *words);
+char *number_print_unsigned(char *out, uint64_t value);
+
+static inline char *number_print_word(char *out, uint32_t value) {
+  char *end = out + 1;
+  for (uint32_t rest = value; rest > 9; rest /= 10) end++;
+  for (char *at = end; at != out; value /= 10) *--at = (char)('0' + value % 10);
+  return end;
+}
+
+#endif
