@@ -20,7 +20,7 @@ SpryStatus spry_assemble(const SpryContext *context, const SpryOptions *options,
 
 static void disassemble(Job *job, void *argument) {
   const ModuleInput *input = argument;
-  uint32_t flags = READ_ANY_BOUND | READ_ODD_PAIRS;
+  uint32_t flags = READ_AS_ASSEMBLED;
   /* Text with unknown instructions hides their results from the assembler, which then sets too low a bound. */
   if (job_option(job, SPRY_OPTION_UNKNOWN_OPCODES)) flags |= READ_UNKNOWN_OPCODES | READ_ANY_IDS;
   const Index *index = index_read(job, &job->arena, input->words, input->word_count, flags);

@@ -134,7 +134,7 @@ static void read_operand(Reader *reader, uint32_t kind) {
       case KindPairIdRefLiteralInteger:
       case KindPairIdRefIdRef:
         read_operand(reader, KindIdRef);
-        if (kind == KindPairIdRefIdRef && reader->flags & READ_ODD_PAIRS) break;
+        if (kind == KindPairIdRefIdRef && reader->flags & READ_AS_ASSEMBLED) break;
         read_operand(reader, kind == KindPairIdRefIdRef ? KindIdRef : KindLiteralInteger);
         break;
       default: take_word(reader, kind);
@@ -248,11 +248,17 @@ static uint32_t count_instructions(Job *job, const Index *index) {
   return count;
 }
 
+static bool is_fragment(const Index *index) {
+  for (uint32_t at = HEADER_WORDS; at < index->word_count; at += index->words[at] >> 16)
+    if ((index->words[at] & 0xFFFF) == OpMemoryModel) return false;
+  return true;
+}
+
 const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t word_count, uint32_t read_flags) {
   Index *index = arena_new(arena, Index);
   read_header(job, arena, index, words, word_count);
   uint32_t bound_limit = job_option(job, SPRY_OPTION_MAX_ID_BOUND);
-  if (!(read_flags & (READ_ANY_IDS | READ_ANY_BOUND)) && index->bound > bound_limit) {
+  if (!(read_flags & (READ_ANY_IDS | READ_AS_ASSEMBLED)) && index->bound > bound_limit) {
     job_report(job, SPRY_SEVERITY_ERROR, "the id bound in word 3 is %u; the limit is %u", index->bound, bound_limit)
         ->offset = 3;
     job_abandon(job, SPRY_ERROR_LIMIT);
@@ -267,7 +273,8 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   index->dense_defs = arena_zeroed_array(arena, uint32_t, index->dense_count);
 
   Reader reader = {.job = job, .arena = arena, .index = index, .flags = read_flags};
-  reader.largest_id = read_flags & READ_ANY_IDS ? UINT32_MAX : MAX(index->bound, 1) - 1;
+  bool takes_any_id = read_flags & READ_ANY_IDS || (read_flags & READ_AS_ASSEMBLED && is_fragment(index));
+  reader.largest_id = takes_any_id ? UINT32_MAX : MAX(index->bound, 1) - 1;
   for (uint32_t at = HEADER_WORDS; at < index->word_count; at += insts++->word_count) {
     const uint32_t *start = index->words + at;
     *insts = (Inst){.words = start, .opcode = (uint16_t)*start, .word_count = (uint16_t)(*start >> 16)};

@@ -36,8 +36,9 @@ typedef struct Index {
 enum {
   READ_UNKNOWN_OPCODES = 1, /* keep instructions with an unknown opcode, enumerant or extended one, with no kinds */
   READ_ANY_IDS = 2,         /* do not hold ids to the bound, nor the bound to SPRY_OPTION_MAX_ID_BOUND */
-  READ_ANY_BOUND = 4,       /* hold ids to the bound, however large that is */
-  READ_ODD_PAIRS = 8,       /* let an OpPhi end in half a pair */
+  /* Take all that an assembler writes: any bound; an OpPhi that ends in half a pair; and, in a fragment that has no
+   * OpMemoryModel, ids past the bound, which does not count those written as ! words. */
+  READ_AS_ASSEMBLED = 4,
 };
 
 /* Decodes a module, or fails the job with SPRY_ERROR_BINARY (SPRY_ERROR_LIMIT for its size or bound). It checks the

@@ -229,6 +229,7 @@ static void take_operands(Assembler *as, const GrammarEntry *entry, uint32_t fir
       return;
     } else {
       take_operand(as, spec->kind);
+      if (spec->kind == KindLiteralExtInstInteger) return; /* its own operands replace those that follow here */
     }
     spec += spec->quantifier != OPERAND_MANY;
   }
@@ -325,6 +326,7 @@ static void take_known_instruction(Assembler *as) {
       inst->type = take_id(as);
     } else {
       take_operand(as, KindIdResultType);
+      inst->type = symbols_find_id(&as->symbols, vec_last(as->words));
     }
     taken++;
   }

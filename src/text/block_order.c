@@ -40,7 +40,7 @@ static void push_successors(Walk *walk, const TextBlock *block) {
     const uint8_t *kinds = index_kinds(walk->index, branch);
     for (uint32_t at = branch->opcode == OpBranch ? 1 : 2; at < branch->word_count; at++) {
       if (kinds[at] != KindIdRef) continue;
-      set_level(walk, branch->words[at], block->level + (is_header ? 2 : 0));
+      set_level(walk, branch->words[at], block->level + (is_header || branch->opcode != OpBranch ? 2 : 0));
       push(walk, branch->words[at]);
     }
   }

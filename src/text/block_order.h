@@ -4,12 +4,12 @@
 
 #include "binary/index.h"
 
-/* Twice the specification's limit on nesting. Without one, the text would grow as the square of the depth. */
-enum { MAX_BLOCK_LEVEL = 2 * 1023 };
+/* Enough for the specification's limit on nesting. Without a limit, the text would grow as the square of the depth. */
+enum { MAX_BLOCK_LEVEL = 4 * 1023 };
 
 typedef struct TextBlock {
   const Inst *label, *end;
-  uint32_t level; /* a construct's body is two deeper than its header, and a loop's continue target one */
+  uint32_t level; /* two deeper after a header or a choice; a loop's continue target is one deeper */
   bool has_level, reached;
 } TextBlock;
 

@@ -188,6 +188,7 @@ static void print_line(Listing *listing, const Inst *inst, uint32_t nesting) {
     add_spaces(text, listing->indent);
     print_unknown(text, inst);
     text_add(text, "  ; note: ID bound may be incorrect after reassembly");
+    listing->comment_column = 0;
   } else {
     print_instruction(&listing->printer, inst, listing->indent, nesting);
     if (listing->style & (STYLE_OFFSETS | STYLE_COMMENTS)) print_comment(listing, inst, line_start);

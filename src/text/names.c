@@ -11,7 +11,6 @@ typedef struct Namer {
   bool has_numerals; /* some id has a name that could be another's number */
   const Inst *inst;
   Text text; /* the name being spelt */
-  uint32_t parts;
 } Namer;
 
 void names_print(Text *text, const Names *names, uint32_t id) {
@@ -60,7 +59,7 @@ static uint32_t store_text(Namer *namer, uint64_t key) {
   Names *names = namer->names;
   uint32_t position = names->all.count, length = namer->text.count;
   const char *text = arena_copy(namer->arena, text_string(&namer->text), length + 1);
-  vec_push(namer->arena, names->all, (Name){text, length, namer->parts, 0});
+  vec_push(namer->arena, names->all, (Name){text, length, 0});
   map_put(namer->arena, &namer->by_text, key, position);
   return position;
 }
@@ -99,12 +98,6 @@ static void add_sanitized(Text *text, const char *bytes, size_t length) {
     out[i] = (char)(is_kept ? byte : '_');
   }
   text->count += (uint32_t)length;
-}
-
-static void add_part(Namer *namer, uint32_t id) {
-  const Name *name = names_find(namer->names, id);
-  namer->parts += name ? name->parts : 1;
-  names_print(&namer->text, namer->names, id);
 }
 
 static void spell_built_in(Text *text, uint32_t built_in) {
@@ -163,7 +156,7 @@ static void spell_float_type(Text *text, const Inst *type) {
 }
 
 static void spell_constant(Namer *namer, const Inst *constant) {
-  add_part(namer, constant->type);
+  names_print(&namer->text, namer->names, constant->type);
   text_add_char(&namer->text, '_');
   NumberType type = number_type_declared(index_def(namer->index, constant->type)->words);
   if (type.format == NUMBER_OPAQUE) return;
@@ -208,7 +201,7 @@ static void spell_pattern(Namer *namer, const Inst *inst) {
     }
     char form = *at++;
     uint32_t position = (uint32_t)(*at - '0'), word = inst->words[position];
-    if (form == '%') add_part(namer, word);
+    if (form == '%') names_print(&namer->text, namer->names, word);
     if (form == '#') text_add_unsigned(&namer->text, word);
     if (form == '$') text_add(&namer->text, grammar_name(index_kinds(namer->index, inst)[position], word));
   }
@@ -234,17 +227,14 @@ static void spell(Namer *namer, const Inst *inst) {
 static void name_id(Namer *namer, uint32_t id) {
   if (is_named(namer, id)) return;
   namer->text.count = 0;
-  namer->parts = 1;
   spell(namer, namer->inst);
-  if (namer->text.count && namer->parts <= MAX_NAME_PARTS) {
-    assign(namer, id);
-  } else if (namer->has_numerals && namer->inst->id) {
+  if (!namer->text.count || namer->text.count > MAX_NAME_LENGTH) {
+    /* The number needs storing only if it may be taken, or if this is not the id's definition. */
+    if (namer->inst->id ? !namer->has_numerals : !namer->text.count) return;
     namer->text.count = 0;
-    namer->parts = 1;
     text_add_unsigned(&namer->text, id);
-    uint64_t key;
-    if (find_text(namer, &key)) assign(namer, id);
   }
+  assign(namer, id);
 }
 
 static bool may_spell_name(uint32_t opcode) { return opcode <= OpConstant || *pattern_of(opcode); }

@@ -4,13 +4,12 @@
 
 #include "binary/index.h"
 
-/* A name spelt from more types than this gives way to the id's number, or a chain of types would grow without bound. */
-enum { MAX_NAME_PARTS = 100 };
+/* A name longer than this gives way to the id's number, or a chain of types would grow without bound. */
+enum { MAX_NAME_LENGTH = 256 };
 
 typedef struct Name {
   const char *text; /* terminated, and without the % */
   uint32_t length;
-  uint32_t parts;
   uint32_t next_suffix; /* for the next id that asks for this name */
 } Name;
 

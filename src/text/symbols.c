@@ -70,3 +70,8 @@ uint32_t symbols_find(Symbols *symbols, const Token *token) {
   uint32_t found = map_find_slot(&symbols->by_name, key)->value;
   return found ? found : add_name(symbols, token, key);
 }
+
+uint32_t symbols_find_id(const Symbols *symbols, uint32_t id) {
+  if (symbols->keeps_numbers) return map_get(&symbols->by_name, number_key(id));
+  return id < symbols->all.count ? id : 0;
+}

@@ -28,5 +28,7 @@ void symbols_begin(Symbols *symbols, Arena *arena, const Lexer *lexer, bool keep
 
 /* The position in `all` of the id that a token names. A new name takes the lowest free number. */
 uint32_t symbols_find(Symbols *symbols, const Token *token);
+/* The position of an id that was written as a number after !, or 0. */
+uint32_t symbols_find_id(const Symbols *symbols, uint32_t id);
 
 #endif
