@@ -9,6 +9,8 @@ set(peer_commands
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(spry ${sources})
+add_executable(Spry::program ALIAS spry)
+set_target_properties(spry PROPERTIES EXPORT_NAME program)
 target_link_libraries(spry PRIVATE spry_static Threads::Threads)
 target_compile_definitions(spry PRIVATE _XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64 SPRY_PEER_RELEASE="${peer_release}")
 

@@ -200,6 +200,31 @@ SPRY_API SpryStatus spry_validate(const SpryContext *context, const SpryOptions 
 SPRY_API SpryStatus spry_optimize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                   size_t word_count, SpryResult **result);
 
+/* ---- Reading instructions ---- */
+
+typedef struct SpryOperand {
+  const char *kind;            /* as Khronos's grammar names it, such as "IdRef" or "StorageClass" */
+  const uint32_t *number_type; /* the OpTypeInt or OpTypeFloat of a number whose width depends on it, or NULL */
+  uint16_t offset, word_count; /* within the instruction */
+} SpryOperand;
+
+/* Lasts until the visitor returns. Later releases may append fields. */
+typedef struct SpryInstruction {
+  const uint32_t *words; /* in the host's byte order; the first holds the opcode and the word count */
+  const char *set;       /* the name that an extended instruction's set was imported by, or NULL */
+  const SpryOperand *operands;
+  size_t operand_count;
+} SpryInstruction;
+
+/* Returns 0 to go on, or anything else to end the walk. */
+typedef int SpryVisitor(void *user, const SpryInstruction *instruction);
+
+/* Decodes the whole module, without validating it, and then visits each instruction in order. */
+SPRY_API SpryStatus spry_parse(const SpryContext *context, const uint32_t *words, size_t word_count, SpryVisitor *visit,
+                               void *user, SpryResult **result);
+/* Such as "OpLoad"; NULL for an unknown opcode. */
+SPRY_API const char *spry_opcode_name(uint32_t opcode);
+
 #ifdef __cplusplus
 }
 #endif

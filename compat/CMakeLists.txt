@@ -1,0 +1,40 @@
+# SPIRV-Tools' libraries, under its names. Each core library holds all of Spry, so that it can stand alone.
+add_compile_definitions(SPIRV_TOOLS_IMPLEMENTATION SPRY_PEER_RELEASE="${peer_release}"
+                        SPRY_VERSION="${PROJECT_VERSION}")
+include_directories(../include include)
+add_library(spry_compat_objects OBJECT call.c context.c options.c parse.c tools.c)
+set_source_files_properties(${sealed_objects} PROPERTIES GENERATED ON)
+
+# Defines the three libraries, with the suffix on their targets but not on their files.
+function(add_peer_libraries kind core suffix)
+  spry_add_library(${core} ${kind} $<TARGET_OBJECTS:spry_compat_objects>)
+  set_target_properties(${core} PROPERTIES OUTPUT_NAME SPIRV-Tools)
+  target_include_directories(${core} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  add_library(SPIRV-Tools-opt${suffix} ${kind} optimizer.c)
+  target_link_libraries(SPIRV-Tools-opt${suffix} PUBLIC ${core})
+  set_target_properties(SPIRV-Tools-opt${suffix} PROPERTIES OUTPUT_NAME SPIRV-Tools-opt INSTALL_RPATH $ORIGIN)
+  set(peer_libraries ${peer_libraries} ${core} SPIRV-Tools-opt${suffix} PARENT_SCOPE)
+endfunction()
+
+set(peer_libraries)
+if(PROJECT_IS_TOP_LEVEL OR BUILD_SHARED_LIBS)
+  add_peer_libraries(SHARED SPIRV-Tools "")
+  add_peer_libraries(STATIC SPIRV-Tools-static -static)
+else()
+  add_peer_libraries(STATIC SPIRV-Tools-static "")
+  add_library(SPIRV-Tools ALIAS SPIRV-Tools-static)
+endif()
+spry_add_library(SPIRV-Tools-shared SHARED $<TARGET_OBJECTS:spry_compat_objects>)
+target_include_directories(SPIRV-Tools-shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+set(peer_libraries ${peer_libraries} SPIRV-Tools-shared PARENT_SCOPE)
+
+# shaderc and DXC look in SPIRV-Tools' source folder for its headers and for the version on line 3 of CHANGES.
+set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/spirv-tools)
+file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/spirv-tools/*)
+foreach(header ${headers})
+  configure_file(${header} ${stand_in}/${header} COPYONLY)
+endforeach()
+string(TIMESTAMP today %Y-%m-%d UTC)
+file(CONFIGURE OUTPUT ${stand_in}/CHANGES
+     CONTENT "Spry ${PROJECT_VERSION}, standing in for SPIRV-Tools\n\nv${peer_release} ${today}\n")
+set(spirv-tools_SOURCE_DIR ${stand_in} CACHE INTERNAL "Spry's stand-in for the source of SPIRV-Tools")
