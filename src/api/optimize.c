@@ -1,17 +1,18 @@
 #include "api/call.h"
+#include "pipeline/pipeline.h"
 
-static void refuse(Job *job, void *argument) {
-  (void)argument;
-  job_fail(job, SPRY_ERROR_INTERNAL, "this tool is not built yet");
+static void optimize(Job *job, void *argument) {
+  const ModuleInput *input = argument;
+  pipeline_run(job, input->words, input->word_count, job->options->first_pass);
 }
 
 SpryStatus spry_optimize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                          size_t word_count, SpryResult **result) {
-  (void)words, (void)word_count;
-  return api_call(context, options, refuse, NULL, result);
+  return api_call(context, options, optimize, &(ModuleInput){words, word_count}, result);
 }
 
 const char *spry_pass_flag(size_t number, const char **summary) {
-  (void)number, (void)summary;
-  return NULL;
+  const PassFlagRow *row = pass_flag_row(number);
+  if (summary) *summary = row ? row->summary : NULL;
+  return row ? row->name : NULL;
 }

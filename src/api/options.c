@@ -1,5 +1,6 @@
 #include "api/call.h"
 #include "grammar/target.h"
+#include "pipeline/flags.h"
 
 SpryStatus spry_target_from_name(const char *name, SpryTarget *target) {
   return name && target && target_from_name(name, target) ? SPRY_OK : SPRY_ERROR_ARGUMENT;
@@ -34,7 +35,8 @@ SpryStatus spry_options_set(SpryOptions *options, SpryOption option, uint32_t va
 }
 
 SpryStatus spry_options_add_pass(SpryOptions *options, const char *flag) {
-  if (!options || !flag) return SPRY_ERROR_ARGUMENT;
+  const char *value;
+  if (!options || !flag || !find_pass_flag(flag, &value)) return SPRY_ERROR_ARGUMENT;
   PassFlag *pass = options->allocator.allocate(options->allocator.user, pass_flag_size(flag));
   if (!pass) return SPRY_ERROR_MEMORY;
   pass->next = NULL;

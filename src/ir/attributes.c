@@ -1,0 +1,121 @@
+#include "ir/attributes.h"
+
+#include "ir/edit.h"
+
+static uint32_t flag_for(uint32_t decoration) {
+  switch (decoration) {
+    case DecorationRelaxedPrecision: return NODE_RELAXED;
+    case DecorationNoContraction: return NODE_NO_CONTRACTION;
+    case DecorationNonUniform: return NODE_NON_UNIFORM;
+    default: return 0;
+  }
+}
+
+/* The first attribute's `prev` is the last. */
+void ir_attach(Ir *ir, Ref target, Ref attribute) {
+  Node *owner = ir_node(ir, target), *node = ir_node(ir, attribute);
+  int32_t decoration = ir_attribute_decoration(ir, attribute);
+  if (decoration != NO_DECORATION) owner->flags &= ~NODE_INTERNED;
+  if (node->op == OpDecorate && flag_for(decoration)) {
+    owner->flags |= flag_for(decoration);
+    return;
+  }
+  if (decoration != NO_DECORATION) owner->flags |= NODE_DECORATED;
+  if (decoration == DecorationVolatile) owner->flags |= NODE_VOLATILE;
+  if (decoration == DecorationCoherent) owner->flags |= NODE_COHERENT;
+  node->parent = target;
+  node->next = 0;
+  if (owner->attributes) {
+    node->prev = ir_node(ir, owner->attributes)->prev;
+    ir_node(ir, node->prev)->next = attribute;
+  } else {
+    owner->attributes = attribute;
+  }
+  ir_node(ir, owner->attributes)->prev = attribute;
+}
+
+void ir_detach(Ir *ir, Ref attribute) {
+  Node *node = ir_node(ir, attribute), *owner = ir_node(ir, node->parent);
+  ir_node(ir, node->next ? node->next : owner->attributes)->prev = node->prev;
+  *(owner->attributes == attribute ? &owner->attributes : &ir_node(ir, node->prev)->next) = node->next;
+  node->flags |= NODE_DEAD;
+}
+
+static void attach_new(Ir *ir, Ref target, uint32_t op, Span head, Span tail) {
+  /* Making the node joins the two spans; then all its words are declared literals. */
+  Ref attribute = ir_make(ir, op, 0, head, tail);
+  Node *node = ir_node(ir, attribute);
+  node->literal_count += node->arg_count;
+  node->arg_count = 0;
+  ir_attach(ir, target, attribute);
+}
+
+void ir_decorate(Ir *ir, Ref target, uint32_t decoration, Span parameters) {
+  attach_new(ir, target, OpDecorate, LIST(decoration), parameters);
+}
+
+void ir_decorate_member(Ir *ir, Ref target, uint32_t member, uint32_t decoration, Span parameters) {
+  attach_new(ir, target, OpMemberDecorate, LIST(member, decoration), parameters);
+}
+
+static bool is_decoration(const Ir *ir, Ref attribute, int32_t member, uint32_t decoration) {
+  return ir_attribute_decoration(ir, attribute) == (int32_t)decoration && ir_attribute_member(ir, attribute) == member;
+}
+
+void ir_undecorate(Ir *ir, Ref target, uint32_t decoration) {
+  ir_node(ir, target)->flags &= ~flag_for(decoration);
+  ir_each_attribute (ir, attribute, target)
+    if (is_decoration(ir, attribute, NO_MEMBER, decoration)) ir_detach(ir, attribute);
+}
+
+Ref ir_find_decoration(const Ir *ir, Ref target, int32_t member, uint32_t decoration) {
+  if (!ir_has_flag(ir, target, NODE_DECORATED)) return 0;
+  ir_each_attribute (ir, attribute, target)
+    if (is_decoration(ir, attribute, member, decoration)) return attribute;
+  return 0;
+}
+
+bool ir_has_decoration(const Ir *ir, Ref target, uint32_t decoration) {
+  return ir_has_flag(ir, target, flag_for(decoration)) || ir_find_decoration(ir, target, NO_MEMBER, decoration);
+}
+
+bool ir_decoration_value(const Ir *ir, Ref target, uint32_t decoration, uint32_t *value) {
+  Ref attribute = ir_find_decoration(ir, target, NO_MEMBER, decoration);
+  if (attribute) *value = ir_attribute_value(ir, attribute);
+  return attribute;
+}
+
+const char *ir_name(const Ir *ir, Ref target) {
+  ir_each_attribute (ir, attribute, target)
+    if (ir_op(ir, attribute) == OpName) return ir_string(ir, attribute, 0);
+  return NULL;
+}
+
+void ir_set_name(Ir *ir, Ref target, const char *name) {
+  ir_each_attribute (ir, attribute, target)
+    if (ir_op(ir, attribute) == OpName) ir_detach(ir, attribute);
+  attach_new(ir, target, OpName, NONE, ir_string_words(ir, name));
+}
+
+void ir_copy_attributes(Ir *ir, Ref target, Ref source) {
+  if (target == source) return;
+  ir_node(ir, target)->flags |= ir_node(ir, source)->flags & NODE_DECORATION_FLAGS;
+  ir_each_attribute (ir, each, source)
+    ir_attach(ir, target, ir_make(ir, ir_op(ir, each), 0, ir_args(ir, each), ir_literals(ir, each)));
+}
+
+static Ref skip_names(const Ir *ir, Ref attribute) {
+  while (attribute && ir_attribute_decoration(ir, attribute) == NO_DECORATION) attribute = ir_next(ir, attribute);
+  return attribute;
+}
+
+bool ir_same_decorations(const Ir *ir, Ref a, Ref b) {
+  for (a = ir_node(ir, a)->attributes, b = ir_node(ir, b)->attributes;; a = ir_next(ir, a), b = ir_next(ir, b)) {
+    a = skip_names(ir, a);
+    b = skip_names(ir, b);
+    if (!a || !b) return a == b;
+    if (ir_op(ir, a) != ir_op(ir, b) || !span_equal(ir_literals(ir, a), ir_literals(ir, b)) ||
+        !span_equal(ir_args(ir, a), ir_args(ir, b)))
+      return false;
+  }
+}

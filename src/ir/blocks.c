@@ -1,0 +1,176 @@
+/* Edits of blocks and edges. */
+#include "base/bits.h"
+#include "ir/cfg.h"
+#include "ir/debug.h"
+#include "ir/edit.h"
+#include "ir/types.h"
+
+uint64_t ir_case_value(const Ir *ir, Ref branch, uint32_t number) {
+  const Node *node = ir_node(ir, branch);
+  uint32_t words = node->literal_count / MAX(node->arg_count - 2, 1);
+  uint64_t value = map_key(words > 1 ? node_literal(node, number * words + 1) : 0, node_literal(node, number * words));
+  return value & low_bits(ir_literal(ir, ir_type(ir, node_arg(ir, node, 0)), 0));
+}
+
+Ref ir_known_target(const Ir *ir, Ref branch) {
+  const Node *node = ir_node(ir, branch);
+  if (node->op == OpBranch) return node_arg(ir, node, 0);
+  if (node->op != OpBranchConditional && node->op != OpSwitch) return 0;
+  uint64_t selector;
+  if (!ir_constant_bits(ir, node_arg(ir, node, 0), &selector)) {
+    for (uint32_t i = 2; i < node->arg_count; i++)
+      if (node_arg(ir, node, i) != node_arg(ir, node, 1)) return 0;
+  } else if (node->op == OpBranchConditional) {
+    return node_arg(ir, node, selector ? 1 : 2);
+  } else {
+    for (uint32_t i = 2; i < node->arg_count; i++)
+      if (ir_case_value(ir, branch, i - 2) == selector) return node_arg(ir, node, i);
+  }
+  return node_arg(ir, node, 1);
+}
+
+Ref ir_add_block(Ir *ir, Function *function) {
+  Ref ref = ir_make(ir, OpLabel, 0, NONE, NONE);
+  Node *node = ir_node(ir, ref);
+  node->block = arena_new(ir->arena, Block);
+  node->parent = function->ref;
+  vec_push(ir->arena, function->blocks, ref);
+  function->analyzed = false;
+  return ref;
+}
+
+void ir_remove_block(Ir *ir, Ref block) {
+  for (Ref inst = ir_block(ir, block)->first; inst; inst = ir_node(ir, inst)->next)
+    ir_node(ir, inst)->flags |= NODE_DEAD;
+  ir_node(ir, block)->flags |= NODE_DEAD;
+  ir_function_of_block(ir, block)->analyzed = false;
+}
+
+void ir_set_branch(Ir *ir, Ref block, Ref target) {
+  Ref last = ir_terminator(ir, block);
+  if (opcode_is_terminator(ir_op(ir, last))) {
+    ir_rewrite(ir, last, OpBranch, LIST(target), NONE);
+  } else {
+    Cursor cursor = {ir, block, 0, ir_node(ir, last)->place};
+    ir_emit(&cursor, OpBranch, 0, LIST(target), NONE);
+  }
+  ir_function_of_block(ir, block)->analyzed = false;
+}
+
+void ir_clear_merge(Ir *ir, Ref header) {
+  Block *block = ir_block(ir, header);
+  block->merge = block->continue_target = 0;
+  block->control = NONE;
+  ir_function_of_block(ir, header)->analyzed = false;
+}
+
+void ir_retarget(Ir *ir, Ref block, Ref old_target, Ref new_target) {
+  Node *node = ir_node(ir, ir_terminator(ir, block));
+  for (uint32_t i = 0; i < node->arg_count; i++)
+    if (node_arg(ir, node, i) == old_target) node->words[i] = new_target;
+  ir_function_of_block(ir, block)->analyzed = false;
+}
+
+void ir_rename_phi_pred(Ir *ir, Ref block, Ref old_pred, Ref new_pred) {
+  ir_each_phi (ir, phi, block)
+    for (uint32_t i = 1; i < ir_arg_count(ir, phi); i += 2)
+      if (ir_arg(ir, phi, i) == old_pred) ir_set_arg(ir, phi, i, new_pred);
+}
+
+/* A loop's header may branch two ways without a selection of its own, and may be its own continue target. The second
+ * half of a split one may do neither. */
+static void mend_split_loop(Ir *ir, Function *function, Ref header, Ref rest) {
+  Block *loop = ir_block(ir, header);
+  if (ir_resolve(ir, loop->continue_target) == header) {
+    Ref latch = ir_add_block(ir, function);
+    for (Ref block = rest; block;) { /* the construct's top-level chain ends at the back edge */
+      Span targets = ir_successors(ir, block);
+      Ref next = ir_resolve(ir, ir_block(ir, block)->merge);
+      for (uint32_t i = 0; i < targets.count; i++) {
+        if (targets.items[i] == header) {
+          ir_retarget(ir, block, header, latch);
+          ir_rename_phi_pred(ir, header, block, latch);
+          next = 0;
+          break;
+        }
+        if (!next && targets.items[i] != ir_resolve(ir, loop->merge)) next = targets.items[i];
+      }
+      block = next;
+    }
+    ir_set_branch(ir, latch, header);
+    loop->continue_target = latch;
+  }
+  Span targets = ir_successors(ir, rest);
+  if (targets.count != 2 || targets.items[0] == targets.items[1]) return;
+  for (uint32_t i = 0; i < 2; i++)
+    if (targets.items[i] == ir_resolve(ir, loop->merge) || targets.items[i] == ir_resolve(ir, loop->continue_target))
+      return;
+  Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
+  ir_emit(&cursor, OpUnreachable, 0, NONE, NONE);
+  ir_block(ir, rest)->merge = cursor.block;
+}
+
+Ref ir_split_block(Ir *ir, Ref inst) {
+  Node *node = ir_node(ir, inst);
+  Ref head = node->parent;
+  Function *function = ir_function_of_block(ir, head);
+  Ref rest = ir_add_block(ir, function);
+  Block *first_half = ir_block(ir, head), *second_half = ir_block(ir, rest);
+  second_half->first = inst;
+  second_half->last = first_half->last;
+  first_half->last = node->prev;
+  *(node->prev ? &ir_node(ir, node->prev)->next : &first_half->first) = 0;
+  node->prev = 0;
+  ir_each_inst (ir, moved, rest) ir_node(ir, moved)->parent = rest;
+  Span successors = ir_successors(ir, rest);
+  for (uint32_t i = 0; i < successors.count; i++) ir_rename_phi_pred(ir, successors.items[i], head, rest);
+  Cursor cursor = {ir, head, 0, node->place};
+  ir_emit(&cursor, OpBranch, 0, LIST(rest), NONE);
+  if (first_half->continue_target) {
+    mend_split_loop(ir, function, head, rest);
+  } else {
+    second_half->merge = first_half->merge;
+    second_half->control = first_half->control;
+    ir_clear_merge(ir, head);
+  }
+  return rest;
+}
+
+static Ref mapped(const Ir *ir, Ref ref) {
+  ref = ir_resolve(ir, ref);
+  return ir_mark(ir, ref) ? ir_mark(ir, ref) : ref;
+}
+
+static void map_args(Ir *ir, Ref copy) {
+  Node *node = ir_node(ir, copy);
+  for (uint32_t i = 0; i < node->arg_count; i++) node->words[i] = mapped(ir, node->words[i]);
+}
+
+void ir_copy_blocks(Ir *ir, Function *function, Span blocks, Arena *arena, Words *copies) {
+  uint32_t first_copy = copies->count;
+  for (uint32_t i = 0; i < blocks.count; i++) {
+    Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
+    vec_push(arena, *copies, cursor.block);
+    ir_set_mark(ir, blocks.items[i], cursor.block);
+    ir_each_inst (ir, inst, blocks.items[i]) {
+      ir_each_record (ir, record, inst)
+        if (!ir_is_dead(ir, record)) ir_add_record(ir, cursor.block, ir_clone(ir, record));
+      if (ir_mark(ir, inst)) continue;
+      Ref copy = ir_clone(ir, inst);
+      ir_insert(&cursor, copy);
+      ir_set_mark(ir, inst, copy);
+    }
+  }
+  for (uint32_t i = 0; i < blocks.count; i++) {
+    Ref ref = copies->items[first_copy + i];
+    const Block *original = ir_block(ir, blocks.items[i]);
+    Block *copy = ir_block(ir, ref);
+    copy->merge = mapped(ir, original->merge);
+    copy->continue_target = mapped(ir, original->continue_target);
+    copy->control = original->control;
+    ir_each_inst (ir, inst, ref) {
+      map_args(ir, inst);
+      ir_each_record (ir, record, inst) map_args(ir, record);
+    }
+  }
+}

@@ -1,0 +1,73 @@
+/* The control-flow graph: its analysis, and the edits of blocks and edges. */
+#ifndef SPRY_IR_CFG_H
+#define SPRY_IR_CFG_H
+
+#include "ir/ir.h"
+
+/* Sorts function->blocks into structured order and fills in each Block, unless that is still valid. In that order a
+ * block follows its dominators, and a construct is the run from its header up to its merge block; blocks that no edge
+ * or header leads to come last. Whoever changes an edge or a merge clears function->analyzed; the edits below do. */
+void ir_analyze(Ir *ir, Function *function);
+
+/* Kernels need no merge instructions, and may be irreducible. */
+static inline bool ir_is_structured(const Ir *ir) { return ir_has_capability(ir, CapabilityShader); }
+
+/* The targets of the block's terminator. One may be repeated. */
+static inline Span ir_successors(const Ir *ir, Ref block) {
+  const Node *node = ir_node(ir, ir_terminator(ir, block));
+  if (node->op == OpBranch) return node_args(ir, node);
+  return node->op == OpBranchConditional || node->op == OpSwitch ? span_from(node_args(ir, node), 1) : NONE;
+}
+
+/* A block dominates itself. False where either is unreachable. */
+static inline bool ir_dominates(const Ir *ir, Ref a, Ref b) {
+  const Block *upper = ir_block(ir, a), *lower = ir_block(ir, b);
+  return lower->reachable && lower->dominator_rank - upper->dominator_rank < upper->dominated_count;
+}
+
+/* Whether the value can be used at the start of the block. */
+static inline bool ir_is_available(const Ir *ir, Ref value, Ref block) {
+  return !ir_is_in_block(ir, value) || (ir_parent(ir, value) != block && ir_dominates(ir, ir_parent(ir, value), block));
+}
+
+/* The header counts as inside, and the merge block does not. */
+static inline bool ir_construct_contains(const Ir *ir, Ref header, Ref block) {
+  uint32_t order = ir_block(ir, block)->order;
+  return order >= ir_block(ir, header)->order && order < ir_block(ir, ir_block(ir, header)->merge)->order;
+}
+
+static inline bool ir_is_loop(const Ir *ir, Ref block) { return ir_block(ir, block)->continue_target; }
+/* The block with the back edge. */
+static inline Ref ir_loop_latch(const Ir *ir, Ref header) {
+  const Block *block = ir_block(ir, header);
+  for (uint32_t i = 0; i < block->pred_count; i++)
+    if (ir_block(ir, block->preds[i])->order >= block->order) return block->preds[i];
+  return 0;
+}
+
+/* The case value of an OpSwitch's target, from 0; the default is not counted. */
+uint64_t ir_case_value(const Ir *ir, Ref branch, uint32_t number);
+/* Where a terminator must go, if that is known; else 0. */
+Ref ir_known_target(const Ir *ir, Ref branch);
+
+/* Empty: it still needs a terminator. */
+Ref ir_add_block(Ir *ir, Function *function);
+/* Kills the block with its instructions. */
+void ir_remove_block(Ir *ir, Ref block);
+/* Ends the block with an OpBranch, in place of any terminator. Phis and the merge are left as they are. */
+void ir_set_branch(Ir *ir, Ref block, Ref target);
+void ir_clear_merge(Ir *ir, Ref header);
+/* Redirects the block's edges; phis are left as they are. */
+void ir_retarget(Ir *ir, Ref block, Ref old_target, Ref new_target);
+void ir_rename_phi_pred(Ir *ir, Ref block, Ref old_pred, Ref new_pred);
+
+/* Moves this instruction and all after it to a new block, which it returns, and branches there. A selection's merge
+ * moves along. A loop's stays, so the first half of a split loop header can take no other merge or branch. */
+Ref ir_split_block(Ir *ir, Ref inst);
+
+/* Copies blocks to the end of a function, and appends the copies to `copies` in the same order. Uses marks, which the
+ * caller begins: a marked node stands for its mark in the copies, and each original ends up marked with its copy. An
+ * instruction that is marked beforehand is not copied. */
+void ir_copy_blocks(Ir *ir, Function *function, Span blocks, Arena *arena, Words *copies);
+
+#endif

@@ -1,0 +1,79 @@
+#include "ir/ir.h"
+
+Ref ir_follow(const Ir *ir, Ref ref) {
+  Ref end = ref;
+  while (ir_node(ir, end)->forward) end = ir_node(ir, end)->forward;
+  while (ref != end) {
+    Node *node = ir_node(ir, ref);
+    ref = node->forward;
+    node->forward = end;
+  }
+  return end;
+}
+
+void ir_begin_marks(Ir *ir) {
+  if (ir->mark_top > INT32_MAX) {
+    for (Ref ref = 0; ref < ir->node_count; ref++) ir_node(ir, ref)->mark = 0;
+    ir->mark_top = 0;
+  }
+  ir->mark_base = ir->mark_top;
+}
+
+Ir *ir_create(Job *job) {
+  Arena *arena = job_new_arena(job);
+  Ir *ir = arena_new(arena, Ir);
+  ir->job = job;
+  ir->arena = arena;
+  ir->scratch = &job->scratch;
+  ir_add_nodes(ir, 1);
+  vec_push(arena, ir->places, (Place){0});
+  return ir;
+}
+
+Ref ir_add_nodes(Ir *ir, uint32_t count) {
+  Ref first = ir->node_count;
+  if (count > IR_MAX_NODES - first)
+    job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
+  ir->node_count += count;
+  while (ir->pages.count * IR_PAGE_NODES < ir->node_count)
+    vec_push(ir->arena, ir->pages, arena_zeroed_array(ir->arena, Node, IR_PAGE_NODES));
+  return first;
+}
+
+/* Recurses only as deep as the grammar chains capabilities. */
+static bool capability_implies(uint32_t declared, uint32_t wanted) {
+  if (declared == wanted) return true;
+  const GrammarEntry *entry = grammar_find(KindCapability, declared);
+  for (uint32_t i = 0; entry && i < entry->capability_count; i++)
+    if (capability_implies(entry_capabilities(entry)[i], wanted)) return true;
+  return false;
+}
+
+bool ir_has_capability(const Ir *ir, uint32_t capability) {
+  vec_each (uint32_t, declared, ir->capabilities)
+    if (capability_implies(*declared, capability)) return true;
+  return false;
+}
+
+void ir_add_capability(Ir *ir, uint32_t capability) {
+  vec_each (uint32_t, declared, ir->capabilities)
+    if (*declared == capability) return;
+  vec_push(ir->arena, ir->capabilities, capability);
+}
+
+bool ir_has_extension(const Ir *ir, const char *name) {
+  vec_each (const char *, declared, ir->extensions)
+    if (strcmp(*declared, name) == 0) return true;
+  return false;
+}
+
+void ir_add_extension(Ir *ir, const char *name) {
+  if (!ir_has_extension(ir, name)) vec_push(ir->arena, ir->extensions, name);
+}
+
+void ir_remove_extension(Ir *ir, const char *name) {
+  uint32_t kept = 0;
+  vec_each (const char *, declared, ir->extensions)
+    if (strcmp(*declared, name) != 0) ir->extensions.items[kept++] = *declared;
+  ir->extensions.count = kept;
+}

@@ -1,0 +1,248 @@
+/* The mutable form of a module. Everything in it is a Node, named by a Ref; verify.c lists the invariants.
+ *
+ * A node keeps its id operands ("args") apart from its other words ("literals"), each in their SPIR-V order and without
+ * the type and result. So OpSwitch has the args {selector, default, targets...} and its cases as literals;
+ * OpTypePointer has the arg {pointee} and the literal {storage class}. The writer interleaves them again. A
+ * GLSL.std.450 instruction has the op OP_GLSL + its number; any other OpExtInst has its import as arg 0 and its number
+ * as literal 0. */
+#ifndef SPRY_IR_IR_H
+#define SPRY_IR_IR_H
+
+#include "base/job.h"
+#include "base/map.h"
+#include "grammar/grammar.h"
+#include "grammar/operation.h"
+
+/* 0 is "none". Its node is all zeros, so a chain of look-ups needs one test, at its end. */
+typedef uint32_t Ref;
+
+typedef struct Span {
+  const uint32_t *items;
+  uint32_t count;
+} Span;
+
+/* C leaves the order of a list's evaluation open, so emit no instruction inside one. */
+#define LIST(...) ((Span){(const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)})
+#define NONE ((Span){0})
+
+static inline Span span_of(Words words) { return (Span){words.items, words.count}; }
+static inline Span span_from(Span span, uint32_t first) {
+  return first < span.count ? (Span){span.items + first, span.count - first} : NONE;
+}
+static inline bool span_equal(Span a, Span b) {
+  if (a.count != b.count) return false;
+  for (uint32_t i = 0; i < a.count; i++)
+    if (a.items[i] != b.items[i]) return false;
+  return true;
+}
+
+enum {
+  /* The three commonest decorations exist only as flags. */
+  NODE_RELAXED = 1 << 0,
+  NODE_NO_CONTRACTION = 1 << 1,
+  NODE_NON_UNIFORM = 1 << 2,
+  NODE_DECORATION_FLAGS = NODE_RELAXED | NODE_NO_CONTRACTION | NODE_NON_UNIFORM,
+  NODE_DECORATED = 1 << 3, /* has, or once had, some other decoration */
+  NODE_DEAD = 1 << 4,
+  NODE_INTERNED = 1 << 5,
+  NODE_FORWARD_DECLARED = 1 << 6, /* a pointer type that may close a cycle */
+  NODE_TRAILING = 1 << 7,         /* a global that follows the functions: reflection, graphs */
+  /* An aggregate type inherits these from its parts. */
+  NODE_VOLATILE = 1 << 8,
+  NODE_COHERENT = 1 << 9,
+  TYPE_OPAQUE = 1 << 10,
+  TYPE_LOGICAL_POINTER = 1 << 11,
+  TYPE_STORAGE_ONLY = 1 << 12, /* may be loaded, converted and stored, but has no constants or arithmetic */
+  TYPE_INHERITED_FLAGS = NODE_VOLATILE | NODE_COHERENT | TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY,
+};
+
+typedef struct Block {
+  Ref first, last;
+  Ref merge, continue_target; /* a header has a merge; a loop's header has both */
+  Span control;               /* the literals of the merge instruction; none means None */
+  /* The rest is set by ir_analyze. */
+  Ref *preds; /* each once, in block order; unreachable ones too */
+  uint32_t pred_count;
+  uint32_t order;
+  Ref idom;
+  uint32_t dominator_rank, dominated_count; /* its place in a preorder of the dominator tree, and its subtree's size */
+  Ref header;                               /* of the innermost construct around it, its own aside */
+  Ref loop;                                 /* the header of the innermost loop around it, its own included */
+  Ref merge_of, continue_of;
+  bool reachable, in_continue; /* in the continue construct of any loop */
+} Block;
+
+typedef struct Function {
+  Ref ref; /* its OpFunction node, whose type is the return type */
+  Ref signature;
+  uint32_t control;
+  Words parameters;
+  Words blocks;   /* the entry first; in structured order while analyzed; none in a declaration */
+  Ref definition; /* its DebugFunctionDefinition */
+  bool analyzed;
+  Words pred_storage;
+} Function;
+
+typedef struct Node {
+  uint16_t op, flags;
+  uint16_t arg_count, literal_count;
+  union {
+    uint32_t *words;    /* the args, then the literals. Read args with ir_arg: they may have been replaced. */
+    Block *block;       /* OpLabel */
+    Function *function; /* OpFunction */
+  };
+  Ref type;
+  uint32_t id; /* from the input; 0 if the writer is to choose one */
+  Ref parent;  /* an instruction's block, a block's or parameter's function, an attribute's target; 0 for a global */
+  Ref prev, next;
+  Ref forward; /* what replaced it */
+  union {
+    uint32_t place; /* see debug.h */
+    uint32_t set;   /* OpExtInstImport: its ExtSet */
+  };
+  Ref attributes; /* see attributes.h */
+  Ref records;    /* see debug.h */
+  uint32_t mark;
+} Node;
+
+typedef struct Place {
+  Ref line, debug_line; /* an OpLine and a DebugLine, which belong to no block */
+  Ref scope, inlined_at;
+} Place;
+
+enum { IR_PAGE_NODES = 128, IR_MAX_NODES = 1 << 25 };
+
+typedef struct Ir {
+  Job *job;
+  Arena *arena;   /* lives as long as the IR */
+  Arena *scratch; /* the job's */
+  Vec(Node *) pages;
+  uint32_t node_count;
+  uint32_t version, generator, bound; /* header words */
+  uint32_t addressing_model, memory_model;
+  Words capabilities;
+  Vec(const char *) extensions;
+  /* These four lists may hold dead nodes. Globals may come in any order: the writer sorts them. */
+  Words entry_points; /* args {function, interface...}, literals {model, name} */
+  Words modes;        /* args {function, ...}, literals {mode, ...} */
+  Words globals;      /* all else outside functions: imports, strings, sources, types, constants, variables, ... */
+  Words functions;
+  Map interned;
+  Ref imports[SET_COUNT]; /* the first of each set */
+  Vec(Place) places;
+  bool has_scopes, has_records, has_sampled_images;
+  bool had_opaque_choice; /* the input had a phi or select of an opaque type */
+  bool compact_ids;       /* asks the writer to renumber */
+  uint32_t mark_base, mark_top;
+  void (*after_pass)(struct Ir *ir, const char *name); /* for the pipeline, which is the observer */
+  void *observer;
+} Ir;
+
+/* Nodes never move, so the pointer stays good. */
+static inline Node *ir_node(const Ir *ir, Ref ref) {
+  return &ir->pages.items[ref / IR_PAGE_NODES][ref % IR_PAGE_NODES];
+}
+
+Ref ir_follow(const Ir *ir, Ref ref);
+/* What stands for the node now. */
+static inline Ref ir_resolve(const Ir *ir, Ref ref) {
+  return UNLIKELY(ir_node(ir, ref)->forward) ? ir_follow(ir, ref) : ref;
+}
+
+static inline Ref node_arg(const Ir *ir, const Node *node, uint32_t at) {
+  if (at >= node->arg_count) return 0;
+  if (UNLIKELY(ir_node(ir, node->words[at])->forward)) node->words[at] = ir_follow(ir, node->words[at]);
+  return node->words[at];
+}
+static inline uint32_t node_literal(const Node *node, uint32_t at) {
+  return at < node->literal_count ? node->words[node->arg_count + at] : 0;
+}
+static inline Span node_literals(const Node *node) {
+  return node->literal_count ? (Span){node->words + node->arg_count, node->literal_count} : NONE;
+}
+static inline Span node_args(const Ir *ir, const Node *node) {
+  for (uint32_t i = 0; i < node->arg_count; i++) node_arg(ir, node, i);
+  return (Span){node->words, node->arg_count};
+}
+
+static inline uint32_t ir_op(const Ir *ir, Ref ref) { return ir_node(ir, ref)->op; }
+static inline Ref ir_type(const Ir *ir, Ref ref) { return ir_node(ir, ref)->type; }
+static inline Ref ir_parent(const Ir *ir, Ref ref) { return ir_node(ir, ref)->parent; }
+static inline bool ir_has_flag(const Ir *ir, Ref ref, uint32_t flags) { return ir_node(ir, ref)->flags & flags; }
+static inline bool ir_is_dead(const Ir *ir, Ref ref) { return ir_has_flag(ir, ref, NODE_DEAD); }
+static inline uint32_t ir_arg_count(const Ir *ir, Ref ref) { return ir_node(ir, ref)->arg_count; }
+/* Both give 0 past the end. */
+static inline Ref ir_arg(const Ir *ir, Ref ref, uint32_t at) { return node_arg(ir, ir_node(ir, ref), at); }
+static inline uint32_t ir_literal(const Ir *ir, Ref ref, uint32_t at) { return node_literal(ir_node(ir, ref), at); }
+static inline Span ir_args(const Ir *ir, Ref ref) { return node_args(ir, ir_node(ir, ref)); }
+static inline Span ir_literals(const Ir *ir, Ref ref) { return node_literals(ir_node(ir, ref)); }
+/* The string that starts at this literal. */
+static inline const char *ir_string(const Ir *ir, Ref ref, uint32_t at) {
+  Span rest = span_from(ir_literals(ir, ref), at);
+  return rest.count ? (const char *)rest.items : "";
+}
+
+static inline bool ir_is_extended(const Ir *ir, Ref ref) {
+  return ir_op(ir, ref) == OpExtInst || ir_op(ir, ref) == OpExtInstWithForwardRefsKHR;
+}
+static inline ExtSet ir_set_of(const Ir *ir, Ref ref) {
+  return ir_is_extended(ir, ref) ? (ExtSet)ir_node(ir, ir_arg(ir, ref, 0))->set : SET_NONE;
+}
+
+static inline Block *ir_block(const Ir *ir, Ref label) { return ir_node(ir, label)->block; }
+static inline Function *ir_function(const Ir *ir, Ref function) { return ir_node(ir, function)->function; }
+static inline Ref ir_terminator(const Ir *ir, Ref block) { return ir_block(ir, block)->last; }
+static inline Ref ir_entry_block(const Function *function) { return function->blocks.items[0]; }
+static inline Function *ir_function_of_block(const Ir *ir, Ref block) { return ir_function(ir, ir_parent(ir, block)); }
+/* Whether it is an instruction in a block, rather than a global, a parameter or a label. */
+static inline bool ir_is_in_block(const Ir *ir, Ref ref) { return ir_op(ir, ir_parent(ir, ref)) == OpLabel; }
+
+/* A removed node keeps its link to the next, so a loop's body may remove any instruction. */
+static inline Ref ir_next(const Ir *ir, Ref inst) {
+  do {
+    inst = ir_node(ir, inst)->next;
+  } while (UNLIKELY(ir_is_dead(ir, inst)));
+  return inst;
+}
+
+static inline bool ir_seek_live(const Ir *ir, const Words *list, uint32_t *at, Ref *found) {
+  for (; *at < list->count; ++*at) {
+    *found = list->items[*at];
+    if (!ir_is_dead(ir, *found)) return true;
+  }
+  return false;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
+/* The live nodes of a Words, such as function->blocks or ir->globals, those appended meanwhile too. */
+#define ir_each(ir, ref, list) for (Ref ref##_at = 0, ref; ir_seek_live(ir, &(list), &ref##_at, &ref); ref##_at++)
+#define ir_each_inst(ir, inst, block) for (Ref inst = ir_block(ir, block)->first; inst; inst = ir_next(ir, inst))
+#define ir_each_phi(ir, phi, block) \
+  for (Ref phi = ir_block(ir, block)->first; ir_op(ir, phi) == OpPhi; phi = ir_next(ir, phi))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A number below 2^31 on each node, for one walk at a time: beginning anew sets them all to 0, in constant time.
+ * Nothing in src/ir uses marks, other than what says so. */
+void ir_begin_marks(Ir *ir);
+static inline uint32_t node_mark(const Ir *ir, const Node *node) {
+  return node->mark > ir->mark_base ? node->mark - ir->mark_base : 0;
+}
+static inline uint32_t ir_mark(const Ir *ir, Ref ref) { return node_mark(ir, ir_node(ir, ref)); }
+static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) {
+  ir_node(ir, ref)->mark = ir->mark_base + value;
+  ir->mark_top = MAX(ir->mark_top, ir->mark_base + value);
+}
+
+/* An empty module, in an arena of its own. */
+Ir *ir_create(Job *job);
+/* Adds zeroed nodes, and returns the first. */
+Ref ir_add_nodes(Ir *ir, uint32_t count);
+
+/* Declared, or implied by one that is. */
+bool ir_has_capability(const Ir *ir, uint32_t capability);
+void ir_add_capability(Ir *ir, uint32_t capability);
+bool ir_has_extension(const Ir *ir, const char *name);
+void ir_add_extension(Ir *ir, const char *name); /* the name must outlive the IR */
+void ir_remove_extension(Ir *ir, const char *name);
+
+#endif

@@ -1,0 +1,350 @@
+/* Builds the IR from an index. */
+#include "ir/attributes.h"
+#include "ir/debug.h"
+#include "ir/edit.h"
+#include "ir/module.h"
+#include "ir/types.h"
+
+typedef struct Builder {
+  Ir *ir;
+  const Index *index;
+  Ref base;
+  const Inst *inst;
+  Ref ref; /* of inst */
+  uint32_t *free_words;
+  Function *function;
+  Ref block;
+  Place place;
+  uint32_t place_number;
+  bool place_changed, past_declarations;
+  Words group_uses;
+} Builder;
+
+COLD static _Noreturn void refuse(const Builder *builder, const char *problem) {
+  Job *job = builder->ir->job;
+  SpryMessage *message = job_report(job, SPRY_SEVERITY_ERROR, "%s %s", opcode_name(builder->inst->opcode), problem);
+  message->line = index_number(builder->index, builder->inst) + 1;
+  message->offset = index_offset(builder->index, builder->inst);
+  job_abandon(job, SPRY_ERROR_INVALID);
+}
+
+static inline Ref ref_of(const Builder *builder, uint32_t id) {
+  const Inst *def = index_def(builder->index, id);
+  if (UNLIKELY(!def->id)) refuse(builder, "uses an id that is never defined");
+  return builder->base + index_number(builder->index, def);
+}
+
+/* Of a node that may not have been built yet. */
+static uint32_t opcode_of(const Builder *builder, Ref ref) {
+  return ref < builder->ref ? ir_op(builder->ir, ref) : builder->index->insts[ref - builder->base].opcode;
+}
+
+static void read_operands(Builder *builder, Node *node) {
+  const Inst *inst = builder->inst;
+  const uint8_t *kinds = index_kinds(builder->index, inst);
+  uint32_t first = 1 + (inst->type != 0) + (inst->id != 0), count = 0, *words = builder->free_words;
+  for (uint32_t at = first; at < inst->word_count; at++)
+    if (kind_is_id(kinds[at])) words[count++] = ref_of(builder, inst->words[at]);
+  node->arg_count = (uint16_t)count;
+  for (uint32_t at = first; first + count < inst->word_count; at++)
+    if (!kind_is_id(kinds[at])) words[count++] = inst->words[at];
+  node->literal_count = (uint16_t)(count - node->arg_count);
+  node->words = words;
+  builder->free_words += count;
+  if (!inst->type) return;
+  Ref type = ref_of(builder, inst->type);
+  if (type >= builder->ref || !opcode_is_type(ir_op(builder->ir, type)))
+    refuse(builder, "has no type declared before it");
+  node->type = ir_resolve(builder->ir, type);
+}
+
+static uint32_t current_place(Builder *builder) {
+  if (builder->place_changed) builder->place_number = ir_add_place(builder->ir, builder->place);
+  builder->place_changed = false;
+  return builder->place_number;
+}
+
+static void set_place(Builder *builder, Ref *field, Ref value) {
+  builder->place_changed |= *field != value;
+  *field = value;
+}
+
+static void read_attribute(Builder *builder, Node *node) {
+  Ref target = node->words[0];
+  node->words++;
+  node->arg_count--;
+  if (target < builder->ref && ir_op(builder->ir, target) != OpDecorationGroup &&
+      ir_op(builder->ir, target) != OpString && ir_op(builder->ir, target) != OpExtInstImport && node->op != OpName &&
+      node->op != OpMemberName)
+    refuse(builder, "comes after what it decorates");
+  ir_attach(builder->ir, target, builder->ref);
+}
+
+static void apply_group(Ir *ir, Ref use) {
+  const Node *node = ir_node(ir, use);
+  for (uint32_t i = 1; i < node->arg_count; i++) {
+    Ref group = node->words[0], target = node->words[i];
+    uint32_t member = node_literal(node, i - 1);
+    if (group == target) continue;
+    if (node->op == OpGroupDecorate) {
+      ir_node(ir, target)->flags |= ir_node(ir, group)->flags & NODE_DECORATION_FLAGS;
+    } else if (ir_has_flag(ir, group, NODE_RELAXED)) {
+      ir_decorate_member(ir, target, member, DecorationRelaxedPrecision, NONE);
+    }
+    ir_each_attribute (ir, each, group) {
+      if (ir_attribute_decoration(ir, each) == NO_DECORATION) continue;
+      Span literals = ir_literals(ir, each);
+      if (node->op == OpGroupDecorate) {
+        ir_attach(ir, target, ir_make(ir, ir_op(ir, each), 0, ir_args(ir, each), literals));
+      } else if (!ir_arg_count(ir, each)) {
+        ir_decorate_member(ir, target, member, literals.items[0], span_from(literals, 1));
+      }
+    }
+  }
+}
+
+static void apply_groups(Builder *builder) {
+  vec_each (Ref, use, builder->group_uses) apply_group(builder->ir, *use);
+  builder->group_uses.count = 0;
+}
+
+/* Types and constants must not form cycles, other than through a forward-declared pointer. */
+static void check_declared_before(Builder *builder, const Node *node) {
+  Ir *ir = builder->ir;
+  for (uint32_t i = 0; i < node->arg_count; i++) {
+    Ref arg = node->words[i];
+    bool may_follow = opcode_of(builder, arg) == OpFunction
+                          ? !opcode_is_type(node->op)
+                          : opcode_is_type(node->op) && ir_has_flag(ir, arg, NODE_FORWARD_DECLARED);
+    if (arg >= builder->ref ? !may_follow : ir_parent(ir, arg) != 0)
+      refuse(builder, "uses an id before its definition");
+  }
+}
+
+static void read_global(Builder *builder, Node *node) {
+  Ir *ir = builder->ir;
+  if (node->op == OpGraphEntryPointARM || node->op == OpGraphARM) builder->past_declarations = true;
+  bool is_declaration = opcode_is_type(node->op) || opcode_is_constant(node->op) || node->op == OpUndef ||
+                        node->op == OpVariable || node->op == OpUntypedVariableKHR;
+  if (is_declaration) {
+    if (builder->group_uses.count) apply_groups(builder);
+    check_declared_before(builder, node);
+  } else if (builder->past_declarations) {
+    node->flags |= NODE_TRAILING;
+  }
+  if (opcode_is_type(node->op)) ir_classify_type(ir, builder->ref);
+  if (node->op == OpExtInstImport) {
+    node->set = builder->inst->set;
+    if (!ir->imports[node->set]) ir->imports[node->set] = builder->ref;
+  } else if (!builder->function) {
+    node->place = current_place(builder);
+  }
+  if (op_is_interned(node->op) && !(node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED))) {
+    Ref twin = ir_intern_node(ir, builder->ref);
+    if (twin != builder->ref) {
+      if (node->attributes && !ir_name(ir, twin)) ir_copy_attributes(ir, twin, builder->ref);
+      ir_replace(ir, builder->ref, twin);
+      return;
+    }
+  }
+  vec_push(ir->arena, ir->globals, builder->ref);
+}
+
+static void read_module_level(Builder *builder, Node *node) {
+  Ir *ir = builder->ir;
+  switch (node->op) {
+    case OpCapability: ir_add_capability(ir, node->words[0]); break;
+    case OpExtension: vec_push(ir->arena, ir->extensions, (const char *)node->words); break;
+    case OpMemoryModel:
+      ir->addressing_model = node->words[0];
+      ir->memory_model = node->words[1];
+      break;
+    case OpEntryPoint:
+    case OpExecutionMode:
+    case OpExecutionModeId:
+      if (opcode_of(builder, node->words[0]) != OpFunction) refuse(builder, "does not name a function");
+      words_append(ir->arena, node->op == OpEntryPoint ? &ir->entry_points : &ir->modes, &builder->ref, 1);
+      break;
+    case OpName:
+    case OpMemberName:
+    case OpDecorate:
+    case OpDecorateId:
+    case OpDecorateString:
+    case OpMemberDecorate:
+    case OpMemberDecorateIdEXT:
+    case OpMemberDecorateString: read_attribute(builder, node); break;
+    case OpDecorationGroup: node->flags |= NODE_DEAD; break;
+    case OpGroupDecorate:
+    case OpGroupMemberDecorate: vec_push(ir->scratch, builder->group_uses, builder->ref); break;
+    case OpTypeForwardPointer:
+      if (opcode_of(builder, node->words[0]) != OpTypePointer &&
+          opcode_of(builder, node->words[0]) != OpTypeUntypedPointerKHR)
+        refuse(builder, "does not name a pointer type");
+      if (node->words[0] > builder->ref) ir_node(ir, node->words[0])->flags |= NODE_FORWARD_DECLARED;
+      break;
+    default: {
+      uint32_t opcode_class = grammar_opcode(node->op)->opcode_class;
+      if (opcode_class == CLASS_CONTROL_FLOW || opcode_class == CLASS_FUNCTION || opcode_is_terminator(node->op))
+        refuse(builder, "stands outside a function");
+      read_global(builder, node);
+    }
+  }
+}
+
+static void begin_function(Builder *builder, Node *node) {
+  Ir *ir = builder->ir;
+  if (builder->function) refuse(builder, "stands inside another function");
+  Function *function = builder->function = arena_new(ir->arena, Function);
+  function->ref = builder->ref;
+  function->signature = node_arg(ir, node, 0);
+  function->control = node_literal(node, 0);
+  if (ir_op(ir, function->signature) != OpTypeFunction) refuse(builder, "has no function type");
+  node->arg_count = node->literal_count = 0;
+  node->function = function;
+  node->place = current_place(builder);
+  builder->past_declarations = true;
+  vec_push(ir->arena, ir->functions, builder->ref);
+}
+
+/* Returns whether the instruction was one that rides outside the blocks. */
+static bool read_debug(Builder *builder, Node *node) {
+  Ir *ir = builder->ir;
+  uint32_t number = node_literal(node, 0);
+  bool is_shader = builder->inst->set == SET_SHADER_DEBUG;
+  if (number == ShaderDebugScope || number == ShaderDebugNoScope) {
+    Ref scope = node_arg(ir, node, 1), inlined_at = node_arg(ir, node, 2);
+    bool is_usable = scope < builder->ref && set_is_debug_info(ir_set_of(ir, scope)) && !ir_parent(ir, scope);
+    set_place(builder, &builder->place.scope, is_usable ? scope : 0);
+    set_place(builder, &builder->place.inlined_at, is_usable && inlined_at < builder->ref ? inlined_at : 0);
+    ir->has_scopes = true;
+  } else if (is_shader && (number == ShaderDebugLine || number == ShaderDebugNoLine)) {
+    set_place(builder, &builder->place.debug_line, number == ShaderDebugLine ? builder->ref : 0);
+  } else if (is_shader && number == ShaderDebugFunctionDefinition) {
+    builder->function->definition = builder->ref;
+    node->place = current_place(builder);
+  } else if (builder->block && (number == ShaderDebugDeclare || number == ShaderDebugValue) &&
+             node->arg_count >= RECORD_INDEXES) {
+    node->place = current_place(builder);
+    ir_add_record(ir, builder->block, builder->ref);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+static void check_label(const Builder *builder, Ref ref) {
+  if (opcode_of(builder, ref) != OpLabel) refuse(builder, "has a target that is not a block");
+}
+
+static void read_in_block(Builder *builder, Node *node) {
+  Ir *ir = builder->ir;
+  Block *block = ir_block(ir, builder->block);
+  switch (node->op) {
+    case OpLoopMerge:
+    case OpSelectionMerge:
+      for (uint32_t i = 0; i < node->arg_count; i++) check_label(builder, node->words[i]);
+      block->merge = node_arg(ir, node, 0);
+      block->continue_target = node_arg(ir, node, 1);
+      block->control = node_literals(node);
+      return;
+    case OpCopyLogical: /* its two types may have merged */
+      if (node->words[0] < builder->ref && ir_type(ir, node_arg(ir, node, 0)) == node->type) node->op = OpCopyObject;
+      break;
+    case OpPhi:
+    case OpSelect: ir->had_opaque_choice |= ir_has_flag(ir, node->type, TYPE_OPAQUE); break;
+    case OpSampledImage: ir->has_sampled_images = true; break;
+    case OpExtInst:
+      if (builder->inst->set != SET_GLSL) break;
+      node->op = (uint16_t)(OP_GLSL + node_literal(node, 0));
+      node->words++;
+      node->arg_count--;
+      node->literal_count = 0;
+      break;
+    case OpBranch: check_label(builder, node->words[0]); break;
+    case OpBranchConditional:
+    case OpSwitch:
+      for (uint32_t i = 1; i < node->arg_count; i++) check_label(builder, node->words[i]);
+      break;
+    default: {
+      uint32_t opcode_class = grammar_opcode(node->op)->opcode_class;
+      if (opcode_class == CLASS_TYPE || opcode_class == CLASS_CONSTANT || opcode_class == CLASS_SPEC_CONSTANT ||
+          opcode_class == CLASS_ANNOTATION || opcode_class == CLASS_MODE_SETTING || opcode_class == CLASS_DEBUG ||
+          node->op == OpExtInstImport || node->op == OpExtension)
+        refuse(builder, "stands inside a function");
+    }
+  }
+  Cursor cursor = ir_at_end(ir, builder->block);
+  node->place = current_place(builder);
+  ir_insert(&cursor, builder->ref);
+  if (node->type || !opcode_is_terminator(node->op)) return;
+  builder->block = 0;
+  builder->place = (Place){0};
+  builder->place_changed = true;
+}
+
+static void read_in_function(Builder *builder, Node *node) {
+  Ir *ir = builder->ir;
+  Function *function = builder->function;
+  if (set_is_debug_info(builder->inst->set) && read_debug(builder, node)) return;
+  bool starts_a_part = node->op == OpLabel || node->op == OpFunctionParameter || node->op == OpFunctionEnd;
+  if (starts_a_part && builder->block) refuse(builder, "follows a block that has no terminator");
+  if (node->op == OpLabel) {
+    builder->block = builder->ref;
+    node->block = arena_new(ir->arena, Block);
+    node->parent = function->ref;
+    vec_push(ir->arena, function->blocks, builder->ref);
+  } else if (node->op == OpFunctionParameter) {
+    node->parent = function->ref;
+    vec_push(ir->arena, function->parameters, builder->ref);
+  } else if (node->op == OpFunctionEnd) {
+    builder->function = NULL;
+  } else if (node->op == OpUndef || (set_is_debug_info(builder->inst->set) && !builder->block)) {
+    read_global(builder, node);
+    node->flags &= ~NODE_TRAILING;
+  } else if (builder->block) {
+    read_in_block(builder, node);
+  } else {
+    refuse(builder, "stands outside a block");
+  }
+}
+
+const char *ir_cannot_read(const Index *index) {
+  for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++) {
+    if (inst->opcode == OpMemoryModel) break;
+    if (inst->opcode != OpCapability) continue;
+    if (inst->words[1] == CapabilityLongCompositesINTEL) return "composites that continue over several instructions";
+    if (inst->words[1] == CapabilitySpecConditionalINTEL) return "conditional declarations";
+  }
+  return NULL;
+}
+
+Ref ir_read(Ir *ir, const Index *index) {
+  ArenaMark mark = arena_mark(ir->scratch);
+  bool is_first = ir->node_count == 1;
+  Builder builder = {.ir = ir, .index = index, .base = ir_add_nodes(ir, index->inst_count)};
+  builder.free_words = arena_array(ir->arena, uint32_t, index->word_count - index->inst_count);
+  map_reserve(ir->arena, &ir->interned, 64);
+  vec_reserve(ir->arena, ir->globals, 128);
+  ir->version = index->version;
+  ir->generator = index->generator;
+  if (is_first) ir->bound = index->bound;
+  for (uint32_t number = 0; number < index->inst_count; number++) {
+    builder.inst = &index->insts[number];
+    builder.ref = builder.base + number;
+    Node *node = ir_node(ir, builder.ref);
+    node->op = builder.inst->opcode;
+    node->id = is_first ? builder.inst->id : 0;
+    read_operands(&builder, node);
+    if (node->op == OpLine || node->op == OpNoLine) {
+      set_place(&builder, &builder.place.line, node->op == OpLine ? builder.ref : 0);
+    } else if (node->op == OpFunction) {
+      begin_function(&builder, node);
+    } else if (node->op != OpNop) {
+      (builder.function ? read_in_function : read_module_level)(&builder, node);
+    }
+  }
+  if (builder.function) refuse(&builder, "ends the module inside a function");
+  apply_groups(&builder);
+  arena_rewind(ir->scratch, mark);
+  return builder.base;
+}

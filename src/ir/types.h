@@ -1,0 +1,75 @@
+/* Types and constants. They are interned, so equal means the same Ref; but structs, specialization constants,
+ * forward-declared pointers and whatever is decorated keep their identity. */
+#ifndef SPRY_IR_TYPES_H
+#define SPRY_IR_TYPES_H
+
+#include "ir/ir.h"
+
+/* The one global with these contents. A new one is written only if something uses it. */
+Ref ir_intern(Ir *ir, uint32_t op, Ref type, Span args, Span literals);
+/* Enters an existing global in the table, or returns the equal one that is there. */
+Ref ir_intern_node(Ir *ir, Ref ref);
+/* Whether equal nodes of this op are one. */
+bool op_is_interned(uint32_t op);
+/* Sets the TYPE_ flags of a new type. */
+void ir_classify_type(Ir *ir, Ref type);
+
+Ref ir_void_type(Ir *ir);
+Ref ir_bool_type(Ir *ir);
+Ref ir_int_type(Ir *ir, uint32_t width, bool is_signed);
+Ref ir_float_type(Ir *ir, uint32_t width);
+/* The scalar itself for a count of 1. */
+Ref ir_vector_type(Ir *ir, Ref scalar, uint32_t count);
+Ref ir_pointer_type(Ir *ir, uint32_t storage_class, Ref pointee);
+
+static inline bool ir_is_pointer_type(const Ir *ir, Ref type) {
+  return ir_op(ir, type) == OpTypePointer || ir_op(ir, type) == OpTypeUntypedPointerKHR;
+}
+/* These two take a pointer value. An untyped one has no pointee. */
+static inline Ref ir_pointee(const Ir *ir, Ref pointer) {
+  return ir_op(ir, ir_type(ir, pointer)) == OpTypePointer ? ir_arg(ir, ir_type(ir, pointer), 0) : 0;
+}
+static inline uint32_t ir_storage_class(const Ir *ir, Ref pointer) { return ir_literal(ir, ir_type(ir, pointer), 0); }
+
+/* The components of a vector type; 1 for any other. */
+static inline uint32_t ir_lane_count(const Ir *ir, Ref type) {
+  return ir_op(ir, type) == OpTypeVector ? ir_literal(ir, type, 0) : 1;
+}
+/* The component type of a vector or matrix; any other type itself. */
+static inline Ref ir_scalar_type(const Ir *ir, Ref type) {
+  if (ir_op(ir, type) == OpTypeMatrix) type = ir_arg(ir, type, 0);
+  return ir_op(ir, type) == OpTypeVector ? ir_arg(ir, type, 0) : type;
+}
+/* The parts of a struct, array, matrix or vector; 0 for other types, and where the length is not a known constant. */
+uint32_t ir_part_count(const Ir *ir, Ref type);
+/* 0 if the type has no such part. An array's index is not checked. */
+Ref ir_part_type(const Ir *ir, Ref type, uint32_t index);
+
+/* Whether a pass may make a phi of this type; a select; a constant or an OpUndef. */
+bool ir_type_allows_phi(const Ir *ir, Ref type);
+bool ir_type_allows_select(const Ir *ir, Ref type);
+static inline bool ir_type_allows_constant(const Ir *ir, Ref type) {
+  return !ir_has_flag(ir, type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY);
+}
+
+/* A bool, integer or float scalar with these bits, or a vector with them in each component. */
+Ref ir_constant(Ir *ir, Ref type, uint64_t bits);
+Ref ir_uint(Ir *ir, uint32_t value);
+Ref ir_bool(Ir *ir, bool value);
+Ref ir_null(Ir *ir, Ref type);
+Ref ir_undef(Ir *ir, Ref type);
+
+/* A constant whose value is known: no specialization constant, and no OpUndef (though a part may be one). */
+static inline bool ir_is_constant(const Ir *ir, Ref value) {
+  uint32_t op = ir_op(ir, value);
+  return (op >= OpConstantTrue && op <= OpConstantComposite) || op == OpConstantNull ||
+         op == OpConstantCompositeReplicateEXT;
+}
+/* Reads a known scalar constant of up to 64 bits, zero-extended. */
+bool ir_constant_bits(const Ir *ir, Ref value, uint64_t *bits);
+/* The same for a scalar, or a vector whose components are all equal. */
+bool ir_splat_bits(const Ir *ir, Ref value, uint64_t *bits);
+/* A part of a composite constant, a null or an OpUndef; 0 for anything else. */
+Ref ir_constant_part(Ir *ir, Ref value, uint32_t index);
+
+#endif

@@ -1,0 +1,116 @@
+#include "ir/uses.h"
+
+#include "ir/edit.h"
+#include "ir/types.h"
+
+typedef struct UseFinder {
+  const Ir *ir;
+  Uses uses;
+  Ref *last_user;
+} UseFinder;
+
+/* Counts on the first walk, and fills in on the second. */
+static void note_uses(UseFinder *finder, Ref user) {
+  Span args = ir_args(finder->ir, user);
+  for (uint32_t i = 0; i < args.count; i++) {
+    Ref used = args.items[i];
+    if (finder->last_user[used] == user) continue;
+    finder->last_user[used] = user;
+    if (finder->uses.users) {
+      finder->uses.users[finder->uses.starts[used + 1]++] = user;
+    } else {
+      finder->uses.starts[used + 2]++;
+    }
+  }
+}
+
+static void walk_users(UseFinder *finder) {
+  const Ir *ir = finder->ir;
+  memset(finder->last_user, 0, ir->node_count * sizeof(Ref));
+  ir_each (ir, global, ir->globals)
+    if (!set_is_debug_info(ir_set_of(ir, global))) note_uses(finder, global);
+  ir_each (ir, function, ir->functions)
+    ir_each (ir, block, ir_function(ir, function)->blocks)
+      ir_each_inst (ir, inst, block) note_uses(finder, inst);
+}
+
+Uses ir_find_uses(const Ir *ir, Arena *arena) {
+  uint32_t count = ir->node_count, *starts = arena_zeroed_array(arena, uint32_t, count + 2);
+  UseFinder finder = {ir, {count, starts, NULL}, arena_array(arena, Ref, count)};
+  walk_users(&finder);
+  for (uint32_t i = 2; i < count + 2; i++) starts[i] += starts[i - 1];
+  finder.uses.users = arena_array(arena, Ref, starts[count + 1]);
+  walk_users(&finder);
+  return finder.uses;
+}
+
+Words ir_call_order(Ir *ir, Arena *arena, Span roots) {
+  enum { ENTERED = 1, LISTED };
+  Words order = {0}, stack = {0};
+  ir_begin_marks(ir);
+  for (uint32_t i = roots.count; i--;) vec_push(arena, stack, roots.items[i]);
+  while (stack.count) {
+    Ref function = vec_last(stack);
+    if (ir_mark(ir, function)) {
+      if (ir_mark(ir, function) == ENTERED) vec_push(arena, order, function);
+      ir_set_mark(ir, vec_pop(stack), LISTED);
+      continue;
+    }
+    ir_set_mark(ir, function, ENTERED);
+    ir_each (ir, block, ir_function(ir, function)->blocks) {
+      ir_each_inst (ir, inst, block) {
+        const Node *node = ir_node(ir, inst);
+        if (node->op == OpLoad || node->op == OpStore || node->op == OpAccessChain) continue;
+        for (uint32_t i = 0; i < node->arg_count; i++) {
+          Ref arg = node_arg(ir, node, i);
+          if (ir_op(ir, arg) == OpFunction && !ir_mark(ir, arg)) vec_push(arena, stack, arg);
+        }
+      }
+    }
+  }
+  return order;
+}
+
+static bool belongs_in_interface(const Ir *ir, Ref ref) {
+  if (ir_parent(ir, ref) || (ir_op(ir, ref) != OpVariable && ir_op(ir, ref) != OpUntypedVariableKHR)) return false;
+  uint32_t storage_class = ir_storage_class(ir, ref);
+  return ir->version >= 0x10400 || storage_class == StorageClassInput || storage_class == StorageClassOutput;
+}
+
+static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
+  enum { USED = 1, LISTED };
+  Words functions = ir_call_order(ir, ir->scratch, LIST(ir_arg(ir, entry_point, 0))), used = {0}, args = {0};
+  ir_each (ir, function, functions) {
+    ir_each (ir, block, ir_function(ir, function)->blocks) {
+      ir_each_inst (ir, inst, block) {
+        /* Follows initializers too: one variable may point at another. */
+        for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+          for (Ref arg = ir_arg(ir, inst, i); belongs_in_interface(ir, arg) && !ir_mark(ir, arg);
+               arg = ir_arg(ir, arg, 0)) {
+            ir_set_mark(ir, arg, USED);
+            vec_push(ir->scratch, used, arg);
+          }
+        }
+      }
+    }
+  }
+  vec_push(ir->scratch, args, ir_arg(ir, entry_point, 0));
+  for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+    Ref listed = ir_arg(ir, entry_point, i);
+    if (ir_is_dead(ir, listed) || !belongs_in_interface(ir, listed) || ir_mark(ir, listed) == LISTED) continue;
+    if (drop_unused && !ir_mark(ir, listed)) continue;
+    ir_set_mark(ir, listed, LISTED);
+    vec_push(ir->scratch, args, listed);
+  }
+  vec_each (Ref, variable, used)
+    if (ir_mark(ir, *variable) == USED) vec_push(ir->scratch, args, *variable);
+  ir_rewrite(ir, entry_point, OpEntryPoint, span_of(args), ir_literals(ir, entry_point));
+}
+
+void ir_update_interfaces(Ir *ir, bool drop_unused) {
+  ir_each (ir, entry_point, ir->entry_points) {
+    ArenaMark mark = arena_mark(ir->scratch);
+    update_interface(ir, entry_point, drop_unused);
+    arena_rewind(ir->scratch, mark);
+  }
+}

@@ -1,0 +1,205 @@
+/* The invariants of the IR, which hold between passes:
+ *
+ *  1. Nothing live uses a dead node, apart from interface lists, attributes and debug information.
+ *  2. No two types or constants are equal, unless they keep their identity.
+ *  3. A block's list is well linked: phis or the entry's variables first, and one terminator, last.
+ *  4. An operand is a global, or belongs to the same function; labels appear only as targets.
+ *  5. Definitions dominate their uses.
+ *  6. A phi has one entry, of its own type, for each predecessor.
+ *  7. A header ends in a branch of its kind, and no block is the merge block of two.
+ *  8. Constructs nest: an edge leaves one only for a merge block or a continue target around it, enters one only at its
+ *     header, and goes back only to a loop's header.
+ *  9. There is no phi or select of an opaque type, unless the input had one.
+ * 10. A call matches its function's parameters in number.
+ */
+#include "ir/cfg.h"
+#include "ir/module.h"
+#include "ir/types.h"
+
+typedef struct Verifier {
+  Ir *ir;
+  Function *function;
+  bool is_structured;
+  const char *problem;
+} Verifier;
+
+static bool object(Verifier *verifier, Ref ref, const char *problem) {
+  const Node *node = ir_node(verifier->ir, ref);
+  const char *name = opcode_name(node->op >= OP_GLSL ? OpExtInst : node->op);
+  Arena *arena = &verifier->ir->job->arena;
+  if (!verifier->problem)
+    verifier->problem = node->id ? arena_printf(arena, "%s %%%u %s", name, node->id, problem)
+                                 : arena_printf(arena, "an %s %s", name, problem);
+  return false;
+}
+
+static void verify_global(Verifier *verifier, Ref ref) {
+  Ir *ir = verifier->ir;
+  const Node *node = ir_node(ir, ref);
+  if (ir_is_dead(ir, node->type)) object(verifier, ref, "has a deleted type");
+  bool holds_weakly = node->op == OpEntryPoint || set_is_debug_info(ir_set_of(ir, ref)) || node->flags & NODE_TRAILING;
+  for (uint32_t i = 0; i < (holds_weakly ? MIN(node->arg_count, 1) : node->arg_count); i++)
+    if (!node_arg(ir, node, i) || ir_is_dead(ir, node_arg(ir, node, i))) object(verifier, ref, "uses a deleted thing");
+  bool keeps_identity = node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED);
+  if (op_is_interned(node->op) && !keeps_identity && ir_intern_node(ir, ref) != ref)
+    object(verifier, ref, "is equal to another");
+}
+
+static bool belongs_here(const Verifier *verifier, Ref label) {
+  const Node *node = ir_node(verifier->ir, label);
+  return node->op == OpLabel && node->parent == verifier->function->ref && !(node->flags & NODE_DEAD);
+}
+
+/* What the analysis relies on. Numbers the instructions with marks. */
+static bool verify_shape(Verifier *verifier, Ref label) {
+  Ir *ir = verifier->ir;
+  const Block *block = ir_block(ir, label);
+  Ref previous = 0;
+  uint32_t number = 0;
+  for (Ref inst = block->first; inst; previous = inst, inst = ir_node(ir, inst)->next) {
+    const Node *node = ir_node(ir, inst);
+    if (node->parent != label || node->prev != previous || node->flags & NODE_DEAD)
+      return object(verifier, inst, "is badly linked");
+    if (node->next && !node->type && opcode_is_terminator(node->op))
+      return object(verifier, inst, "is not last in its block");
+    if (node->op == OpPhi && previous && ir_op(ir, previous) != OpPhi)
+      return object(verifier, inst, "follows other code");
+    if (node->op == OpVariable && label != ir_entry_block(verifier->function))
+      return object(verifier, inst, "is not in the entry block");
+    ir_set_mark(ir, inst, ++number);
+  }
+  uint32_t op = ir_op(ir, previous);
+  if (previous != block->last || !opcode_is_terminator(op)) return object(verifier, label, "has no terminator");
+  Span successors = ir_successors(ir, label);
+  for (uint32_t i = 0; i < successors.count; i++) {
+    if (!belongs_here(verifier, successors.items[i]))
+      return object(verifier, label, "branches to a deleted or foreign block");
+    if (successors.items[i] == ir_entry_block(verifier->function))
+      return object(verifier, label, "branches to the entry block");
+  }
+  if (!block->merge) return true;
+  if (!belongs_here(verifier, ir_resolve(ir, block->merge)) ||
+      (block->continue_target && !belongs_here(verifier, ir_resolve(ir, block->continue_target))))
+    return object(verifier, label, "merges or continues at a deleted or foreign block");
+  return op == OpBranchConditional || op == (block->continue_target ? OpBranch : OpSwitch) ||
+         object(verifier, label, "is a header that ends in the wrong kind of branch");
+}
+
+/* The user is 0 for a use at the block's end. */
+static void verify_use(Verifier *verifier, Ref inst, Ref value, Ref block, Ref user) {
+  const Ir *ir = verifier->ir;
+  const Node *node = ir_node(ir, value);
+  if (!value || node->flags & NODE_DEAD) {
+    object(verifier, inst, "uses a deleted thing");
+  } else if (node->op == OpLabel) {
+    object(verifier, inst, "uses a block as a value");
+  } else if (node->parent) {
+    bool is_parameter = node->op == OpFunctionParameter;
+    if (is_parameter ? node->parent != verifier->function->ref : !belongs_here(verifier, node->parent)) {
+      object(verifier, inst, "uses a value of another function");
+    } else if (!is_parameter && ir_block(ir, block)->reachable &&
+               (node->parent == block ? user && node_mark(ir, node) >= ir_mark(ir, user)
+                                      : !ir_dominates(ir, node->parent, block))) {
+      object(verifier, inst, "uses a value whose definition does not dominate it");
+    }
+  }
+}
+
+static void verify_phi(Verifier *verifier, Ref phi) {
+  Ir *ir = verifier->ir;
+  const Block *block = ir_block(ir, ir_parent(ir, phi));
+  if (ir_arg_count(ir, phi) != 2 * block->pred_count) object(verifier, phi, "does not match its block's predecessors");
+  for (uint32_t i = 0; i < block->pred_count; i++) ir_set_mark(ir, block->preds[i], phi);
+  for (uint32_t i = 0; i < ir_arg_count(ir, phi) && !verifier->problem; i += 2) {
+    Ref value = ir_arg(ir, phi, i), pred = ir_arg(ir, phi, i + 1);
+    if (ir_op(ir, pred) != OpLabel || ir_mark(ir, pred) != phi) {
+      object(verifier, phi, "does not match its block's predecessors");
+      return;
+    }
+    ir_set_mark(ir, pred, 0);
+    verify_use(verifier, phi, value, pred, 0);
+    /* Before legalization, pointers may carry the wrong storage class. */
+    if (ir_type(ir, value) != ir_type(ir, phi) && !ir_has_flag(ir, ir_type(ir, phi), TYPE_LOGICAL_POINTER))
+      object(verifier, phi, "has a value of another type");
+  }
+}
+
+static void verify_inst(Verifier *verifier, Ref inst) {
+  Ir *ir = verifier->ir;
+  const Node *node = ir_node(ir, inst);
+  if (ir_is_dead(ir, node->type)) object(verifier, inst, "has a deleted type");
+  if ((node->op == OpPhi || node->op == OpSelect) && ir_has_flag(ir, node->type, TYPE_OPAQUE) && !ir->had_opaque_choice)
+    object(verifier, inst, "chooses among values of an opaque type");
+  if (node->op == OpPhi) {
+    verify_phi(verifier, inst);
+    return;
+  }
+  if (node->op == OpFunctionCall) {
+    Ref callee = node_arg(ir, node, 0);
+    if (ir_op(ir, callee) != OpFunction || ir_function(ir, callee)->parameters.count + 1 != node->arg_count)
+      object(verifier, inst, "does not match a function");
+  }
+  uint32_t values = node->arg_count - (node->next ? 0 : ir_successors(ir, node->parent).count);
+  for (uint32_t i = 0; i < values; i++) verify_use(verifier, inst, node_arg(ir, node, i), node->parent, inst);
+}
+
+static void verify_edge(Verifier *verifier, Ref from, Ref to) {
+  const Ir *ir = verifier->ir;
+  const Block *source = ir_block(ir, from), *target = ir_block(ir, to);
+  Ref left = target->merge_of ? target->merge_of : target->continue_of != to ? target->continue_of : 0;
+  if (target->order <= source->order) {
+    if (!target->continue_target || source->loop != to || ir_loop_latch(ir, to) != from)
+      object(verifier, from, "has a stray back edge");
+  } else if (left && ir_construct_contains(ir, left, from)) {
+    if (source->loop != ir_block(ir, left)->loop) object(verifier, from, "leaves more than its own loop");
+  } else if (left || target->header != (source->merge ? from : source->header)) {
+    object(verifier, from, "has an edge that breaks the nesting of constructs");
+  }
+}
+
+static void verify_structure(Verifier *verifier, Ref label) {
+  const Ir *ir = verifier->ir;
+  const Block *block = ir_block(ir, label);
+  if (block->merge && (ir_block(ir, block->merge)->merge_of != label || block->merge == block->continue_target))
+    object(verifier, label, "shares its merge block");
+  if (!block->reachable) return;
+  if (block->merge &&
+      (ir_block(ir, block->merge)->order <= block->order || ir_block(ir, block->merge)->header != block->header))
+    object(verifier, label, "has a merge block that breaks the nesting of constructs");
+  if (block->continue_target &&
+      (!ir_construct_contains(ir, label, block->continue_target) || !ir_loop_latch(ir, label)))
+    object(verifier, label, "is a loop without a continue construct and a back edge");
+  Span successors = ir_successors(ir, label);
+  for (uint32_t i = 0; i < successors.count && !verifier->problem; i++)
+    verify_edge(verifier, label, successors.items[i]);
+}
+
+static void verify_function(Verifier *verifier, Function *function) {
+  Ir *ir = verifier->ir;
+  verifier->function = function;
+  ir_each (ir, block, function->blocks)
+    if (!verify_shape(verifier, block)) return;
+  ir_analyze(ir, function);
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) verify_inst(verifier, inst);
+    if (verifier->is_structured) verify_structure(verifier, block);
+  }
+}
+
+const char *ir_verify_code(Ir *ir) {
+  Verifier verifier = {.ir = ir, .is_structured = ir_is_structured(ir)};
+  ir_begin_marks(ir);
+  ir_each (ir, function, ir->functions)
+    if (!verifier.problem) verify_function(&verifier, ir_function(ir, function));
+  return verifier.problem;
+}
+
+const char *ir_verify(Ir *ir) {
+  Verifier verifier = {.ir = ir};
+  ir_each (ir, ref, ir->globals) verify_global(&verifier, ref);
+  ir_each (ir, ref, ir->entry_points) verify_global(&verifier, ref);
+  ir_each (ir, ref, ir->modes) verify_global(&verifier, ref);
+  /* An edit that forgot to say so must not hide behind a stale analysis. */
+  ir_each (ir, function, ir->functions) ir_function(ir, function)->analyzed = false;
+  return verifier.problem ? verifier.problem : ir_verify_code(ir);
+}

@@ -1,0 +1,202 @@
+/* Writes a module: its sections, and its globals in an order in which each follows what it uses. */
+#include "binary/renumber.h"
+#include "ir/attributes.h"
+#include "ir/debug.h"
+#include "ir/edit.h"
+#include "ir/module.h"
+#include "ir/types.h"
+#include "ir/writer.h"
+
+static Section section_of(const Node *node) {
+  switch (node->op) {
+    case OpExtInstImport: return SECTION_IMPORTS;
+    case OpSamplerImageAddressingModeNV: return SECTION_MEMORY_MODEL;
+    case OpString:
+    case OpSource:
+    case OpSourceContinued:
+    case OpSourceExtension: return SECTION_SOURCES;
+    case OpModuleProcessed: return SECTION_PROCESSES;
+    default: return SECTION_GLOBALS;
+  }
+}
+
+/* Debug information about a variable or function that is gone names DebugInfoNone instead. */
+static void forget_dead_operands(Ir *ir, Ref ref) {
+  for (uint32_t i = 1; i < ir_arg_count(ir, ref); i++) {
+    Ref arg = ir_arg(ir, ref, i);
+    if (ir_is_dead(ir, arg) || ir_parent(ir, arg))
+      ir_set_arg(ir, ref, i, ir_debug_global(ir, ref, ShaderDebugInfoNone, NONE, NONE));
+  }
+}
+
+/* Whether the operand has to be written before its user can be. */
+static bool must_wait_for(Writer *writer, Ref user, Ref operand) {
+  const Ir *ir = writer->ir;
+  const Node *node = ir_node(ir, operand);
+  if (!operand || writer_has(writer, operand, STATE_WRITTEN) || node->parent || node->op == OpFunction) return false;
+  if (node->flags & NODE_FORWARD_DECLARED && opcode_is_type(ir_op(ir, user))) {
+    if (writer_has(writer, operand, STATE_DECLARED)) return false;
+    writer_set(writer, operand, STATE_DECLARED);
+    vec_push(writer->arena, writer->late_pointers, operand);
+    write_words(writer, SECTION_GLOBALS, OpTypeForwardPointer, LIST(writer_id(writer, operand), node_literal(node, 0)));
+    return false;
+  }
+  /* Debug information may have cycles, and keeps the order that it came in. */
+  if (ir_is_extended(ir, user) && ir_is_extended(ir, operand) && !(node->flags & NODE_INTERNED) && operand > user &&
+      node->arg_count > 1)
+    return false;
+  return !writer_has(writer, operand, STATE_OPEN) && !(node->flags & (NODE_DEAD | NODE_TRAILING));
+}
+
+static void open_global(Writer *writer, Ref ref) {
+  if (set_is_debug_info(ir_set_of(writer->ir, ref))) forget_dead_operands(writer->ir, ref);
+  writer_set(writer, ref, STATE_OPEN);
+  words_append(writer->arena, &writer->open_globals, (uint32_t[]){ref, 0}, 2);
+}
+
+void write_global(Writer *writer, Ref ref) {
+  Ir *ir = writer->ir;
+  if (!ref || ir_op(ir, ref) == OpFunction || ir_has_flag(ir, ref, NODE_TRAILING | NODE_DEAD)) return;
+  Words *open = &writer->open_globals;
+  uint32_t floor = open->count;
+  for (open_global(writer, ref); open->count > floor;) {
+    Ref user = open->items[open->count - 2], operand = 0;
+    const Node *node = ir_node(ir, user);
+    for (uint32_t at = vec_last(*open); at <= node->arg_count && !operand; vec_last(*open) = ++at) {
+      operand = at ? node_arg(ir, node, at - 1) : node->type;
+      if (!must_wait_for(writer, user, operand)) operand = 0;
+    }
+    if (operand) {
+      open_global(writer, operand);
+      continue;
+    }
+    open->count -= 2;
+    Section section = section_of(node);
+    if (section == SECTION_GLOBALS) write_line(writer, section, &writer->global_line, ir_place(ir, user).line);
+    write_node(writer, section, user);
+  }
+}
+
+static void write_globals(Writer *writer) {
+  Ir *ir = writer->ir;
+  ir_each (ir, ref, ir->globals) {
+    const Node *node = ir_node(ir, ref);
+    bool only_on_demand = !node->id && (node->flags & NODE_INTERNED || ir_is_debug(ir, ref, ShaderDebugInlinedAt));
+    if (!only_on_demand && !writer_has(writer, ref, STATE_OPEN)) write_global(writer, ref);
+  }
+}
+
+static void write_functions(Writer *writer, bool with_bodies) {
+  Ir *ir = writer->ir;
+  ir_each (ir, ref, ir->functions)
+    if ((ir_function(ir, ref)->blocks.count != 0) == with_bodies) write_function(writer, ir_function(ir, ref));
+}
+
+static void write_trailing(Writer *writer) {
+  Ir *ir = writer->ir;
+  ir_each (ir, ref, ir->globals) {
+    if (!ir_has_flag(ir, ref, NODE_TRAILING)) continue;
+    if (set_is_debug_info(ir_set_of(ir, ref))) forget_dead_operands(ir, ref);
+    bool is_whole = true;
+    for (uint32_t i = 0; i < ir_arg_count(ir, ref); i++) {
+      Ref arg = ir_arg(ir, ref, i);
+      is_whole &= !ir_is_dead(ir, arg) && (!ir_parent(ir, arg) || writer_has(writer, arg, STATE_WRITTEN));
+    }
+    if (is_whole) {
+      write_node(writer, SECTION_CODE, ref);
+    } else {
+      ir_remove(ir, ref);
+    }
+  }
+}
+
+static void write_entry_points(Writer *writer) {
+  Ir *ir = writer->ir;
+  ir_each (ir, ref, ir->entry_points) {
+    Node live = *ir_node(ir, ref);
+    Words words = {0};
+    for (uint32_t i = 0; i < live.arg_count; i++) {
+      Ref arg = ir_arg(ir, ref, i);
+      if (!ir_is_dead(ir, arg) && !ir_parent(ir, arg)) vec_push(writer->arena, words, arg);
+    }
+    live.arg_count = (uint16_t)words.count;
+    words_append(writer->arena, &words, ir_literals(ir, ref).items, live.literal_count);
+    live.words = words.items;
+    encode_node(writer, SECTION_ENTRY_POINTS, &live, 0, 0);
+  }
+  ir_each (ir, ref, ir->modes) write_node(writer, SECTION_ENTRY_POINTS, ref);
+}
+
+static void write_attributes(Writer *writer, Ref target) {
+  static const struct {
+    uint32_t flag, decoration;
+  } flagged[] = {{NODE_RELAXED, DecorationRelaxedPrecision},
+                 {NODE_NO_CONTRACTION, DecorationNoContraction},
+                 {NODE_NON_UNIFORM, DecorationNonUniform}};
+  const Ir *ir = writer->ir;
+  for (size_t i = 0; i < COUNT_OF(flagged); i++)
+    if (ir_has_flag(ir, target, flagged[i].flag))
+      write_words(writer, SECTION_DECORATIONS, OpDecorate, LIST(writer_id(writer, target), flagged[i].decoration));
+  ir_each_attribute (ir, attribute, target) {
+    const Node *node = ir_node(ir, attribute);
+    if (node->arg_count && ir_is_dead(ir, node_arg(ir, node, 0))) continue;
+    encode_node(writer, node->op == OpName || node->op == OpMemberName ? SECTION_NAMES : SECTION_DECORATIONS, node, 0,
+                target);
+  }
+}
+
+/* Each of the two lists can add to the other. */
+static void write_leftovers(Writer *writer) {
+  for (uint32_t done = 0; done < writer->with_attributes.count || writer->late_pointers.count;) {
+    if (!writer->late_pointers.count) {
+      write_attributes(writer, writer->with_attributes.items[done++]);
+      continue;
+    }
+    Ref pointer = vec_pop(writer->late_pointers);
+    if (!writer_has(writer, pointer, STATE_OPEN)) write_global(writer, pointer);
+  }
+}
+
+static void write_head(Writer *writer) {
+  Ir *ir = writer->ir;
+  uint32_t header[HEADER_WORDS] = {SPIRV_MAGIC, ir->version, ir->generator, writer->bound, 0};
+  words_append(writer->arena, &writer->sections[SECTION_HEAD], header, HEADER_WORDS);
+  vec_each (uint32_t, capability, ir->capabilities) write_words(writer, SECTION_HEAD, OpCapability, LIST(*capability));
+  vec_each (const char *, name, ir->extensions)
+    write_words(writer, SECTION_HEAD, OpExtension, ir_string_words(ir, *name));
+}
+
+static Words join_sections(const Writer *writer, Arena *arena) {
+  uint64_t total = 0;
+  for (int i = 0; i < SECTION_COUNT; i++) total += writer->sections[i].count;
+  Words module = {0};
+  vec_reserve(arena, module, total);
+  for (int i = 0; i < SECTION_COUNT; i++)
+    words_append(arena, &module, writer->sections[i].items, writer->sections[i].count);
+  return module;
+}
+
+Words ir_write(Ir *ir, Arena *arena) {
+  ir->bound = MAX(ir->bound, 1);
+  Writer writer = {.ir = ir, .arena = job_new_arena(ir->job), .bound = ir->bound};
+  for (int i = 0; i < SECTION_COUNT; i++) vec_reserve(writer.arena, writer.sections[i], i < SECTION_GLOBALS ? 64 : 512);
+  ir_begin_marks(ir);
+  write_words(&writer, SECTION_MEMORY_MODEL, OpMemoryModel, LIST(ir->addressing_model, ir->memory_model));
+  write_globals(&writer);
+  write_functions(&writer, false);
+  write_functions(&writer, true);
+  write_trailing(&writer);
+  write_entry_points(&writer);
+  write_leftovers(&writer);
+  write_line(&writer, SECTION_GLOBALS, &writer.global_line, 0);
+  write_head(&writer);
+  Words module = join_sections(&writer, arena);
+  arena_clear(writer.arena);
+  uint32_t limit = job_option(ir->job, SPRY_OPTION_MAX_ID_BOUND);
+  if (ir->compact_ids || writer.bound > limit) {
+    uint32_t bound = renumber_ids(ir->job, module.items, module.count);
+    if (bound > limit)
+      job_fail(ir->job, SPRY_ERROR_LIMIT, "the module needs an id bound of %u; the limit is %u", bound, limit);
+  }
+  return module;
+}

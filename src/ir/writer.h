@@ -1,0 +1,70 @@
+/* The inside of the writer, shared by write.c, write_code.c and encode.c. */
+#ifndef SPRY_IR_WRITER_H
+#define SPRY_IR_WRITER_H
+
+#include "ir/ir.h"
+
+/* In the order of a module's layout. */
+typedef enum Section {
+  SECTION_HEAD,
+  SECTION_IMPORTS,
+  SECTION_MEMORY_MODEL,
+  SECTION_ENTRY_POINTS,
+  SECTION_SOURCES,
+  SECTION_NAMES,
+  SECTION_PROCESSES,
+  SECTION_DECORATIONS,
+  SECTION_GLOBALS,
+  SECTION_CODE,
+  SECTION_COUNT
+} Section;
+
+/* A node's mark holds the id that the writer chose for it, above these bits. */
+enum { STATE_OPEN = 1, STATE_WRITTEN = 2, STATE_DECLARED = 4, STATE_BITS = 3 };
+
+typedef struct Writer {
+  Ir *ir;
+  Arena *arena;
+  Words sections[SECTION_COUNT];
+  uint32_t bound;
+  Words with_attributes; /* written nodes whose names and decorations are still to come */
+  Words open_globals;    /* pairs of a global and its next operand, while its operands are being written */
+  Words late_pointers;   /* forward-declared, and perhaps not yet written */
+  Ref global_line;
+} Writer;
+
+static inline bool writer_has(const Writer *writer, Ref ref, uint32_t state) {
+  return ir_mark(writer->ir, ref) & state;
+}
+static inline void writer_set(Writer *writer, Ref ref, uint32_t state) {
+  ir_set_mark(writer->ir, ref, ir_mark(writer->ir, ref) | state);
+}
+
+static inline uint32_t writer_id(Writer *writer, Ref ref) {
+  const Node *node = ir_node(writer->ir, ref);
+  if (node->id) return node->id;
+  uint32_t chosen = node_mark(writer->ir, node) >> STATE_BITS;
+  if (!chosen) writer_set(writer, ref, (chosen = ++writer->bound - writer->ir->bound) << STATE_BITS);
+  return writer->ir->bound + chosen - 1;
+}
+
+/* Writes a global now, after whatever it uses. */
+void write_global(Writer *writer, Ref ref);
+/* The id of an operand, which is written first if it is a global that nothing has needed so far. */
+static inline uint32_t writer_use(Writer *writer, Ref ref) {
+  const Node *node = ir_node(writer->ir, ref);
+  if (UNLIKELY(!node->id) && !node->parent && !writer_has(writer, ref, STATE_WRITTEN | STATE_OPEN | STATE_DECLARED))
+    write_global(writer, ref);
+  return writer_id(writer, ref);
+}
+
+void write_words(Writer *writer, Section section, uint32_t opcode, Span words);
+/* An instruction with the node's op, type and operands. The target, if any, goes before the args. */
+void encode_node(Writer *writer, Section section, const Node *node, uint32_t result_id, Ref target);
+/* The node under its own id, with its attributes to follow. */
+void write_node(Writer *writer, Section section, Ref ref);
+void writer_note_written(Writer *writer, Ref ref);
+void write_line(Writer *writer, Section section, Ref *current, Ref wanted);
+void write_function(Writer *writer, Function *function);
+
+#endif

@@ -1,0 +1,29 @@
+/* The rewrites of single instructions that simplify tries.
+ *
+ * Each returns the value that replaces the instruction; the instruction itself, if it changed it in place; or 0. It may
+ * emit instructions just before this one, which are simplified in their turn. Operands are already simplified. */
+#ifndef SPRY_OPT_FOLD_H
+#define SPRY_OPT_FOLD_H
+
+#include "analysis/floats.h"
+#include "eval/eval.h"
+#include "opt/passes.h"
+
+/* Scalars, vectors and matrices that the evaluator can hold. */
+bool eval_type_of(const Ir *ir, Ref type, EvalType *out);
+/* A known constant, without undefined parts. */
+bool eval_value_of(const Ir *ir, Ref constant, EvalValue *out);
+Ref constant_of(Ir *ir, Ref type, const EvalValue *value);
+
+/* The constant that the operation gives on these operands, or 0 if one is no known constant, the result is undefined,
+ * or the float controls could make it another. */
+Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type, Span operands);
+Ref fold_constants(Ir *ir, FloatControls controls, Ref inst);
+
+/* Extracts, inserts, constructs, shuffles, copies and access chains. */
+Ref fold_composite(Ir *ir, Ref inst);
+
+/* The algebraic rules. */
+Ref apply_rules(Ir *ir, FloatControls controls, Ref inst);
+
+#endif

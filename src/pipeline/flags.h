@@ -1,0 +1,32 @@
+/* The optimizer's flags, and the passes that they stand for. */
+#ifndef SPRY_PIPELINE_FLAGS_H
+#define SPRY_PIPELINE_FLAGS_H
+
+#include "opt/passes.h"
+
+/* Gets what follows the flag's "=", or NULL. A value that does not suit fails the job with SPRY_ERROR_ARGUMENT. */
+typedef void ValuePass(Ir *ir, const char *value);
+
+enum {
+  FLAG_NEEDS_VALUE = 1,
+  FLAG_TAKES_NUMBER = 2, /* any value is a decimal integer */
+  FLAG_LEGALIZES = 4,    /* the input is validated as with SPRY_OPTION_BEFORE_HLSL_LEGALIZATION */
+  FLAG_SPECIALIZES = 8,  /* the caller's values can make the output invalid */
+  FLAG_NEVER_GROWS = 16, /* the input is returned if the output is larger, when all the flags say so */
+};
+
+/* Exactly one of the three passes is set. A function is tidied before `on_function` sees it. */
+typedef struct PassFlagRow {
+  const char *name, *summary;
+  ModulePass *on_module;
+  FunctionPass *on_function;
+  ValuePass *with_value;
+  uint32_t traits;
+} PassFlagRow;
+
+/* NULL past the end. */
+const PassFlagRow *pass_flag_row(size_t number);
+/* NULL if the flag is unknown, or its value is missing, unwanted or no number. */
+const PassFlagRow *find_pass_flag(const char *flag, const char **value);
+
+#endif

@@ -1,0 +1,128 @@
+#include "pipeline/pipeline.h"
+
+#include <time.h>
+
+#include "ir/module.h"
+#include "val/validate.h"
+
+typedef struct Pipeline {
+  Job *job;
+  uint32_t traits_of_any, traits_of_all;
+  bool validates;
+  clock_t lap_start;
+} Pipeline;
+
+/* Validates as if the caller had asked for the rules that hold before legalization, if `relaxed`. */
+static bool validate(Job *job, const Index *index, bool relaxed) {
+  const SpryOptions *given = job->options;
+  if (relaxed) {
+    SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
+    options->values[SPRY_OPTION_BEFORE_HLSL_LEGALIZATION] = options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] = true;
+    job->options = options;
+  }
+  bool is_valid = validate_module(job, index);
+  job->options = given;
+  return is_valid;
+}
+
+/* The validator's messages follow one that says whose fault they are. */
+static void check_output(const Pipeline *pipeline, Words words, const char *maker, bool relaxed) {
+  Job *job = pipeline->job;
+  Arena *arena = job_new_arena(job);
+  uint32_t first = job->messages.count;
+  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), relaxed);
+  arena_clear(arena);
+  if (is_valid) {
+    job->messages.count = first;
+    return;
+  }
+  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES;
+  if (by_caller) {
+    job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
+  } else {
+    job_report(job, SPRY_SEVERITY_ERROR, "%s made an invalid module; this is a bug in Spry", maker);
+  }
+  SpryMessage blame = vec_last(job->messages);
+  memmove(&job->messages.items[first + 1], &job->messages.items[first],
+          (job->messages.count - first - 1) * sizeof blame);
+  job->messages.items[first] = blame;
+  job_abandon(job, by_caller ? SPRY_ERROR_ARGUMENT : SPRY_ERROR_INTERNAL);
+}
+
+static void after_pass(Ir *ir, const char *name) {
+  Pipeline *pipeline = ir->observer;
+  Job *job = pipeline->job;
+  if (job_option(job, SPRY_OPTION_TIME_REPORT)) {
+    uint64_t micros = (uint64_t)(clock() - pipeline->lap_start) * 1000000 / CLOCKS_PER_SEC;
+    job_report(job, SPRY_SEVERITY_NOTE, "%s took %llu us of CPU time", name, (unsigned long long)micros);
+  }
+#ifdef SPRY_CHECKS
+  const char *problem = ir_verify(ir);
+  if (problem) job_fail(job, SPRY_ERROR_INTERNAL, "after %s, %s; this is a bug in Spry", name, problem);
+#endif
+  if (job_option(job, SPRY_OPTION_VALIDATE_AFTER_ALL)) {
+    Arena *arena = job_new_arena(job);
+    check_output(pipeline, ir_write(ir, arena), name, pipeline->traits_of_any & FLAG_LEGALIZES);
+    arena_clear(arena);
+  }
+  if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
+}
+
+static void run_flag(Ir *ir, const char *flag) {
+  const char *value;
+  const PassFlagRow *row = find_pass_flag(flag, &value);
+  if (row->on_function) {
+    run_on_functions(ir, "tidy", tidy_cfg);
+    run_on_functions(ir, row->name, row->on_function);
+  } else if (row->on_module) {
+    run_pass(ir, row->name, row->on_module);
+  } else {
+    ArenaMark mark = arena_mark(ir->scratch);
+    row->with_value(ir, value);
+    arena_rewind(ir->scratch, mark);
+    after_pass(ir, row->name);
+  }
+}
+
+static Ir *read_input(Pipeline *pipeline, const Index *index) {
+  Ir *ir = ir_create(pipeline->job);
+  ir_read(ir, index);
+  const char *problem = pipeline->validates ? NULL : ir_verify_code(ir);
+  if (problem) job_fail(pipeline->job, SPRY_ERROR_INVALID, "the module is invalid: %s", problem);
+  ir->after_pass = after_pass;
+  ir->observer = pipeline;
+  return ir;
+}
+
+void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
+  Pipeline pipeline = {job, 0, UINT32_MAX, !job_option(job, SPRY_OPTION_SKIP_VALIDATION), 0};
+  for (const PassFlag *flag = flags; flag; flag = flag->next) {
+    const char *value;
+    uint32_t traits = find_pass_flag(flag->text, &value)->traits;
+    pipeline.traits_of_any |= traits;
+    pipeline.traits_of_all &= traits;
+  }
+  Arena *input_arena = job_new_arena(job);
+  const Index *index = index_read(job, input_arena, words, word_count, 0);
+  if (pipeline.validates && !validate(job, index, pipeline.traits_of_any & FLAG_LEGALIZES))
+    job_abandon(job, SPRY_ERROR_INVALID);
+  job->messages.count = 0; /* the validator's notes are not the optimizer's */
+  const uint32_t *input =
+      index->byte_swapped ? arena_copy(&job->arena, index->words, word_count * sizeof *words) : words;
+  job_output_words(job, input, word_count);
+  if (!flags) return;
+  const char *obstacle = ir_cannot_read(index);
+  if (obstacle) {
+    job_report(job, SPRY_SEVERITY_WARNING, "no pass was run: the optimizer cannot handle %s", obstacle);
+    return;
+  }
+  Ir *ir = read_input(&pipeline, index);
+  arena_clear(input_arena);
+  if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline.lap_start = clock();
+  for (const PassFlag *flag = flags; flag; flag = flag->next) run_flag(ir, flag->text);
+  Words output = ir_write(ir, &job->arena);
+  arena_clear(ir->arena);
+  if (pipeline.traits_of_all & FLAG_NEVER_GROWS && output.count > word_count) return;
+  if (pipeline.validates) check_output(&pipeline, output, "the optimizer", false);
+  job_output_words(job, output.items, output.count);
+}
