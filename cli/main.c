@@ -16,12 +16,14 @@ extern const Command as_command;
 extern const Command dis_command;
 extern const Command val_command;
 extern const Command opt_command;
+extern const Command run_entry_command;
 
 static const Command *const commands[] = {
     &as_command,
     &dis_command,
     &val_command,
     &opt_command,
+    &run_entry_command,
 };
 
 static const Command *find_command(const char *name, size_t length) {

@@ -145,7 +145,10 @@ typedef enum SpryOption {
   SPRY_OPTION_PRESERVE_SPEC_CONSTANTS,
   SPRY_OPTION_PRINT_ALL,
   SPRY_OPTION_TIME_REPORT,
-  SPRY_OPTION_VERIFY
+  SPRY_OPTION_VERIFY,
+
+  /* Interpreter */
+  SPRY_OPTION_SEED /* any number; it picks the inputs */
 } SpryOption;
 
 typedef struct SpryOptions SpryOptions;
@@ -199,6 +202,10 @@ SPRY_API SpryStatus spry_validate(const SpryContext *context, const SpryOptions 
 /* Runs the passes that were added to the options, in order. */
 SPRY_API SpryStatus spry_optimize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                   size_t word_count, SpryResult **result);
+/* Runs each vertex, fragment and compute entry point on seeded inputs, and gives its outputs as text. One that cannot
+ * be run gets a warning with the reason; if none can, the call is refused. */
+SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                             size_t word_count, SpryResult **result);
 
 /* ---- Reading instructions ---- */
 

@@ -1,0 +1,251 @@
+/* Two runs are first compared bit for bit. Outputs that differ are suspects: both modules then run loosely several
+ * times, and a suspect is cleared only if the two spreads of its values meet. So the tolerance is that of each output's
+ * own computation, and is zero where no float was rounded on the way. */
+#include "run/compare.h"
+
+#include <math.h>
+
+#include "base/bits.h"
+#include "run/run.h"
+
+enum { BEFORE, AFTER, LOOSE_ROUNDS = 24, SEEDS = SEED_STYLES, SPARE_SEEDS = 3 * SEED_STYLES, ENOUGH_RUNS = 2 };
+
+typedef struct Suspect {
+  Place place;
+  Scalar exact[2];
+  double low[2], high[2];
+  bool cleared;
+} Suspect;
+
+typedef struct Judge {
+  Job *job;
+  Arena *arena; /* lasts for one seed */
+  const Index *modules[2];
+  const Inst *entries[2];
+  Map spec_ids;
+  Trial trial;
+  Vec(Suspect) suspects;
+  Comparison comparison;
+} Judge;
+
+static const Output *output_at(const Outcome *outcome, Place place) {
+  uint32_t low = 0, high = outcome->outputs.count;
+  while (low < high) {
+    uint32_t middle = low + (high - low) / 2;
+    int order = compare_places(&outcome->outputs.items[middle].place, &place);
+    if (!order) return &outcome->outputs.items[middle];
+    if (order < 0) low = middle + 1;
+    if (order > 0) high = middle;
+  }
+  return NULL;
+}
+
+/* Memory that was not written has its seeded value, and an output variable that is gone has none. */
+static Scalar value_at(const Judge *judge, const Outcome *outcome, Place place, Scalar like) {
+  const Output *output = output_at(outcome, place);
+  if (output) return output->value;
+  if (place.space >= SPACE_BUFFER) return seeded_scalar(judge->trial.seed, place, like.kind, like.width);
+  return (Scalar){0, like.kind, like.width, true};
+}
+
+static double number_of(Scalar value) {
+  return value.kind == EVAL_FLOAT ? eval_float_value(value.bits, value.width)
+                                  : (double)sign_extend(value.bits, value.width);
+}
+
+static bool are_equal(Scalar a, Scalar b) {
+  if (a.undefined || b.undefined || a.width != b.width) return false;
+  return a.bits == b.bits || (isnan(number_of(a)) && isnan(number_of(b)));
+}
+
+static void widen_spread(Suspect *suspect, int side, Scalar value) {
+  suspect->cleared |= value.undefined ? side == BEFORE : are_equal(value, suspect->exact[!side]);
+  double number = number_of(value);
+  if (value.undefined || !isfinite(number)) return;
+  suspect->low[side] = MIN(suspect->low[side], number);
+  suspect->high[side] = MAX(suspect->high[side], number);
+  if (suspect->low[!side] > suspect->high[!side]) return;
+  double slack = suspect->high[BEFORE] - suspect->low[BEFORE] + (suspect->high[AFTER] - suspect->low[AFTER]);
+  double gap = MAX(suspect->low[BEFORE] - suspect->high[AFTER], suspect->low[AFTER] - suspect->high[BEFORE]);
+  suspect->cleared |= slack > 0 && gap <= slack;
+}
+
+/* Returns how many defined outputs were equal. */
+static uint64_t find_suspects(Judge *judge, const Outcome outcomes[2]) {
+  uint64_t equal = 0;
+  for (int side = BEFORE; side <= AFTER; side++) {
+    vec_each (Output, output, outcomes[side].outputs) {
+      if (side == AFTER && output_at(&outcomes[BEFORE], output->place)) continue;
+      Suspect suspect = {output->place, .low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
+      suspect.exact[side] = output->value;
+      suspect.exact[!side] = value_at(judge, &outcomes[!side], output->place, output->value);
+      equal += are_equal(suspect.exact[BEFORE], suspect.exact[AFTER]);
+      for (int i = BEFORE; i <= AFTER; i++) widen_spread(&suspect, i, suspect.exact[i]);
+      if (!suspect.cleared) vec_push(judge->arena, judge->suspects, suspect);
+    }
+  }
+  return equal;
+}
+
+static const Suspect *first_uncleared(const Judge *judge) {
+  vec_each (Suspect, suspect, judge->suspects)
+    if (!suspect->cleared) return suspect;
+  return NULL;
+}
+
+static Outcome run_side(Judge *judge, int side, uint32_t looseness) {
+  Trial trial = judge->trial;
+  trial.looseness = looseness;
+  if (side == AFTER) trial.step_budget *= 4;
+  return run_entry_point(judge->job, judge->arena, judge->modules[side], judge->entries[side], trial);
+}
+
+/* Returns false if the seed proves nothing, because floats decide whether a module runs to its end. */
+static bool run_loosely(Judge *judge, bool after_finished) {
+  for (uint32_t round = 1; round <= LOOSE_ROUNDS && (!after_finished || first_uncleared(judge)); round++) {
+    for (int side = BEFORE; side <= AFTER; side++) {
+      ArenaMark mark = arena_mark(judge->arena);
+      Outcome outcome = run_side(judge, side, round);
+      bool finished = outcome.ending == RUN_FINISHED;
+      if (side == BEFORE ? !finished : finished && !after_finished) return false;
+      vec_each (Suspect, suspect, judge->suspects)
+        if (finished) widen_spread(suspect, side, value_at(judge, &outcome, suspect->place, suspect->exact[side]));
+      arena_rewind(judge->arena, mark);
+    }
+  }
+  return true;
+}
+
+/* Starts the text of a verdict. */
+static Text about_entry(Judge *judge) {
+  Text text = {.arena = &judge->job->arena};
+  describe_entry_point(&text, judge->entries[BEFORE]);
+  return text;
+}
+
+static void conclude(Judge *judge, Verdict verdict, Text *text) {
+  if (judge->comparison.verdict == verdict || judge->comparison.verdict == VERDICT_DIFFERENT) return;
+  judge->comparison.verdict = verdict;
+  judge->comparison.text = text_string(text);
+}
+
+static void conclude_that(Judge *judge, Verdict verdict, const char *subject, const char *phrase) {
+  Text text = about_entry(judge);
+  text_printf(&text, "%s %s", subject, phrase);
+  conclude(judge, verdict, &text);
+}
+
+static void accuse(Judge *judge, const Suspect *suspect) {
+  Text text = about_entry(judge);
+  text_printf(&text, ", seed %u: ", judge->trial.seed);
+  describe_place(&text, suspect->place);
+  text_add(&text, " was ");
+  describe_scalar(&text, suspect->exact[BEFORE]);
+  text_add(&text, " and is now ");
+  describe_scalar(&text, suspect->exact[AFTER]);
+  conclude(judge, VERDICT_DIFFERENT, &text);
+}
+
+/* Returns how the run of the first module ended. */
+static Outcome try_seed(Judge *judge) {
+  Outcome outcomes[2] = {run_side(judge, BEFORE, 0)};
+  if (outcomes[BEFORE].ending != RUN_FINISHED) return outcomes[BEFORE];
+  outcomes[AFTER] = run_side(judge, AFTER, 0);
+  if (outcomes[AFTER].ending == RUN_UNSUPPORTED)
+    return (Outcome){RUN_UNSUPPORTED, arena_printf(&judge->job->arena, "now %s", outcomes[AFTER].reason)};
+  bool finished = outcomes[AFTER].ending == RUN_FINISHED;
+  uint64_t equal = finished ? find_suspects(judge, outcomes) : 0;
+  if (!run_loosely(judge, finished))
+    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "depends for its course on floats that are not exactly defined"};
+  if (!finished) {
+    conclude_that(judge, VERDICT_DIFFERENT, arena_printf(judge->arena, ", seed %u: it now", judge->trial.seed),
+                  outcomes[AFTER].reason);
+  } else if (first_uncleared(judge)) {
+    accuse(judge, first_uncleared(judge));
+  } else {
+    judge->comparison.runs++;
+    judge->comparison.values += equal;
+    judge->comparison.tolerated += judge->suspects.count;
+  }
+  return outcomes[BEFORE];
+}
+
+static void compare_entry_point(Judge *judge) {
+  uint32_t runs_before = judge->comparison.runs, exhausted = 0;
+  const char *obstacle = NULL;
+  for (uint32_t seed = 0;
+       seed < SEEDS + SPARE_SEEDS && exhausted < SEEDS && judge->comparison.verdict != VERDICT_DIFFERENT; seed++) {
+    if (seed >= SEEDS && judge->comparison.runs - runs_before >= ENOUGH_RUNS) break;
+    judge->trial = (Trial){seed, 0, DEFAULT_STEP_BUDGET, seed % 3 == 1 ? &judge->spec_ids : NULL};
+    Outcome outcome = try_seed(judge);
+    arena_clear(judge->arena);
+    memset(&judge->suspects, 0, sizeof judge->suspects);
+    exhausted += outcome.ending == RUN_OUT_OF_STEPS || outcome.ending == RUN_UNSUPPORTED;
+    if (!obstacle) obstacle = outcome.reason;
+    /* Other seeds may avoid what is not modelled, and may still show a difference, but leave that part unchecked. */
+    if (outcome.ending == RUN_UNSUPPORTED && !judge->trial.varied_spec_ids)
+      conclude_that(judge, VERDICT_NOT_RUN, "", outcome.reason);
+  }
+  if (judge->comparison.runs == runs_before && obstacle)
+    conclude_that(judge, VERDICT_NOT_RUN, " finishes on no seed: it", obstacle);
+}
+
+/* ---- Matching the two modules ---- */
+
+static uint64_t entry_key(const Inst *entry) {
+  const char *name = inst_string(entry, 3);
+  return hash_mix(hash_bytes(name, strlen(name)), entry->words[1]);
+}
+
+/* From SpecId to a hash of the default. */
+static Map spec_defaults(Arena *arena, const Index *index) {
+  Map defaults = {0};
+  for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++) {
+    if (inst->opcode != OpDecorate || inst->words[2] != DecorationSpecId) continue;
+    const Inst *constant = index_def(index, inst->words[1]);
+    uint64_t hash = hash_mix(constant->opcode, map_key(inst_word(constant, 3), inst_word(constant, 4)));
+    map_put(arena, &defaults, inst->words[3], (uint32_t)hash | 1);
+  }
+  return defaults;
+}
+
+/* A constant that was frozen or given a new default is left alone. */
+static void find_shared_spec_ids(Judge *judge) {
+  const Index *index = judge->modules[BEFORE];
+  Map before = spec_defaults(judge->arena, index), after = spec_defaults(judge->arena, judge->modules[AFTER]);
+  for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++)
+    if (inst->opcode == OpDecorate && inst->words[2] == DecorationSpecId &&
+        map_get(&before, inst->words[3]) == map_get(&after, inst->words[3]))
+      map_put(&judge->job->arena, &judge->spec_ids, inst->words[3], 1);
+}
+
+static void compare_modules(Job *job, void *argument) {
+  Judge *judge = argument;
+  const Index *before = judge->modules[BEFORE], *after = judge->modules[AFTER];
+  find_shared_spec_ids(judge);
+  Map namesakes = {0};
+  for (uint32_t i = 0; i < after->inst_count; i++)
+    if (after->insts[i].opcode == OpEntryPoint) map_put(&job->arena, &namesakes, entry_key(&after->insts[i]), i + 1);
+  uint32_t entries = 0;
+  for (const Inst *entry = before->insts; entry < before->insts + before->inst_count; entry++) {
+    if (entry->opcode != OpEntryPoint) continue;
+    uint32_t namesake = map_get(&namesakes, entry_key(entry));
+    judge->entries[BEFORE] = entry;
+    judge->entries[AFTER] = after->insts + namesake - 1;
+    if (!namesake)
+      conclude_that(judge, VERDICT_DIFFERENT, "", "is gone");
+    else if (++entries > MAX_ENTRY_POINTS)
+      conclude_that(judge, VERDICT_NOT_RUN, "", "is past the limit on entry points");
+    else
+      compare_entry_point(judge);
+  }
+  if (!judge->entries[BEFORE]) judge->comparison = (Comparison){VERDICT_NOT_RUN, "the module has no entry point"};
+}
+
+Comparison run_compare(Job *job, const Index *before, const Index *after) {
+  Judge judge = {job, job_new_arena(job), {before, after}};
+  SpryStatus status = attempt_with_default_floats(job, compare_modules, &judge);
+  if (status != SPRY_OK) job_abandon(job, status);
+  arena_clear(judge.arena);
+  return judge.comparison;
+}

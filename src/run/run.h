@@ -1,0 +1,82 @@
+/* The interpreter: runs one entry point of a module on seeded inputs. docs/interpreter.md describes its model.
+ *
+ * It works on the index, so that it also judges the IR's reader and writer. Inputs and outputs are named as the host
+ * sees them, never by id or member number, which an optimizer changes. */
+#ifndef SPRY_RUN_RUN_H
+#define SPRY_RUN_RUN_H
+
+#include "binary/index.h"
+#include "eval/eval.h"
+
+typedef enum Space {
+  SPACE_DISCARD,
+  SPACE_BUILT_IN,
+  SPACE_LOCATION,
+  SPACE_BUFFER,
+  SPACE_IMAGE,
+  SPACE_PHYSICAL,
+  SPACE_PUSH_CONSTANT,
+  SPACE_UNIFORM_LOCATION
+} Space;
+
+/*           group       number    element          offset
+ * discard   invocation
+ * built-in  invocation  BuiltIn                    component
+ * location  invocation  Location  Index            component
+ * buffer    set         binding   in its array     byte
+ * image     set         binding   in its array     z, y, x, sample and component, by the constants below
+ * physical                                         address */
+typedef struct Place {
+  uint32_t space, group, number, element;
+  uint64_t offset;
+} Place;
+
+enum { TEXEL_COMPONENT_BYTES = 8, TEXEL_SAMPLE_SHIFT = 5, TEXEL_X_SHIFT = 11, TEXEL_AXIS_BITS = 16 };
+
+typedef struct Scalar {
+  uint64_t bits;
+  uint8_t kind, width; /* an EvalKind */
+  bool undefined;
+} Scalar;
+
+typedef struct Output {
+  Place place;
+  Scalar value;
+} Output;
+
+typedef struct Trial {
+  uint32_t seed;
+  /* Nonzero to take every liberty with floats that the module allows; each value takes them differently. */
+  uint32_t looseness;
+  uint64_t step_budget;
+  const Map *varied_spec_ids; /* specialization constants to move off their defaults, or NULL */
+} Trial;
+
+enum { SEED_STYLES = 8, DEFAULT_STEP_BUDGET = 1 << 22, MAX_ENTRY_POINTS = 256 };
+
+typedef enum Ending { RUN_FINISHED, RUN_UNDEFINED_BEHAVIOUR, RUN_OUT_OF_STEPS, RUN_UNSUPPORTED } Ending;
+
+typedef struct Outcome {
+  Ending ending;
+  const char *reason; /* unless finished: a phrase that follows "it", in job->arena */
+  uint64_t steps;
+  Vec(Output) outputs; /* sorted by place */
+} Outcome;
+
+/* The entry is an OpEntryPoint. The outputs go in the arena. An invalid module may give any outcome, but is safe. */
+Outcome run_entry_point(Job *job, Arena *arena, const Index *index, const Inst *entry, Trial trial);
+
+/* Like job_attempt(), with the default floating-point environment, and the caller's restored however it ends. */
+SpryStatus attempt_with_default_floats(Job *job, JobBody *body, void *argument);
+
+/* What a place holds before the shader runs, when read as an EvalKind or as an address. */
+enum { SEEDED_ADDRESS = EVAL_FLOAT + 1 };
+Scalar seeded_scalar(uint32_t seed, Place place, uint32_t kind, uint32_t width);
+uint64_t hash_place(uint32_t seed, Place place);
+int compare_places(const Place *a, const Place *b);
+
+void describe_entry_point(Text *text, const Inst *entry);
+void describe_place(Text *text, Place place);
+void describe_scalar(Text *text, Scalar value);
+
+#endif

@@ -1,0 +1,180 @@
+/* The control flow of one invocation. */
+#include "run/machine.h"
+
+enum { MAX_CALL_DEPTH = 1024 };
+
+static bool has_no_effect(const Inst *inst) {
+  if (inst_is_extended(inst)) return set_is_non_semantic(inst->set) || set_is_debug_info(inst->set);
+  return inst->opcode == OpLine || inst->opcode == OpNoLine || inst->opcode == OpNop;
+}
+
+static const Inst *skip_idle(Machine *machine, const Inst *inst) {
+  const Inst *end = machine->index->insts + machine->index->inst_count;
+  while (inst < end && has_no_effect(inst)) inst++;
+  require(machine, inst < end);
+  return inst;
+}
+
+/* ---- Progress through constructs, from which tangles are found ---- */
+
+static void enter_level(Machine *machine, uint32_t exit, uint32_t arm) {
+  if (!machine->gathers) return;
+  vec_last(machine->self->levels).ticks++;
+  vec_push(machine->arena, machine->self->levels, (Level){exit, arm});
+}
+
+/* Leaves all up to the construct that the label ends, if any; 0 leaves the call. */
+static void leave_levels(Machine *machine, uint32_t label) {
+  Invocation *self = machine->self;
+  spend(machine, self->levels.count / 16);
+  for (uint32_t depth = self->levels.count - 1; depth > 0; depth--) {
+    if (self->levels.items[depth].exit != label) continue;
+    self->levels.count = depth;
+    vec_last(self->levels).ticks++;
+    return;
+  }
+}
+
+/* A loop is two levels: the whole of it, and the trip, which its continue target ends. */
+static void enter_trip(Machine *machine, const Inst *merge) {
+  if (vec_last(machine->self->levels).exit != merge->words[1]) enter_level(machine, merge->words[1], 0);
+  enter_level(machine, merge->words[2], 0);
+}
+
+/* ---- Branches and calls ---- */
+
+static Value incoming_value(Machine *machine, const Inst *phi) {
+  spend(machine, 1 + phi->word_count / 16u);
+  for (uint32_t at = 3; at + 1 < phi->word_count; at += 2)
+    if (phi->words[at + 1] == machine->self->block) return operand(machine, phi, at);
+  stop_malformed(machine);
+}
+
+/* All phis of a block read before any writes. */
+static void go_to(Machine *machine, uint32_t label) {
+  const Inst *first = index_def(machine->index, label), *phi;
+  require(machine, first->opcode == OpLabel);
+  first = skip_idle(machine, first + 1);
+  uint32_t count = 0;
+  for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
+    count += value_of(machine, phi->id).type->cells;
+    require(machine, count <= MAX_RUN_CELLS);
+  }
+  Cell *held = spare_cells(machine, count);
+  for (uint32_t writing = 0; writing < 2; writing++) {
+    count = 0;
+    for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
+      Value result = value_of(machine, phi->id), copy = {held + count, result.type};
+      assign(machine, writing ? result : copy, writing ? copy : incoming_value(machine, phi));
+      count += result.type->cells;
+    }
+  }
+  machine->self->block = label;
+  machine->self->next = phi;
+}
+
+static uint32_t switch_target(Machine *machine, const Inst *inst, uint64_t selector, uint32_t width) {
+  uint32_t step = width == 64 ? 3 : 2;
+  spend(machine, inst->word_count / 16u);
+  for (uint32_t at = 3; at + step <= inst->word_count; at += step)
+    if ((map_key(width == 64 ? inst->words[at + 1] : 0, inst->words[at]) & low_bits(width)) == selector)
+      return inst->words[at + step - 1];
+  return inst->words[2];
+}
+
+static uint32_t branch_target(Machine *machine, const Inst *inst) {
+  if (inst->opcode == OpBranch) return inst->words[1];
+  Cell condition = scalar_operand(machine, inst, 1);
+  bool is_switch = inst->opcode == OpSwitch;
+  if (condition.undefined && (is_switch ? inst->word_count > 3 : inst->words[2] != inst->words[3]))
+    stop(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on an undefined value");
+  if (!is_switch) return inst->words[condition.bits ? 2 : 3];
+  return switch_target(machine, inst, condition.bits, operand(machine, inst, 1).type->numeric.width);
+}
+
+static void branch(Machine *machine, const Inst *inst, uint32_t selection_merge) {
+  uint32_t target = branch_target(machine, inst);
+  if (selection_merge) enter_level(machine, selection_merge, target);
+  leave_levels(machine, target);
+  go_to(machine, target);
+}
+
+void enter_function(Machine *machine, uint32_t function, const Inst *call) {
+  Invocation *self = machine->self;
+  const Inst *inst = index_def(machine->index, function);
+  require(machine, inst->opcode == OpFunction);
+  if (self->frames.count == MAX_CALL_DEPTH)
+    stop(machine, RUN_UNSUPPORTED, "nests calls more than %d deep", MAX_CALL_DEPTH);
+  spend(machine, self->frames.count / 16);
+  vec_each (Frame, frame, self->frames)
+    if (frame->function == function) stop(machine, RUN_UNSUPPORTED, "recurses");
+  vec_push(machine->arena, self->frames, (Frame){call, function, self->block});
+  enter_level(machine, 0, 0);
+  uint32_t argument = 4;
+  for (inst = skip_idle(machine, inst + 1); call && inst->opcode == OpFunctionParameter;
+       inst = skip_idle(machine, inst + 1)) {
+    spend(machine, 1);
+    assign(machine, value_of(machine, inst->id), operand(machine, call, argument++));
+  }
+  if (inst->opcode != OpLabel) stop(machine, RUN_UNSUPPORTED, "calls a function of another module");
+  go_to(machine, inst->id);
+}
+
+static void leave_function(Machine *machine, const Inst *inst) {
+  Invocation *self = machine->self;
+  Frame frame = vec_pop(self->frames);
+  if (!frame.call) {
+    self->state = STATE_DONE;
+    return;
+  }
+  if (inst->opcode == OpReturnValue) assign(machine, value_of(machine, frame.call->id), operand(machine, inst, 1));
+  leave_levels(machine, 0);
+  self->block = frame.block;
+  self->next = frame.call + 1;
+}
+
+void advance(Machine *machine) {
+  Invocation *self = machine->self;
+  uint32_t selection_merge = 0;
+  while (self->state == STATE_RUNNING) {
+    const Inst *inst = machine->current = skip_idle(machine, self->next);
+    spend(machine, 1 + inst->word_count / 16u + (uint64_t)(inst - self->next) / 16);
+    self->next = inst + 1;
+    switch (inst->opcode) {
+      case OpSelectionMerge: selection_merge = inst->words[1]; break;
+      case OpLoopMerge: enter_trip(machine, inst); break;
+      case OpBranch:
+      case OpBranchConditional:
+      case OpSwitch:
+        branch(machine, inst, selection_merge);
+        selection_merge = 0;
+        break;
+      case OpFunctionCall: enter_function(machine, inst->words[3], inst); break;
+      case OpReturn:
+      case OpReturnValue: leave_function(machine, inst); break;
+      case OpKill:
+      case OpTerminateInvocation:
+        self->discarded = true;
+        self->state = STATE_DONE;
+        break;
+      case OpDemoteToHelperInvocation: self->discarded = true; break;
+      case OpIsHelperInvocationEXT:
+        write_numbers(machine, value_of(machine, inst->id), &(EvalValue){{EVAL_BOOL, 1, 1, 1}, 0, {self->discarded}});
+        break;
+      case OpUnreachable: stop(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches an OpUnreachable");
+      case OpControlBarrier:
+        self->state = scalar_operand(machine, inst, 1).bits == ScopeSubgroup ? STATE_GATHERING : STATE_AT_BARRIER;
+        break;
+      /* Memory is sequentially consistent, and fragments run in order. */
+      case OpMemoryBarrier:
+      case OpBeginInvocationInterlockEXT:
+      case OpEndInvocationInterlockEXT:
+      case OpAssumeTrueKHR:
+      case OpUndef: break;
+      default:
+        if (access_memory(machine, inst) || compute(machine, inst) || access_image(machine, inst)) break;
+        if (!needs_gathering(inst)) stop_unmodelled(machine);
+        self->state = STATE_GATHERING;
+    }
+  }
+}
