@@ -9,10 +9,11 @@ typedef void ValuePass(Ir *ir, const char *value);
 
 enum {
   FLAG_NEEDS_VALUE = 1,
-  FLAG_TAKES_NUMBER = 2, /* any value is a decimal integer */
-  FLAG_LEGALIZES = 4,    /* the input is validated as with SPRY_OPTION_BEFORE_HLSL_LEGALIZATION */
-  FLAG_SPECIALIZES = 8,  /* the caller's values can make the output invalid */
-  FLAG_NEVER_GROWS = 16, /* the input is returned if the output is larger, when all the flags say so */
+  FLAG_TAKES_NUMBER = 2,     /* any value is a decimal integer */
+  FLAG_LEGALIZES = 4,        /* the input is validated as with SPRY_OPTION_BEFORE_HLSL_LEGALIZATION */
+  FLAG_SPECIALIZES = 8,      /* the caller's values can make the output invalid */
+  FLAG_NEVER_GROWS = 16,     /* the input is returned if the output is larger, when all the flags say so */
+  FLAG_CHANGES_RESULTS = 32, /* on purpose, so SPRY_OPTION_VERIFY passes over it */
 };
 
 /* Exactly one of the three passes is set. A function is tidied before `on_function` sees it. */

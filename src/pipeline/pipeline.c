@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "ir/module.h"
+#include "pipeline/verify.h"
 #include "val/validate.h"
 
 typedef struct Pipeline {
@@ -80,8 +81,43 @@ static void run_flag(Ir *ir, const char *flag) {
     ArenaMark mark = arena_mark(ir->scratch);
     row->with_value(ir, value);
     arena_rewind(ir->scratch, mark);
-    after_pass(ir, row->name);
+    ir->after_pass(ir, row->name);
   }
+}
+
+/* The flags from `first` up to `end`, which must keep the results of the module that they start from. */
+typedef struct Stretch {
+  const uint32_t *words;
+  size_t word_count;
+  const PassFlag *first, *end;
+} Stretch;
+
+static void run_stretch(Ir *ir, const void *argument) {
+  const Stretch *stretch = argument;
+  for (const PassFlag *flag = stretch->first; flag != stretch->end; flag = flag->next) run_flag(ir, flag->text);
+}
+
+static void verify_stretch(Job *job, const Stretch *stretch, Words output) {
+  if (stretch->first == stretch->end) return;
+  const Index *input = index_read(job, &job->arena, stretch->words, stretch->word_count, 0);
+  verify_passes(job, input, output, run_stretch, stretch);
+}
+
+/* Verifies what comes before each flag that is meant to change results, and returns what is left after the last. */
+static Stretch run_flags(Ir *ir, Stretch stretch) {
+  Job *job = ir->job;
+  for (; stretch.end; stretch.end = stretch.end->next) {
+    const char *value;
+    const PassFlagRow *row = find_pass_flag(stretch.end->text, &value);
+    bool interrupts = job_option(job, SPRY_OPTION_VERIFY) && row->traits & (FLAG_SPECIALIZES | FLAG_CHANGES_RESULTS);
+    if (interrupts) verify_stretch(job, &stretch, ir_write(ir, &job->arena));
+    run_flag(ir, stretch.end->text);
+    if (!interrupts) continue;
+    job_report(job, SPRY_SEVERITY_WARNING, "not verified: %s is meant to change results", row->name);
+    Words changed = ir_write(ir, &job->arena);
+    stretch = (Stretch){changed.items, changed.count, stretch.end->next, stretch.end};
+  }
+  return stretch;
 }
 
 static Ir *read_input(Pipeline *pipeline, const Index *index) {
@@ -119,10 +155,11 @@ void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const Pass
   Ir *ir = read_input(&pipeline, index);
   arena_clear(input_arena);
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline.lap_start = clock();
-  for (const PassFlag *flag = flags; flag; flag = flag->next) run_flag(ir, flag->text);
+  Stretch rest = run_flags(ir, (Stretch){input, word_count, flags, flags});
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
   if (pipeline.traits_of_all & FLAG_NEVER_GROWS && output.count > word_count) return;
   if (pipeline.validates) check_output(&pipeline, output, "the optimizer", false);
+  if (job_option(job, SPRY_OPTION_VERIFY)) verify_stretch(job, &rest, output);
   job_output_words(job, output.items, output.count);
 }

@@ -93,9 +93,9 @@ static void add_image_operands(Machine *machine, Phase *phase, const Inst *inst,
 }
 
 /* A sparse result is a residency code and then the texel. */
-static Value texel_part(Machine *machine, Value result, uint64_t identity, bool undefined) {
+static Value texel_part(Machine *machine, Value result, uint64_t residency, bool undefined) {
   if (result.type->opcode != OpTypeStruct) return result;
-  write_numbers(machine, part_of(machine, result, 0), &(EvalValue){{EVAL_INT, 32, 1, 1}, undefined, {identity % 4}});
+  write_numbers(machine, part_of(machine, result, 0), &(EvalValue){{EVAL_INT, 32, 1, 1}, undefined, {residency % 4}});
   return part_of(machine, result, 1);
 }
 
@@ -118,7 +118,8 @@ void sample_image(Machine *machine, Tangle tangle, const Inst *inst) {
   uint64_t identity = hash_mix(identity_of(machine, image.handle), traits & FETCHES ? 0 : image.handle.bits);
   identity = hash_mix(identity, traits & (SAMPLES | DREF | GATHERS | FETCHES));
   phase.undefined |= !isfinite(phase.sum);
-  Value texel = texel_part(machine, value_of(machine, inst->id), identity, phase.undefined);
+  uint64_t residency = identity + (phase.undefined ? 0 : (uint64_t)fmod(fabs(phase.sum), 4));
+  Value texel = texel_part(machine, value_of(machine, inst->id), residency, phase.undefined);
   EvalValue numbers = {texel.type->numeric, phase.undefined ? UINT32_MAX : 0};
   for (uint32_t i = 0; i < numbers.type.rows && !phase.undefined; i++) {
     double level = 0.5 + 0.5 * sin(phase.sum + (double)(hash_mix(identity, i) >> 48));

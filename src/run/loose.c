@@ -14,6 +14,12 @@ static bool only_moves_bits(uint32_t operation) {
          operation == OpVectorExtractDynamic || operation == OpVectorInsertDynamic;
 }
 
+/* Whether the result is one of the operands, but for its sign, or a whole number near one. */
+static bool never_rounds(uint32_t operation) {
+  return operation == OpFNegate || (operation >= GLSL(Round) && operation <= GLSL(Ceil)) ||
+         (operation >= GLSL(FMin) && operation <= GLSL(FClamp)) || operation >= GLSL(NMin);
+}
+
 static uint32_t liberties(const Machine *machine, uint32_t width) {
   uint32_t id = machine->current->id, flags = decoration_of(machine, id, ABSENT, DecorationFPFastMathMode);
   if (flags != ABSENT) return flags & FPFastMathModeFast ? UINT32_MAX : flags;
@@ -35,12 +41,21 @@ static bool evaluate_wide(uint32_t operation, const EvalValue *operands, uint32_
   return eval_in_default_environment(operation, wide, count, result) != EVAL_UNSUPPORTED;
 }
 
-/* 0 for a result that needed no rounding: sums of small whole numbers are the same in any order. A double has nothing
- * wider to compare with, and counts as rounded if it uses the lower half of its digits. */
-static double rounding_error(uint64_t bits, uint32_t width, uint64_t wide_bits) {
-  double value = eval_float_value(bits, width), lost = fabs(value - eval_float_value(wide_bits, 64));
-  if (width == 64 ? !(bits & low_bits(26)) : lost == 0) return 0;
-  double error = lost + fabs(value - eval_float_value(bits ^ 1, width));
+/* Sums and products of numbers that leave the lower half of their digits unused are the same in any order. */
+static double last_digit_if_used(uint64_t bits, uint32_t width) {
+  if (!(bits & low_bits(width == 16 ? 3 : width == 32 ? 11 : 26))) return 0;
+  return fabs(eval_float_value(bits, width) - eval_float_value(bits ^ 1, width));
+}
+
+/* How far another order of evaluation might move one lane. A sum may cancel the digits that another order loses. */
+static double rounding_error(uint32_t operation, const EvalValue *operands, const EvalValue *result,
+                             const EvalValue *wide, uint32_t lane) {
+  uint32_t width = result->type.width;
+  uint64_t bits = result->lanes[lane];
+  double lost = fabs(eval_float_value(bits, width) - eval_float_value(wide->lanes[lane], 64));
+  double error = lost + last_digit_if_used(lost != 0 ? bits | 1 : bits, width);
+  for (uint32_t i = 0; i < 2 && (operation == OpFAdd || operation == OpFSub); i++)
+    error = MAX(error, last_digit_if_used(operands[i].lanes[lane], width));
   return isfinite(error) ? error : 0;
 }
 
@@ -53,8 +68,8 @@ void loosen(Machine *machine, uint32_t operation, const EvalValue *operands, uin
   if (result->type.kind != EVAL_FLOAT || only_moves_bits(operation)) return;
   uint32_t width = result->type.width, flags = liberties(machine, width);
   EvalValue wide = {result->type};
-  bool may_round =
-      (flags & REARRANGING || outcome == EVAL_APPROXIMATE) && evaluate_wide(operation, operands, count, &wide);
+  bool may_round = !never_rounds(operation) && (flags & REARRANGING || outcome == EVAL_APPROXIMATE) &&
+                   evaluate_wide(operation, operands, count, &wide);
   uint64_t site = hash_mix(machine->trial.looseness, map_key(1, machine->current->id));
   for (uint32_t lane = 0; lane < eval_lane_count(result->type); lane++) {
     double value = eval_float_value(result->lanes[lane], width);
@@ -63,7 +78,7 @@ void loosen(Machine *machine, uint32_t operation, const EvalValue *operands, uin
       continue;
     }
     uint64_t choice = hash_mix(hash_mix(site, result->lanes[lane]), lane) >> 8;
-    double error = may_round ? rounding_error(result->lanes[lane], width, wide.lanes[lane]) : 0;
+    double error = may_round ? rounding_error(operation, operands, result, &wide, lane) : 0;
     if (error != 0) value += error * ((double)(choice % 5) - 2);
     if (choice & 8 && !(machine->keeps_denormals & width) && is_denormal(value, width)) value = copysign(0, value);
     if (choice & 16 && flags & FPFastMathModeNSZ && value == 0) value = -value;
