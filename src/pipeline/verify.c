@@ -1,6 +1,5 @@
 #include "pipeline/verify.h"
 
-#include "ir/module.h"
 #include "run/compare.h"
 
 typedef struct Replay {

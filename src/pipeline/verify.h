@@ -2,7 +2,7 @@
 #ifndef SPRY_PIPELINE_VERIFY_H
 #define SPRY_PIPELINE_VERIFY_H
 
-#include "ir/ir.h"
+#include "ir/module.h"
 
 typedef void RunPasses(Ir *ir, const void *argument);
 
