@@ -4,11 +4,30 @@
 
 #include "val/validator.h"
 
+enum { MAX_MODES = 255 };
+
+/* The function's id comes right before the name, in a conditional entry point too. */
+static inline uint32_t entry_function_id(const EntryPoint *entry) {
+  return entry->inst->words[entry->inst->opcode == OpEntryPoint ? 2 : 3];
+}
+
+static inline uint32_t ext_number(const Inst *inst) { return inst->words[4]; }
+/* The three debug-info sets number the instructions that they share alike. */
+static inline bool inst_is_debug(const Inst *inst, uint32_t number) {
+  return set_is_debug_info(inst->set) && inst->opcode != OpExtInstImport && ext_number(inst) == number;
+}
+/* Of a set that is there for tools alone. */
+static inline bool set_is_auxiliary(uint32_t set) { return set_is_non_semantic(set) || set_is_debug_info(set); }
+
 /* report.c */
 bool val_is_full(const Validator *v);
 
 /* scan.c */
 void val_scan(Validator *v);
+
+/* ids.c */
+void val_check_special_use(Validator *v, const Inst *inst, uint32_t word);
+void val_check_references(Validator *v, const Inst *inst);
 
 /* facts.c */
 void val_gather_decorations(Validator *v, const Inst *first, const Inst *end);
@@ -17,5 +36,46 @@ void val_declare_forward_pointer(Validator *v, const Inst *inst);
 
 /* reach.c */
 void val_link_entry_points(Validator *v);
+
+/* capabilities.c */
+void val_declare_features(Validator *v);
+void val_check_opcode_enabled(Validator *v, const Inst *inst, const GrammarEntry *entry);
+void val_check_enumerant(Validator *v, const Inst *inst, uint32_t word, uint32_t kind);
+void val_check_capability(Validator *v, const Inst *inst);
+void val_check_extension(Validator *v, const Inst *inst);
+void val_check_import(Validator *v, const Inst *inst);
+void val_check_memory_model(Validator *v, const Inst *inst);
+/* The number that ends the name of a versioned set; 0 if there is none. */
+uint32_t val_import_version(const Inst *import);
+
+/* types.c */
+void val_check_type(Validator *v, const Inst *inst);
+void val_check_forward_pointer(Validator *v, const Inst *inst);
+void val_check_workgroup_matrix(Validator *v, const Inst *inst);
+
+/* constants.c */
+void val_check_constant(Validator *v, const Inst *inst);
+void val_check_literal(Validator *v, const Inst *inst, uint32_t word, const Shape *type);
+
+/* modes.c */
+void val_check_mode(Validator *v, const Inst *inst);
+void val_check_entry_points(Validator *v);
+
+/* functions.c */
+void val_check_function(Validator *v, const Inst *inst);
+void val_check_call(Validator *v, const Inst *inst);
+void val_check_control_instruction(Validator *v, const Inst *inst);
+void val_check_recursion(Validator *v, const void *unused);
+bool val_reconverges_maximally(Validator *v, const Function *function);
+
+/* cfg.c */
+void val_check_control_flow(Validator *v, const Function *function);
+
+/* debug_info.c */
+void val_check_debug_info(Validator *v, const Inst *inst);
+
+/* graphs.c */
+void val_check_graph_instruction(Validator *v, const Inst *inst);
+void val_check_graph_debug_info(Validator *v, const Inst *inst);
 
 #endif

@@ -85,6 +85,8 @@ void val_gather_decorations(Validator *v, const Inst *first, const Inst *end) {
     Decorated *decoration = &v->decorations.items[i];
     const Inst *target = val_def(v, decoration->target);
     decoration->next = 0;
+    if (decoration->kind == DecorationBuiltIn && decoration->operands[0] == BuiltInWorkgroupSize)
+      v->workgroup_size = target;
     if (decoration->member == NO_MEMBER) {
       if (target->id) link_decoration(v, &val_facts_of(v, target)->decorations, i);
     } else if (target->opcode == OpTypeStruct && decoration->member < target->word_count - 2u) {
@@ -116,6 +118,11 @@ static void make_scalar(Shape *shape, uint32_t scalar, uint32_t width, uint32_t 
   shape->holds = holds;
 }
 
+static void make_other(Shape *shape, uint32_t holds) {
+  shape->form = FORM_OTHER;
+  shape->holds = holds;
+}
+
 static void make_container(Validator *v, Shape *shape, uint32_t form, uint32_t count, uint32_t holds) {
   const Shape *element = val_type(v, shape->inst->words[2]);
   shape->form = (uint16_t)form;
@@ -132,6 +139,7 @@ static void make_pointer(Shape *shape) {
   shape->form = FORM_POINTER;
   shape->storage = shape->inst->words[2];
   shape->holds = shape->storage == StorageClassPhysicalStorageBuffer ? HOLDS_PHYSICAL_POINTER : HOLDS_LOGICAL_POINTER;
+  if (shape->storage == StorageClassPhysicalStorageBuffer) shape->holds |= HOLDS_NO_NULL;
   if (shape->opcode == OpTypeUntypedPointerKHR) shape->holds |= HOLDS_UNTYPED_POINTER;
 }
 
@@ -162,7 +170,10 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
   const uint32_t *words = inst->words;
   uint32_t count;
   switch (inst->opcode) {
-    case OpTypeVoid: shape->form = FORM_VOID; break;
+    case OpTypeVoid:
+      shape->form = FORM_VOID;
+      shape->holds = HOLDS_NO_NULL;
+      break;
     case OpTypeBool: make_scalar(shape, SCALAR_BOOL, 0, HOLDS_BOOL); break;
     case OpTypeInt:
       make_scalar(shape, words[3] ? SCALAR_SIGNED : SCALAR_UNSIGNED, words[2],
@@ -185,17 +196,19 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
     case OpTypeCooperativeMatrixNV:
       make_container(v, shape, FORM_COOPERATIVE_MATRIX, 0, HOLDS_COOPERATIVE_MATRIX);
       break;
-    case OpTypeTensorARM: make_container(v, shape, FORM_TENSOR, 0, HOLDS_TENSOR); break;
+    case OpTypeTensorARM:
+      make_container(v, shape, FORM_TENSOR, 0, inst->word_count > 4 ? HOLDS_TENSOR : HOLDS_TENSOR | HOLDS_NO_NULL);
+      break;
     case OpTypeArray:
       count = known_count(v, words[3]);
       make_container(v, shape, FORM_ARRAY, count, count ? 0 : HOLDS_SPEC_LENGTH);
       shape->depth = shape->element->depth;
       break;
     case OpTypeRuntimeArray:
-      make_container(v, shape, FORM_RUNTIME_ARRAY, 0, HOLDS_RUNTIME_ARRAY);
+      make_container(v, shape, FORM_RUNTIME_ARRAY, 0, HOLDS_RUNTIME_ARRAY | HOLDS_NO_NULL);
       shape->depth = shape->element->depth;
       break;
-    case OpTypeNodePayloadArrayAMDX: make_container(v, shape, FORM_OTHER, 0, 0); break;
+    case OpTypeNodePayloadArrayAMDX: make_container(v, shape, FORM_OTHER, 0, HOLDS_NO_NULL); break;
     case OpTypeStruct: make_struct(v, shape); break;
     case OpTypePointer:
       shape->element = val_type(v, words[3]);
@@ -204,25 +217,51 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
     case OpTypeUntypedPointerKHR: make_pointer(shape); break;
     case OpTypeFunction:
       make_container(v, shape, FORM_OTHER, inst->word_count - 3u, 0);
-      shape->holds = 0;
+      shape->holds = HOLDS_NO_NULL;
       break;
     case OpTypeImage:
     case OpTypeSampledImage:
       make_container(v, shape, FORM_OTHER, 0, 0);
-      shape->holds = HOLDS_OPAQUE | HOLDS_HANDLE;
+      shape->holds = HOLDS_OPAQUE | HOLDS_HANDLE | HOLDS_NO_NULL;
       break;
     case OpTypeSampler:
-    case OpTypeAccelerationStructureKHR:
-      shape->form = FORM_OTHER;
-      shape->holds = HOLDS_OPAQUE | HOLDS_HANDLE;
-      break;
+    case OpTypeAccelerationStructureKHR: make_other(shape, HOLDS_OPAQUE | HOLDS_HANDLE | HOLDS_NO_NULL); break;
     case OpTypeTensorLayoutNV:
     case OpTypeTensorViewNV:
-    case OpTypeGraphARM: shape->form = FORM_OTHER; break;
-    default: shape->form = FORM_OTHER; shape->holds = HOLDS_OPAQUE;
+    case OpTypeGraphARM: make_other(shape, HOLDS_NO_NULL); break;
+    case OpTypeBufferEXT: make_other(shape, HOLDS_OPAQUE | HOLDS_NO_NULL); break;
+    case OpTypeEvent:
+    case OpTypeDeviceEvent:
+    case OpTypeReserveId:
+    case OpTypeQueue: make_other(shape, HOLDS_OPAQUE | HOLDS_NON_DESCRIPTOR); break;
+    default: make_other(shape, HOLDS_OPAQUE | HOLDS_NON_DESCRIPTOR | HOLDS_NO_NULL);
   }
   v->holds |= shape->holds;
   return shape;
+}
+
+/* Types share parts, so each pair is compared once. A pair on record is taken to match; a mismatch drops the record. */
+bool val_types_match_logically(Validator *v, const Shape *a, const Shape *b) {
+  ArenaMark mark = arena_mark(&v->job->scratch);
+  Vec(const Shape *) pending = {0};
+  bool match = true;
+  for (;; b = vec_pop(pending), a = vec_pop(pending)) {
+    if (a != b && !map_get(&v->matches, map_key(a->id, b->id))) {
+      match = a->opcode == b->opcode &&
+              (a->form == FORM_STRUCT ? a->count == b->count
+                                      : a->form == FORM_ARRAY && a->inst->words[3] == b->inst->words[3]);
+      if (!match) break;
+      map_put(v->arena, &v->matches, map_key(a->id, b->id), 1);
+      for (uint32_t i = 0; i < (a->form == FORM_STRUCT ? a->count : 1); i++) {
+        vec_push(&v->job->scratch, pending, a->form == FORM_STRUCT ? val_member(v, a, i) : a->element);
+        vec_push(&v->job->scratch, pending, a->form == FORM_STRUCT ? val_member(v, b, i) : b->element);
+      }
+    }
+    if (!pending.count) break;
+  }
+  if (!match) v->matches = (Map){0};
+  arena_rewind(&v->job->scratch, mark);
+  return match;
 }
 
 /* ---- Constants ---- */

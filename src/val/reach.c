@@ -76,8 +76,9 @@ static void spread_model(Validator *v, uint32_t model) {
 
 void val_link_entry_points(Validator *v) {
   vec_each (EntryPoint, entry, v->entry_points) {
-    Function *function = val_function_of(v, val_def(v, entry->interface[-1 - (int)string_word_count(entry->name)]));
+    Function *function = val_function_of(v, val_def(v, entry_function_id(entry)));
     function->is_entry_point = true;
+    function->entry_models |= entry->model;
     entry->function = function;
     v->models |= entry->model;
     for (uint32_t i = 0; i < entry->interface_count; i++) {

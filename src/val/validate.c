@@ -3,11 +3,64 @@
 
 #include "val/core.h"
 
+/* Returns whether the other families have rules for the instruction too. */
+static inline bool check_structure(Validator *v, const Inst *inst) {
+  switch (inst->opcode) {
+    case OpName:
+    case OpMemberName:
+    case OpString:
+    case OpLine:
+    case OpNoLine: return false;
+    case OpExtInst:
+    case OpExtInstWithForwardRefsKHR:
+      if (inst->set == SET_GRAPH_DEBUG) val_check_graph_debug_info(v, inst);
+      if (!set_is_debug_info(inst->set)) return true;
+      val_check_debug_info(v, inst);
+      return false;
+    case OpExecutionMode:
+    case OpExecutionModeId: val_check_mode(v, inst); break;
+    case OpTypeCooperativeMatrixKHR: val_check_workgroup_matrix(v, inst); break;
+    case OpFunction:
+      v->function = val_function_of(v, inst);
+      v->block = v->function->first_block;
+      val_check_function(v, inst);
+      break;
+    case OpLabel: v->block++; break;
+    case OpFunctionEnd: {
+      const Function *function = v->function;
+      v->function = NULL;
+      v->block = 0;
+      val_check_control_flow(v, function);
+      break;
+    }
+    case OpFunctionCall: val_check_call(v, inst); break;
+    case OpPhi:
+    case OpLoopMerge:
+    case OpSelectionMerge:
+    case OpBranchConditional:
+    case OpSwitch:
+    case OpKill:
+    case OpReturn:
+    case OpReturnValue:
+    case OpLifetimeStart:
+    case OpLifetimeStop:
+    case OpTerminateInvocation:
+    case OpAbortKHR: val_check_control_instruction(v, inst); break;
+    case OpGraphConstantARM:
+    case OpGraphEntryPointARM:
+    case OpGraphARM:
+    case OpGraphInputARM:
+    case OpGraphSetOutputARM:
+    case OpGraphEndARM: val_check_graph_instruction(v, inst); break;
+    default: break;
+  }
+  return true;
+}
+
 /* Goes on from the instruction in hand. */
 static void check_instructions(Validator *v, const void *end) {
   for (const Inst *inst = v->inst; inst != end; v->inst = ++inst) {
-    v->block = val_block_of(v, inst);
-    v->function = val_function_of(v, inst);
+    if (!check_structure(v, inst)) continue;
     val_operations_instruction(v, inst);
     val_interface_instruction(v, inst);
   }
@@ -26,8 +79,13 @@ static void check_interface(Validator *v, const void *unused) {
 static void run_phases(Job *job, void *argument) {
   (void)job;
   Validator *v = argument;
+  if (v->version > v->target->spirv_version)
+    val_report(v, NULL, NULL, "the module is SPIR-V 1.%u, and %s takes up to 1.%u", v->version & 15u, v->target->name,
+               v->target->spirv_version & 15u);
   val_scan(v);
   if (v->unsound) return;
+  val_check_entry_points(v);
+  val_attempt(v, val_check_recursion, NULL);
   v->inst = v->index.insts;
   while (!val_attempt(v, check_instructions, v->index.insts + v->index.inst_count)) v->inst++;
   if (v->error_count) return;

@@ -72,6 +72,8 @@ enum {
   HOLDS_UNTYPED_POINTER = 1 << 19,
   HOLDS_BLOCK = 1 << 20, /* a struct decorated Block or BufferBlock */
   HOLDS_TENSOR = 1 << 21,
+  HOLDS_NO_NULL = 1 << 22,        /* a type that has no null value */
+  HOLDS_NON_DESCRIPTOR = 1 << 23, /* an opaque type that a descriptor heap cannot hold */
   HOLDS_POINTER = HOLDS_LOGICAL_POINTER | HOLDS_PHYSICAL_POINTER,
 };
 
@@ -145,6 +147,7 @@ enum {
 typedef struct Block {
   const Inst *first, *last; /* the OpLabel and the terminator */
   uint32_t function;        /* into Validator.functions */
+  uint32_t phi_count;
 } Block;
 
 typedef struct Function {
@@ -155,6 +158,7 @@ typedef struct Function {
   uint32_t first_use, use_count;     /* into Validator.global_uses */
   uint32_t first_crossing;           /* into Validator.crossings */
   uint32_t visit;
+  uint32_t entry_models; /* of the entry points that name it */
   bool is_entry_point, is_called;
   Vec(const Inst *) modes;
 } Function;
@@ -214,7 +218,8 @@ typedef struct Facts {
   const Shape *type;    /* its result type */
   uint32_t decorations; /* 1 + the place of the first in Validator.decorations */
   uint32_t role : 2;
-  uint32_t slot : 30; /* by role, into Validator.types, globals or blocks */
+  uint32_t is_value : 1; /* scanned, and fit to be any instruction's operand */
+  uint32_t slot : 29; /* by role, into Validator.types, globals or blocks; in a graph, the number of its OpGraphARM */
 } Facts;
 
 typedef struct Uses {
@@ -266,6 +271,10 @@ struct Validator {
   uint32_t error_count, visit;
   bool unsound;
   struct Reporter *reporter;
+  struct DebugState *debug;
+  struct GraphState *graphs;
+  const Inst *workgroup_size; /* what is decorated with that built-in */
+  Map unique, matches;
   struct EntryAnswers *entry_answers;
   struct UseLists *use_lists;
   Reach reach;
@@ -328,6 +337,9 @@ static inline const Shape *val_result_type(const Validator *v, const Inst *inst)
 static inline const Shape *val_member(const Validator *v, const Shape *type, uint32_t member) {
   return type->form == FORM_STRUCT && member < type->count ? val_type(v, type->inst->words[2 + member]) : &v->no_shape;
 }
+
+/* Whether two types are the same, or are arrays or structs that OpCopyLogical could convert between. */
+bool val_types_match_logically(Validator *v, const Shape *a, const Shape *b);
 
 /* Into Validator.blocks; 0 outside a function. */
 static inline uint32_t val_block_of(const Validator *v, const Inst *inst) {
