@@ -1,0 +1,53 @@
+# Shortcuts over CMake. BUILD is the folder of the release build; the other builds go inside it.
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+FUZZ_SECONDS ?= 1200
+MAKEFLAGS += --no-print-directory
+
+# $(call need,PROGRAM,PACKAGE)
+need = @command -v $(1) >/dev/null || { echo "error: $(1) is missing; install it, as with: apt install $(2)" >&2; exit 1; }
+# $(call build,FOLDER,CMAKE FLAGS,TARGETS)
+build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS) --target $(3)
+
+.PHONY: all tools python demo test bench fuzz lint clean
+
+all: tools
+	$(call build,$(BUILD),-DCMAKE_BUILD_TYPE=Release -DSPRY_TESTS=OFF,all)
+
+tools:
+	$(call need,$(firstword $(CC)),gcc)
+	$(call need,cmake,cmake)
+
+python:
+	$(call need,python3,python3)
+
+demo: all
+	@sh examples/demo.sh $(BUILD)
+
+# -O1 builds in half the time of a release, and SPRY_CHECKS verifies the IR after every pass.
+test: tools python
+	$(call build,$(BUILD)/test,-DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST=-O1 -DSPRY_CHECKS=ON,all)
+	ctest --test-dir $(BUILD)/test -j $(JOBS) --output-on-failure
+
+# BENCH holds options for bench/run.py, as in: make bench BENCH='--parts speed --jobs val --every 10'
+bench: all python
+	cmake --build $(BUILD) -j $(JOBS) --target bench_programs
+	python3 -B bench/run.py --build $(BUILD) $(BENCH)
+
+# FUZZ names targets; all of them by default.
+fuzz: tools python
+	$(call need,clang,clang libclang-rt-dev)
+	$(call build,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST='-O1 -g' \
+	  -DSPRY_CHECKS=ON -DSPRY_FUZZ=ON,fuzzers)
+	python3 -B tests/fuzz/run.py $(BUILD)/fuzz --seconds $(FUZZ_SECONDS) $(FUZZ)
+
+lint: tools python
+	$(call need,clang-format,clang-format)
+	$(call need,clang-tidy,clang-tidy)
+	$(call need,mypy,mypy)
+	@command -v ruff >/dev/null || { echo "error: ruff is missing; install it, as with: pipx install ruff" >&2; exit 1; }
+	cmake -S . -B $(BUILD)/lint --log-level=WARNING -DSPRY_CHECKS=ON
+	JOBS=$(JOBS) sh .ci/lint $(BUILD)/lint
+
+clean:
+	rm -rf $(BUILD)
