@@ -1,9 +1,231 @@
-/* Rules on memory, decorations and interfaces. */
-#include "val/validator.h"
+/* Hands each instruction to its rules on memory, decorations and interfaces, and gathers what those rules share. */
+#include "val/interface.h"
 
-void val_interface_instruction(Validator *v, const Inst *inst) {
-  (void)v;
-  (void)inst;
+/* ---- Types ---- */
+
+static uint32_t saturate(uint64_t value) { return (uint32_t)MIN(value, UINT32_MAX); }
+
+static void inherit(TypeInfo *info, const TypeInfo *part) {
+  info->traits |= part->traits;
+  info->largest_scalar = MAX(info->largest_scalar, part->largest_scalar);
 }
 
-void val_interface_module(Validator *v) { (void)v; }
+static void describe_struct(Validator *v, const Shape *type, TypeInfo *info) {
+  const uint64_t layout_kinds = decoration_bit(DecorationOffset) | decoration_bit(DecorationMatrixStride) |
+                                decoration_bit(DecorationRowMajor) | decoration_bit(DecorationColMajor);
+  for (uint32_t i = 0; i < type->count; i++) {
+    const TypeInfo *member = type_info(v, val_member(v, type, i));
+    const Decorated *list = val_member_decorations(v, type, i);
+    inherit(info, member);
+    info->locations = saturate((uint64_t)info->locations + member->locations);
+    info->packed_size = saturate((uint64_t)info->packed_size + member->packed_size);
+    info->member_kinds |= kinds_in(list);
+    if (list_has(v, list, DecorationOffsetIdEXT)) info->traits |= TRAIT_LAYOUT;
+  }
+  if (info->member_kinds & layout_kinds || is_block(v, type)) info->traits |= TRAIT_LAYOUT;
+}
+
+static void describe_pointer(const Shape *type, TypeInfo *info) {
+  switch (type->storage) {
+    case StorageClassPhysicalStorageBuffer:
+      info->largest_scalar = 8;
+      info->locations = 1;
+      break;
+    case StorageClassWorkgroup: info->traits = TRAIT_WORKGROUP_POINTER | TRAIT_NO_LOCATION; break;
+    case StorageClassStorageBuffer: info->traits = TRAIT_BUFFER_POINTER | TRAIT_NO_LOCATION; break;
+    default: info->traits = TRAIT_OTHER_POINTER | TRAIT_NO_LOCATION;
+  }
+}
+
+static void describe_type(Validator *v, const Shape *type) {
+  TypeInfo *info = type_info(v, type);
+  const TypeInfo *element = type_info(v, type->element);
+  const Decorated *list = val_decorations(v, type->id);
+  info->innermost = type;
+  info->own_kinds = kinds_in(list);
+  switch (type->form) {
+    case FORM_SCALAR:
+    case FORM_VECTOR:
+    case FORM_MATRIX:
+    case FORM_COOPERATIVE_MATRIX:
+      info->largest_scalar = (uint16_t)(type->width / 8);
+      info->packed_size =
+          type->form == FORM_SCALAR ? type->width / 8 : saturate((uint64_t)type->count * element->packed_size);
+
+      if (type->form == FORM_VECTOR && !type->count) info->traits |= TRAIT_SPEC_VECTOR;
+      info->locations =
+          type->form == FORM_MATRIX ? type->count * element->locations : 1u + (type->width == 64 && type->count > 2);
+      return;
+    case FORM_ARRAY:
+    case FORM_RUNTIME_ARRAY:
+      inherit(info, element);
+      info->innermost = innermost(v, type->element);
+      info->locations = saturate((uint64_t)MAX(type->count, 1) * element->locations);
+      info->packed_size = saturate((uint64_t)MAX(type->count, 1) * element->packed_size);
+      if (list_has(v, list, DecorationArrayStride) || list_has(v, list, DecorationArrayStrideIdEXT))
+        info->traits |= TRAIT_LAYOUT;
+      break;
+    case FORM_STRUCT: describe_struct(v, type, info); break;
+    case FORM_POINTER: describe_pointer(type, info); return;
+    default: info->traits = TRAIT_NO_LOCATION | (is_descriptor(type) ? TRAIT_DESCRIPTOR : 0); return;
+  }
+  vec_push(v->arena, v->interface->aggregates, type);
+}
+
+COLD static void begin(Validator *v) {
+  InterfaceState *state = v->interface = arena_new(v->arena, InterfaceState);
+  state->types = arena_zeroed_array(v->arena, TypeInfo, v->types.count + 1);
+  state->logical =
+      v->addressing_model == AddressingModelLogical || v->addressing_model == AddressingModelPhysicalStorageBuffer64;
+  state->strictly_logical = state->logical && !val_option(v, SPRY_OPTION_RELAX_LOGICAL_POINTER) &&
+                            !val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
+  /* Pointers first, since a struct may hold one that is declared after it. */
+  vec_each (Shape *const, type, v->types)
+    if ((*type)->form == FORM_POINTER) describe_type(v, *type);
+  const Facts *end = v->functions.count ? val_facts_of(v, v->functions.items[0].inst) : v->facts + v->index.inst_count;
+  for (const Facts *facts = v->facts; facts != end; facts++)
+    if (facts->role == ROLE_TYPE && v->types.items[facts->slot]->form != FORM_POINTER)
+      describe_type(v, v->types.items[facts->slot]);
+}
+
+/* ---- Helpers ---- */
+
+typedef struct Items {
+  ItemRule *rule;
+  uint32_t *next;
+  uint32_t count;
+} Items;
+
+static void check_items(Validator *v, const void *subject) {
+  const Items *items = subject;
+  while (*items->next < items->count) items->rule(v, (*items->next)++);
+}
+
+void check_each(Validator *v, uint32_t count, ItemRule *rule) {
+  uint32_t next = 0;
+  while (next < count) val_attempt(v, check_items, &(Items){rule, &next, count});
+}
+
+/* NULL at a root. Only earlier instructions count, since dominance may not have been checked yet. */
+static const Inst *pointer_source(const Validator *v, const Inst *inst) {
+  uint32_t word =
+      inst->opcode == OpCopyObject || inst->opcode == OpRawAccessChainNV ? 3 : chain_form(inst->opcode).base;
+  const Inst *source = word ? val_def(v, inst->words[word]) : NULL;
+  return source && source->id && source < inst ? source : NULL;
+}
+
+const Inst *pointer_root(Validator *v, uint32_t id) {
+  enum { SHORT_PATH = 4 };
+  const Inst *start = val_def(v, id);
+  for (uint32_t step = 0; step < SHORT_PATH; step++) {
+    const Inst *source = pointer_source(v, start);
+    if (!source) return start;
+    start = source;
+  }
+  InterfaceState *state = v->interface;
+  if (!state->roots) {
+    state->roots = arena_array(v->arena, const Inst *, v->index.inst_count);
+    for (uint32_t i = 0; i < v->index.inst_count; i++) {
+      const Inst *source = pointer_source(v, &v->index.insts[i]);
+      state->roots[i] = source ? state->roots[index_number(&v->index, source)] : &v->index.insts[i];
+    }
+  }
+  return state->roots[index_number(&v->index, start)];
+}
+
+bool only_mentions(const Inst *user) {
+  uint32_t opcode_class = grammar_opcode(user->opcode)->opcode_class;
+  return opcode_class == CLASS_ANNOTATION || opcode_class == CLASS_DEBUG ||
+         (inst_is_extended(user) && (set_is_non_semantic(user->set) || set_is_debug_info(user->set)));
+}
+
+/* ---- Dispatch ---- */
+
+static void check_operands(Validator *v, const Inst *inst) {
+  switch (inst->opcode) {
+    case OpLoad: check_load(v, inst); break;
+    case OpStore: check_store(v, inst); break;
+    case OpAccessChain:
+    case OpInBoundsAccessChain:
+    case OpUntypedAccessChainKHR:
+    case OpUntypedInBoundsAccessChainKHR: check_access_chain(v, inst); break;
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain:
+    case OpUntypedPtrAccessChainKHR:
+    case OpUntypedInBoundsPtrAccessChainKHR:
+      check_access_chain(v, inst);
+      check_logical_operands(v, inst);
+      break;
+    case OpVariable:
+    case OpUntypedVariableKHR: check_variable(v, inst); break;
+    case OpCopyMemory:
+    case OpCopyMemorySized: check_copy_memory(v, inst); break;
+    case OpRawAccessChainNV: check_raw_access_chain(v, inst); break;
+    case OpArrayLength:
+    case OpUntypedArrayLengthKHR: check_array_length(v, inst); break;
+    case OpBufferPointerEXT: check_buffer_pointer(v, inst); break;
+    case OpPtrEqual:
+    case OpPtrNotEqual:
+    case OpPtrDiff: check_pointer_comparison(v, inst); break;
+
+    case OpCooperativeMatrixLoadKHR:
+    case OpCooperativeMatrixLoadNV:
+    case OpCooperativeMatrixLoadTensorNV:
+    case OpCooperativeVectorLoadNV:
+    case OpPredicatedLoadINTEL: check_other_access(v, inst, 3, false); break;
+    case OpCooperativeMatrixStoreKHR:
+    case OpCooperativeMatrixStoreNV:
+    case OpCooperativeMatrixStoreTensorNV:
+    case OpCooperativeVectorStoreNV:
+    case OpPredicatedStoreINTEL: check_other_access(v, inst, 1, true); break;
+
+    /* These take operands of any type, or pointers, but not logical ones. Those that also give a pointer are refused
+     * for their result. */
+    case OpCompositeConstruct:
+    case OpCompositeInsert:
+    case OpConstantComposite:
+    case OpSpecConstantComposite:
+      if (val_result_type(v, inst)->holds & HOLDS_LOGICAL_POINTER) check_logical_operands(v, inst);
+      break;
+    case OpBitcast:
+    case OpConvertPtrToU:
+    case OpReturnValue: check_logical_operands(v, inst); break;
+
+    case OpSamplerImageAddressingModeNV: v->interface->bindless_handle_size = inst->words[1] / 8; break;
+    case OpDecorate:
+    case OpMemberDecorate:
+    case OpDecorateId:
+    case OpMemberDecorateIdEXT:
+    case OpDecorateString:
+    case OpMemberDecorateString:
+      if (!v->interface->annotations_checked) check_decoration_targets(v);
+      break;
+    case OpDecorationGroup:
+    case OpGroupDecorate:
+    case OpGroupMemberDecorate: check_annotation(v, inst); break;
+    default: break;
+  }
+}
+
+void val_interface_instruction(Validator *v, const Inst *inst) {
+  if (UNLIKELY(!v->interface)) begin(v);
+  check_operands(v, inst);
+  const Shape *type = val_result_type(v, inst);
+  if (type->form != FORM_POINTER) return;
+  if (type->storage == StorageClassPhysicalStorageBuffer)
+    require_layout(v, type->element, type->storage, inst);
+  else if (inst->opcode != OpAccessChain && inst->opcode != OpVariable)
+    check_logical_result(v, inst);
+}
+
+void val_interface_module(Validator *v) {
+  if (!v->interface) begin(v);
+
+  check_decorations(v);
+  check_resources(v);
+  check_block_layouts(v);
+  check_entry_interfaces(v);
+  check_built_ins(v);
+  check_storage_uses(v);
+  check_variable_pointers(v);
+}
