@@ -1,9 +1,104 @@
-/* Rules on instructions that compute. */
-#include "val/validator.h"
+/* Rules on instructions that compute: this hands each to its family in operations/. */
+#include "val/operations/families.h"
+#include "val/operations/signature.h"
 
-void val_operations_instruction(Validator *v, const Inst *inst) {
-  (void)v;
-  (void)inst;
+static void check_extended(Validator *v, const Inst *inst) {
+  switch (inst->set) {
+    case SET_GLSL: val_check_glsl(v, inst); break;
+    case SET_OPENCL: val_check_opencl(v, inst); break;
+    case SET_CLSPV: val_check_clspv(v, inst); break;
+    case SET_AMD_VERTEX:
+    case SET_AMD_MINMAX:
+    case SET_AMD_GCN:
+    case SET_AMD_BALLOT: val_check_amd(v, inst); break;
+    default: break;
+  }
 }
 
-void val_operations_module(Validator *v) { (void)v; }
+/* The grammar's classes say little about the opcodes of extensions, so the families are asked in turn. */
+static bool check_scattered(Validator *v, const Inst *inst) {
+  return val_check_miscellaneous(v, inst) || val_check_arithmetic_extension(v, inst) ||
+         val_check_cooperative_matrix(v, inst) || val_check_cooperative_vector(v, inst) || val_check_tensor(v, inst) ||
+         val_check_group(v, inst) || val_check_ray(v, inst) || val_check_conversion_extension(v, inst) ||
+         val_check_image_extension(v, inst) || val_check_kernel(v, inst);
+}
+
+static void check_by_class(Validator *v, const Inst *inst) {
+  bool core = inst->opcode <= OpPtrDiff;
+  switch (grammar_opcode(inst->opcode)->opcode_class) {
+    case CLASS_ARITHMETIC:
+    case CLASS_BIT:
+    case CLASS_RELATIONAL_AND_LOGICAL:
+    case CLASS_DERIVATIVE:
+      if (!core) break;
+      val_check_arithmetic(v, inst);
+      return;
+    case CLASS_COMPOSITE:
+      if (!core) break;
+      val_check_composite(v, inst);
+      return;
+    case CLASS_CONVERSION:
+      if (!core) break;
+      val_check_conversion(v, inst);
+      return;
+    case CLASS_IMAGE:
+      if (!core) break;
+      val_check_image(v, inst);
+      return;
+    case CLASS_ATOMIC: val_check_atomic(v, inst); return;
+    case CLASS_BARRIER: val_check_barrier(v, inst); return;
+    case CLASS_MEMORY:
+    case CLASS_FUNCTION:
+    case CLASS_CONTROL_FLOW:
+      if (core) return;
+      break;
+    case CLASS_ANNOTATION:
+    case CLASS_DEBUG:
+    case CLASS_MODE_SETTING:
+    case CLASS_EXTENSION:
+    case CLASS_TYPE:
+    case CLASS_CONSTANT:
+    case CLASS_SPEC_CONSTANT: return;
+    default: break;
+  }
+  check_scattered(v, inst);
+}
+
+void val_operations_instruction(Validator *v, const Inst *inst) {
+  if (UNLIKELY(restricted_types(v))) val_check_restricted_types(v, inst);
+  switch (inst->opcode) {
+    case OpLoad:
+    case OpAccessChain:
+    case OpUntypedAccessChainKHR: break;
+    case OpExtInst: check_extended(v, inst); break;
+    case OpExtInstImport:
+      if (inst->set == SET_CLSPV) val_check_clspv_import(v, inst);
+      break;
+    case OpExtension:
+      if (strcmp(inst_string(inst, 1), "SPV_EXT_relaxed_printf_string_address_space") == 0)
+        operation_state(v)->relaxed_printf = true;
+      break;
+    case OpTypeImage: val_check_image_type(v, inst); break;
+    case OpTypeSampledImage: val_check_sampled_image_type(v, inst); break;
+    case OpImageTexelPointer:
+    case OpUntypedImageTexelPointerEXT: val_check_texel_pointer(v, inst); break;
+    case OpCompositeConstructReplicateEXT: val_check_replicate(v, inst); break;
+    case OpConstantPipeStorage: val_check_kernel(v, inst); break;
+    case OpUndef: require_operand(v, 1, result_type(v)->form != FORM_VOID, "a type that has values"); break;
+    case OpStore:
+      if (operand_type(v, 2)->opcode == OpTypeSampledImage) val_refuse_sampled_images(v, inst, 2, 3);
+      break;
+    case OpPhi:
+      if (result_type(v)->opcode == OpTypeSampledImage) val_refuse_sampled_images(v, inst, 3, inst->word_count);
+      break;
+    case OpReturnValue: val_refuse_sampled_images(v, inst, 1, 2); break;
+    case OpFunctionCall: val_refuse_sampled_images(v, inst, 4, inst->word_count); break;
+    default: check_by_class(v, inst);
+  }
+}
+
+void val_operations_module(Validator *v) {
+  if (!v->operations) return;
+  val_check_mesh_sizes(v);
+  val_check_processed_textures(v);
+}
