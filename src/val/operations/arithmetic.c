@@ -160,7 +160,7 @@ static void check_select(Validator *v, const Inst *inst) {
   } else if (result->opcode == OpTypeImage || result->opcode == OpTypeSampler || result->opcode == OpTypeSampledImage) {
     val_require(v, val_has(v, CapabilityBindlessTextureNV) || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION), NULL,
                 "selecting between images or samplers needs the BindlessTextureNV capability" HINT
-                "if a compiler front end wrote this, 'spry legalize' rewrites it");
+                "if a compiler front end wrote this, 'spry opt --legalize-hlsl' rewrites it");
     val_refuse_sampled_images(v, inst, 4, inst->word_count);
   } else if (!(result->form & FORM_SCALAR_OR_VECTOR)) {
     require_operand(v, 1, v->version >= 0x14, "a scalar, vector or pointer before SPIR-V 1.4");

@@ -90,34 +90,6 @@ void val_check_replicate(Validator *v, const Inst *inst) {
   map_put(v->arena, known, result->id, 1);
 }
 
-typedef struct TypePair {
-  const Shape *a, *b;
-} TypePair;
-
-/* Each pair is compared once in a module: one that is under way counts as a match, and a mismatch ends in an error. */
-bool val_logically_match(Validator *v, const Shape *a, const Shape *b) {
-  Map *seen = &operation_state(v)->logical_matches;
-  Vec(TypePair) pending = {0};
-  if (a == b || map_get(seen, map_key(a->id, b->id))) return true;
-  vec_push(v->arena, pending, (TypePair){a, b});
-  while (pending.count) {
-    TypePair pair = pending.items[--pending.count];
-    uint64_t key = map_key(pair.a->id, pair.b->id);
-    if (pair.a == pair.b || map_get(seen, key)) continue;
-    if (pair.a->form != pair.b->form || !(pair.a->form & (FORM_ARRAY | FORM_STRUCT)) || pair.a->count != pair.b->count)
-      return false;
-    if (pair.a->form == FORM_ARRAY) {
-      if (pair.a->inst->words[3] != pair.b->inst->words[3]) return false;
-      vec_push(v->arena, pending, (TypePair){pair.a->element, pair.b->element});
-    } else {
-      for (uint32_t i = 0; i < pair.a->count; i++)
-        vec_push(v->arena, pending, (TypePair){val_member(v, pair.a, i), val_member(v, pair.b, i)});
-    }
-    map_put(v->arena, seen, key, 1);
-  }
-  return true;
-}
-
 void val_check_composite(Validator *v, const Inst *inst) {
   const Shape *result = result_type(v);
   switch (inst->opcode) {
@@ -151,7 +123,7 @@ void val_check_composite(Validator *v, const Inst *inst) {
     default:
       val_require(v, operand_type(v, 3) != result, NULL,
                   "OpCopyLogical must change the type" HINT "use OpCopyObject to keep it");
-      require_operand(v, 3, val_logically_match(v, result, operand_type(v, 3)),
+      require_operand(v, 3, val_types_match_logically(v, result, operand_type(v, 3)),
                       "an array or struct with the same parts as Result Type");
   }
 }

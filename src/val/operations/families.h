@@ -9,7 +9,6 @@
 enum { MATRIX_SCOPE = 3, MATRIX_ROWS, MATRIX_COLUMNS, MATRIX_USE };
 
 typedef struct OperationState {
-  Map logical_matches;          /* pairs of types that are known to match */
   Map homogeneous_structs;      /* those known to have one member type */
   Map processed_textures;       /* variables that QCOM image processing reads */
   Vec(const Inst *) mesh_sizes; /* each OpSetMeshOutputsEXT */
@@ -68,7 +67,6 @@ void val_check_processed_textures(Validator *v);
 /* Shared rules. */
 void val_require_derivatives(Validator *v);
 void val_check_replicate(Validator *v, const Inst *inst);
-bool val_logically_match(Validator *v, const Shape *a, const Shape *b);
 /* No operand in this range of words may come from OpSampledImage. */
 void val_refuse_sampled_images(Validator *v, const Inst *inst, uint32_t first_word, uint32_t end);
 /* If this one does, it must be made in the same block. */

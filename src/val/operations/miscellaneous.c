@@ -25,8 +25,8 @@ static const Pattern signatures[][5] = {
     {OpAssumeTrueKHR, BOOL},
     {OpExpectKHR, INTS | BOOLS, SAME, SAME},
     {OpFreezeKHR, ANYTHING, SAME},
-    {OpSizeOf, I32},
-    {OpAbortKHR},
+    {OpSizeOf, I32, POINTER},
+
 };
 
 static bool lacks_interlock(const Validator *v, const EntryPoint *entry) {
@@ -68,15 +68,7 @@ bool val_check_miscellaneous(Validator *v, const Inst *inst) {
       vec_push(v->arena, state->mesh_sizes, inst);
       break;
     }
-    case OpSizeOf:
-      if (has_client(v)) val_expect(v, 3, POINTER);
-      break;
     case OpReadClockKHR: check_clock(v, inst); break;
-    case OpAbortKHR:
-      require_operand(v, 1, val_type(v, inst->words[1])->id, "a type");
-      require_operand(v, 2, val_logically_match(v, val_type(v, inst->words[1]), operand_type(v, 2)),
-                      "of Message Type, or of a type with the same parts");
-      break;
     default: break;
   }
   return true;
