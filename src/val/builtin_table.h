@@ -38,7 +38,7 @@ typedef enum Need {
   NEED_STORAGE,               /* where a function uses it */
   NEED_MODE,                  /* where a function uses it, or for a mesh shader where it is listed */
   NEED_DECORATION,            /* and the rest: where it is listed */
-  NEED_TYPE,                  /* only names the VUID of its type in these stages */
+  NEED_TYPE,                  /* an array of its type, or a member of a block */
   NEED_PRIMITIVE_COUNT,       /* as a variable, it has an element for each primitive */
   NEED_BLOCK_PRIMITIVE_COUNT, /* as a member, its variable has */
 } Need;

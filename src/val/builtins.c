@@ -234,6 +234,10 @@ static void check_listed_rule(Validator *v, const Listing *listing, const Decora
                    list_has(v, list_of(v, decoration), row->value) || is_decorated(v, variable->id, row->value),
                    vuid_of(v, built_in, row->vuid), "in a mesh shader the %s built-in must also be decorated with %s",
                    built_in_name(built_in), decoration_name(row->value));
+  else if (row->need == NEED_TYPE)
+    val_require_at(v, variable, decoration->member == NO_MEMBER || is_block(v, val_type(v, decoration->target)),
+                   vuid_of(v, built_in, row->vuid),
+                   "the struct that holds the %s built-in must be decorated with Block", built_in_name(built_in));
   else if (row->need == (decoration->member == NO_MEMBER ? NEED_PRIMITIVE_COUNT : NEED_BLOCK_PRIMITIVE_COUNT))
     check_primitive_count(v, listing, built_in, vuid_of(v, built_in, row->vuid), 1);
 }

@@ -1,5 +1,6 @@
 /* The rules that particular decorations bring with them. */
 #include "val/interface.h"
+#include "val/operations/scopes.h"
 
 COLD static const char *target_name(Validator *v, const Decorated *decoration) {
   const char *name = val_name(v, decoration->target);
@@ -209,9 +210,13 @@ static void check_no_wrap(Validator *v, const Decorated *decoration) {
               NULL, "%s cannot decorate an %s", decoration_name(decoration->kind), opcode_name(opcode));
 }
 
+static bool is_import(const Decorated *linkage) {
+  return linkage->inst->words[linkage->inst->word_count - 1] == LinkageTypeImport;
+}
+
 static void check_linkage(Validator *v, const Decorated *decoration) {
-  const Inst *target = val_def(v, decoration->target), *inst = decoration->inst;
-  bool imported = inst->words[inst->word_count - 1] == LinkageTypeImport;
+  const Inst *target = val_def(v, decoration->target);
+  bool imported = is_import(decoration);
   if (is_variable(target))
     val_require(v, !imported || !variable_initializer(target), NULL, "%s is imported, so it cannot have an initializer",
                 val_name(v, target->id));
@@ -246,7 +251,7 @@ static void check_decoration(Validator *v, uint32_t item) {
       check_descriptor_layout(v, decoration);
       break;
     case DecorationOffsetIdEXT: check_descriptor_layout(v, decoration); break;
-    case DecorationUniformId: check_scope_operand(v, decoration->operands[0]); break;
+    case DecorationUniformId: val_check_execution_scope(v, decoration->operands[0]); break;
     case DecorationFPRoundingMode: check_rounding_mode(v, decoration); break;
     case DecorationFPFastMathMode: check_fast_math(v, decoration); break;
     case DecorationNoSignedWrap:
@@ -271,8 +276,17 @@ static void check_struct(Validator *v, uint32_t item) {
   }
 }
 
+static void check_declaration(Validator *v, uint32_t item) {
+  const Function *function = &v->functions.items[item];
+  if (function->block_count > 1) return;
+  const Decorated *linkage = val_decoration(v, function->inst->id, DecorationLinkageAttributes);
+  val_require_at(v, function->inst, linkage && is_import(linkage), NULL,
+                 "%s has no body, so it needs LinkageAttributes that import it", val_name(v, function->inst->id));
+}
+
 void check_decorations(Validator *v) {
   check_each(v, v->decorations.count, check_decoration);
   v->inst = NULL;
   check_each(v, v->interface->aggregates.count, check_struct);
+  check_each(v, v->functions.count, check_declaration);
 }

@@ -163,9 +163,8 @@ static void check_vulkan_variable(Validator *v, const Stage *stage, const Global
                  "an input or output cannot hold a PhysicalStorageBuffer pointer" HINT
                  "pass the address as an integer");
   if (has_member_with(v, innermost(v, type), DecorationBuiltIn)) {
-    val_require_at(v, inst, is_block(v, innermost(v, type)), STANDALONE("Location-04919"),
-                   "%s is a struct of built-ins, so it must be decorated with Block",
-                   val_name(v, innermost(v, type)->id));
+    val_require_at(v, inst, type->form != FORM_STRUCT || is_block(v, type), STANDALONE("Location-04919"),
+                   "%s is a struct of built-ins, so it must be decorated with Block", val_name(v, type->id));
     val_require_at(v, inst, !is_decorated(v, inst->id, DecorationLocation), STANDALONE("Location-04915"),
                    "a block of built-ins cannot have a Location");
   }

@@ -38,7 +38,7 @@ typedef struct InterfaceState {
   Map same_layouts;                        /* pairs of struct ids that a relaxed store has found alike */
   const Inst *mesh_output_read;            /* the first load from an output that a MeshEXT shader reaches */
   uint32_t bindless_handle_size;           /* in bytes, from OpSamplerImageAddressingModeNV */
-  bool annotations_checked, has_layouts;
+  bool annotations_checked, has_layouts, noted_handle_store;
   bool logical;          /* pointers are logical, but for those to PhysicalStorageBuffer */
   bool strictly_logical; /* and no option relaxes their rules */
 } InterfaceState;
@@ -138,7 +138,7 @@ COLD const Inst *use_by_models(const Validator *v, const Global *global, uint32_
 /* ---- Rules on one instruction ---- */
 
 void check_variable(Validator *v, const Inst *inst);
-void check_scope_operand(Validator *v, uint32_t scope);
+
 void check_load(Validator *v, const Inst *inst);
 void check_store(Validator *v, const Inst *inst);
 void check_copy_memory(Validator *v, const Inst *inst);

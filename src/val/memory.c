@@ -1,7 +1,8 @@
 /* Loads, stores and copies, and their memory operands. */
 #include "val/interface.h"
+#include "val/operations/scopes.h"
 
-#define LEGALIZE_HINT HINT "the module needs legalizing: 'spry legalize' or 'spirv-opt --legalize-hlsl' rewrites this"
+#define NEEDS_LEGALIZING "the module needs legalizing: 'spry legalize' or 'spirv-opt --legalize-hlsl' rewrites this"
 
 /* ---- Memory operands ---- */
 
@@ -46,12 +47,12 @@ static void check_memory_operands(Validator *v, const Inst *inst, uint32_t at, A
   if (mask & MemoryAccessMakePointerAvailable) {
     val_require(v, access.direction & WRITES, NULL, "MakePointerAvailable is for writes, not reads");
     val_require(v, mask & MemoryAccessNonPrivatePointer, NULL, "MakePointerAvailable needs NonPrivatePointer");
-    check_scope_operand(v, inst->words[at++]);
+    val_check_memory_scope(v, inst->words[at++]);
   }
   if (mask & MemoryAccessMakePointerVisible) {
     val_require(v, access.direction & READS, NULL, "MakePointerVisible is for reads, not writes");
     val_require(v, mask & MemoryAccessNonPrivatePointer, NULL, "MakePointerVisible needs NonPrivatePointer");
-    check_scope_operand(v, inst->words[at]);
+    val_check_memory_scope(v, inst->words[at]);
   }
   for (uint32_t i = 0; i < 2 && mask & MemoryAccessNonPrivatePointer; i++)
     val_require(v, is_shared(access.pointers[i]->storage), NULL,
@@ -160,14 +161,35 @@ static void check_writable(Validator *v, uint32_t id, const Shape *pointer) {
   }
 }
 
+static const char *handle_name(const Shape *handle) {
+  switch (handle->opcode) {
+    case OpTypeSampler: return "a sampler";
+    case OpTypeAccelerationStructureKHR: return "an acceleration structure";
+    case OpTypeTensorARM: return "a tensor";
+    default: return "an image";
+  }
+}
+
+/* People validate with no environment, see success, and are surprised later. The optimizer's runs stay quiet. */
+COLD static void note_handle_store(Validator *v, const Shape *handle) {
+  if (v->interface->noted_handle_store || val_option(v, SPRY_OPTION_TARGET) != SPRY_TARGET_ANY ||
+      !val_has(v, CapabilityShader) || v->job->options->first_pass)
+    return;
+  v->interface->noted_handle_store = true;
+  SpryMessage *note =
+      job_report(v->job, SPRY_SEVERITY_NOTE, "%s is stored to, which plain SPIR-V allows and Vulkan does not (%s)",
+                 handle_name(handle), STANDALONE("OpTypeImage-06924"));
+  note->hint = "name the environment with --target-env; for Vulkan, " NEEDS_LEGALIZING;
+  note->line = index_number(&v->index, v->inst) + 1;
+  note->offset = index_offset(&v->index, v->inst);
+}
+
 static void check_handle_store(Validator *v, const Shape *type) {
   const Shape *handle = innermost(v, type);
-  if (handle->form == FORM_STRUCT || !v->vulkan || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION)) return;
-  val_fail(v, v->inst, STANDALONE("OpTypeImage-06924"), "%s cannot be stored to" LEGALIZE_HINT,
-           handle->opcode == OpTypeSampler                    ? "a sampler"
-           : handle->opcode == OpTypeAccelerationStructureKHR ? "an acceleration structure"
-           : handle->opcode == OpTypeTensorARM                ? "a tensor"
-                                                              : "an image");
+  if (handle->form == FORM_STRUCT || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION)) return;
+  val_require(v, !v->vulkan, STANDALONE("OpTypeImage-06924"), "%s cannot be stored to" HINT NEEDS_LEGALIZING,
+              handle_name(handle));
+  note_handle_store(v, handle);
 }
 
 typedef struct TypePair {
@@ -274,9 +296,4 @@ void check_copy_memory(Validator *v, const Inst *inst) {
     check_memory_operands(v, inst, first, (Access){{target, source}, type, READS | WRITES});
   }
   check_writable(v, inst->words[1], target);
-}
-
-void check_scope_operand(Validator *v, uint32_t scope) {
-  val_require(v, shape_is_int32(val_type_of(v, scope)), NULL, "the scope %s must be a 32-bit integer",
-              val_name(v, scope));
 }
