@@ -36,6 +36,15 @@ static inline uint32_t floor_log2(uint64_t value) {
   return log;
 }
 
+/* The value must not be 0. */
+static inline uint32_t trailing_zeros(uint64_t value) {
+#ifdef __GNUC__
+  return (uint32_t)__builtin_ctzll(value);
+#else
+  return floor_log2(value & (0 - value));
+#endif
+}
+
 /* The width is from 1 to 64. */
 static inline int64_t sign_extend(uint64_t value, uint32_t width) {
   uint64_t sign = (uint64_t)1 << (width - 1);

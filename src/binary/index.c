@@ -149,7 +149,13 @@ static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t fi
   for (uint32_t i = first; i < entry->operand_count; i++) {
     if (reader->at == end && (specs[i].quantifier != OPERAND_ONE || reader->inst->unknown)) continue;
     do {
-      read_operand(reader, specs[i].kind);
+      uint32_t kind = specs[i].kind;
+      if (kind > KindLiteralInteger) {
+        read_operand(reader, kind);
+      } else {
+        uint32_t word = take_word(reader, kind);
+        if (kind != KindLiteralInteger) check_id(reader, word);
+      }
     } while (specs[i].quantifier == OPERAND_MANY && reader->at < end);
   }
 }
@@ -174,17 +180,18 @@ static void read_instruction(Reader *reader) {
   }
   uint32_t count = inst->word_count - 1u;
   bool has_type = entry->flags & ENTRY_HAS_TYPE, has_result = entry->flags & ENTRY_HAS_RESULT;
-  if (entry->flags & ENTRY_PLAIN_IDS && count >= entry->required_count &&
-      (count <= entry->operand_count || entry->flags & ENTRY_ENDS_IN_MANY)) {
-    for (uint32_t i = 1; i <= count; i++) {
-      check_id(reader, inst->words[i]);
-      reader->kinds[i] = KindIdRef;
-    }
-    if (has_type) reader->kinds[1] = KindIdResultType;
-    if (has_result) reader->kinds[1 + has_type] = KindIdResult;
-  } else {
-    reader->at = 1;
-    read_operands(reader, entry, 0);
+  bool is_plain =
+      entry->flags & ENTRY_PLAIN_IDS && (count <= entry->operand_count || entry->flags & ENTRY_ENDS_IN_MANY);
+  uint32_t id_count = is_plain ? count : MIN(count, entry->leading_ids);
+  const uint32_t *words = inst->words;
+  uint8_t *kinds = reader->kinds;
+  for (uint32_t i = 1, largest_id = reader->largest_id; i <= id_count; i++) {
+    if (UNLIKELY(words[i] - 1 >= largest_id)) fail_on_id(reader, words[i]);
+    kinds[i] = KindIdRef;
+  }
+  if (id_count < count || id_count < entry->required_count) {
+    reader->at = 1 + id_count;
+    read_operands(reader, entry, id_count);
     if (reader->at != inst->word_count)
       fail(reader, "has %u words, but its operands end after %u", inst->word_count, reader->at);
     if (inst->opcode == OpExtInstImport) {
@@ -192,10 +199,14 @@ static void read_instruction(Reader *reader) {
       if (!inst->set) fail(reader, "imports the unknown instruction set '%s'", inst_string(inst, 2));
     }
   }
-  if (has_type) inst->type = inst->words[1];
+  if (has_type) {
+    kinds[1] = KindIdResultType;
+    inst->type = words[1];
+  }
   if (has_result) {
-    define(reader, inst->words[1 + has_type]);
-    inst->id = inst->words[1 + has_type];
+    kinds[1 + has_type] = KindIdResult;
+    define(reader, words[1 + has_type]);
+    inst->id = words[1 + has_type];
   }
 }
 

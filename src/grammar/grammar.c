@@ -15,20 +15,39 @@ const GrammarEntry *grammar_search(uint32_t table, uint32_t value) {
   return NULL;
 }
 
-/* gen/grammar.py fills the table with the same function. */
-static uint32_t hash_name(uint32_t table, const char *name, size_t length) {
-  uint32_t hash = table;
-  for (size_t i = 0; i < length; i++) hash = hash * 33 + (unsigned char)name[i];
-  return hash * 0x9E3779B1u >> 16;
+/* The first and the last bytes of a name. They cover it if it has no more than 16. */
+typedef struct Ends {
+  uint64_t head, tail;
+} Ends;
+
+static inline Ends load_ends(const char *name, size_t length, size_t size) {
+  Ends ends = {0, 0};
+  memcpy(&ends.head, name, size);
+  memcpy(&ends.tail, name + length - size, size);
+  return ends;
+}
+
+static inline const GrammarEntry *find_by_ends(uint32_t table, const char *name, size_t length, size_t size) {
+  const uint64_t golden_ratio = 0x9E3779B97F4A7C15u;
+  Ends ends = load_ends(name, length, size);
+  /* gen/grammar.py fills the table with the same function. */
+  for (uint64_t at = ((ends.head + table) * golden_ratio ^ (ends.tail + length)) * golden_ratio >> 51;; at++) {
+    const GrammarName *slot = &grammar_names[at % GRAMMAR_NAME_SLOTS];
+    if (!slot->entry) return NULL;
+    if (slot->table != table || slot->length != length) continue;
+    Ends other = load_ends(grammar_strings + slot->name, length, size);
+    bool is_equal = ends.head == other.head && ends.tail == other.tail;
+    for (size_t middle = 8; size == 8 && middle + 8 < length; middle += 8)
+      is_equal &= memcmp(grammar_strings + slot->name + middle, name + middle, 8) == 0;
+    if (is_equal) return &grammar_entries[slot->entry];
+  }
 }
 
 const GrammarEntry *grammar_find_name(uint32_t table, const char *name, size_t length) {
-  for (uint32_t at = hash_name(table, name, length);; at++) {
-    const GrammarName *slot = &grammar_names[at % GRAMMAR_NAME_SLOTS];
-    if (!slot->entry) return NULL;
-    if (slot->table == table && slot->length == length && memcmp(grammar_strings + slot->name, name, length) == 0)
-      return &grammar_entries[slot->entry];
-  }
+  if (length >= 8) return find_by_ends(table, name, length, 8);
+  if (length >= 4) return find_by_ends(table, name, length, 4);
+  if (length >= 2) return find_by_ends(table, name, length, 2);
+  return length ? find_by_ends(table, name, length, 1) : NULL;
 }
 
 const GrammarGenerator *grammar_generator(uint32_t id) {

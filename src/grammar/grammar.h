@@ -36,6 +36,8 @@ typedef struct GrammarEntry {
   uint8_t last_version;  /* NO_VERSION if it was never removed */
   uint8_t flags;
   uint8_t opcode_class; /* an OpcodeClass */
+  uint8_t name_length;
+  uint8_t leading_ids; /* how many of the first operands are a type, a result or a required IdRef */
 } GrammarEntry;
 
 typedef struct GrammarTable {
@@ -55,6 +57,7 @@ typedef struct GrammarGenerator {
   uint32_t id, vendor, tool; /* the last two into grammar_strings */
 } GrammarGenerator;
 
+/* 32 bytes can be read past any of the grammar_strings, so that names can be copied in blocks. */
 extern const char grammar_strings[], grammar_operand_names[];
 extern const OperandSpec grammar_operand_specs[];
 extern const uint16_t grammar_lists[];

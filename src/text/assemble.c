@@ -54,17 +54,24 @@ COLD static _Noreturn void fail_on_missing(const Assembler *as, uint32_t kind) {
 
 /* ---- Operands: each function here consumes its tokens ---- */
 
-static inline uint32_t emit_symbol(Assembler *as, const Token *token) {
+/* One copy of the lexer serves all but ids and opcodes. */
+static void advance(Assembler *as) { lexer_advance(&as->lexer); }
+
+static ALWAYS_INLINE uint32_t emit_symbol(Assembler *as, const Token *token) {
   uint32_t position = symbols_find(&as->symbols, token);
   emit(as, symbol_at(as, position)->id);
   return position;
 }
 
-static inline uint32_t take_id(Assembler *as) {
-  if (UNLIKELY(as->lexer.token.kind != TOKEN_ID)) fail_expecting(as, "an id, which starts with %");
+static ALWAYS_INLINE uint32_t take_id(Assembler *as) {
   uint32_t position = emit_symbol(as, &as->lexer.token);
   lexer_advance(&as->lexer);
   return position;
+}
+
+static void expect_id(Assembler *as) {
+  if (as->lexer.token.kind != TOKEN_ID) fail_expecting(as, "an id, which starts with %");
+  take_id(as);
 }
 
 static uint64_t take_value(Assembler *as, NumberType type) {
@@ -73,7 +80,7 @@ static uint64_t take_value(Assembler *as, NumberType type) {
   uint64_t bits = 0;
   const char *cause = number_parse(type, token.start + skipped, token.length - skipped, &bits);
   if (cause) fail_on(as, token, cause);
-  lexer_advance(&as->lexer);
+  advance(as);
   return bits;
 }
 
@@ -83,6 +90,18 @@ static void take_number(Assembler *as, NumberType type) {
   if (type.width > 32) emit(as, (uint32_t)(bits >> 32));
 }
 
+/* Most literals are a digit or two. */
+static void take_integer(Assembler *as) {
+  Token token = as->lexer.token;
+  uint32_t first = (uint32_t)token.start[0] - '0', last = (uint32_t)token.start[token.length - 1] - '0';
+  if (last <= 9 && (token.length == 1 || (token.length == 2 && first - 1 < 9))) {
+    emit(as, token.length == 1 ? last : first * 10 + last);
+    advance(as);
+  } else {
+    take_number(as, word_type);
+  }
+}
+
 static void take_string(Assembler *as) {
   if (as->lexer.token.kind != TOKEN_STRING) fail_expecting(as, "a string in double quotes");
   vec_reserve(as->arena, as->words, as->lexer.token.length / 4 + 2);
@@ -90,14 +109,14 @@ static void take_string(Assembler *as) {
   size_t length = lexer_unquote(&as->lexer, bytes);
   memset(bytes + length, 0, 4);
   as->words.count += (uint32_t)(length / 4 + 1);
-  lexer_advance(&as->lexer);
+  advance(as);
 }
 
 /* With no grammar to follow, a token's own form says what it is. */
 static void take_raw_operand(Assembler *as) {
   Token token = as->lexer.token;
   if (token.kind == TOKEN_ID) {
-    take_id(as);
+    expect_id(as);
   } else if (token.kind == TOKEN_STRING) {
     take_string(as);
   } else if (token.kind == TOKEN_IMMEDIATE) {
@@ -114,7 +133,7 @@ static void take_operand(Assembler *as, uint32_t kind);
 
 static void take_named(Assembler *as, const GrammarEntry *entry, uint32_t first_operand) {
   emit(as, entry->value);
-  lexer_advance(&as->lexer);
+  advance(as);
   if (entry->operand_count) take_operands(as, entry, first_operand);
 }
 
@@ -133,7 +152,7 @@ static void take_mask(Assembler *as, uint32_t kind) {
     mask |= find_name(as, kind, part)->value;
   }
   emit(as, mask);
-  lexer_advance(&as->lexer);
+  advance(as);
   for (; mask; mask &= mask - 1) take_operands(as, grammar_find(kind, mask & -mask), 0);
 }
 
@@ -196,8 +215,8 @@ static void take_operand(Assembler *as, uint32_t kind) {
     case KindIdMemorySemantics:
     case KindIdScope:
     case KindIdRef:
-    case KindPairIdRefIdRef: take_id(as); break;
-    case KindLiteralInteger: take_number(as, word_type); break;
+    case KindPairIdRefIdRef: expect_id(as); break;
+    case KindLiteralInteger: take_integer(as); break;
     case KindLiteralFloat: take_number(as, float_type); break;
     case KindLiteralString: take_string(as); break;
     case KindLiteralContextDependentNumber: take_constant(as); break;
@@ -205,7 +224,7 @@ static void take_operand(Assembler *as, uint32_t kind) {
     case KindLiteralSpecConstantOpInteger: take_spec_constant_operation(as); break;
     case KindPairLiteralIntegerIdRef: take_case(as); break;
     case KindPairIdRefLiteralInteger:
-      take_id(as);
+      expect_id(as);
       take_operand(as, KindLiteralInteger);
       break;
     default:
@@ -218,21 +237,27 @@ static void take_operand(Assembler *as, uint32_t kind) {
 }
 
 /* Recurses only as deep as the grammar nests operands. */
-static void take_operands(Assembler *as, const GrammarEntry *entry, uint32_t first) {
+static ALWAYS_INLINE void take_operands_inline(Assembler *as, const GrammarEntry *entry, uint32_t first) {
   Pending *inst = &as->inst;
   const OperandSpec *spec = entry_operands(entry) + first, *end = entry_operands(entry) + entry->operand_count;
-  while (spec < end && !inst->raw) {
-    if (kind_is_id(spec->kind) && as->lexer.token.kind == TOKEN_ID) {
+  if (inst->raw) return;
+  while (spec < end) {
+    if (as->lexer.token.kind == TOKEN_ID && spec->kind <= KindIdRef) {
       uint32_t used = take_id(as);
       if (!inst->first_use) inst->first_use = used;
     } else if (spec->quantifier != OPERAND_ONE && lexer_between_instructions(&as->lexer)) {
       return;
     } else {
       take_operand(as, spec->kind);
-      if (spec->kind == KindLiteralExtInstInteger) return; /* its own operands replace those that follow here */
+      /* An extended instruction's own operands replace those that follow here. */
+      if (inst->raw || spec->kind == KindLiteralExtInstInteger) return;
     }
     spec += spec->quantifier != OPERAND_MANY;
   }
+}
+
+static void take_operands(Assembler *as, const GrammarEntry *entry, uint32_t first) {
+  take_operands_inline(as, entry, first);
 }
 
 /* ---- Instructions ---- */
@@ -244,14 +269,14 @@ static void take_raw_operands(Assembler *as) {
 static void take_punctuation(Assembler *as, const char *quoted) {
   if (as->lexer.token.length != 1 || *as->lexer.token.start != quoted[1])
     fail_expecting(as, arena_printf(as->arena, "%s, as in OpUnknown(opcode, word count)", quoted));
-  lexer_advance(&as->lexer);
+  advance(as);
 }
 
 static void take_unknown_instruction(Assembler *as) {
   const NumberType half_word = {NUMBER_UNSIGNED, 16};
   if (as->inst.result_name.start)
     fail_on(as, as->inst.opcode, "cannot be assigned to an id; give the id among its operands");
-  lexer_advance(&as->lexer);
+  advance(as);
   take_punctuation(as, "'('");
   uint32_t opcode = (uint32_t)take_value(as, half_word);
   take_punctuation(as, "','");
@@ -334,7 +359,7 @@ static void take_known_instruction(Assembler *as) {
     inst->result = emit_symbol(as, &inst->result_name);
     taken++;
   }
-  take_operands(as, entry, taken);
+  take_operands_inline(as, entry, taken);
   if (inst->raw) take_raw_operands(as);
   uint32_t count = as->words.count - inst->start;
   if (count > MAX_INSTRUCTION_WORDS)
@@ -344,8 +369,9 @@ static void take_known_instruction(Assembler *as) {
 }
 
 COLD static _Noreturn void fail_on_stray_token(const Assembler *as, const GrammarEntry *previous) {
-  if (as->lexer.token.kind == TOKEN_ID && *as->lexer.next == '=')
-    lexer_fail(&as->lexer, as->lexer.next, "put a space on each side of the =");
+  Token token = as->lexer.token;
+  if (token.kind == TOKEN_ID && (*as->lexer.next == '=' || memchr(token.start, '=', token.length)))
+    lexer_fail(&as->lexer, token.start, "put a space on each side of the =");
   if (!previous) fail_expecting(as, "an opcode or '%name ='");
   fail_expecting(as, arena_printf(as->arena, "a new instruction after the last operand of %s", entry_name(previous)));
 }

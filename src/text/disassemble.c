@@ -3,7 +3,7 @@
 #include "text/disassemble.h"
 
 #include "text/block_order.h"
-#include "text/operands.h"
+#include "text/instruction.h"
 
 enum { OPCODE_COLUMN = 15, FIRST_COMMENT_COLUMN = 50, WIDEST_KEPT_COMMENT_COLUMN = 256, TYPICAL_BYTES_PER_WORD = 14 };
 
@@ -34,12 +34,7 @@ uint32_t disassemble_style(const Job *job) {
   return style;
 }
 
-static inline void add_spaces(Text *text, uint32_t count) {
-  if (!count) return;
-  vec_reserve(text->arena, *text, count);
-  memset(text->items + text->count, ' ', count);
-  text->count += count;
-}
+static void add_spaces(Text *text, uint32_t count) { commit(text, put_spaces(make_room(text, count), count)); }
 
 static void print_unknown(Text *text, const Inst *inst) {
   text_printf(text, "OpUnknown(%u, %u)", inst->opcode, inst->word_count);
@@ -47,13 +42,6 @@ static void print_unknown(Text *text, const Inst *inst) {
     text_add_char(text, ' ');
     text_add_unsigned(text, inst->words[at]);
   }
-}
-
-static inline void print_instruction(const Printer *printer, const Inst *inst, uint32_t indent, uint32_t nesting) {
-  if (inst->id) print_result(printer, inst->id, indent);
-  add_spaces(printer->text, inst->id ? nesting : indent + nesting);
-  text_add(printer->text, entry_name(grammar_opcode(inst->opcode)));
-  print_operands(printer, inst, 1);
 }
 
 void disassemble_instruction(Text *text, const Index *index, const Names *names, const Inst *inst) {
@@ -145,13 +133,10 @@ static void open_comment(Listing *listing, uint32_t line_start) {
 }
 
 static void print_offset(const Printer *printer, const Inst *inst) {
-  char digits[] = "0x00000000";
+  char *out = put(put_color(put(make_room(printer->text, BLOCK_BYTES), " "), printer, COLOR_GREY), "0x");
   uint32_t offset = index_offset(printer->index, inst) * 4;
-  for (size_t at = sizeof digits - 2; offset; offset >>= 4) digits[at--] = "0123456789abcdef"[offset & 0xF];
-  text_add_char(printer->text, ' ');
-  print_color(printer, COLOR_GREY);
-  text_append(printer->text, digits, sizeof digits - 1);
-  print_color(printer, COLOR_RESET);
+  for (int shift = 28; shift >= 0; shift -= 4) *out++ = "0123456789abcdef"[offset >> shift & 0xF];
+  commit(printer->text, put_color(out, printer, COLOR_RESET));
 }
 
 static void print_comment(Listing *listing, const Inst *inst, uint32_t line_start) {
@@ -181,7 +166,7 @@ static void print_comment(Listing *listing, const Inst *inst, uint32_t line_star
 
 /* ---- Lines ---- */
 
-static void print_line(Listing *listing, const Inst *inst, uint32_t nesting) {
+static ALWAYS_INLINE void print_line(Listing *listing, const Inst *inst, uint32_t nesting) {
   Text *text = listing->printer.text;
   uint32_t line_start = text->count;
   if (UNLIKELY(inst->unknown)) {
@@ -224,7 +209,7 @@ void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style
                      .indent = style & STYLE_NO_INDENT ? 0 : OPCODE_COLUMN};
   if (style & STYLE_COMMENTS)
     listing.decorations = arena_zeroed_array(&job->scratch, DecorationLinks, index->inst_count + 1);
-  vec_reserve(text->arena, *text, (uint64_t)index->word_count * TYPICAL_BYTES_PER_WORD);
+  vec_reserve(text->arena, *text, (uint64_t)index->word_count * TYPICAL_BYTES_PER_WORD + 16 * NAME_ROOM);
   if (!(style & STYLE_NO_HEADER)) print_header(text, index);
   for (const Inst *inst = index->insts, *end = inst + index->inst_count; inst != end;) {
     if (inst->opcode == OpLabel && style & (STYLE_NESTED_INDENT | STYLE_REORDER_BLOCKS)) {

@@ -1,17 +1,18 @@
 #include "text/lexer.h"
 
-enum { NAME = 1, BLANK = 2, ENDS_WORD = 4, QUOTING = 8, DESCRIBED_BYTES = 60 };
+enum { BLANK = 1, ENDS_WORD = 2, DESCRIBED_BYTES = 60 };
 
-/* clang-format off */
 static const uint8_t classes[256] = {
-    [0] = ENDS_WORD, [';'] = ENDS_WORD, [','] = ENDS_WORD, ['('] = ENDS_WORD, [')'] = ENDS_WORD,
-    [' '] = BLANK | ENDS_WORD, ['\t'] = BLANK | ENDS_WORD, ['\r'] = BLANK | ENDS_WORD, ['\n'] = BLANK | ENDS_WORD,
-    ['"'] = QUOTING, ['\\'] = QUOTING, ['_'] = NAME,
-    ['0'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
-    ['A'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
-    ['a'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+    [0] = ENDS_WORD,
+    [';'] = ENDS_WORD,
+    [','] = ENDS_WORD,
+    ['('] = ENDS_WORD,
+    [')'] = ENDS_WORD,
+    [' '] = BLANK | ENDS_WORD,
+    ['\t'] = BLANK | ENDS_WORD,
+    ['\r'] = BLANK | ENDS_WORD,
+    ['\n'] = BLANK | ENDS_WORD,
 };
-/* clang-format on */
 
 static inline uint8_t class_of(const char *at) { return classes[(unsigned char)*at]; }
 
@@ -46,10 +47,9 @@ static const char *skip_comment(const Lexer *lexer, const char *at) {
   return newline ? newline : lexer->end;
 }
 
-static inline const char *skip_blanks(const Lexer *lexer, const char *at) {
-  if (*at == ' ' && !(class_of(at + 1) & ENDS_WORD)) return at + 1;
+static const char *skip_blanks(const Lexer *lexer, const char *at) {
   for (;; at = skip_comment(lexer, at)) {
-    while (class_of(at) & BLANK) at += memcmp(at + 1, "    ", 4) == 0 ? 5 : 1;
+    while (class_of(at) & BLANK) at++;
     if (*at != ';') return at;
   }
 }
@@ -70,38 +70,18 @@ static const char *skip_word(const Lexer *lexer, const char *at) {
   }
 }
 
-COLD static _Noreturn void fail_on_id(const Lexer *lexer, const char *start, const char *stop) {
-  Token token = {start, (uint32_t)(skip_word(lexer, stop) - start), TOKEN_WORD};
-  lexer_fail(lexer, start, "%s is not an id: %s", lexer_describe(lexer, token),
-             *stop == '=' ? "put a space on each side of the =" : "after the % come letters, digits and underscores");
-}
-
-void lexer_advance(Lexer *lexer) {
-  const char *start = lexer->next, *at = start + 1;
-  TokenKind kind = TOKEN_WORD;
-  if (*start == '%') {
-    while (class_of(at) == NAME) at++;
-    if (UNLIKELY(at == start + 1 || !(class_of(at) & ENDS_WORD))) fail_on_id(lexer, start, at);
-    const char *next = skip_blanks(lexer, at);
-    bool is_result = *next == '=' && class_of(next + 1) & ENDS_WORD;
-    lexer->next = is_result ? skip_blanks(lexer, next + 1) : next;
-    lexer->token = (Token){start, (uint32_t)(at - start), is_result ? TOKEN_RESULT : TOKEN_ID};
-    return;
+void lexer_advance_slowly(Lexer *lexer) {
+  const char *start = skip_blanks(lexer, lexer->next);
+  const char *end = class_of(start) & ENDS_WORD ? start + (start != lexer->end) : skip_word(lexer, start);
+  TokenKind kind = start == end ? TOKEN_END : *start == '%' ? TOKEN_ID : word_kind(start);
+  if (*start == '!') kind = TOKEN_IMMEDIATE;
+  if (*start == '"' && end[-1] == '"') kind = TOKEN_STRING;
+  lexer->next = skip_blanks(lexer, end);
+  if (kind == TOKEN_ID && *lexer->next == '=' && class_of(lexer->next + 1) & ENDS_WORD) {
+    kind = TOKEN_RESULT;
+    lexer->next = skip_blanks(lexer, lexer->next + 1);
   }
-  if (class_of(start) == NAME) {
-    while (class_of(at) == NAME) at++;
-    if (!(class_of(at) & ENDS_WORD)) at = skip_word(lexer, at);
-    if (start[0] == 'O' && start[1] == 'p' && start[2] >= 'A' && start[2] <= 'Z') kind = TOKEN_OPCODE;
-  } else if (start == lexer->end) {
-    at = start;
-    kind = TOKEN_END;
-  } else if (!(class_of(start) & ENDS_WORD)) {
-    at = skip_word(lexer, start);
-    if (*start == '!') kind = TOKEN_IMMEDIATE;
-    if (*start == '"' && at[-1] == '"') kind = TOKEN_STRING;
-  }
-  lexer->token = (Token){start, (uint32_t)(at - start), kind};
-  lexer->next = skip_blanks(lexer, at);
+  lexer->token = (Token){start, (uint32_t)(end - start), kind};
 }
 
 static bool starts_with(const char *text, size_t length, const char *prefix) {
@@ -133,8 +113,8 @@ void lexer_begin(Lexer *lexer, Job *job, Arena *arena, const char *text, size_t 
   size_t mark_length = starts_with(copy, length, "\xEF\xBB\xBF") ? 3 : 0;
   *lexer = (Lexer){.text = copy + mark_length, .end = copy + length, .mark_length = mark_length, .job = job};
   refuse_other_formats(lexer);
-  lexer->next = skip_blanks(lexer, lexer->text);
-  lexer_advance(lexer);
+  lexer->next = lexer->text;
+  lexer_advance_slowly(lexer);
 }
 
 uint8_t lexer_stated_version(const Lexer *lexer) {
@@ -159,8 +139,9 @@ static LineEnding find_line_ending(const Lexer *lexer) {
 
 size_t lexer_unquote(Lexer *lexer, char *out) {
   const char *at = lexer->token.start + 1, *end = lexer->token.start + lexer->token.length - 1;
-  size_t length = 0;
-  for (; at < end; at++) {
+  size_t length = MIN(strcspn(at, "\\\r\""), (size_t)(end - at));
+  memcpy(out, at, length);
+  for (at += length; at < end; at++) {
     if (*at == '\\' && ++at == end) break;
     if (UNLIKELY(*at == '\r') && at[1] == '\n') {
       /* In a text with CRLF throughout, the CR came from saving it, and is no part of the string. */

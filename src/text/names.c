@@ -1,7 +1,10 @@
-/* Ids are named in the module's order, and the first name that an id is offered stays. */
+/* Ids are named in the module's order, and the first name that an id is offered stays. Each name is spelt in the free
+ * room at the end of the pool. */
 #include "text/names.h"
 
-#include "text/number.h"
+#include "text/output.h"
+
+enum { SPELLING_ROOM = 3 * NAME_ROOM };
 
 typedef struct Namer {
   Arena *arena;
@@ -10,21 +13,15 @@ typedef struct Namer {
   Map by_text;
   bool has_numerals; /* some id has a name that could be another's number */
   const Inst *inst;
-  Text text; /* the name being spelt */
 } Namer;
 
 void names_print(Text *text, const Names *names, uint32_t id) {
-  const Name *name = names_find(names, id);
-  if (name) {
-    text_append(text, name->text, name->length);
-  } else {
-    text_add_unsigned(text, id);
-  }
+  commit(text, put_name(make_room(text, NAME_ROOM), names, id));
 }
 
 const char *names_lookup(Arena *arena, const Names *names, uint32_t id) {
   const Name *name = names_find(names, id);
-  return name ? name->text : arena_printf(arena, "%u", id);
+  return name ? names->pool.items + name->start : arena_printf(arena, "%u", id);
 }
 
 /* An id defined earlier and not named then has its number for a name. Those are not stored. */
@@ -33,55 +30,56 @@ static bool is_defined_earlier(const Namer *namer, uint32_t id) {
   return def->id && def < namer->inst;
 }
 
-static bool is_named(const Namer *namer, uint32_t id) {
-  return names_find(namer->names, id) || is_defined_earlier(namer, id);
-}
-
 /* The id whose number the text spells, or 0. */
-static uint32_t spelt_id(const Text *text) {
+static uint32_t spelt_id(const char *text, const char *end) {
   uint64_t id = 0;
-  if (*text->items < '1' || *text->items > '9') return 0;
-  return number_parse((NumberType){NUMBER_UNSIGNED, 32}, text->items, text->count, &id) ? 0 : (uint32_t)id;
+  if (*text < '1' || *text > '9') return 0;
+  return number_parse((NumberType){NUMBER_UNSIGNED, 32}, text, (size_t)(end - text), &id) ? 0 : (uint32_t)id;
 }
 
 /* Returns the position of the name that equals the text, or 0 and the key to store it under. */
-static uint32_t find_text(const Namer *namer, uint64_t *key) {
-  const Text *text = &namer->text;
-  for (*key = hash_bytes(text->items, text->count);; ++*key) {
+static inline uint32_t find_text(const Namer *namer, const char *text, char *end, uint64_t *key) {
+  size_t length = (size_t)(end - text);
+  uint64_t hash = 0, piece;
+  memset(end, 0, sizeof piece);
+  for (size_t at = 0; at < length; at += sizeof piece) {
+    memcpy(&piece, text + at, sizeof piece);
+    hash = hash_mix(hash, piece);
+  }
+  for (*key = hash;; ++*key) {
     uint32_t position = map_get(&namer->by_text, *key);
-    const Name *name = &namer->names->all.items[position];
-    if (!position || (name->length == text->count && memcmp(name->text, text->items, text->count) == 0))
+    if (!position || strcmp(namer->names->pool.items + namer->names->all.items[position].start, text) == 0)
       return position;
   }
 }
 
-static uint32_t store_text(Namer *namer, uint64_t key) {
-  Names *names = namer->names;
-  uint32_t position = names->all.count, length = namer->text.count;
-  const char *text = arena_copy(namer->arena, text_string(&namer->text), length + 1);
-  vec_push(namer->arena, names->all, (Name){text, length, 0});
+static inline uint32_t store(Namer *namer, Name name, uint64_t key) {
+  uint32_t position = namer->names->all.count;
+  vec_push(namer->arena, namer->names->all, name);
   map_put(namer->arena, &namer->by_text, key, position);
+  namer->names->pool.count = name.start + name.length + 1;
   return position;
 }
 
 /* Gives the id the name that was spelt, with the first free suffix if that is taken. */
-static void assign(Namer *namer, uint32_t id) {
+static void assign(Namer *namer, uint32_t id, char *text, char *end) {
   Names *names = namer->names;
-  Text *text = &namer->text;
   uint64_t key;
-  uint32_t taken = find_text(namer, &key), numeral = spelt_id(text);
+  uint32_t taken = find_text(namer, text, end, &key), numeral = spelt_id(text, end);
   if (numeral) namer->has_numerals = true;
-  if (!taken && numeral && is_defined_earlier(namer, numeral) && !names_find(names, numeral))
-    taken = store_text(namer, key);
-  if (taken) {
-    text_add_char(text, '_');
-    uint32_t stem_length = text->count;
-    do {
-      text->count = stem_length;
-      text_add_unsigned(text, names->all.items[taken].next_suffix++);
-    } while (find_text(namer, &key));
+  if (!taken && numeral && is_defined_earlier(namer, numeral) && !names_find(names, numeral)) {
+    taken = store(namer, (Name){names->pool.count, (uint32_t)(end - text)}, key);
+    text = end + 1;
+    end = number_print_word(text, numeral);
   }
-  uint32_t position = store_text(namer, key);
+  if (taken) {
+    *end = '_';
+    char *suffix = end + 1;
+    do {
+      end = number_print_word(suffix, names->all.items[taken].next_suffix++);
+    } while (find_text(namer, text, end, &key));
+  }
+  uint32_t position = store(namer, (Name){names->pool.count, (uint32_t)(end - text)}, key);
   if (id < names->dense_count) {
     names->dense[id] = position;
   } else {
@@ -89,18 +87,20 @@ static void assign(Namer *namer, uint32_t id) {
   }
 }
 
-static void add_sanitized(Text *text, const char *bytes, size_t length) {
-  vec_reserve(text->arena, *text, length);
-  char *out = text->items + text->count;
-  for (size_t i = 0; i < length; i++) {
-    char byte = bytes[i];
-    bool is_kept = (byte >= '0' && byte <= '9') || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-    out[i] = (char)(is_kept ? byte : '_');
-  }
-  text->count += (uint32_t)length;
+/* ---- Spelling: each function writes at `out`, and returns the end ---- */
+
+static inline bool is_alphanumeric(char byte) {
+  return (uint8_t)((byte | 0x20) - 'a') < 26 || (uint8_t)(byte - '0') < 10;
 }
 
-static void spell_built_in(Text *text, uint32_t built_in) {
+static char *spell_string(char *out, const char *string) {
+  if (!*string) *out++ = '_';
+  for (const char *too_long = out + MAX_NAME_LENGTH + 1; *string && out != too_long; string++)
+    *out++ = (char)(is_alphanumeric(*string) ? *string : '_');
+  return out;
+}
+
+static char *spell_built_in(char *out, uint32_t built_in) {
   static const struct {
     uint16_t built_in;
     char name[22];
@@ -116,31 +116,28 @@ static void spell_built_in(Text *text, uint32_t built_in) {
       {BuiltInLocalInvocationId, "gl_LocalInvocationID"},
       {BuiltInGlobalInvocationId, "gl_GlobalInvocationID"},
   };
-  for (size_t i = 0; i < COUNT_OF(renamed); i++) {
-    if (renamed[i].built_in != built_in) continue;
-    text_add(text, renamed[i].name);
-    return;
-  }
-  bool is_glsl = built_in <= BuiltInLocalInvocationIndex || built_in == BuiltInVertexIndex ||
-                 built_in == BuiltInInstanceIndex || built_in == BuiltInBaseInstance;
-  bool is_kernel = built_in >= BuiltInWorkDim && built_in <= BuiltInSubgroupLocalInvocationId;
-  bool is_mask = built_in >= BuiltInSubgroupEqMask && built_in <= BuiltInSubgroupLtMask;
-  if (is_glsl) text_add(text, "gl_");
-  if (is_glsl || is_kernel || is_mask) text_add(text, grammar_name(KindBuiltIn, built_in));
-  if (is_mask) text_add(text, "KHR");
+  for (size_t i = 0; i < COUNT_OF(renamed); i++)
+    if (renamed[i].built_in == built_in) return put(out, renamed[i].name);
+  const GrammarEntry *entry = grammar_find(KindBuiltIn, built_in);
+  if (built_in <= BuiltInLocalInvocationIndex || built_in == BuiltInVertexIndex || built_in == BuiltInInstanceIndex ||
+      built_in == BuiltInBaseInstance)
+    return put_entry(put(out, "gl_"), entry);
+  if (built_in >= BuiltInSubgroupEqMask && built_in <= BuiltInSubgroupLtMask) return put(put_entry(out, entry), "KHR");
+  return built_in <= BuiltInSubgroupLocalInvocationId ? put_entry(out, entry) : out;
 }
 
-static void spell_integer_type(Text *text, uint32_t width, bool is_signed) {
-  const char *word = width == 8 ? "char" : width == 16 ? "short" : width == 32 ? "int" : width == 64 ? "long" : NULL;
-  if (!is_signed) text_add_char(text, 'u');
-  if (word) {
-    text_add(text, word);
-  } else {
-    text_printf(text, "%s%u", is_signed ? "i" : "", width);
+static char *spell_integer_type(char *out, uint32_t width, bool is_signed) {
+  if (!is_signed) *out++ = 'u';
+  switch (width) {
+    case 8: return put(out, "char");
+    case 16: return put(out, "short");
+    case 32: return put(out, "int");
+    case 64: return put(out, "long");
+    default: return number_print_word(is_signed ? put(out, "i") : out, width);
   }
 }
 
-static void spell_float_type(Text *text, const Inst *type) {
+static char *spell_float_type(char *out, const Inst *type) {
   static const char words[][9] = {
       [NUMBER_FLOAT16] = "half",      [NUMBER_FLOAT32] = "float", [NUMBER_FLOAT64] = "double",
       [NUMBER_BFLOAT16] = "bfloat16", [NUMBER_E4M3] = "fp8e4m3",  [NUMBER_E5M2] = "fp8e5m2",
@@ -148,23 +145,16 @@ static void spell_float_type(Text *text, const Inst *type) {
       [NUMBER_E8M0] = "fp8e8m0",      [NUMBER_MXINT8] = "mxint8",
   };
   const char *word = words[number_type_declared(type->words).format];
-  if (*word) {
-    text_add(text, word);
-  } else {
-    text_printf(text, "fp%u", type->words[2]);
-  }
+  return *word ? put(out, word) : number_print_word(put(out, "fp"), type->words[2]);
 }
 
-static void spell_constant(Namer *namer, const Inst *constant) {
-  names_print(&namer->text, namer->names, constant->type);
-  text_add_char(&namer->text, '_');
+static char *spell_constant(char *out, const Namer *namer, const Inst *constant) {
+  out = put(put_name(out, namer->names, constant->type), "_");
   NumberType type = number_type_declared(index_def(namer->index, constant->type)->words);
-  if (type.format == NUMBER_OPAQUE) return;
-  char value[NUMBER_TEXT_SIZE];
-  size_t length = (size_t)(number_print(value, type, constant->words + 3) - value);
-  for (size_t i = 0; i < length; i++)
-    if (value[i] == '-') value[i] = 'n';
-  add_sanitized(&namer->text, value, length);
+  if (type.format == NUMBER_OPAQUE) return out;
+  for (const char *end = number_print(out, type, constant->words + 3); out != end; out++)
+    if (*out < '0') *out = *out == '-' ? 'n' : '_';
+  return out;
 }
 
 /* In a pattern, a digit stands for the word at that position: an id after %, a number after #, an enumerant after $. */
@@ -193,68 +183,62 @@ static const char *pattern_of(uint32_t opcode) {
   }
 }
 
-static void spell_pattern(Namer *namer, const Inst *inst) {
+static char *spell_pattern(char *out, const Namer *namer, const Inst *inst) {
   for (const char *at = pattern_of(inst->opcode); *at; at++) {
     if (*at > '%') {
-      text_add_char(&namer->text, *at);
+      *out++ = *at;
       continue;
     }
     char form = *at++;
     uint32_t position = (uint32_t)(*at - '0'), word = inst->words[position];
-    if (form == '%') names_print(&namer->text, namer->names, word);
-    if (form == '#') text_add_unsigned(&namer->text, word);
-    if (form == '$') text_add(&namer->text, grammar_name(index_kinds(namer->index, inst)[position], word));
+    if (form == '%') out = put_name(out, namer->names, word);
+    if (form == '#') out = number_print_word(out, word);
+    if (form == '$') out = put_entry(out, grammar_find(index_kinds(namer->index, inst)[position], word));
   }
+  return out;
 }
 
-static void spell(Namer *namer, const Inst *inst) {
-  Text *text = &namer->text;
+static char *spell(char *out, const Namer *namer, const Inst *inst) {
   switch (inst->opcode) {
-    case OpName:
-    case OpTypeOpaque:
-      if (inst->opcode == OpTypeOpaque) text_add(text, "Opaque_");
-      add_sanitized(text, inst_string(inst, 2), strlen(inst_string(inst, 2)));
-      if (!*inst_string(inst, 2)) text_add_char(text, '_');
-      break;
-    case OpDecorate: spell_built_in(text, inst->words[3]); break;
-    case OpTypeInt: spell_integer_type(text, inst->words[2], inst->words[3]); break;
-    case OpTypeFloat: spell_float_type(text, inst); break;
-    case OpConstant: spell_constant(namer, inst); break;
-    default: spell_pattern(namer, inst);
+    case OpName: return spell_string(out, inst_string(inst, 2));
+    case OpDecorate: return spell_built_in(out, inst->words[3]);
+    case OpTypeInt: return spell_integer_type(out, inst->words[2], inst->words[3]);
+    case OpTypeFloat: return spell_float_type(out, inst);
+    case OpTypeOpaque: return spell_string(put(out, "Opaque_"), inst_string(inst, 2));
+    case OpConstant: return spell_constant(out, namer, inst);
+    default: return spell_pattern(out, namer, inst);
   }
 }
 
 static void name_id(Namer *namer, uint32_t id) {
-  if (is_named(namer, id)) return;
-  namer->text.count = 0;
-  spell(namer, namer->inst);
-  if (!namer->text.count || namer->text.count > MAX_NAME_LENGTH) {
+  if (namer->inst->unknown || names_find(namer->names, id) || is_defined_earlier(namer, id)) return;
+  char *text = make_room(&namer->names->pool, SPELLING_ROOM), *end = spell(text, namer, namer->inst);
+  if (end == text || end - text > MAX_NAME_LENGTH) {
     /* The number needs storing only if it may be taken, or if this is not the id's definition. */
-    if (namer->inst->id ? !namer->has_numerals : !namer->text.count) return;
-    namer->text.count = 0;
-    text_add_unsigned(&namer->text, id);
+    if (namer->inst->id ? !namer->has_numerals : end == text) return;
+    end = number_print_word(text, id);
   }
-  assign(namer, id);
+  assign(namer, id, text, end);
 }
-
-static bool may_spell_name(uint32_t opcode) { return opcode <= OpConstant || *pattern_of(opcode); }
 
 const Names *names_build(Arena *arena, const Index *index) {
   Names *names = arena_new(arena, Names);
+  names->pool.arena = arena;
   names->dense_count = index->dense_count;
   names->dense = arena_zeroed_array(arena, uint32_t, names->dense_count);
-  Namer namer = {.arena = arena, .index = index, .names = names, .text = {.arena = arena}};
-  uint32_t expected = MIN(index->inst_count / 4, 512) + 1;
+  Namer namer = {.arena = arena, .index = index, .names = names};
+  uint32_t expected = MIN(index->inst_count / 4, 480) + 32;
   vec_reserve(arena, names->all, expected);
+  vec_reserve(arena, names->pool, expected * 16 + SPELLING_ROOM);
   map_reserve(arena, &namer.by_text, expected);
-  vec_reserve(arena, namer.text, 128);
   vec_push(arena, names->all, (Name){0});
   for (const Inst *inst = index->insts, *end = inst + index->inst_count; inst != end; inst++) {
+    uint32_t opcode = inst->opcode;
     namer.inst = inst;
-    if (inst->unknown) continue;
     if (inst->id) {
-      if (namer.has_numerals || may_spell_name(inst->opcode)) name_id(&namer, inst->id);
-    } else if (inst->opcode == OpName || (inst->opcode == OpDecorate && inst->words[2] == DecorationBuiltIn)) {
+      /* The opcodes in between, which fill a function, spell no name. */
+      if (opcode <= OpConstant || opcode >= OpTypePipeStorage || namer.has_numerals) name_id(&namer, inst->id);
+    } else if (opcode == OpName || (opcode == OpDecorate && inst->words[2] == DecorationBuiltIn)) {
       name_id(&namer, inst->words[1]);
     }
   }

@@ -4,16 +4,18 @@
 
 #include "binary/index.h"
 
-/* A name longer than this gives way to the id's number, or a chain of types would grow without bound. */
-enum { MAX_NAME_LENGTH = 256 };
+enum {
+  MAX_NAME_LENGTH = 256, /* a longer one gives way to the id's number, or a chain of types would grow without bound */
+  NAME_ROOM = MAX_NAME_LENGTH + 16, /* with a suffix */
+};
 
 typedef struct Name {
-  const char *text; /* terminated, and without the % */
-  uint32_t length;
-  uint32_t next_suffix; /* for the next id that asks for this name */
+  uint32_t start, length; /* in the pool */
+  uint32_t next_suffix;   /* for the next id that asks for this name */
 } Name;
 
 typedef struct Names {
+  Text pool;       /* each name is terminated, and without its % */
   Vec(Name) all;   /* from 1 */
   uint32_t *dense; /* from id to a position in `all`, as in Index */
   uint32_t dense_count;
@@ -26,7 +28,7 @@ const Names *names_build(Arena *arena, const Index *index);
 /* NULL for an id that goes by its number. */
 static inline const Name *names_find(const Names *names, uint32_t id) {
   if (!names) return NULL;
-  uint32_t position = id < names->dense_count ? names->dense[id] : map_get(&names->sparse, id);
+  uint32_t position = UNLIKELY(id >= names->dense_count) ? map_get(&names->sparse, id) : names->dense[id];
   return position ? &names->all.items[position] : NULL;
 }
 

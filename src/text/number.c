@@ -83,10 +83,11 @@ const char *number_parse(NumberType type, const char *text, size_t length, uint6
 }
 
 char *number_print_unsigned(char *out, uint64_t value) {
-  if (value <= UINT32_MAX) return number_print_word(out, (uint32_t)value);
-  out = number_print_unsigned(out, value / 10);
-  *out = (char)('0' + value % 10);
-  return out + 1;
+  if (value < 10000) return number_print_word(out, (uint32_t)value);
+  out = number_print_unsigned(out, value / 10000);
+  uint32_t digits = spread_digits((uint32_t)(value % 10000)) | 0x30303030;
+  memcpy(out, &digits, 4);
+  return out + 4;
 }
 
 char *number_print(char *out, NumberType type, const uint32_t *words) {

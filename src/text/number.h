@@ -2,7 +2,7 @@
 #ifndef SPRY_TEXT_NUMBER_H
 #define SPRY_TEXT_NUMBER_H
 
-#include "base/common.h"
+#include "base/bits.h"
 
 typedef enum NumberFormat {
   NUMBER_NONE, /* not a scalar number type */
@@ -47,11 +47,19 @@ const char *number_parse(NumberType type, const char *text, size_t length, uint6
 char *number_print(char *out, NumberType type, const uint32_t *words);
 char *number_print_unsigned(char *out, uint64_t value);
 
+/* The four digits of a value below 10000, one in each byte, in reading order. */
+static inline uint32_t spread_digits(uint32_t value) {
+  uint32_t pairs = value / 100 | value % 100 << 16, tens = pairs * 103 >> 10 & 0x000F000F;
+  return tens | (pairs - tens * 10) << 8;
+}
+
+/* Ids are most of any text, so this has no loop. */
 static inline char *number_print_word(char *out, uint32_t value) {
-  char *end = out + 1;
-  for (uint32_t rest = value; rest > 9; rest /= 10) end++;
-  for (char *at = end; at != out; value /= 10) *--at = (char)('0' + value % 10);
-  return end;
+  if (UNLIKELY(value >= 10000)) return number_print_unsigned(out, value);
+  uint32_t digits = spread_digits(value), zeros = trailing_zeros(digits | 1 << 24) / 8;
+  digits = (digits | 0x30303030) >> 8 * zeros;
+  memcpy(out, &digits, 4);
+  return out + 4 - zeros;
 }
 
 #endif

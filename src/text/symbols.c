@@ -1,77 +1,100 @@
 #include "text/symbols.h"
 
-enum { TYPICAL_BYTES_PER_ID = 80 };
+enum { TYPICAL_BYTES_PER_ID = 48 };
 
-/* A name of up to 8 characters is its own key. Names are ASCII, which leaves high bits to mark the other keys. */
-static uint64_t number_key(uint32_t number) { return (uint64_t)number << 8 | 0x80; }
-static uint64_t long_name_key(uint64_t hash) { return hash | (uint64_t)1 << 63; }
+static uint32_t *free_slot(const Symbols *symbols, uint64_t key) {
+  uint32_t at = symbols_first_slot(key);
+  while (symbols->slots[at & symbols->slot_mask]) at++;
+  return &symbols->slots[at & symbols->slot_mask];
+}
 
-static uint64_t load_bytes(const char *at) {
-  uint64_t bytes;
-  memcpy(&bytes, at, sizeof bytes);
-  return bytes;
+/* The table has at least twice as many slots as `all` has room. */
+static void make_room(Symbols *symbols, uint32_t extra) {
+  vec_reserve(symbols->arena, symbols->all, extra);
+  uint32_t slot_count = 4u << floor_log2(symbols->all.capacity);
+  symbols->slots = arena_zeroed_array(symbols->arena, uint32_t, slot_count);
+  symbols->slot_mask = slot_count - 1;
+  for (uint32_t i = 1; i < symbols->all.count; i++)
+    if (symbols->all.items[i].name) *free_slot(symbols, symbols->all.items[i].key) = i;
+}
+
+static inline uint32_t append(Symbols *symbols, Symbol symbol) {
+  uint32_t position = symbols->all.count++;
+  symbols->all.items[position] = symbol;
+  symbols->bound = MAX(symbols->bound, symbol.id + 1);
+  if (UNLIKELY(symbols->all.count == symbols->all.capacity)) make_room(symbols, 1);
+  return position;
 }
 
 static bool parse_numeric_id(const Token *token, uint32_t *id) {
   uint64_t bits = 0;
+  if (token->start[1] < '0' || token->start[1] > '9') return false;
   bool is_numeric = !number_parse((NumberType){NUMBER_UNSIGNED, 32}, token->start + 1, token->length - 1, &bits);
   *id = (uint32_t)bits;
   return is_numeric;
 }
 
-static uint32_t add(Symbols *symbols, const Token *token, uint64_t key, uint32_t id) {
-  map_put(symbols->arena, &symbols->by_name, key, symbols->all.count);
-  vec_push(symbols->arena, symbols->all, (Symbol){.name = token->start + 1, .length = token->length - 1, .id = id});
-  symbols->bound = MAX(symbols->bound, id + 1);
-  return symbols->all.count - 1;
-}
-
-static void add_numeric_ids(Symbols *symbols, Lexer lexer) {
+static void keep_numeric_ids(Symbols *symbols, Lexer lexer) {
   for (; lexer.token.kind != TOKEN_END; lexer_advance(&lexer)) {
     uint32_t id;
-    if (*lexer.token.start != '%' || !parse_numeric_id(&lexer.token, &id)) continue;
+    if (*lexer.token.start != '%' || !parse_numeric_id(&lexer.token, &id) || map_get(&symbols->kept, id)) continue;
     if (id == UINT32_MAX) lexer_fail(&lexer, lexer.token.start, "the id %u leaves no room for the module's bound", id);
-    if (!map_get(&symbols->by_name, number_key(id))) add(symbols, &lexer.token, number_key(id), id);
+    map_put(symbols->arena, &symbols->kept, id, append(symbols, (Symbol){.id = id}));
   }
 }
 
 void symbols_begin(Symbols *symbols, Arena *arena, const Lexer *lexer, bool keep_numbers) {
-  *symbols = (Symbols){.arena = arena, .keeps_numbers = keep_numbers, .next_id = 1, .bound = 1};
-  uint32_t expected = (uint32_t)(lexer->end - lexer->text) / TYPICAL_BYTES_PER_ID + 8;
-  map_reserve(arena, &symbols->by_name, expected);
-  vec_reserve(arena, symbols->all, expected);
-  vec_push(arena, symbols->all, (Symbol){0});
-  if (keep_numbers) add_numeric_ids(symbols, *lexer);
+  *symbols = (Symbols){.arena = arena, .lexer = lexer, .next_id = 1};
+  make_room(symbols, (uint32_t)(lexer->end - lexer->text) / TYPICAL_BYTES_PER_ID + 8);
+  append(symbols, (Symbol){0});
+  if (keep_numbers) keep_numeric_ids(symbols, *lexer);
 }
 
-static uint32_t add_name(Symbols *symbols, const Token *token, uint64_t key) {
-  while (symbols->keeps_numbers && map_get(&symbols->by_name, number_key(symbols->next_id))) symbols->next_id++;
-  return add(symbols, token, key, symbols->next_id++);
+COLD static _Noreturn void fail_on_name(const Symbols *symbols, const Token *token) {
+  lexer_fail(symbols->lexer, token->start, "%s is not an id: after the %% come letters, digits and underscores",
+             lexer_describe(symbols->lexer, *token));
 }
 
-static uint32_t find_long_name(Symbols *symbols, const Token *token) {
+/* clang-format off */
+static const bool name_characters[256] = {
+    ['0'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, ['_'] = 1,
+    ['A'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+    ['a'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+};
+/* clang-format on */
+
+static inline void check_name(const Symbols *symbols, const Token *token) {
+  const char *at = token->start + 1;
+  while (name_characters[(unsigned char)*at]) at++;
+  if (at != token->start + token->length) fail_on_name(symbols, token);
+}
+
+uint32_t symbols_add(Symbols *symbols, const Token *token, uint64_t key, uint32_t *slot) {
+  if (UNLIKELY(symbols->kept.count)) {
+    uint32_t id;
+    if (parse_numeric_id(token, &id)) return map_get(&symbols->kept, id);
+    while (map_get(&symbols->kept, symbols->next_id)) symbols->next_id++;
+  }
+  check_name(symbols, token);
+  *slot = symbols->all.count;
+  return append(symbols, (Symbol){key, token->start + 1, token->length - 1, symbols->next_id++});
+}
+
+uint32_t symbols_find_long(Symbols *symbols, const Token *token) {
   const char *name = token->start + 1;
   uint32_t length = token->length - 1;
-  uint64_t hash = hash_mix(length, load_bytes(name + length - 8));
-  for (uint32_t at = 0; at + 8 < length; at += 8) hash = hash_mix(hash, load_bytes(name + at));
-  for (;; hash++) {
-    uint32_t found = map_get(&symbols->by_name, long_name_key(hash));
-    if (!found) return add_name(symbols, token, long_name_key(hash));
-    const Symbol *symbol = &symbols->all.items[found];
-    if (symbol->length == length && memcmp(symbol->name, name, length) == 0) return found;
+  if (!length) fail_on_name(symbols, token);
+  uint64_t key = hash_mix(0, load_bytes(name + length - 8));
+  for (uint32_t at = 0; at + 8 < length; at += 8) key = hash_mix(key, load_bytes(name + at));
+  for (uint32_t at = symbols_first_slot(key);; at++) {
+    uint32_t *slot = &symbols->slots[at & symbols->slot_mask];
+    if (!*slot) return symbols_add(symbols, token, key, slot);
+    const Symbol *symbol = &symbols->all.items[*slot];
+    if (symbol->key == key && symbol->length == length && memcmp(symbol->name, name, length) == 0) return *slot;
   }
 }
 
-uint32_t symbols_find(Symbols *symbols, const Token *token) {
-  uint32_t length = token->length - 1, id;
-  if (symbols->keeps_numbers && parse_numeric_id(token, &id)) return map_get(&symbols->by_name, number_key(id));
-  if (length > 8) return find_long_name(symbols, token);
-  uint64_t key = load_bytes(token->start + 1) & UINT64_MAX >> (64 - 8 * length);
-  uint32_t found = map_find_slot(&symbols->by_name, key)->value;
-  return found ? found : add_name(symbols, token, key);
-}
-
 uint32_t symbols_find_id(const Symbols *symbols, uint32_t id) {
-  if (symbols->keeps_numbers) return map_get(&symbols->by_name, number_key(id));
+  if (symbols->kept.count) return map_get(&symbols->kept, id);
   return id < symbols->all.count ? id : 0;
 }

@@ -7,6 +7,7 @@
 #include "text/number.h"
 
 typedef struct Symbol {
+  uint64_t key; /* a name of up to 8 characters is its own key */
   const char *name;
   uint32_t length;
   uint32_t id;
@@ -17,17 +18,37 @@ typedef struct Symbol {
 
 typedef struct Symbols {
   Arena *arena;
+  const Lexer *lexer;
   Vec(Symbol) all; /* the first is a blank, which stands for none */
-  Map by_name;
-  bool keeps_numbers;
+  uint32_t *slots; /* a hash table of positions in `all` */
+  uint32_t slot_mask;
+  Map kept; /* from each id whose number is kept, to a position */
   uint32_t next_id, bound;
 } Symbols;
 
 /* To keep the numbers of numeric ids it looks through the text, which leaves the lexer where it was. */
 void symbols_begin(Symbols *symbols, Arena *arena, const Lexer *lexer, bool keep_numbers);
 
+static inline uint32_t symbols_first_slot(uint64_t key) {
+  return (uint32_t)((key ^ key >> 29) * 0x9E3779B97F4A7C15u >> 32);
+}
+
+uint32_t symbols_add(Symbols *symbols, const Token *token, uint64_t key, uint32_t *slot);
+uint32_t symbols_find_long(Symbols *symbols, const Token *token);
+
 /* The position in `all` of the id that a token names. A new name takes the lowest free number. */
-uint32_t symbols_find(Symbols *symbols, const Token *token);
+static ALWAYS_INLINE uint32_t symbols_find(Symbols *symbols, const Token *token) {
+  uint32_t length = token->length - 1;
+  if (length - 1 >= 8) return symbols_find_long(symbols, token);
+  uint64_t key = load_bytes(token->start + 1) << (64 - 8 * length);
+  for (uint32_t at = symbols_first_slot(key);; at++) {
+    uint32_t *slot = &symbols->slots[at & symbols->slot_mask];
+    if (!*slot) return symbols_add(symbols, token, key, slot);
+    const Symbol *symbol = &symbols->all.items[*slot];
+    if (symbol->key == key && symbol->length == length) return *slot;
+  }
+}
+
 /* The position of an id that was written as a number after !, or 0. */
 uint32_t symbols_find_id(const Symbols *symbols, uint32_t id);
 

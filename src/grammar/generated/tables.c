@@ -3020,6 +3020,7 @@ const char grammar_strings[] = {
   "Isochron\0"
   "apilatosba\0"
   "Apila Jai Compiler\0"
+  "                                "
 };
 
 const char grammar_operand_names[] = {
@@ -4957,2829 +4958,2829 @@ const uint16_t grammar_lists[] = {
 
 const GrammarEntry grammar_entries[] = {
   {0},
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 259, 0, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Bias */
-  {2, 264, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Lod */
-  {4, 268, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Grad */
-  {8, 273, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstOffset */
-  {16, 285, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Offset */
-  {32, 292, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstOffsets */
-  {64, 305, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sample */
-  {128, 312, 0, 2, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MinLod */
-  {256, 319, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER}, /* MakeTexelAvailable */
-  {512, 360, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER}, /* MakeTexelVisible */
-  {1024, 397, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonPrivateTexel */
-  {2048, 432, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VolatileTexel */
-  {4096, 463, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignExtend */
-  {8192, 474, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ZeroExtend */
-  {16384, 485, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Nontemporal */
-  {65536, 497, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Offsets */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 520, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NotNaN */
-  {2, 527, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NotInf */
-  {4, 534, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NSZ */
-  {8, 538, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AllowRecip */
-  {16, 549, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Fast */
-  {65536, 554, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AllowContract */
-  {131072, 591, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AllowReassoc */
-  {262144, 622, 0, 7, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AllowTransform */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 654, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Flatten */
-  {2, 662, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DontFlatten */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 686, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unroll */
-  {2, 693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DontUnroll */
-  {4, 704, 0, 0, 0, 0, 0, 0, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DependencyInfinite */
-  {8, 723, 4, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_OTHER}, /* DependencyLength */
-  {16, 740, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* MinIterations */
-  {32, 754, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* MaxIterations */
-  {64, 768, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* IterationMultiple */
-  {128, 786, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* PeelCount */
-  {256, 796, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* PartialCount */
-  {65536, 809, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* InitiationIntervalALTERA */
-  {131072, 858, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxConcurrencyALTERA */
-  {262144, 899, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* DependencyArrayALTERA */
-  {524288, 942, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* PipelineEnableALTERA */
-  {1048576, 983, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* LoopCoalesceALTERA */
-  {2097152, 1020, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxInterleavingALTERA */
-  {4194304, 1063, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* SpeculatedIterationsALTERA */
-  {8388608, 1116, 0, 8, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoFusionALTERA */
-  {16777216, 1145, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* LoopCountALTERA */
-  {33554432, 1176, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxReinvocationDelayALTERA */
-  {268435456, 1229, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* MultipleWaitQueuesQCOM */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 1268, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Inline */
-  {2, 1275, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DontInline */
-  {4, 1286, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Pure */
-  {8, 1291, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Const */
-  {65536, 1297, 0, 9, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OptNoneEXT */
-  {0, 1337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Relaxed */
-  {2, 1345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Acquire */
-  {4, 1353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Release */
-  {8, 1361, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AcquireRelease */
-  {16, 1376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SequentiallyConsistent */
-  {64, 1399, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformMemory */
-  {128, 1413, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupMemory */
-  {256, 1428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupMemory */
-  {512, 1444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CrossWorkgroupMemory */
-  {1024, 1465, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicCounterMemory */
-  {2048, 1485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageMemory */
-  {4096, 1497, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutputMemory */
-  {8192, 1526, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MakeAvailable */
-  {16384, 1557, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MakeVisible */
-  {32768, 1584, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Volatile */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Volatile */
-  {2, 1606, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Aligned */
-  {4, 485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Nontemporal */
-  {8, 1614, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER}, /* MakePointerAvailable */
-  {16, 1659, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER}, /* MakePointerVisible */
-  {32, 1700, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonPrivatePointer */
-  {65536, 1739, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AliasScopeINTELMask */
-  {131072, 1759, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoAliasINTELMask */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 1796, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CmdExecTime */
-  {0, 1817, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoneKHR */
-  {1, 1825, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpaqueKHR */
-  {2, 1835, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoOpaqueKHR */
-  {4, 1847, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TerminateOnFirstHitKHR */
-  {8, 1870, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SkipClosestHitShaderKHR */
-  {16, 1894, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullBackFacingTrianglesKHR */
-  {32, 1921, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullFrontFacingTrianglesKHR */
-  {64, 1949, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullOpaqueKHR */
-  {128, 1963, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullNoOpaqueKHR */
-  {256, 1979, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SkipTrianglesKHR */
-  {512, 2020, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SkipAABBsKHR */
-  {1024, 2033, 0, 17, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ForceOpacityMicromap2StateKHR */
-  {1, 2113, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Vertical2Pixels */
-  {2, 2129, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Vertical4Pixels */
-  {4, 2145, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Horizontal2Pixels */
-  {8, 2163, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Horizontal4Pixels */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 2204, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RobustnessPerComponentNV */
-  {2, 2229, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RobustnessPerElementNV */
-  {0, 1817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoneKHR */
-  {1, 2278, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixASignedComponentsKHR */
-  {2, 2305, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBSignedComponentsKHR */
-  {4, 2332, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixCSignedComponentsKHR */
-  {8, 2359, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixResultSignedComponentsKHR */
-  {16, 2391, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SaturatingAccumulationKHR */
-  {1, 2441, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Row */
-  {2, 2445, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Column */
-  {4, 2452, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* 2x2 */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 2481, 0, 20, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TensorView */
-  {2, 2492, 0, 21, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DecodeFunc */
-  {4, 2503, 0, 22, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DecodeVectorFunc */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 2553, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixASignedComponentsINTEL */
-  {2, 2582, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBSignedComponentsINTEL */
-  {4, 2611, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixCBFloat16INTEL */
-  {8, 2632, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixResultBFloat16INTEL */
-  {16, 2658, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixAPackedInt8INTEL */
-  {32, 2681, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBPackedInt8INTEL */
-  {64, 2704, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixAPackedInt4INTEL */
-  {128, 2727, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBPackedInt4INTEL */
-  {256, 2750, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixATF32INTEL */
-  {512, 2767, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBTF32INTEL */
-  {1024, 2784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixAPackedFloat16INTEL */
-  {2048, 2810, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBPackedFloat16INTEL */
-  {4096, 2836, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixAPackedBFloat16INTEL */
-  {8192, 2863, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBPackedBFloat16INTEL */
-  {0, 2905, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoneARM */
-  {1, 2913, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NontemporalARM */
-  {2, 2928, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutOfBoundsValueARM */
-  {4, 2948, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MakeElementAvailableARM */
-  {8, 2972, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MakeElementVisibleARM */
-  {16, 2994, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonPrivateElementARM */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsProtected */
-  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsPrivate */
-  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsPublic */
-  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsLocal */
-  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsDefinition */
-  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagFwdDecl */
-  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagArtificial */
-  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagExplicit */
-  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagPrototyped */
-  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagObjectPointer */
-  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagStaticMember */
-  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIndirectVariable */
-  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagLValueReference */
-  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagRValueReference */
-  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsOptimized */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsProtected */
-  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsPrivate */
-  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsPublic */
-  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsLocal */
-  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsDefinition */
-  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagFwdDecl */
-  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagArtificial */
-  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagExplicit */
-  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagPrototyped */
-  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagObjectPointer */
-  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagStaticMember */
-  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIndirectVariable */
-  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagLValueReference */
-  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagRValueReference */
-  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsOptimized */
-  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsEnumClass */
-  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagTypePassByValue */
-  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagTypePassByReference */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsProtected */
-  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsPrivate */
-  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsPublic */
-  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsLocal */
-  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsDefinition */
-  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagFwdDecl */
-  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagArtificial */
-  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagExplicit */
-  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagPrototyped */
-  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagObjectPointer */
-  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagStaticMember */
-  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIndirectVariable */
-  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagLValueReference */
-  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagRValueReference */
-  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsOptimized */
-  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagIsEnumClass */
-  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagTypePassByValue */
-  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagTypePassByReference */
-  {131072, 3329, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlagUnknownPhysicalLayout */
-  {1, 3376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IdentifierPossibleDuplicates */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 3425, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MayUsePrintf */
-  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unknown */
-  {1, 3461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ESSL */
-  {2, 3466, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GLSL */
-  {3, 3471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpenCL_C */
-  {4, 3480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpenCL_CPP */
-  {5, 3491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HLSL */
-  {6, 3496, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CPP_for_OpenCL */
-  {7, 3511, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SYCL */
-  {8, 3516, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HERO_C */
-  {9, 3523, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NZSL */
-  {10, 3528, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WGSL */
-  {11, 3533, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Slang */
-  {12, 3539, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Zig */
-  {13, 3543, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rust */
-  {14, 3548, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Pred */
-  {15, 3553, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ApilaJai */
-  {0, 3577, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Vertex */
-  {1, 3584, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TessellationControl */
-  {2, 3604, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TessellationEvaluation */
-  {3, 3627, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Geometry */
-  {4, 3636, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Fragment */
-  {5, 3645, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GLCompute */
-  {6, 3655, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Kernel */
-  {5267, 3662, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TaskNV */
-  {5268, 3669, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MeshNV */
-  {5313, 3676, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayGenerationKHR */
-  {5314, 3709, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IntersectionKHR */
-  {5315, 3740, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AnyHitKHR */
-  {5316, 3759, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClosestHitKHR */
-  {5317, 3786, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MissKHR */
-  {5318, 3801, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CallableKHR */
-  {5364, 3824, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TaskEXT */
-  {5365, 3832, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MeshEXT */
-  {0, 3856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Logical */
-  {1, 3864, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Physical32 */
-  {2, 3875, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Physical64 */
-  {5348, 3886, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PhysicalStorageBuffer64 */
-  {0, 3949, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Simple */
-  {1, 3956, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GLSL450 */
-  {2, 3964, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpenCL */
-  {3, 3971, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Vulkan */
-  {0, 4002, 5, 25, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Invocations */
-  {1, 4014, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpacingEqual */
-  {2, 4027, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpacingFractionalEven */
-  {3, 4049, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpacingFractionalOdd */
-  {4, 4070, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VertexOrderCw */
-  {5, 4084, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VertexOrderCcw */
-  {6, 4099, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PixelCenterInteger */
-  {7, 4118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OriginUpperLeft */
-  {8, 4134, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OriginLowerLeft */
-  {9, 4150, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* EarlyFragmentTests */
-  {10, 4169, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PointMode */
-  {11, 4179, 0, 34, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Xfb */
-  {12, 4183, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DepthReplacing */
-  {14, 4198, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DepthGreater */
-  {15, 4211, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DepthLess */
-  {16, 4221, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DepthUnchanged */
-  {17, 4236, 6, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* LocalSize */
-  {18, 4246, 6, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* LocalSizeHint */
-  {19, 4260, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputPoints */
-  {20, 4272, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputLines */
-  {21, 4283, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputLinesAdjacency */
-  {22, 4303, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Triangles */
-  {23, 4313, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputTrianglesAdjacency */
-  {24, 4337, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Quads */
-  {25, 4343, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Isolines */
-  {26, 4352, 9, 37, 0, 1, 1, 4, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* OutputVertices */
-  {27, 4367, 0, 41, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutputPoints */
-  {28, 4380, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutputLineStrip */
-  {29, 4396, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutputTriangleStrip */
-  {30, 4416, 10, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* VecTypeHint */
-  {31, 4428, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ContractionOff */
-  {33, 4443, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Initializer */
-  {34, 4455, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Finalizer */
-  {35, 4465, 11, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER}, /* SubgroupSize */
-  {36, 4478, 12, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER}, /* SubgroupsPerWorkgroup */
-  {37, 4500, 13, 44, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupsPerWorkgroupId */
-  {38, 4524, 14, 0, 0, 3, 3, 0, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LocalSizeId */
-  {39, 4536, 17, 13, 0, 3, 3, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LocalSizeHintId */
-  {4169, 4552, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonCoherentColorAttachmentReadEXT */
-  {4170, 4586, 0, 46, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonCoherentDepthAttachmentReadEXT */
-  {4171, 4620, 0, 47, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonCoherentStencilAttachmentReadEXT */
-  {4421, 4656, 0, 0, 48, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupUniformControlFlowKHR */
-  {4446, 4686, 0, 49, 50, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PostDepthCoverage */
-  {4459, 4704, 20, 51, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* DenormPreserve */
-  {4460, 4719, 20, 53, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* DenormFlushToZero */
-  {4461, 4737, 20, 54, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* SignedZeroInfNanPreserve */
-  {4462, 4762, 20, 55, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* RoundingModeRTE */
-  {4463, 4778, 20, 56, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* RoundingModeRTZ */
-  {4489, 4794, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonCoherentTileAttachmentReadQCOM */
-  {4490, 4828, 21, 57, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* TileShadingRateQCOM */
-  {5017, 4848, 0, 0, 58, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* EarlyAndLateFragmentTestsAMD */
-  {5027, 4877, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefReplacingEXT */
-  {5069, 4900, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CoalescingAMDX */
-  {5070, 4915, 24, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IsApiEntryAMDX */
-  {5071, 4930, 25, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MaxNodeRecursionAMDX */
-  {5072, 4951, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StaticNumWorkgroupsAMDX */
-  {5073, 4975, 26, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderIndexAMDX */
-  {5077, 4991, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MaxNumWorkgroupsAMDX */
-  {5079, 5012, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefUnchangedFrontAMD */
-  {5080, 5040, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefGreaterFrontAMD */
-  {5081, 5066, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefLessFrontAMD */
-  {5082, 5089, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefUnchangedBackAMD */
-  {5083, 5116, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefGreaterBackAMD */
-  {5084, 5141, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilRefLessBackAMD */
-  {5088, 5163, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* QuadDerivativesKHR */
-  {5089, 5182, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RequireFullQuadsKHR */
-  {5102, 5202, 27, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SharesInputWithAMDX */
-  {5157, 5222, 0, 65, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArithmeticPoisonKHR */
-  {5269, 5242, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutputLinesEXT */
-  {5270, 5271, 29, 66, 68, 1, 1, 2, 2, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* OutputPrimitivesEXT */
-  {5289, 5310, 0, 70, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DerivativeGroupQuadsKHR */
-  {5290, 5357, 0, 73, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DerivativeGroupLinearKHR */
-  {5298, 5406, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OutputTrianglesEXT */
-  {5366, 5443, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PixelInterlockOrderedEXT */
-  {5367, 5468, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PixelInterlockUnorderedEXT */
-  {5368, 5495, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleInterlockOrderedEXT */
-  {5369, 5521, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleInterlockUnorderedEXT */
-  {5370, 5549, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShadingRateInterlockOrderedEXT */
-  {5371, 5580, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShadingRateInterlockUnorderedEXT */
-  {5427, 5613, 0, 78, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Shader64BitIndexingEXT */
-  {5618, 5636, 30, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* SharedLocalMemorySizeINTEL */
-  {5620, 5663, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* RoundingModeRTPINTEL */
-  {5621, 5684, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* RoundingModeRTNINTEL */
-  {5622, 5705, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FloatingPointModeALTINTEL */
-  {5623, 5731, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FloatingPointModeIEEEINTEL */
-  {5893, 5758, 31, 81, 82, 3, 3, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxWorkgroupSizeINTEL */
-  {5894, 5780, 34, 81, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxWorkDimINTEL */
-  {5895, 5796, 0, 81, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoGlobalOffsetINTEL */
-  {5896, 5816, 35, 83, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* NumSIMDWorkitemsINTEL */
-  {5903, 5838, 36, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* SchedulerTargetFmaxMhzINTEL */
-  {6023, 5866, 0, 0, 84, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MaximallyReconvergesKHR */
-  {6028, 5890, 37, 7, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPFastMathDefault */
-  {6031, 5908, 39, 85, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpacityMicromapIdKHR */
-  {6154, 5929, 40, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* StreamingInterfaceINTEL */
-  {6160, 5953, 41, 86, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* RegisterMapInterfaceINTEL */
-  {6417, 5979, 42, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* NamedBarrierCountINTEL */
-  {6461, 6002, 43, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaximumRegistersINTEL */
-  {6462, 6024, 44, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MaximumRegistersIdINTEL */
-  {6463, 6048, 45, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* NamedMaximumRegistersINTEL */
-  {0, 6088, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformConstant */
-  {1, 6104, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Input */
-  {2, 6110, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Uniform */
-  {3, 6118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Output */
-  {4, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Workgroup */
-  {5, 6135, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CrossWorkgroup */
-  {6, 6150, 0, 88, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Private */
-  {7, 6158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Function */
-  {8, 6167, 0, 90, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Generic */
-  {9, 6175, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstant */
-  {10, 6188, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicCounter */
-  {11, 6202, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Image */
-  {12, 6208, 0, 0, 91, 0, 0, 1, 2, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageBuffer */
-  {4172, 6222, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileImageEXT */
-  {4491, 6235, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileAttachmentQCOM */
-  {5068, 6254, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NodePayloadAMDX */
-  {5328, 6270, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CallableDataKHR */
-  {5329, 6301, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IncomingCallableDataKHR */
-  {5338, 6348, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayPayloadKHR */
-  {5339, 6375, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitAttributeKHR */
-  {5342, 6406, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IncomingRayPayloadKHR */
-  {5343, 6449, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderRecordBufferKHR */
-  {5349, 6492, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PhysicalStorageBuffer */
-  {5385, 6539, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitObjectAttributeNV */
-  {5402, 6560, 0, 29, 96, 0, 0, 1, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TaskPayloadWorkgroupEXT */
-  {5411, 6584, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitObjectAttributeEXT */
-  {5605, 6606, 0, 98, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CodeSectionINTEL */
-  {5936, 6623, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DeviceOnlyALTERA */
-  {5937, 6656, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HostOnlyALTERA */
-  {0, 6689, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* 1D */
-  {1, 6692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* 2D */
-  {2, 6695, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* 3D */
-  {3, 6698, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Cube */
-  {4, 6703, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rect */
-  {5, 6708, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Buffer */
-  {6, 6715, 0, 104, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubpassData */
-  {4173, 6727, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileImageDataEXT */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* None */
-  {1, 6766, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClampToEdge */
-  {2, 6778, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Clamp */
-  {3, 6784, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Repeat */
-  {4, 6791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RepeatMirrored */
-  {0, 6824, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Nearest */
-  {1, 6832, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Linear */
-  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unknown */
-  {1, 6851, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba32f */
-  {2, 6859, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba16f */
-  {3, 6867, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R32f */
-  {4, 6872, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba8 */
-  {5, 6878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba8Snorm */
-  {6, 6889, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg32f */
-  {7, 6895, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg16f */
-  {8, 6901, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R11fG11fB10f */
-  {9, 6914, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R16f */
-  {10, 6919, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba16 */
-  {11, 6926, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgb10A2 */
-  {12, 6934, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg16 */
-  {13, 6939, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg8 */
-  {14, 6943, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R16 */
-  {15, 6947, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R8 */
-  {16, 6950, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba16Snorm */
-  {17, 6962, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg16Snorm */
-  {18, 6972, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg8Snorm */
-  {19, 6981, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R16Snorm */
-  {20, 6990, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R8Snorm */
-  {21, 6998, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba32i */
-  {22, 7006, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba16i */
-  {23, 7014, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba8i */
-  {24, 7021, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R32i */
-  {25, 7026, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg32i */
-  {26, 7032, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg16i */
-  {27, 7038, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg8i */
-  {28, 7043, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R16i */
-  {29, 7048, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R8i */
-  {30, 7052, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba32ui */
-  {31, 7061, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba16ui */
-  {32, 7070, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgba8ui */
-  {33, 7078, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R32ui */
-  {34, 7084, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rgb10a2ui */
-  {35, 7094, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg32ui */
-  {36, 7101, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg16ui */
-  {37, 7108, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rg8ui */
-  {38, 7114, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R16ui */
-  {39, 7120, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R8ui */
-  {40, 7125, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R64ui */
-  {41, 7131, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R64i */
-  {0, 7154, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* R */
-  {1, 7156, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* A */
-  {2, 7158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RG */
-  {3, 7161, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RA */
-  {4, 7164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RGB */
-  {5, 7168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RGBA */
-  {6, 7173, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BGRA */
-  {7, 7178, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ARGB */
-  {8, 7183, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Intensity */
-  {9, 7193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Luminance */
-  {10, 7203, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Rx */
-  {11, 7206, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RGx */
-  {12, 7210, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RGBx */
-  {13, 7215, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Depth */
-  {14, 7221, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DepthStencil */
-  {15, 7234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sRGB */
-  {16, 7239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sRGBx */
-  {17, 7245, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sRGBA */
-  {18, 7251, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sBGRA */
-  {19, 7257, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ABGR */
-  {0, 7283, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SnormInt8 */
-  {1, 7293, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SnormInt16 */
-  {2, 7304, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt8 */
-  {3, 7314, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt16 */
-  {4, 7325, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormShort565 */
-  {5, 7339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormShort555 */
-  {6, 7353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt101010 */
-  {7, 7368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt8 */
-  {8, 7379, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt16 */
-  {9, 7391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt32 */
-  {10, 7403, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt8 */
-  {11, 7416, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt16 */
-  {12, 7430, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt32 */
-  {13, 7444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HalfFloat */
-  {14, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float */
-  {15, 7460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt24 */
-  {16, 7471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt101010_2 */
-  {17, 7488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt10X6EXT */
-  {19, 7504, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedIntRaw10EXT */
-  {20, 7524, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedIntRaw12EXT */
-  {21, 7544, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt2_101010EXT */
-  {22, 7564, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt10X6EXT */
-  {23, 7583, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt12X4EXT */
-  {24, 7602, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt14X2EXT */
-  {25, 7621, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt12X4EXT */
-  {26, 7637, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnormInt14X2EXT */
-  {0, 7668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RTE */
-  {1, 7672, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RTZ */
-  {2, 7676, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RTP */
-  {3, 7680, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RTN */
-  {0, 7697, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Preserve */
-  {1, 7706, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FlushToZero */
-  {0, 7736, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TRN */
-  {1, 7740, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TRN_ZERO */
-  {2, 7749, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RND */
-  {3, 7753, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RND_ZERO */
-  {4, 7762, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RND_INF */
-  {5, 7770, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RND_MIN_INF */
-  {6, 7782, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RND_CONV */
-  {7, 7791, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RND_CONV_ODD */
-  {0, 7820, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IEEE */
-  {1, 7825, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ALT */
-  {0, 7843, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WRAP */
-  {1, 7848, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SAT */
-  {2, 7852, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SAT_ZERO */
-  {3, 7861, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SAT_SYM */
-  {0, 7881, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Export */
-  {1, 7888, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Import */
-  {2, 7895, 0, 109, 110, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LinkOnceODR */
-  {3, 7907, 0, 111, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WeakAMD */
-  {0, 7931, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ReadOnly */
-  {1, 7940, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WriteOnly */
-  {2, 7950, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ReadWrite */
-  {0, 7980, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoneINTEL */
-  {1, 7990, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ReadINTEL */
-  {2, 8000, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WriteINTEL */
-  {3, 8011, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ReadWriteINTEL */
-  {0, 8053, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Zext */
-  {1, 8058, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sext */
-  {2, 8063, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ByVal */
-  {3, 8069, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sret */
-  {4, 8074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoAlias */
-  {5, 8082, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoCapture */
-  {6, 8092, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoWrite */
-  {7, 8100, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoReadWrite */
-  {5940, 8112, 0, 113, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RuntimeAlignedALTERA */
-  {0, 8164, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RelaxedPrecision */
-  {1, 8181, 46, 114, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* SpecId */
-  {2, 8188, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Block */
-  {3, 8194, 0, 0, 0, 0, 0, 1, 0, 0x10, 0x13, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BufferBlock */
-  {4, 8206, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RowMajor */
-  {5, 8215, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ColMajor */
-  {6, 8224, 47, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* ArrayStride */
-  {7, 8236, 48, 116, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* MatrixStride */
-  {8, 8249, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GLSLShared */
-  {9, 8260, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GLSLPacked */
-  {10, 8271, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CPacked */
-  {11, 8279, 49, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* BuiltIn */
-  {13, 8287, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoPerspective */
-  {14, 8301, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Flat */
-  {15, 8306, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Patch */
-  {16, 8312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Centroid */
-  {17, 305, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sample */
-  {18, 8321, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Invariant */
-  {19, 8331, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Restrict */
-  {20, 8340, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Aliased */
-  {21, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Volatile */
-  {22, 8348, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Constant */
-  {23, 8357, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Coherent */
-  {24, 8366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonWritable */
-  {25, 8378, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonReadable */
-  {26, 6110, 0, 118, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Uniform */
-  {27, 8390, 50, 118, 0, 1, 1, 2, 0, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* UniformId */
-  {28, 8400, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SaturatedConversion */
-  {29, 8420, 51, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Stream */
-  {30, 8427, 52, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Location */
-  {31, 8436, 53, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Component */
-  {32, 8446, 54, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Index */
-  {33, 8452, 55, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Binding */
-  {34, 8460, 56, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DescriptorSet */
-  {35, 285, 57, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Offset */
-  {36, 8474, 58, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* XfbBuffer */
-  {37, 8484, 59, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* XfbStride */
-  {38, 8494, 60, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* FuncParamAttr */
-  {39, 7653, 61, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* FPRoundingMode */
-  {40, 505, 62, 121, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* FPFastMathMode */
-  {41, 8508, 63, 109, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* LinkageAttributes */
-  {42, 8526, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoContraction */
-  {43, 8540, 65, 104, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* InputAttachmentIndex */
-  {44, 8561, 66, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Alignment */
-  {45, 8571, 67, 30, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER}, /* MaxByteOffset */
-  {46, 8585, 68, 13, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AlignmentId */
-  {47, 8597, 69, 30, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MaxByteOffsetId */
-  {4216, 8613, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SaturatedToLargestFloat8NormalConversionEXT */
-  {4469, 8657, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoSignedWrap */
-  {4470, 8670, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoUnsignedWrap */
-  {4487, 8685, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WeightTextureQCOM */
-  {4488, 8703, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BlockMatchTextureQCOM */
-  {4499, 8725, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BlockMatchSamplerQCOM */
-  {4999, 8747, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ExplicitInterpAMD */
-  {5019, 8765, 70, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NodeSharesPayloadLimitsWithAMDX */
-  {5020, 8797, 71, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NodeMaxPayloadsAMDX */
-  {5078, 8817, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TrackFinishWritingAMDX */
-  {5091, 8840, 72, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PayloadNodeNameAMDX */
-  {5098, 8860, 73, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PayloadNodeBaseIndexAMDX */
-  {5099, 8885, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PayloadNodeSparseArrayAMDX */
-  {5100, 8912, 74, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PayloadNodeArraySizeAMDX */
-  {5105, 8937, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PayloadDispatchIndirectAMDX */
-  {5124, 8965, 75, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArrayStrideIdEXT */
-  {5125, 8982, 76, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OffsetIdEXT */
-  {5145, 8994, 0, 129, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UTFEncodedKHR */
-  {5248, 9008, 0, 130, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OverrideCoverageNV */
-  {5250, 9027, 0, 132, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PassthroughNV */
-  {5252, 9041, 0, 134, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ViewportRelativeNV */
-  {5256, 9060, 77, 135, 136, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* SecondaryViewportRelativeNV */
-  {5271, 9088, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PerPrimitiveEXT */
-  {5272, 9119, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PerViewNV */
-  {5273, 9129, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PerTaskNV */
-  {5285, 9139, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PerVertexKHR */
-  {5300, 9164, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NonUniform */
-  {5355, 9189, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RestrictPointer */
-  {5356, 9224, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AliasedPointer */
-  {5358, 9257, 78, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MemberOffsetNV */
-  {5386, 9272, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitObjectShaderRecordBufferNV */
-  {5389, 9302, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitObjectShaderRecordBufferEXT */
-  {5397, 9333, 79, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* BankNV */
-  {5398, 9340, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BindlessSamplerNV */
-  {5399, 9358, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BindlessImageNV */
-  {5400, 9374, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BoundSamplerNV */
-  {5401, 9389, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BoundImageNV */
-  {5440, 9402, 0, 145, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixTransposeEXT */
-  {5599, 9432, 80, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* SIMTCallINTEL */
-  {5602, 9446, 0, 146, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ReferencedIndirectlyINTEL */
-  {5607, 9472, 81, 147, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* ClobberINTEL */
-  {5608, 9485, 0, 147, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SideEffectsINTEL */
-  {5624, 9502, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VectorComputeVariableINTEL */
-  {5625, 9529, 82, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FuncParamIOKindINTEL */
-  {5626, 9550, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VectorComputeFunctionINTEL */
-  {5627, 9577, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StackCallINTEL */
-  {5628, 9592, 77, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* GlobalVariableOffsetINTEL */
-  {5634, 9618, 83, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CounterBuffer */
-  {5635, 9656, 84, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, 0, CLASS_OTHER}, /* UserSemantic */
-  {5636, 9688, 85, 0, 149, 1, 1, 0, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* UserTypeGOOGLE */
-  {5822, 9703, 86, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FunctionRoundingModeINTEL */
-  {5823, 9729, 88, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FunctionDenormModeINTEL */
-  {5825, 9753, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RegisterALTERA */
-  {5826, 9782, 90, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MemoryALTERA */
-  {5827, 9807, 91, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* NumbanksALTERA */
-  {5828, 9836, 92, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* BankwidthALTERA */
-  {5829, 9867, 93, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxPrivateCopiesALTERA */
-  {5830, 9912, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SinglepumpALTERA */
-  {5831, 9945, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DoublepumpALTERA */
-  {5832, 9978, 94, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxReplicatesALTERA */
-  {5833, 10017, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SimpleDualPortALTERA */
-  {5834, 10058, 95, 150, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MergeALTERA */
-  {5835, 10081, 97, 150, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* BankBitsALTERA */
-  {5836, 10110, 98, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* ForcePow2DepthALTERA */
-  {5883, 10151, 99, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* StridesizeALTERA */
-  {5884, 10184, 100, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* WordsizeALTERA */
-  {5885, 10213, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TrueDualPortALTERA */
-  {5899, 10250, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BurstCoalesceALTERA */
-  {5900, 10289, 101, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* CacheSizeALTERA */
-  {5901, 10320, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DontStaticallyCoalesceALTERA */
-  {5902, 10377, 102, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* PrefetchALTERA */
-  {5905, 10406, 0, 152, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StallEnableALTERA */
-  {5907, 10441, 0, 153, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FuseLoopsInFunctionALTERA */
-  {5909, 10492, 103, 154, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MathOpDSPModeALTERA */
-  {5914, 10531, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AliasScopeINTEL */
-  {5915, 10547, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoAliasINTEL */
-  {5917, 809, 106, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* InitiationIntervalALTERA */
-  {5918, 858, 107, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MaxConcurrencyALTERA */
-  {5919, 942, 108, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* PipelineEnableALTERA */
-  {5921, 10560, 109, 156, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* BufferLocationALTERA */
-  {5944, 10601, 110, 157, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* IOPipeStorageALTERA */
-  {6080, 10640, 111, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FunctionFloatingPointModeINTEL */
-  {6085, 10671, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SingleElementVectorINTEL */
-  {6087, 10696, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VectorComputeCallableFunctionINTEL */
-  {6140, 10731, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MediaBlockIOINTEL */
-  {6151, 10749, 0, 158, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StallFreeALTERA */
-  {6170, 10780, 113, 159, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* FPMaxErrorDecorationINTEL */
-  {6172, 10806, 114, 160, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* LatencyControlLabelALTERA */
-  {6173, 10857, 115, 160, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* LatencyControlConstraintALTERA */
-  {6175, 10918, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConduitKernelArgumentALTERA */
-  {6176, 10973, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RegisterMapKernelArgumentALTERA */
-  {6177, 11036, 118, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MMHostInterfaceAddressWidthALTERA */
-  {6178, 11103, 119, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MMHostInterfaceDataWidthALTERA */
-  {6179, 11164, 120, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MMHostInterfaceLatencyALTERA */
-  {6180, 11221, 121, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MMHostInterfaceReadWriteModeALTERA */
-  {6181, 11290, 122, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MMHostInterfaceMaxBurstALTERA */
-  {6182, 11349, 123, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* MMHostInterfaceWaitRequestALTERA */
-  {6183, 11414, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StableKernelArgumentALTERA */
-  {6188, 11467, 124, 112, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* HostAccessINTEL */
-  {6190, 11483, 126, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* InitModeALTERA */
-  {6191, 11512, 127, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* ImplementInRegisterMapALTERA */
-  {6247, 11569, 128, 163, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConditionalINTEL */
-  {6442, 11586, 129, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* CacheControlLoadINTEL */
-  {6443, 11608, 131, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* CacheControlStoreINTEL */
-  {7040, 11631, 133, 165, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* IntrinsicSAMSUNG */
-  {0, 11648, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Position */
-  {1, 11657, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PointSize */
-  {3, 11667, 0, 166, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClipDistance */
-  {4, 11680, 0, 167, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullDistance */
-  {5, 11693, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VertexId */
-  {6, 11702, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InstanceId */
-  {7, 11713, 0, 168, 0, 0, 0, 6, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitiveId */
-  {8, 11725, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InvocationId */
-  {9, 11738, 0, 174, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Layer */
-  {10, 11744, 0, 179, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ViewportIndex */
-  {11, 11758, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TessLevelOuter */
-  {12, 11773, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TessLevelInner */
-  {13, 11788, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TessCoord */
-  {14, 11798, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PatchVertices */
-  {15, 11812, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragCoord */
-  {16, 11822, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PointCoord */
-  {17, 11833, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FrontFacing */
-  {18, 11845, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleId */
-  {19, 11854, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SamplePosition */
-  {20, 11869, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleMask */
-  {22, 11880, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragDepth */
-  {23, 11890, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HelperInvocation */
-  {24, 11907, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NumWorkgroups */
-  {25, 11921, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupSize */
-  {26, 11935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupId */
-  {27, 11947, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LocalInvocationId */
-  {28, 11965, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GlobalInvocationId */
-  {29, 11984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LocalInvocationIndex */
-  {30, 12005, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkDim */
-  {31, 12013, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GlobalSize */
-  {32, 12024, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* EnqueuedWorkgroupSize */
-  {33, 12046, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GlobalOffset */
-  {34, 12059, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GlobalLinearId */
-  {36, 4465, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupSize */
-  {37, 12074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupMaxSize */
-  {38, 12090, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NumSubgroups */
-  {39, 12103, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NumEnqueuedSubgroups */
-  {40, 12124, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupId */
-  {41, 12135, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupLocalInvocationId */
-  {42, 12161, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VertexIndex */
-  {43, 12173, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InstanceIndex */
-  {4160, 12187, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CoreIDARM */
-  {4161, 12197, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CoreCountARM */
-  {4162, 12210, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CoreMaxIDARM */
-  {4163, 12223, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WarpIDARM */
-  {4164, 12233, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WarpMaxIDARM */
-  {4416, 12246, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupEqMask */
-  {4417, 12279, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupGeMask */
-  {4418, 12312, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupGtMask */
-  {4419, 12345, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupLeMask */
-  {4420, 12378, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupLtMask */
-  {4424, 12411, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaseVertex */
-  {4425, 12422, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaseInstance */
-  {4426, 12435, 0, 195, 198, 0, 0, 3, 3, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DrawIndex */
-  {4432, 12445, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitiveShadingRateKHR */
-  {4438, 12469, 0, 202, 203, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DeviceIndex */
-  {4440, 12481, 0, 204, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ViewIndex */
-  {4444, 12491, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShadingRateKHR */
-  {4492, 12506, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileOffsetQCOM */
-  {4493, 12521, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileDimensionQCOM */
-  {4494, 12539, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileApronSizeQCOM */
-  {4992, 12557, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordNoPerspAMD */
-  {4993, 12577, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordNoPerspCentroidAMD */
-  {4994, 12605, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordNoPerspSampleAMD */
-  {4995, 12631, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordSmoothAMD */
-  {4996, 12650, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordSmoothCentroidAMD */
-  {4997, 12677, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordSmoothSampleAMD */
-  {4998, 12702, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordPullModelAMD */
-  {5014, 12724, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragStencilRefEXT */
-  {5021, 12742, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RemainingRecursionLevelsAMDX */
-  {5073, 4975, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderIndexAMDX */
-  {5122, 12771, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SamplerHeapEXT */
-  {5123, 12786, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ResourceHeapEXT */
-  {5253, 12802, 0, 206, 208, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ViewportMaskNV */
-  {5257, 12817, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SecondaryPositionNV */
-  {5258, 12837, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SecondaryViewportMaskNV */
-  {5261, 12861, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PositionPerViewNV */
-  {5262, 12879, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ViewportMaskPerViewNV */
-  {5264, 12901, 0, 214, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FullyCoveredEXT */
-  {5274, 12917, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TaskCountNV */
-  {5275, 12929, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitiveCountNV */
-  {5276, 12946, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitiveIndicesNV */
-  {5277, 12965, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClipDistancePerViewNV */
-  {5278, 12987, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullDistancePerViewNV */
-  {5279, 13009, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LayerPerViewNV */
-  {5280, 13024, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MeshViewCountNV */
-  {5281, 13040, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MeshViewIndicesNV */
-  {5286, 13058, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordKHR */
-  {5287, 13083, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BaryCoordNoPerspKHR */
-  {5292, 13122, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragSizeEXT */
-  {5293, 13149, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragInvocationCountEXT */
-  {5294, 13194, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitivePointIndicesEXT */
-  {5295, 13219, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitiveLineIndicesEXT */
-  {5296, 13243, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrimitiveTriangleIndicesEXT */
-  {5299, 13271, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullPrimitiveEXT */
-  {5319, 13288, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LaunchIdKHR */
-  {5320, 13311, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LaunchSizeKHR */
-  {5321, 13338, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorldRayOriginKHR */
-  {5322, 13373, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorldRayDirectionKHR */
-  {5323, 13414, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ObjectRayOriginKHR */
-  {5324, 13451, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ObjectRayDirectionKHR */
-  {5325, 13494, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTminKHR */
-  {5326, 13515, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTmaxKHR */
-  {5327, 13536, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InstanceCustomIndexKHR */
-  {5330, 13581, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ObjectToWorldKHR */
-  {5331, 13614, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorldToObjectKHR */
-  {5332, 13647, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitTNV */
-  {5333, 13654, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitKindKHR */
-  {5334, 13675, 0, 221, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CurrentRayTimeNV */
-  {5335, 13692, 0, 223, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitTriangleVertexPositionsKHR */
-  {5337, 13722, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitMicroTriangleVertexPositionsNV */
-  {5344, 13756, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitMicroTriangleVertexBarycentricsNV */
-  {5351, 13793, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IncomingRayFlagsKHR */
-  {5352, 13832, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayGeometryIndexKHR */
-  {5359, 13852, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitIsSphereNV */
-  {5360, 13866, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitIsLSSNV */
-  {5361, 13877, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitSpherePositionNV */
-  {5374, 13897, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WarpsPerSMNV */
-  {5375, 13910, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMCountNV */
-  {5376, 13920, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WarpIDNV */
-  {5377, 13929, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMIDNV */
-  {5396, 13936, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitLSSPositionsNV */
-  {5405, 13954, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitKindFrontFacingMicroTriangleNV */
-  {5406, 13988, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitKindBackFacingMicroTriangleNV */
-  {5420, 14021, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitSphereRadiusNV */
-  {5421, 14039, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* HitLSSRadiiNV */
-  {5436, 14053, 0, 232, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClusterIDNV */
-  {6021, 14065, 0, 234, 235, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullMaskKHR */
-  {0, 14083, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CrossDevice */
-  {1, 14095, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Device */
-  {2, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Workgroup */
-  {3, 14102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Subgroup */
-  {4, 14111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Invocation */
-  {5, 14122, 0, 3, 0, 0, 0, 1, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* QueueFamily */
-  {6, 14149, 0, 225, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderCallKHR */
-  {0, 14178, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Reduce */
-  {1, 14185, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InclusiveScan */
-  {2, 14199, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ExclusiveScan */
-  {3, 14213, 0, 239, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClusteredReduce */
-  {6, 14229, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PartitionedReduceEXT */
-  {7, 14270, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PartitionedInclusiveScanEXT */
-  {8, 14325, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PartitionedExclusiveScanEXT */
-  {0, 14399, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NoWait */
-  {1, 14406, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WaitKernel */
-  {2, 14417, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WaitWorkGroup */
-  {0, 14442, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Matrix */
-  {1, 14449, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Shader */
-  {2, 3627, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Geometry */
-  {3, 14456, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Tessellation */
-  {4, 14469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Addresses */
-  {5, 14479, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Linkage */
-  {6, 3655, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Kernel */
-  {7, 14487, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Vector16 */
-  {8, 14496, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float16Buffer */
-  {9, 14510, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float16 */
-  {10, 14518, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float64 */
-  {11, 14526, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int64 */
-  {12, 14532, 0, 241, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int64Atomics */
-  {13, 14545, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageBasic */
-  {14, 14556, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageReadWrite */
-  {15, 14571, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageMipmap */
-  {17, 14583, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Pipes */
-  {18, 14589, 0, 0, 243, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Groups */
-  {19, 14596, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DeviceEnqueue */
-  {20, 14610, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LiteralSampler */
-  {21, 14625, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicStorage */
-  {22, 14639, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int16 */
-  {23, 14645, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TessellationPointSize */
-  {24, 14667, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GeometryPointSize */
-  {25, 14685, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageGatherExtended */
-  {27, 14705, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageImageMultisample */
-  {28, 14729, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformBufferArrayDynamicIndexing */
-  {29, 14763, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampledImageArrayDynamicIndexing */
-  {30, 14796, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageBufferArrayDynamicIndexing */
-  {31, 14830, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageImageArrayDynamicIndexing */
-  {32, 11667, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClipDistance */
-  {33, 11680, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CullDistance */
-  {34, 14863, 0, 244, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageCubeArray */
-  {35, 14878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleRateShading */
-  {36, 14896, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageRect */
-  {37, 14906, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampledRect */
-  {38, 14918, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GenericPointer */
-  {39, 14933, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int8 */
-  {40, 14938, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputAttachment */
-  {41, 14954, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SparseResidency */
-  {42, 312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MinLod */
-  {43, 14970, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sampled1D */
-  {44, 14980, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Image1D */
-  {45, 14988, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampledCubeArray */
-  {46, 15005, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampledBuffer */
-  {47, 15019, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageBuffer */
-  {48, 15031, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageMSArray */
-  {49, 15044, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageImageExtendedFormats */
-  {50, 15072, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageQuery */
-  {51, 15083, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DerivativeControl */
-  {52, 15101, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InterpolationFunction */
-  {53, 15123, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TransformFeedback */
-  {54, 15141, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GeometryStreams */
-  {55, 15157, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageImageReadWithoutFormat */
-  {56, 15187, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageImageWriteWithoutFormat */
-  {57, 15218, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MultiViewport */
-  {58, 15232, 0, 245, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupDispatch */
-  {59, 15249, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NamedBarrier */
-  {60, 15262, 0, 246, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PipeStorage */
-  {61, 15274, 0, 0, 0, 0, 0, 0, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniform */
-  {62, 15290, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformVote */
-  {63, 15310, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformArithmetic */
-  {64, 15336, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformBallot */
-  {65, 15358, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformShuffle */
-  {66, 15381, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformShuffleRelative */
-  {67, 15412, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformClustered */
-  {68, 15437, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformQuad */
-  {69, 15457, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderLayer */
-  {70, 15469, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderViewportIndex */
-  {71, 15489, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformDecoration */
-  {4165, 15507, 0, 0, 248, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CoreBuiltinsARM */
-  {4166, 15523, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileImageColorReadAccessEXT */
-  {4167, 15551, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileImageDepthReadAccessEXT */
-  {4168, 15579, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileImageStencilReadAccessEXT */
-  {4174, 15609, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TensorsARM */
-  {4175, 15620, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageTensorArrayDynamicIndexingARM */
-  {4176, 15657, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageTensorArrayNonUniformIndexingARM */
-  {4191, 15697, 0, 0, 251, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GraphARM */
-  {4201, 15706, 0, 0, 252, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixLayoutsARM */
-  {4212, 15734, 0, 0, 253, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float8EXT */
-  {4213, 15744, 0, 254, 253, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float8CooperativeMatrixEXT */
-  {4228, 15771, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float6EXT */
-  {4229, 15781, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float4EXT */
-  {4230, 15791, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float8UnsignedE8M0EXT */
-  {4231, 15813, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MXInt8EXT */
-  {4232, 15823, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BitcastExtractEXT */
-  {4422, 15841, 0, 0, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentShadingRateKHR */
-  {4423, 15864, 0, 0, 192, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupBallotKHR */
-  {4427, 15882, 0, 0, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DrawParameters */
-  {4428, 15897, 0, 0, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupMemoryExplicitLayoutKHR */
-  {4429, 15930, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupMemoryExplicitLayout8BitAccessKHR */
-  {4430, 15973, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupMemoryExplicitLayout16BitAccessKHR */
-  {4431, 16017, 0, 0, 259, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupVoteKHR */
-  {4433, 16033, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageBuffer16BitAccess */
-  {4434, 16086, 0, 261, 260, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformAndStorageBuffer16BitAccess */
-  {4435, 16138, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StoragePushConstant16 */
-  {4436, 16160, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageInputOutput16 */
-  {4437, 16181, 0, 0, 203, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DeviceGroup */
-  {4439, 16193, 0, 0, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MultiView */
-  {4441, 16203, 0, 0, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VariablePointersStorageBuffer */
-  {4442, 16233, 0, 263, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VariablePointers */
-  {4445, 16250, 0, 10, 264, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicStorageOps */
-  {4447, 16267, 0, 0, 50, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleMaskPostDepthCoverage */
-  {4448, 16295, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageBuffer8BitAccess */
-  {4449, 16319, 0, 266, 265, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformAndStorageBuffer8BitAccess */
-  {4450, 16353, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StoragePushConstant8 */
-  {4464, 4704, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DenormPreserve */
-  {4465, 4719, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DenormFlushToZero */
-  {4466, 4737, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedZeroInfNanPreserve */
-  {4467, 4762, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RoundingModeRTE */
-  {4468, 4778, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RoundingModeRTZ */
-  {4471, 16374, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryProvisionalKHR */
-  {4472, 16397, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryKHR */
-  {4473, 16409, 0, 0, 268, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UntypedPointersKHR */
-  {4478, 16428, 0, 14, 269, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTraversalPrimitiveCullingKHR */
-  {4479, 16460, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingKHR */
-  {4484, 16474, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TextureSampleWeightedQCOM */
-  {4485, 16500, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TextureBoxFilterQCOM */
-  {4486, 16521, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TextureBlockMatchQCOM */
-  {4495, 16543, 0, 0, 271, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TileShadingQCOM */
-  {4496, 16559, 0, 272, 273, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixConversionQCOM */
-  {4498, 16591, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TextureBlockMatch2QCOM */
-  {4539, 1229, 0, 0, 274, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MultipleWaitQueuesQCOM */
-  {4543, 16614, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageGatherLinearQCOM */
-  {4544, 16636, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageGatherExtendedModesQCOM */
-  {5008, 16665, 0, 0, 276, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float16ImageAMD */
-  {5009, 16681, 0, 0, 277, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageGatherBiasLodAMD */
-  {5010, 16703, 0, 0, 278, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentMaskAMD */
-  {5013, 16719, 0, 0, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StencilExportEXT */
-  {5015, 16736, 0, 0, 279, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageReadWriteLodAMD */
-  {5016, 16757, 0, 241, 280, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int64ImageEXT */
-  {5055, 16771, 0, 0, 281, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderClockKHR */
-  {5067, 16786, 0, 0, 282, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderEnqueueAMDX */
-  {5087, 16804, 0, 0, 283, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* QuadControlKHR */
-  {5112, 16819, 0, 0, 284, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int4TypeINTEL */
-  {5114, 16833, 0, 285, 284, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Int4CooperativeMatrixINTEL */
-  {5116, 16860, 0, 0, 287, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BFloat16TypeKHR */
-  {5117, 16876, 0, 288, 287, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BFloat16DotProductKHR */
-  {5118, 16898, 0, 289, 287, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BFloat16CooperativeMatrixKHR */
-  {5120, 16927, 0, 0, 291, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AbortKHR */
-  {5128, 16936, 0, 292, 293, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DescriptorHeapEXT */
-  {5146, 16954, 0, 0, 294, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstantDataKHR */
-  {5156, 16970, 0, 0, 295, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PoisonFreezeKHR */
-  {5181, 16986, 0, 109, 296, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WeakLinkageAMD */
-  {5249, 17001, 0, 117, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampleMaskOverrideCoverageNV */
-  {5251, 17030, 0, 25, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GeometryShaderPassthroughNV */
-  {5254, 17058, 0, 297, 298, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderViewportIndexLayerEXT */
-  {5255, 17113, 0, 300, 301, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderViewportMaskNV */
-  {5259, 17134, 0, 134, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderStereoViewNV */
-  {5260, 17153, 0, 204, 302, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PerViewAttributesNV */
-  {5265, 17173, 0, 0, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentFullyCoveredEXT */
-  {5266, 17197, 0, 0, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MeshShadingNV */
-  {5282, 17211, 0, 0, 303, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageFootprintNV */
-  {5283, 17228, 0, 0, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MeshShadingEXT */
-  {5284, 17243, 0, 0, 139, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentBarycentricKHR */
-  {5288, 17288, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ComputeDerivativeGroupQuadsKHR */
-  {5291, 17349, 0, 0, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentDensityEXT */
-  {5297, 17382, 0, 0, 304, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformPartitionedEXT */
-  {5301, 17441, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderNonUniform */
-  {5302, 17478, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RuntimeDescriptorArray */
-  {5303, 17527, 0, 104, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputAttachmentArrayDynamicIndexing */
-  {5304, 17602, 0, 103, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformTexelBufferArrayDynamicIndexing */
-  {5305, 17683, 0, 306, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageTexelBufferArrayDynamicIndexing */
-  {5306, 17764, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformBufferArrayNonUniformIndexing */
-  {5307, 17841, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SampledImageArrayNonUniformIndexing */
-  {5308, 17916, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageBufferArrayNonUniformIndexing */
-  {5309, 17993, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageImageArrayNonUniformIndexing */
-  {5310, 18068, 0, 307, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InputAttachmentArrayNonUniformIndexing */
-  {5311, 18149, 0, 309, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UniformTexelBufferArrayNonUniformIndexing */
-  {5312, 18236, 0, 311, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StorageTexelBufferArrayNonUniformIndexing */
-  {5336, 18323, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingPositionFetchKHR */
-  {5340, 18350, 0, 0, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingNV */
-  {5341, 18363, 0, 0, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingMotionBlurNV */
-  {5345, 18386, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VulkanMemoryModel */
-  {5346, 18425, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VulkanMemoryModelDeviceScope */
-  {5347, 18486, 0, 0, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PhysicalStorageBufferAddresses */
-  {5350, 18551, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ComputeDerivativeGroupLinearKHR */
-  {5353, 18614, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingProvisionalKHR */
-  {5357, 18639, 0, 0, 314, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixNV */
-  {5363, 18659, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentShaderSampleInterlockEXT */
-  {5372, 18692, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentShaderShadingRateInterlockEXT */
-  {5373, 18730, 0, 0, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderSMBuiltinsNV */
-  {5378, 18749, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FragmentShaderPixelInterlockEXT */
-  {5379, 18781, 0, 0, 315, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DemoteToHelperInvocation */
-  {5380, 18834, 0, 0, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DisplacementMicromapNV */
-  {5381, 18857, 0, 0, 317, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingOpacityMicromapKHR */
-  {5383, 18915, 0, 225, 319, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderInvocationReorderNV */
-  {5388, 18941, 0, 225, 320, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ShaderInvocationReorderEXT */
-  {5390, 18968, 0, 0, 321, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BindlessTextureNV */
-  {5391, 18986, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryPositionFetchKHR */
-  {5394, 19011, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeVectorNV */
-  {5404, 19031, 0, 0, 323, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat16VectorNV */
-  {5409, 19053, 0, 225, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingDisplacementMicromapNV */
-  {5414, 19086, 0, 0, 324, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RawAccessChainsNV */
-  {5418, 19104, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingSpheresGeometryNV */
-  {5419, 19132, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingLinearSweptSpheresGeometryNV */
-  {5423, 19171, 0, 0, 325, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantBanksNV */
-  {5425, 19191, 0, 0, 326, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LongVectorEXT */
-  {5426, 5613, 0, 0, 327, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Shader64BitIndexingEXT */
-  {5429, 19205, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixConversionsEXT */
-  {5430, 19237, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixReductionsEXT */
-  {5431, 19298, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixConversionsNV */
-  {5432, 19329, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixPerElementOperationsEXT */
-  {5433, 19410, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixTensorAddressingNV */
-  {5434, 19446, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixBlockLoadsNV */
-  {5435, 19476, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeVectorTrainingNV */
-  {5437, 19504, 0, 225, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingClusterAccelerationStructureNV */
-  {5438, 19545, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixGetCoordinateEXT */
-  {5439, 19579, 0, 0, 332, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TensorAddressingNV */
-  {5447, 19598, 0, 21, 333, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixDecodeVectorNV */
-  {5568, 19630, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupShuffleINTEL */
-  {5569, 19651, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupBufferBlockIOINTEL */
-  {5570, 19678, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupImageBlockIOINTEL */
-  {5579, 19704, 0, 0, 335, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupImageMediaBlockIOINTEL */
-  {5582, 19735, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RoundToInfinityINTEL */
-  {5583, 19756, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FloatingPointModeINTEL */
-  {5584, 19779, 0, 0, 337, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IntegerFunctions2INTEL */
-  {5603, 19802, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FunctionPointersINTEL */
-  {5604, 19824, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IndirectReferencesINTEL */
-  {5606, 19848, 0, 0, 338, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AsmINTEL */
-  {5612, 19857, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat32MinMaxEXT */
-  {5613, 19880, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat64MinMaxEXT */
-  {5616, 19903, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat16MinMaxEXT */
-  {5617, 19926, 0, 340, 341, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VectorComputeINTEL */
-  {5619, 19945, 0, 0, 341, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VectorAnyINTEL */
-  {5629, 19960, 0, 0, 342, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ExpectAssumeKHR */
-  {5696, 19976, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupAvcMotionEstimationINTEL */
-  {5697, 20009, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupAvcMotionEstimationIntraINTEL */
-  {5698, 20047, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupAvcMotionEstimationChromaINTEL */
-  {5817, 20086, 0, 0, 344, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VariableLengthArrayINTEL */
-  {5821, 20111, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FunctionFloatControlINTEL */
-  {5824, 20137, 0, 0, 345, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAMemoryAttributesALTERA */
-  {5837, 20190, 0, 13, 347, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPFastMathModeINTEL */
-  {5844, 20210, 0, 0, 348, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArbitraryPrecisionIntegersALTERA */
-  {5845, 20275, 0, 0, 350, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArbitraryPrecisionFloatingPointALTERA */
-  {5886, 20350, 0, 0, 352, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnstructuredLoopControlsINTEL */
-  {5888, 20380, 0, 0, 353, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGALoopControlsALTERA */
-  {5892, 20425, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* KernelAttributesINTEL */
-  {5897, 20447, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAKernelAttributesINTEL */
-  {5898, 20473, 0, 0, 355, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAMemoryAccessesALTERA */
-  {5904, 20522, 0, 0, 357, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAClusterAttributesALTERA */
-  {5906, 20577, 0, 0, 359, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LoopFuseALTERA */
-  {5908, 20606, 0, 0, 361, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGADSPControlALTERA */
-  {5910, 20647, 0, 0, 12, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MemoryAccessAliasingINTEL */
-  {5916, 20673, 0, 0, 363, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAInvocationPipeliningAttributesALTERA */
-  {5920, 20754, 0, 0, 365, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGABufferLocationALTERA */
-  {5922, 20803, 0, 0, 367, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArbitraryPrecisionFixedPointALTERA */
-  {5935, 20872, 0, 0, 369, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* USMStorageClassesALTERA */
-  {5939, 20919, 0, 0, 371, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RuntimeAlignedAttributeALTERA */
-  {5943, 20978, 0, 0, 373, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IOPipesALTERA */
-  {5945, 21005, 0, 0, 375, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BlockingPipesALTERA */
-  {5948, 21044, 0, 0, 377, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGARegALTERA */
-  {6016, 21071, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductInputAll */
-  {6017, 21112, 0, 380, 379, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductInput4x8Bit */
-  {6018, 21159, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductInput4x8BitPacked */
-  {6019, 21218, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProduct */
-  {6020, 21243, 0, 0, 235, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayCullMaskKHR */
-  {6022, 21258, 0, 0, 381, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CooperativeMatrixKHR */
-  {6024, 21279, 0, 0, 382, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ReplicatedCompositesEXT */
-  {6025, 21303, 0, 0, 383, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BitInstructions */
-  {6026, 21319, 0, 247, 384, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupNonUniformRotateKHR */
-  {6029, 21344, 0, 0, 385, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FloatControls2 */
-  {6030, 21359, 0, 0, 386, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMAKHR */
-  {6032, 21366, 0, 0, 387, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayTracingOpacityMicromapExecutionModeKHR */
-  {6033, 21408, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat32AddEXT */
-  {6034, 21428, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat64AddEXT */
-  {6089, 21448, 0, 0, 389, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LongCompositesINTEL */
-  {6094, 1297, 0, 0, 390, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OptNoneEXT */
-  {6095, 21468, 0, 0, 392, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicFloat16AddEXT */
-  {6114, 21488, 0, 0, 393, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInfoModuleINTEL */
-  {6115, 21509, 0, 0, 394, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BFloat16ConversionINTEL */
-  {6141, 21533, 0, 0, 395, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SplitBarrierEXT */
-  {6144, 21567, 0, 0, 397, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArithmeticFenceEXT */
-  {6150, 21586, 0, 152, 357, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAClusterAttributesV2ALTERA */
-  {6161, 21645, 0, 83, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAKernelAttributesv2INTEL */
-  {6162, 21673, 0, 0, 398, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TaskSequenceALTERA */
-  {6169, 21710, 0, 0, 400, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPMaxErrorINTEL */
-  {6171, 21726, 0, 0, 401, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGALatencyControlALTERA */
-  {6174, 21775, 0, 0, 403, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FPGAArgumentInterfacesALTERA */
-  {6187, 21832, 0, 0, 405, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GlobalVariableHostAccessINTEL */
-  {6189, 21862, 0, 0, 406, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GlobalVariableFPGADecorationsALTERA */
-  {6220, 21933, 0, 0, 408, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupBufferPrefetchINTEL */
-  {6228, 21961, 0, 0, 409, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Subgroup2DBlockIOINTEL */
-  {6229, 21984, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Subgroup2DBlockTransformINTEL */
-  {6230, 22014, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Subgroup2DBlockTransposeINTEL */
-  {6236, 22044, 0, 0, 411, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SubgroupMatrixMultiplyAccumulateINTEL */
-  {6241, 22082, 0, 0, 412, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TernaryBitwiseFunctionINTEL */
-  {6243, 22110, 0, 413, 344, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UntypedVariableLengthArrayINTEL */
-  {6245, 22142, 0, 0, 415, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpecConditionalINTEL */
-  {6246, 22163, 0, 163, 415, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FunctionVariantsINTEL */
-  {6257, 22185, 0, 0, 416, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PredicatedIOINTEL */
-  {6265, 22203, 0, 0, 417, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RoundedDivideSqrtINTEL */
-  {6400, 22226, 0, 0, 418, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GroupUniformArithmeticKHR */
-  {6425, 22252, 0, 0, 419, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TensorFloat32RoundingINTEL */
-  {6427, 22279, 0, 0, 420, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MaskedGatherScatterINTEL */
-  {6441, 22304, 0, 0, 421, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CacheControlsINTEL */
-  {6460, 22323, 0, 0, 422, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RegisterLimitsINTEL */
-  {6528, 22343, 0, 0, 423, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BindlessImagesINTEL */
-  {6912, 22363, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductFloat16AccFloat32VALVE */
-  {6913, 22396, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductFloat16AccFloat16VALVE */
-  {6914, 22429, 0, 288, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductBFloat16AccVALVE */
-  {6915, 22456, 0, 123, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DotProductFloat8AccFloat32VALVE */
-  {7041, 11631, 0, 0, 426, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IntrinsicSAMSUNG */
-  {0, 22509, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCandidateIntersectionKHR */
-  {1, 22542, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCommittedIntersectionKHR */
-  {0, 22609, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCommittedIntersectionNoneKHR */
-  {1, 22646, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCommittedIntersectionTriangleKHR */
-  {2, 22687, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCommittedIntersectionGeneratedKHR */
-  {0, 22763, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCandidateIntersectionTriangleKHR */
-  {1, 22804, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RayQueryCandidateIntersectionAABBKHR */
-  {0, 22860, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackedVectorFormat4x8Bit */
-  {0, 22937, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RowMajorKHR */
-  {1, 22949, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ColumnMajorKHR */
-  {4202, 22964, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RowBlockedInterleavedARM */
-  {4203, 22989, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ColumnBlockedInterleavedARM */
-  {0, 23038, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixAKHR */
-  {1, 23049, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixBKHR */
-  {2, 23060, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixAccumulatorKHR */
-  {0, 23097, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Undefined */
-  {1, 8348, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Constant */
-  {2, 6766, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ClampToEdge */
-  {3, 6784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Repeat */
-  {4, 6791, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RepeatMirrored */
-  {0, 23135, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InitOnDeviceReprogramALTERA */
-  {1, 23190, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InitOnDeviceResetALTERA */
-  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UncachedINTEL */
-  {1, 23268, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CachedINTEL */
-  {2, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StreamingINTEL */
-  {3, 23295, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InvalidateAfterReadINTEL */
-  {4, 23320, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstCachedINTEL */
-  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UncachedINTEL */
-  {1, 23355, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WriteThroughINTEL */
-  {2, 23373, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WriteBackINTEL */
-  {3, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StreamingINTEL */
-  {0, 23418, 0, 87, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AutoINTEL */
-  {0, 23439, 0, 288, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BFloat16KHR */
-  {4214, 23451, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float8E4M3EXT */
-  {4215, 23465, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float8E5M2EXT */
-  {4223, 23479, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float6E2M3EXT */
-  {4224, 23493, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float6E3M2EXT */
-  {4225, 23507, 0, 430, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float4E2M1EXT */
-  {4226, 15791, 0, 431, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float8UnsignedE8M0EXT */
-  {4227, 15813, 0, 432, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MXInt8EXT */
-  {0, 23551, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RowMajorNV */
-  {1, 23562, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ColumnMajorNV */
-  {2, 23576, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InferencingOptimalNV */
-  {3, 23597, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TrainingOptimalNV */
-  {0, 23629, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float16NV */
-  {1, 23639, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float32NV */
-  {2, 23649, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float64NV */
-  {3, 23659, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt8NV */
-  {4, 23672, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt16NV */
-  {5, 23686, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt32NV */
-  {6, 23700, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt64NV */
-  {7, 23714, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt8NV */
-  {8, 23729, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt16NV */
-  {9, 23745, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt32NV */
-  {10, 23761, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt64NV */
-  {1000491000, 23777, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedInt8PackedNV */
-  {1000491001, 23796, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedInt8PackedNV */
-  {1000491002, 23817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FloatE4M3NV */
-  {1000491003, 23829, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FloatE5M2NV */
-  {0, 23853, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Gather4x1QCOM */
-  {1, 23867, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GatherDQCOM */
-  {2, 23879, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GatherH2QCOM */
-  {3, 23892, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GatherV2QCOM */
-  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unspecified */
-  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Address */
-  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Boolean */
-  {4, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float */
-  {5, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Signed */
-  {6, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedChar */
-  {7, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unsigned */
-  {8, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedChar */
-  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Class */
-  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Structure */
-  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Union */
-  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstType */
-  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VolatileType */
-  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RestrictType */
-  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Deref */
-  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Plus */
-  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Minus */
-  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* PlusUconst */
-  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* BitPiece */
-  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Swap */
-  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Xderef */
-  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StackValue */
-  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Constu */
-  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unspecified */
-  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Address */
-  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Boolean */
-  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float */
-  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Signed */
-  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedChar */
-  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unsigned */
-  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedChar */
-  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Class */
-  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Structure */
-  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Union */
-  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstType */
-  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VolatileType */
-  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RestrictType */
-  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicType */
-  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Deref */
-  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Plus */
-  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Minus */
-  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* PlusUconst */
-  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* BitPiece */
-  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Swap */
-  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Xderef */
-  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StackValue */
-  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Constu */
-  {9, 3636, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* Fragment */
-  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImportedModule */
-  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImportedDeclaration */
-  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unspecified */
-  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Address */
-  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Boolean */
-  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Float */
-  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Signed */
-  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SignedChar */
-  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Unsigned */
-  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnsignedChar */
-  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Class */
-  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Structure */
-  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Union */
-  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstType */
-  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* VolatileType */
-  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RestrictType */
-  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AtomicType */
-  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Deref */
-  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Plus */
-  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Minus */
-  {3, 24132, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PlusUconst */
-  {4, 24143, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BitPiece */
-  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Swap */
-  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Xderef */
-  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StackValue */
-  {8, 24175, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Constu */
-  {9, 3636, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Fragment */
-  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImportedModule */
-  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImportedDeclaration */
-  {0, 24255, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpNop */
-  {1, 24261, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpUndef */
-  {2, 24269, 138, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG}, /* OpSourceContinued */
-  {3, 24287, 139, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG}, /* OpSource */
-  {4, 24296, 143, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG}, /* OpSourceExtension */
-  {5, 24314, 144, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG}, /* OpName */
-  {6, 24321, 146, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG}, /* OpMemberName */
-  {7, 24334, 149, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_DEBUG}, /* OpString */
-  {8, 24343, 151, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG}, /* OpLine */
-  {10, 24350, 154, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_EXTENSION}, /* OpExtension */
-  {11, 24362, 155, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_EXTENSION}, /* OpExtInstImport */
-  {12, 24378, 157, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_EXTENSION}, /* OpExtInst */
-  {14, 24388, 162, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING}, /* OpMemoryModel */
-  {15, 24402, 164, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_MODE_SETTING}, /* OpEntryPoint */
-  {16, 24415, 168, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING}, /* OpExecutionMode */
-  {17, 24431, 170, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING}, /* OpCapability */
-  {19, 24444, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeVoid */
-  {20, 24455, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeBool */
-  {21, 24466, 172, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeInt */
-  {22, 24476, 175, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeFloat */
-  {23, 24488, 178, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeVector */
-  {24, 24501, 181, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeMatrix */
-  {25, 24514, 184, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeImage */
-  {26, 24526, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeSampler */
-  {27, 24540, 193, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeSampledImage */
-  {28, 24559, 195, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeArray */
-  {29, 24571, 198, 0, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeRuntimeArray */
-  {30, 24590, 200, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE}, /* OpTypeStruct */
-  {31, 24603, 202, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeOpaque */
-  {32, 24616, 204, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypePointer */
-  {33, 24630, 207, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE}, /* OpTypeFunction */
-  {34, 24645, 171, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeEvent */
-  {35, 24657, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeDeviceEvent */
-  {36, 24675, 171, 246, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeReserveId */
-  {37, 24691, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeQueue */
-  {38, 24703, 210, 246, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypePipe */
-  {39, 24714, 212, 433, 0, 2, 2, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* OpTypeForwardPointer */
-  {41, 24735, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT}, /* OpConstantTrue */
-  {42, 24750, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT}, /* OpConstantFalse */
-  {43, 24766, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT}, /* OpConstant */
-  {44, 24777, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_CONSTANT}, /* OpConstantComposite */
-  {45, 24797, 220, 435, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT}, /* OpConstantSampler */
-  {46, 24815, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT}, /* OpConstantNull */
-  {48, 24830, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT}, /* OpSpecConstantTrue */
-  {49, 24849, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT}, /* OpSpecConstantFalse */
-  {50, 24869, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT}, /* OpSpecConstant */
-  {51, 24884, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT}, /* OpSpecConstantComposite */
-  {52, 24908, 225, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT}, /* OpSpecConstantOp */
-  {54, 24925, 228, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION}, /* OpFunction */
-  {55, 24936, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_FUNCTION}, /* OpFunctionParameter */
-  {56, 24956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_FUNCTION}, /* OpFunctionEnd */
-  {57, 24970, 232, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_FUNCTION}, /* OpFunctionCall */
-  {59, 24985, 236, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpVariable */
-  {60, 24996, 240, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpImageTexelPointer */
-  {61, 25016, 245, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpLoad */
-  {62, 25023, 249, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY}, /* OpStore */
-  {63, 25031, 252, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY}, /* OpCopyMemory */
-  {64, 25044, 256, 436, 0, 5, 3, 2, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY}, /* OpCopyMemorySized */
-  {65, 25062, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpAccessChain */
-  {66, 25076, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpInBoundsAccessChain */
-  {67, 25098, 265, 438, 0, 5, 4, 4, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpPtrAccessChain */
-  {68, 25115, 270, 0, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpArrayLength */
-  {69, 25129, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpGenericPtrMemSemantics */
-  {70, 25154, 265, 30, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpInBoundsPtrAccessChain */
-  {71, 25179, 277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION}, /* OpDecorate */
-  {72, 25190, 279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION}, /* OpMemberDecorate */
-  {73, 25207, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ANNOTATION}, /* OpDecorationGroup */
-  {74, 25225, 282, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_ANNOTATION}, /* OpGroupDecorate */
-  {75, 25241, 284, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_ANNOTATION}, /* OpGroupMemberDecorate */
-  {77, 25263, 286, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpVectorExtractDynamic */
-  {78, 25286, 290, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpVectorInsertDynamic */
-  {79, 25308, 295, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE}, /* OpVectorShuffle */
-  {80, 25324, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE}, /* OpCompositeConstruct */
-  {81, 25345, 300, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE}, /* OpCompositeExtract */
-  {82, 25364, 304, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE}, /* OpCompositeInsert */
-  {83, 25382, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpCopyObject */
-  {84, 25395, 312, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpTranspose */
-  {86, 25407, 315, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpSampledImage */
-  {87, 25422, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleImplicitLod */
-  {88, 25447, 324, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleExplicitLod */
-  {89, 25472, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleDrefImplicitLod */
-  {90, 25501, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleDrefExplicitLod */
-  {91, 25530, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleProjImplicitLod */
-  {92, 25559, 324, 0, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleProjExplicitLod */
-  {93, 25588, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleProjDrefImplicitLod */
-  {94, 25621, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleProjDrefExplicitLod */
-  {95, 25654, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageFetch */
-  {96, 25667, 346, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageGather */
-  {97, 25681, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageDrefGather */
-  {98, 25699, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageRead */
-  {99, 25711, 352, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_IMAGE}, /* OpImageWrite */
-  {100, 25724, 356, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImage */
-  {101, 25732, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQueryFormat */
-  {102, 25751, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQueryOrder */
-  {103, 25769, 362, 442, 0, 4, 4, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQuerySizeLod */
-  {104, 25789, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQuerySize */
-  {105, 25806, 366, 444, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQueryLod */
-  {106, 25822, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQueryLevels */
-  {107, 25841, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageQuerySamples */
-  {109, 25861, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertFToU */
-  {110, 25875, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertFToS */
-  {111, 25889, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertSToF */
-  {112, 25903, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertUToF */
-  {113, 25917, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpUConvert */
-  {114, 25928, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpSConvert */
-  {115, 25939, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpFConvert */
-  {116, 25950, 379, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpQuantizeToF16 */
-  {117, 25966, 274, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertPtrToU */
-  {118, 25982, 373, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpSatConvertSToU */
-  {119, 25999, 376, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpSatConvertUToS */
-  {120, 26016, 382, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertUToPtr */
-  {121, 26032, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpPtrCastToGeneric */
-  {122, 26051, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpGenericCastToPtr */
-  {123, 26070, 385, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONVERSION}, /* OpGenericCastToPtrExplicit */
-  {124, 26097, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpBitcast */
-  {126, 26107, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpSNegate */
-  {127, 26117, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFNegate */
-  {128, 26127, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpIAdd */
-  {129, 26134, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFAdd */
-  {130, 26141, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpISub */
-  {131, 26148, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFSub */
-  {132, 26155, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpIMul */
-  {133, 26162, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFMul */
-  {134, 26169, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpUDiv */
-  {135, 26176, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpSDiv */
-  {136, 26183, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFDiv */
-  {137, 26190, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpUMod */
-  {138, 26197, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpSRem */
-  {139, 26204, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpSMod */
-  {140, 26211, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFRem */
-  {141, 26218, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFMod */
-  {142, 26225, 393, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpVectorTimesScalar */
-  {143, 26245, 397, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpMatrixTimesScalar */
-  {144, 26265, 401, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpVectorTimesMatrix */
-  {145, 26285, 405, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpMatrixTimesVector */
-  {146, 26305, 409, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpMatrixTimesMatrix */
-  {147, 26325, 413, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpOuterProduct */
-  {148, 26340, 413, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpDot */
-  {149, 26346, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpIAddCarry */
-  {150, 26358, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpISubBorrow */
-  {151, 26371, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpUMulExtended */
-  {152, 26386, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpSMulExtended */
-  {154, 26401, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpAny */
-  {155, 26407, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpAll */
-  {156, 26413, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpIsNan */
-  {157, 26421, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpIsInf */
-  {158, 26429, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpIsFinite */
-  {159, 26440, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpIsNormal */
-  {160, 26451, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpSignBitSet */
-  {161, 26464, 423, 13, 0, 4, 4, 1, 0, 0x10, 0x15, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpLessOrGreater */
-  {162, 26480, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpOrdered */
-  {163, 26490, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpUnordered */
-  {164, 26502, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpLogicalEqual */
-  {165, 26517, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpLogicalNotEqual */
-  {166, 26535, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpLogicalOr */
-  {167, 26547, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpLogicalAnd */
-  {168, 26560, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpLogicalNot */
-  {169, 26573, 427, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpSelect */
-  {170, 26582, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpIEqual */
-  {171, 26591, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpINotEqual */
-  {172, 26603, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpUGreaterThan */
-  {173, 26618, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpSGreaterThan */
-  {174, 26633, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpUGreaterThanEqual */
-  {175, 26653, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpSGreaterThanEqual */
-  {176, 26673, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpULessThan */
-  {177, 26685, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpSLessThan */
-  {178, 26697, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpULessThanEqual */
-  {179, 26714, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpSLessThanEqual */
-  {180, 26731, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFOrdEqual */
-  {181, 26743, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFUnordEqual */
-  {182, 26757, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFOrdNotEqual */
-  {183, 26772, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFUnordNotEqual */
-  {184, 26789, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFOrdLessThan */
-  {185, 26804, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFUnordLessThan */
-  {186, 26821, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFOrdGreaterThan */
-  {187, 26839, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFUnordGreaterThan */
-  {188, 26859, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFOrdLessThanEqual */
-  {189, 26879, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFUnordLessThanEqual */
-  {190, 26901, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFOrdGreaterThanEqual */
-  {191, 26924, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL}, /* OpFUnordGreaterThanEqual */
-  {194, 26949, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpShiftRightLogical */
-  {195, 26969, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpShiftRightArithmetic */
-  {196, 26992, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpShiftLeftLogical */
-  {197, 27011, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitwiseOr */
-  {198, 27023, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitwiseXor */
-  {199, 27036, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitwiseAnd */
-  {200, 27049, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpNot */
-  {201, 27055, 436, 445, 0, 6, 6, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitFieldInsert */
-  {202, 27072, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitFieldSExtract */
-  {203, 27091, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitFieldUExtract */
-  {204, 27110, 447, 445, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitReverse */
-  {205, 27123, 447, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitCount */
-  {207, 27134, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpDPdx */
-  {208, 27141, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpDPdy */
-  {209, 27148, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpFwidth */
-  {210, 27157, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpDPdxFine */
-  {211, 27168, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpDPdyFine */
-  {212, 27179, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpFwidthFine */
-  {213, 27192, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpDPdxCoarse */
-  {214, 27205, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpDPdyCoarse */
-  {215, 27218, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE}, /* OpFwidthCoarse */
-  {218, 27233, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE}, /* OpEmitVertex */
-  {219, 27246, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE}, /* OpEndPrimitive */
-  {220, 27261, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE}, /* OpEmitStreamVertex */
-  {221, 27280, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE}, /* OpEndStreamPrimitive */
-  {224, 27301, 454, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER}, /* OpControlBarrier */
-  {225, 27318, 457, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER}, /* OpMemoryBarrier */
-  {227, 27334, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicLoad */
-  {228, 27347, 464, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC}, /* OpAtomicStore */
-  {229, 27361, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicExchange */
-  {230, 27378, 474, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicCompareExchange */
-  {231, 27402, 474, 13, 0, 8, 8, 1, 0, 0x10, 0x13, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicCompareExchangeWeak */
-  {232, 27430, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicIIncrement */
-  {233, 27449, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicIDecrement */
-  {234, 27468, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicIAdd */
-  {235, 27481, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicISub */
-  {236, 27494, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicSMin */
-  {237, 27507, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicUMin */
-  {238, 27520, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicSMax */
-  {239, 27533, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicUMax */
-  {240, 27546, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicAnd */
-  {241, 27558, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicOr */
-  {242, 27569, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicXor */
-  {245, 27581, 482, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW}, /* OpPhi */
-  {246, 27587, 485, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW}, /* OpLoopMerge */
-  {247, 27599, 488, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW}, /* OpSelectionMerge */
-  {248, 27616, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpLabel */
-  {249, 27624, 490, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpBranch */
-  {250, 27633, 491, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW}, /* OpBranchConditional */
-  {251, 27653, 495, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW}, /* OpSwitch */
-  {252, 27662, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpKill */
-  {253, 27669, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpReturn */
-  {254, 27678, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpReturnValue */
-  {255, 27692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpUnreachable */
-  {256, 27706, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW}, /* OpLifetimeStart */
-  {257, 27722, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW}, /* OpLifetimeStop */
-  {259, 27737, 501, 13, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupAsyncCopy */
-  {260, 27754, 509, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_GROUP}, /* OpGroupWaitEvents */
-  {261, 27772, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupAll */
-  {262, 27783, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupAny */
-  {263, 27794, 516, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupBroadcast */
-  {264, 27811, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupIAdd */
-  {265, 27823, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFAdd */
-  {266, 27835, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFMin */
-  {267, 27847, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupUMin */
-  {268, 27859, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupSMin */
-  {269, 27871, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFMax */
-  {270, 27883, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupUMax */
-  {271, 27895, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupSMax */
-  {274, 27907, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpReadPipe */
-  {275, 27918, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpWritePipe */
-  {276, 27930, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpReservedReadPipe */
-  {277, 27949, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpReservedWritePipe */
-  {278, 27969, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpReserveReadPipePackets */
-  {279, 27994, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpReserveWritePipePackets */
-  {280, 28020, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpCommitReadPipe */
-  {281, 28037, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpCommitWritePipe */
-  {282, 28055, 550, 246, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpIsValidReserveId */
-  {283, 28074, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpGetNumPipePackets */
-  {284, 28094, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpGetMaxPipePackets */
-  {285, 28114, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE}, /* OpGroupReserveReadPipePackets */
-  {286, 28144, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE}, /* OpGroupReserveWritePipePackets */
-  {287, 28175, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE}, /* OpGroupCommitReadPipe */
-  {288, 28197, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE}, /* OpGroupCommitWritePipe */
-  {291, 28220, 570, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpEnqueueMarker */
-  {292, 28236, 576, 245, 0, 13, 12, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpEnqueueKernel */
-  {293, 28252, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetKernelNDrangeSubGroupCount */
-  {294, 28284, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetKernelNDrangeMaxSubGroupSize */
-  {295, 28318, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetKernelWorkGroupSize */
-  {296, 28343, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetKernelPreferredWorkGroupSizeMultiple */
-  {297, 28385, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpRetainEvent */
-  {298, 28399, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpReleaseEvent */
-  {299, 28414, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpCreateUserEvent */
-  {300, 28432, 603, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpIsValidEvent */
-  {301, 28447, 606, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpSetUserEventStatus */
-  {302, 28468, 608, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpCaptureEventProfilingInfo */
-  {303, 28496, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetDefaultQueue */
-  {304, 28514, 611, 245, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpBuildNDRange */
-  {305, 28529, 319, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleImplicitLod */
-  {306, 28560, 324, 449, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleExplicitLod */
-  {307, 28591, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleDrefImplicitLod */
-  {308, 28626, 335, 449, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleDrefExplicitLod */
-  {309, 28661, 319, 449, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleProjImplicitLod */
-  {310, 28696, 324, 449, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleProjExplicitLod */
-  {311, 28731, 329, 449, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleProjDrefImplicitLod */
-  {312, 28770, 335, 449, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseSampleProjDrefExplicitLod */
-  {313, 28809, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseFetch */
-  {314, 28828, 346, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseGather */
-  {315, 28848, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseDrefGather */
-  {316, 28872, 616, 449, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageSparseTexelsResident */
-  {317, 28900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEBUG}, /* OpNoLine */
-  {318, 28909, 459, 13, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicFlagTestAndSet */
-  {319, 28932, 619, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC}, /* OpAtomicFlagClear */
-  {320, 28950, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSparseRead */
-  {321, 28968, 274, 30, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpSizeOf */
-  {322, 28977, 171, 450, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypePipeStorage */
-  {323, 28995, 622, 450, 0, 5, 5, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT}, /* OpConstantPipeStorage */
-  {324, 29017, 627, 450, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE}, /* OpCreatePipeFromPipeStorage */
-  {325, 29045, 630, 44, 0, 7, 7, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetKernelLocalSizeForSubgroupCount */
-  {326, 29082, 596, 44, 0, 6, 6, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE}, /* OpGetKernelMaxNumSubgroups */
-  {327, 29109, 171, 451, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeNamedBarrier */
-  {328, 29128, 637, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BARRIER}, /* OpNamedBarrierInitialize */
-  {329, 29153, 640, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, 0, CLASS_BARRIER}, /* OpMemoryNamedBarrier */
-  {330, 29174, 643, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_DEBUG}, /* OpModuleProcessed */
-  {331, 29192, 168, 0, 0, 2, 2, 0, 0, 0x12, NO_VERSION, 0, CLASS_MODE_SETTING}, /* OpExecutionModeId */
-  {332, 29210, 277, 0, 148, 2, 2, 0, 1, 0x12, NO_VERSION, 0, CLASS_ANNOTATION}, /* OpDecorateId */
-  {333, 29223, 644, 247, 0, 3, 3, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformElect */
-  {334, 29246, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformAll */
-  {335, 29267, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformAny */
-  {336, 29288, 647, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformAllEqual */
-  {337, 29314, 651, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBroadcast */
-  {338, 29341, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBroadcastFirst */
-  {339, 29373, 512, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBallot */
-  {340, 29397, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformInverseBallot */
-  {341, 29428, 656, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBallotBitExtract */
-  {342, 29462, 661, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBallotBitCount */
-  {343, 29494, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBallotFindLSB */
-  {344, 29525, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBallotFindMSB */
-  {345, 29556, 651, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformShuffle */
-  {346, 29581, 666, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformShuffleXor */
-  {347, 29609, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformShuffleUp */
-  {348, 29636, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformShuffleDown */
-  {349, 29665, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformIAdd */
-  {350, 29687, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformFAdd */
-  {351, 29709, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformIMul */
-  {352, 29731, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformFMul */
-  {353, 29753, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformSMin */
-  {354, 29775, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformUMin */
-  {355, 29797, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformFMin */
-  {356, 29819, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformSMax */
-  {357, 29841, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformUMax */
-  {358, 29863, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformFMax */
-  {359, 29885, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBitwiseAnd */
-  {360, 29913, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBitwiseOr */
-  {361, 29940, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformBitwiseXor */
-  {362, 29968, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformLogicalAnd */
-  {363, 29996, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformLogicalOr */
-  {364, 30023, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformLogicalXor */
-  {365, 30051, 656, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformQuadBroadcast */
-  {366, 30082, 682, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM}, /* OpGroupNonUniformQuadSwap */
-  {400, 30108, 309, 0, 0, 3, 3, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpCopyLogical */
-  {401, 30122, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpPtrEqual */
-  {402, 30133, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpPtrNotEqual */
-  {403, 30147, 389, 460, 0, 4, 4, 3, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpPtrDiff */
-  {4160, 30157, 687, 45, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpColorAttachmentReadEXT */
-  {4161, 30182, 691, 46, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpDepthAttachmentReadEXT */
-  {4162, 30207, 691, 47, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpStencilAttachmentReadEXT */
-  {4163, 30234, 694, 23, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeTensorARM */
-  {4164, 30250, 698, 23, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_TENSOR}, /* OpTensorReadARM */
-  {4165, 30266, 703, 23, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_TENSOR}, /* OpTensorWriteARM */
-  {4166, 30283, 707, 23, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TENSOR}, /* OpTensorQuerySizeARM */
-  {4181, 30304, 711, 463, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GRAPH}, /* OpGraphConstantARM */
-  {4182, 30323, 714, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_GRAPH}, /* OpGraphEntryPointARM */
-  {4183, 30344, 136, 463, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GRAPH}, /* OpGraphARM */
-  {4184, 30355, 717, 463, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_GRAPH}, /* OpGraphInputARM */
-  {4185, 30371, 721, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_GRAPH}, /* OpGraphSetOutputARM */
-  {4186, 30391, 0, 463, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GRAPH}, /* OpGraphEndARM */
-  {4190, 30405, 724, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_TYPE}, /* OpTypeGraphARM */
-  {4195, 30420, 727, 464, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpBitcastExtractEXT */
-  {4416, 30440, 0, 0, 465, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpTerminateInvocation */
-  {4417, 30462, 731, 292, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeUntypedPointerKHR */
-  {4418, 30486, 733, 292, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpUntypedVariableKHR */
-  {4419, 30507, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpUntypedAccessChainKHR */
-  {4420, 30531, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpUntypedInBoundsAccessChainKHR */
-  {4421, 30563, 743, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupBallotKHR */
-  {4422, 30583, 379, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupFirstInvocationKHR */
-  {4423, 30612, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpUntypedPtrAccessChainKHR */
-  {4424, 30639, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY}, /* OpUntypedInBoundsPtrAccessChainKHR */
-  {4425, 30674, 752, 292, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpUntypedArrayLengthKHR */
-  {4426, 30698, 757, 292, 0, 5, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpUntypedPrefetchKHR */
-  {4427, 30719, 762, 467, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC}, /* OpFmaKHR */
-  {4428, 30728, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupAllKHR */
-  {4429, 30745, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupAnyKHR */
-  {4430, 30762, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupAllEqualKHR */
-  {4431, 30784, 767, 469, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupNonUniformRotateKHR */
-  {4432, 30811, 773, 466, 192, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupReadInvocationKHR */
-  {4433, 30839, 157, 0, 470, 5, 4, 0, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_EXTENSION}, /* OpExtInstWithForwardRefsKHR */
-  {4434, 30867, 777, 292, 0, 11, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpUntypedGroupAsyncCopyKHR */
-  {4445, 30894, 788, 225, 226, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTraceRayKHR */
-  {4446, 30908, 799, 225, 226, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpExecuteCallableKHR */
-  {4447, 30929, 801, 471, 473, 3, 3, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertUToAccelerationStructureKHR */
-  {4448, 30966, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIgnoreIntersectionKHR */
-  {4449, 30990, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTerminateRayKHR */
-  {4450, 31008, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpSDot */
-  {4451, 31025, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpUDot */
-  {4452, 31042, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpSUDot */
-  {4453, 31061, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpSDotAccSat */
-  {4454, 31090, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpUDotAccSat */
-  {4455, 31119, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpSUDotAccSat */
-  {4456, 31150, 815, 272, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeCooperativeMatrixKHR */
-  {4457, 31177, 821, 272, 0, 6, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpCooperativeMatrixLoadKHR */
-  {4458, 31204, 827, 272, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY}, /* OpCooperativeMatrixStoreKHR */
-  {4459, 31232, 832, 272, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC}, /* OpCooperativeMatrixMulAddKHR */
-  {4460, 31261, 838, 272, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpCooperativeMatrixLengthKHR */
-  {4461, 31290, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT}, /* OpConstantCompositeReplicateEXT */
-  {4462, 31322, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT}, /* OpSpecConstantCompositeReplicateEXT */
-  {4463, 31358, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpCompositeConstructReplicateEXT */
-  {4472, 31391, 171, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeRayQueryKHR */
-  {4473, 31409, 841, 427, 267, 8, 8, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryInitializeKHR */
-  {4474, 31433, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryTerminateKHR */
-  {4475, 31456, 850, 427, 267, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGenerateIntersectionKHR */
-  {4476, 31490, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryConfirmIntersectionKHR */
-  {4477, 31523, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryProceedKHR */
-  {4479, 31544, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionTypeKHR */
-  {4480, 31577, 859, 477, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageSampleWeightedQCOM */
-  {4481, 31603, 864, 478, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBoxFilterQCOM */
-  {4482, 31624, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBlockMatchSSDQCOM */
-  {4483, 31649, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBlockMatchSADQCOM */
-  {4497, 31674, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpBitCastArrayQCOM */
-  {4500, 31693, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBlockMatchWindowSSDQCOM */
-  {4501, 31724, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBlockMatchWindowSADQCOM */
-  {4502, 31755, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBlockMatchGatherSSDQCOM */
-  {4503, 31786, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpImageBlockMatchGatherSADQCOM */
-  {4540, 31817, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpCompositeConstructCoopMatQCOM */
-  {4541, 31849, 886, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpCompositeExtractCoopMatQCOM */
-  {4542, 31879, 889, 480, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE}, /* OpExtractSubArrayQCOM */
-  {4545, 31901, 893, 482, 0, 7, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageGatherQCOM */
-  {5000, 31919, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupIAddNonUniformAMD */
-  {5001, 31944, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFAddNonUniformAMD */
-  {5002, 31969, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFMinNonUniformAMD */
-  {5003, 31994, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupUMinNonUniformAMD */
-  {5004, 32019, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupSMinNonUniformAMD */
-  {5005, 32044, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFMaxNonUniformAMD */
-  {5006, 32069, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupUMaxNonUniformAMD */
-  {5007, 32094, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupSMaxNonUniformAMD */
-  {5011, 32119, 900, 484, 278, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFragmentMaskFetchAMD */
-  {5012, 32142, 904, 484, 278, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFragmentFetchAMD */
-  {5056, 32161, 909, 485, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpReadClockKHR */
-  {5074, 32176, 912, 61, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpAllocateNodePayloadsAMDX */
-  {5075, 32203, 917, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpEnqueueNodePayloadsAMDX */
-  {5076, 32229, 918, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeNodePayloadArrayAMDX */
-  {5078, 32256, 920, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFinishWritingNodePayloadAMDX */
-  {5090, 32287, 923, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpNodePayloadArrayLengthAMDX */
-  {5101, 32316, 926, 61, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIsNodePayloadValidAMDX */
-  {5103, 32341, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_CONSTANT}, /* OpConstantStringAMDX */
-  {5104, 32362, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT}, /* OpSpecConstantStringAMDX */
-  {5110, 32387, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM}, /* OpGroupNonUniformQuadAllKHR */
-  {5111, 32415, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM}, /* OpGroupNonUniformQuadAnyKHR */
-  {5115, 32443, 731, 128, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeBufferEXT */
-  {5119, 32459, 932, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpBufferPointerEXT */
-  {5121, 32478, 935, 486, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpAbortKHR */
-  {5126, 32489, 937, 128, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpUntypedImageTexelPointerEXT */
-  {5127, 32519, 279, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_ANNOTATION}, /* OpMemberDecorateIdEXT */
-  {5129, 32541, 838, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT}, /* OpConstantSizeOfEXT */
-  {5147, 32561, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_CONSTANT}, /* OpConstantDataKHR */
-  {5148, 32579, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT}, /* OpSpecConstantDataKHR */
-  {5158, 32601, 136, 65, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpPoisonKHR */
-  {5159, 32613, 379, 65, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpFreezeKHR */
-  {5249, 32625, 946, 487, 0, 14, 14, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordHitMotionNV */
-  {5250, 32654, 960, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordHitWithIndexMotionNV */
-  {5251, 32692, 973, 487, 0, 7, 7, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordMissMotionNV */
-  {5252, 32722, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetWorldToObjectNV */
-  {5253, 32752, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetObjectToWorldNV */
-  {5254, 32782, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetObjectRayDirectionNV */
-  {5255, 32817, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetObjectRayOriginNV */
-  {5256, 32849, 983, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectTraceRayMotionNV */
-  {5257, 32877, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetShaderRecordBufferHandleNV */
-  {5258, 32918, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetShaderBindingTableRecordIndexNV */
-  {5259, 32964, 996, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordEmptyNV */
-  {5260, 32989, 997, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectTraceRayNV */
-  {5261, 33011, 1009, 95, 0, 13, 13, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordHitNV */
-  {5262, 33034, 1022, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordHitWithIndexNV */
-  {5263, 33066, 1034, 95, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordMissNV */
-  {5264, 33090, 1040, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectExecuteShaderNV */
-  {5265, 33117, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetCurrentTimeNV */
-  {5266, 33145, 1042, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetAttributesNV */
-  {5267, 33172, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetHitKindNV */
-  {5268, 33196, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetPrimitiveIndexNV */
-  {5269, 33227, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetGeometryIndexNV */
-  {5270, 33257, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetInstanceIdNV */
-  {5271, 33284, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetInstanceCustomIndexNV */
-  {5272, 33320, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetWorldRayDirectionNV */
-  {5273, 33354, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetWorldRayOriginNV */
-  {5274, 33385, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetRayTMaxNV */
-  {5275, 33409, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetRayTMinNV */
-  {5276, 33433, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsEmptyNV */
-  {5277, 33454, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsHitNV */
-  {5278, 33473, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsMissNV */
-  {5279, 33493, 1044, 95, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpReorderThreadWithHitObjectNV */
-  {5280, 33524, 1047, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpReorderThreadWithHintNV */
-  {5281, 33550, 171, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeHitObjectNV */
-  {5283, 33568, 1049, 489, 303, 7, 6, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE}, /* OpImageSampleFootprintNV */
-  {5288, 33593, 1056, 490, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeVectorIdEXT */
-  {5289, 33637, 1059, 492, 0, 13, 11, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpCooperativeVectorMatrixMulNV */
-  {5290, 33668, 1072, 493, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCooperativeVectorOuterProductAccumulateNV */
-  {5291, 33712, 1079, 493, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCooperativeVectorReduceSumAccumulateNV */
-  {5292, 33753, 1082, 492, 0, 16, 14, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpCooperativeVectorMatrixMulAddNV */
-  {5293, 33787, 312, 494, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpCooperativeMatrixConvertUseEXT */
-  {5294, 33849, 1098, 29, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpEmitMeshTasksEXT */
-  {5295, 33868, 1102, 29, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSetMeshOutputsEXT */
-  {5296, 33888, 379, 240, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM}, /* OpGroupNonUniformPartitionEXT */
-  {5299, 33947, 1104, 26, 137, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpWritePackedPrimitiveIndices4x8NV */
-  {5300, 33982, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFetchMicroTriangleVertexPositionNV */
-  {5301, 34019, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFetchMicroTriangleVertexBarycentricNV */
-  {5302, 34059, 1113, 492, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpCooperativeVectorLoadNV */
-  {5303, 34085, 1118, 492, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY}, /* OpCooperativeVectorStoreNV */
-  {5304, 34112, 1122, 97, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordFromQueryEXT */
-  {5305, 34142, 1127, 97, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordMissEXT */
-  {5306, 34167, 1134, 497, 0, 8, 8, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordMissMotionEXT */
-  {5307, 34198, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetIntersectionTriangleVertexPositionsEXT */
-  {5308, 34251, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetRayFlagsEXT */
-  {5309, 34277, 1142, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectSetShaderBindingTableRecordIndexEXT */
-  {5310, 34324, 1144, 97, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectReorderExecuteShaderEXT */
-  {5311, 34359, 1148, 97, 0, 14, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectTraceReorderExecuteEXT */
-  {5312, 34393, 1162, 497, 0, 15, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectTraceMotionReorderExecuteEXT */
-  {5313, 34433, 171, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeHitObjectEXT */
-  {5314, 34452, 1047, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpReorderThreadWithHintEXT */
-  {5315, 34479, 1044, 97, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpReorderThreadWithHitObjectEXT */
-  {5316, 34511, 1177, 97, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectTraceRayEXT */
-  {5317, 34534, 1189, 497, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectTraceRayMotionEXT */
-  {5318, 34563, 996, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectRecordEmptyEXT */
-  {5319, 34589, 1040, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectExecuteShaderEXT */
-  {5320, 34617, 980, 497, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetCurrentTimeEXT */
-  {5321, 34646, 1042, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetAttributesEXT */
-  {5322, 34674, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetHitKindEXT */
-  {5323, 34699, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetPrimitiveIndexEXT */
-  {5324, 34731, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetGeometryIndexEXT */
-  {5325, 34762, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetInstanceIdEXT */
-  {5326, 34790, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetInstanceCustomIndexEXT */
-  {5327, 34827, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetObjectRayOriginEXT */
-  {5328, 34860, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetObjectRayDirectionEXT */
-  {5329, 34896, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetWorldRayDirectionEXT */
-  {5330, 34931, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetWorldRayOriginEXT */
-  {5331, 34963, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetObjectToWorldEXT */
-  {5332, 34994, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetWorldToObjectEXT */
-  {5333, 35025, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetRayTMaxEXT */
-  {5334, 35050, 1202, 27, 93, 4, 4, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpReportIntersectionKHR */
-  {5335, 35097, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIgnoreIntersectionNV */
-  {5336, 35120, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTerminateRayNV */
-  {5337, 35137, 1206, 219, 220, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTraceNV */
-  {5338, 35147, 1217, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTraceMotionNV */
-  {5339, 35163, 1229, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTraceRayMotionNV */
-  {5340, 35182, 855, 499, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionTriangleVertexPositionsKHR */
-  {5341, 35234, 171, 500, 504, 1, 1, 4, 4, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAccelerationStructureKHR */
-  {5344, 35295, 1241, 219, 220, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpExecuteCallableNV */
-  {5345, 35315, 855, 232, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionClusterIdNV */
-  {5346, 35377, 980, 232, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetClusterIdNV */
-  {5347, 35403, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetRayTMinEXT */
-  {5348, 35428, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetShaderBindingTableRecordIndexEXT */
-  {5349, 35475, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetShaderRecordBufferHandleEXT */
-  {5350, 35517, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsEmptyEXT */
-  {5351, 35539, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsHitEXT */
-  {5352, 35559, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsMissEXT */
-  {5358, 35580, 1243, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeCooperativeMatrixNV */
-  {5359, 35606, 1248, 508, 314, 6, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpCooperativeMatrixLoadNV */
-  {5360, 35632, 1254, 508, 314, 5, 4, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* OpCooperativeMatrixStoreNV */
-  {5361, 35659, 1259, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCooperativeMatrixMulAddNV */
-  {5362, 35687, 838, 508, 314, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCooperativeMatrixLengthNV */
-  {5363, 35715, 1264, 509, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpCooperativeMatrixGetCoordinateEXT */
-  {5364, 35751, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpBeginInvocationInterlockEXT */
-  {5365, 35781, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpEndInvocationInterlockEXT */
-  {5366, 35809, 1268, 513, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION}, /* OpCooperativeMatrixReduceEXT */
-  {5367, 35866, 1273, 20, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpCooperativeMatrixLoadTensorNV */
-  {5368, 35898, 1280, 20, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY}, /* OpCooperativeMatrixStoreTensorNV */
-  {5369, 35931, 1285, 514, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_FUNCTION}, /* OpCooperativeMatrixPerElementOpEXT */
-  {5370, 36000, 1290, 515, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeTensorLayoutNV */
-  {5371, 36021, 1293, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE}, /* OpTypeTensorViewNV */
-  {5372, 36040, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCreateTensorLayoutNV */
-  {5373, 36063, 1297, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTensorLayoutSetDimensionNV */
-  {5374, 36092, 1301, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTensorLayoutSetStrideNV */
-  {5375, 36118, 1305, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTensorLayoutSliceNV */
-  {5376, 36140, 1309, 515, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTensorLayoutSetClampValueNV */
-  {5377, 36170, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCreateTensorViewNV */
-  {5378, 36191, 1313, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTensorViewSetDimensionNV */
-  {5379, 36218, 1317, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTensorViewSetStrideNV */
-  {5380, 36242, 0, 516, 0, 0, 0, 1, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW}, /* OpDemoteToHelperInvocation */
-  {5381, 36299, 136, 516, 315, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIsHelperInvocationEXT */
-  {5382, 36323, 1321, 515, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTensorViewSetClipNV */
-  {5384, 36345, 1328, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTensorLayoutSetBlockSizeNV */
-  {5390, 36374, 312, 517, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpCooperativeMatrixTransposeNV */
-  {5391, 36405, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertUToImageNV */
-  {5392, 36425, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertUToSamplerNV */
-  {5393, 36447, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertImageToUNV */
-  {5394, 36467, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertSamplerToUNV */
-  {5395, 36489, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertUToSampledImageNV */
-  {5396, 36516, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpConvertSampledImageToUNV */
-  {5397, 36543, 1332, 144, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER}, /* OpSamplerImageAddressingModeNV */
-  {5398, 36574, 1333, 19, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpRawAccessChainNV */
-  {5427, 36593, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionSpherePositionNV */
-  {5428, 36635, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionSphereRadiusNV */
-  {5429, 36675, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionLSSPositionsNV */
-  {5430, 36715, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionLSSRadiiNV */
-  {5431, 36751, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionLSSHitValueNV */
-  {5432, 36790, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetSpherePositionNV */
-  {5433, 36821, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetSphereRadiusNV */
-  {5434, 36850, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetLSSPositionsNV */
-  {5435, 36879, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectGetLSSRadiiNV */
-  {5436, 36904, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsSphereHitNV */
-  {5437, 36929, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpHitObjectIsLSSHitNV */
-  {5438, 36951, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryIsSphereHitNV */
-  {5439, 36975, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryIsLSSHitNV */
-  {5571, 36996, 1340, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupShuffleINTEL */
-  {5572, 37019, 1344, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupShuffleDownINTEL */
-  {5573, 37046, 1349, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupShuffleUpINTEL */
-  {5574, 37071, 1354, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupShuffleXorINTEL */
-  {5575, 37097, 1358, 519, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupBlockReadINTEL */
-  {5576, 37122, 1361, 519, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupBlockWriteINTEL */
-  {5577, 37148, 900, 520, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupImageBlockReadINTEL */
-  {5578, 37178, 1363, 520, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupImageBlockWriteINTEL */
-  {5580, 37209, 1366, 521, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupImageMediaBlockReadINTEL */
-  {5581, 37244, 1372, 521, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroupImageMediaBlockWriteINTEL */
-  {5585, 37280, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUCountLeadingZerosINTEL */
-  {5586, 37306, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUCountTrailingZerosINTEL */
-  {5587, 37333, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpAbsISubINTEL */
-  {5588, 37348, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpAbsUSubINTEL */
-  {5589, 37363, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIAddSatINTEL */
-  {5590, 37378, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUAddSatINTEL */
-  {5591, 37393, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIAverageINTEL */
-  {5592, 37409, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUAverageINTEL */
-  {5593, 37425, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIAverageRoundedINTEL */
-  {5594, 37448, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUAverageRoundedINTEL */
-  {5595, 37471, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpISubSatINTEL */
-  {5596, 37486, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUSubSatINTEL */
-  {5597, 37501, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpIMul32x16INTEL */
-  {5598, 37518, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpUMul32x16INTEL */
-  {5600, 37535, 1377, 98, 99, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT}, /* OpConstantFunctionPointerINTEL */
-  {5601, 37566, 1380, 98, 99, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpFunctionPointerCallINTEL */
-  {5609, 37593, 1383, 147, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpAsmTargetINTEL */
-  {5610, 37610, 1385, 147, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpAsmINTEL */
-  {5611, 37621, 1391, 147, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpAsmCallINTEL */
-  {5614, 37636, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicFMinEXT */
-  {5615, 37652, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicFMaxEXT */
-  {5630, 37668, 128, 527, 342, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpAssumeTrueKHR */
-  {5631, 37684, 1395, 527, 342, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpExpectKHR */
-  {5632, 37696, 277, 0, 528, 2, 2, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION}, /* OpDecorateString */
-  {5633, 37736, 1399, 0, 528, 3, 3, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION}, /* OpMemberDecorateString */
-  {5699, 37788, 1402, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpVmeImageINTEL */
-  {5700, 37804, 193, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeVmeImageINTEL */
-  {5701, 37824, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcImePayloadINTEL */
-  {5702, 37849, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcRefPayloadINTEL */
-  {5703, 37874, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcSicPayloadINTEL */
-  {5704, 37899, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcMcePayloadINTEL */
-  {5705, 37924, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcMceResultINTEL */
-  {5706, 37948, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcImeResultINTEL */
-  {5707, 37972, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcImeResultSingleReferenceStreamoutINTEL */
-  {5708, 38020, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcImeResultDualReferenceStreamoutINTEL */
-  {5709, 38066, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcImeSingleReferenceStreaminINTEL */
-  {5710, 38107, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcImeDualReferenceStreaminINTEL */
-  {5711, 38146, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcRefResultINTEL */
-  {5712, 38170, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeAvcSicResultINTEL */
-  {5713, 38194, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL */
-  {5714, 38256, 1410, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL */
-  {5715, 38311, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL */
-  {5716, 38360, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetInterShapePenaltyINTEL */
-  {5717, 38402, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL */
-  {5718, 38455, 1418, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetInterDirectionPenaltyINTEL */
-  {5719, 38501, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL */
-  {5720, 38554, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL */
-  {5721, 38612, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL */
-  {5722, 38664, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL */
-  {5723, 38718, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL */
-  {5724, 38769, 1422, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL */
-  {5725, 38818, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL */
-  {5726, 38870, 136, 531, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL */
-  {5727, 38923, 136, 533, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL */
-  {5728, 38981, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetAcOnlyHaarINTEL */
-  {5729, 39016, 1428, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL */
-  {5730, 39070, 1432, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL */
-  {5731, 39133, 1436, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL */
-  {5732, 39196, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceConvertToImePayloadINTEL */
-  {5733, 39237, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceConvertToImeResultINTEL */
-  {5734, 39277, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceConvertToRefPayloadINTEL */
-  {5735, 39318, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceConvertToRefResultINTEL */
-  {5736, 39358, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceConvertToSicPayloadINTEL */
-  {5737, 39399, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceConvertToSicResultINTEL */
-  {5738, 39439, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetMotionVectorsINTEL */
-  {5739, 39477, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterDistortionsINTEL */
-  {5740, 39518, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetBestInterDistortionsINTEL */
-  {5741, 39563, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterMajorShapeINTEL */
-  {5742, 39603, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterMinorShapeINTEL */
-  {5743, 39643, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterDirectionsINTEL */
-  {5744, 39683, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterMotionVectorCountINTEL */
-  {5745, 39730, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterReferenceIdsINTEL */
-  {5746, 39772, 1441, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL */
-  {5747, 39836, 1446, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeInitializeINTEL */
-  {5748, 39868, 1451, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeSetSingleReferenceINTEL */
-  {5749, 39908, 1456, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeSetDualReferenceINTEL */
-  {5750, 39946, 1462, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeRefWindowSizeINTEL */
-  {5751, 39981, 1466, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeAdjustRefOffsetINTEL */
-  {5752, 40018, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeConvertToMcePayloadINTEL */
-  {5753, 40059, 1472, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeSetMaxMotionVectorCountINTEL */
-  {5754, 40104, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL */
-  {5755, 40153, 1476, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL */
-  {5756, 40209, 1480, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeSetWeightedSadINTEL */
-  {5757, 40245, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL */
-  {5758, 40294, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithDualReferenceINTEL */
-  {5759, 40341, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL */
-  {5760, 40398, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL */
-  {5761, 40453, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL */
-  {5762, 40511, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL */
-  {5763, 40567, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL */
-  {5764, 40627, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL */
-  {5765, 40685, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeConvertToMceResultINTEL */
-  {5766, 40725, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetSingleReferenceStreaminINTEL */
-  {5767, 40773, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetDualReferenceStreaminINTEL */
-  {5768, 40819, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL */
-  {5769, 40870, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeStripDualReferenceStreamoutINTEL */
-  {5770, 40919, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL */
-  {5771, 40991, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL */
-  {5772, 41061, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL */
-  {5773, 41132, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL */
-  {5774, 41202, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL */
-  {5775, 41270, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL */
-  {5776, 41339, 1517, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetBorderReachedINTEL */
-  {5777, 41377, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL */
-  {5778, 41427, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL */
-  {5779, 41488, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL */
-  {5780, 41548, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL */
-  {5781, 41606, 1521, 530, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcFmeInitializeINTEL */
-  {5782, 41638, 1530, 530, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcBmeInitializeINTEL */
-  {5783, 41670, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefConvertToMcePayloadINTEL */
-  {5784, 41711, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefSetBidirectionalMixDisableINTEL */
-  {5785, 41759, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefSetBilinearFilterEnableINTEL */
-  {5786, 41804, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL */
-  {5787, 41853, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefEvaluateWithDualReferenceINTEL */
-  {5788, 41900, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL */
-  {5789, 41948, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL */
-  {5790, 42006, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcRefConvertToMceResultINTEL */
-  {5791, 42046, 1551, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicInitializeINTEL */
-  {5792, 42078, 1554, 530, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicConfigureSkcINTEL */
-  {5793, 42112, 1562, 531, 0, 10, 10, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicConfigureIpeLumaINTEL */
-  {5794, 42150, 1572, 533, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicConfigureIpeLumaChromaINTEL */
-  {5795, 42194, 1585, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetMotionVectorMaskINTEL */
-  {5796, 42235, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicConvertToMcePayloadINTEL */
-  {5797, 42276, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL */
-  {5798, 42322, 1589, 531, 0, 6, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL */
-  {5799, 42372, 1595, 533, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL */
-  {5800, 42424, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicSetBilinearFilterEnableINTEL */
-  {5801, 42469, 1599, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL */
-  {5802, 42519, 1603, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL */
-  {5803, 42564, 1607, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicEvaluateIpeINTEL */
-  {5804, 42597, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL */
-  {5805, 42646, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicEvaluateWithDualReferenceINTEL */
-  {5806, 42693, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL */
-  {5807, 42741, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL */
-  {5808, 42799, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicConvertToMceResultINTEL */
-  {5809, 42839, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetIpeLumaShapeINTEL */
-  {5810, 42876, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL */
-  {5811, 42922, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL */
-  {5812, 42970, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetPackedIpeLumaModesINTEL */
-  {5813, 43013, 920, 533, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetIpeChromaModeINTEL */
-  {5814, 43051, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL */
-  {5815, 43103, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL */
-  {5816, 43153, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpSubgroupAvcSicGetInterRawSadsINTEL */
-  {5818, 43190, 1611, 535, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpVariableLengthArrayINTEL */
-  {5819, 43217, 136, 535, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpSaveMemoryINTEL */
-  {5820, 43235, 1614, 535, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpRestoreMemoryINTEL */
-  {5840, 43256, 1615, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatSinCosPiALTERA */
-  {5841, 43317, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatCastALTERA */
-  {5842, 43370, 1631, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatCastFromIntALTERA */
-  {5843, 43437, 1639, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatCastToIntALTERA */
-  {5846, 43500, 1647, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatAddALTERA */
-  {5847, 43551, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatSubALTERA */
-  {5848, 43602, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatMulALTERA */
-  {5849, 43653, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatDivALTERA */
-  {5850, 43704, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatGTALTERA */
-  {5851, 43753, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatGEALTERA */
-  {5852, 43802, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatLTALTERA */
-  {5853, 43851, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatLEALTERA */
-  {5854, 43900, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatEQALTERA */
-  {5855, 43949, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatRecipALTERA */
-  {5856, 44004, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatRSqrtALTERA */
-  {5857, 44059, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatCbrtALTERA */
-  {5858, 44112, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatHypotALTERA */
-  {5859, 44167, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatSqrtALTERA */
-  {5860, 44220, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatLogINTEL */
-  {5861, 44245, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatLog2INTEL */
-  {5862, 44271, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatLog10INTEL */
-  {5863, 44298, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatLog1pINTEL */
-  {5864, 44325, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatExpINTEL */
-  {5865, 44350, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatExp2INTEL */
-  {5866, 44376, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatExp10INTEL */
-  {5867, 44403, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatExpm1INTEL */
-  {5868, 44430, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatSinINTEL */
-  {5869, 44455, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatCosINTEL */
-  {5870, 44480, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatSinCosINTEL */
-  {5871, 44508, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatSinPiINTEL */
-  {5872, 44535, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatCosPiINTEL */
-  {5873, 44562, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatASinINTEL */
-  {5874, 44588, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatASinPiINTEL */
-  {5875, 44616, 1673, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatACosINTEL */
-  {5876, 44642, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatACosPiINTEL */
-  {5877, 44670, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatATanINTEL */
-  {5878, 44696, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatATanPiINTEL */
-  {5879, 44724, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatATan2INTEL */
-  {5880, 44751, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatPowINTEL */
-  {5881, 44776, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatPowRINTEL */
-  {5882, 44802, 1681, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpArbitraryFloatPowNINTEL */
-  {5887, 44828, 1691, 537, 352, 1, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpLoopControlINTEL */
-  {5911, 44847, 1692, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpAliasDomainDeclINTEL */
-  {5912, 44870, 1694, 11, 12, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpAliasScopeDeclINTEL */
-  {5913, 44892, 1697, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpAliasScopeListDeclINTEL */
-  {5923, 44918, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedSqrtALTERA */
-  {5924, 44953, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedRecipALTERA */
-  {5925, 44990, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedRsqrtALTERA */
-  {5926, 45027, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedSinALTERA */
-  {5927, 45060, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedCosALTERA */
-  {5928, 45093, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedSinCosALTERA */
-  {5929, 45132, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedSinPiALTERA */
-  {5930, 45169, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedCosPiALTERA */
-  {5931, 45206, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedSinCosPiALTERA */
-  {5932, 45249, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedLogALTERA */
-  {5933, 45282, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpFixedExpALTERA */
-  {5934, 45315, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpPtrCastToCrossWorkgroupALTERA */
-  {5938, 45378, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpCrossWorkgroupCastToPtrALTERA */
-  {5946, 45441, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpReadPipeBlockingALTERA */
-  {5947, 45490, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpWritePipeBlockingALTERA */
-  {5949, 45541, 1711, 539, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFPGARegALTERA */
-  {6016, 45572, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetRayTMinKHR */
-  {6017, 45596, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetRayFlagsKHR */
-  {6018, 45621, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionTKHR */
-  {6019, 45651, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionInstanceCustomIndexKHR */
-  {6020, 45699, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionInstanceIdKHR */
-  {6021, 45738, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR */
-  {6022, 45805, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionGeometryIndexKHR */
-  {6023, 45847, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionPrimitiveIndexKHR */
-  {6024, 45890, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionBarycentricsKHR */
-  {6025, 45931, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionFrontFaceKHR */
-  {6026, 45969, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionCandidateAABBOpaqueKHR */
-  {6027, 46017, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionObjectRayDirectionKHR */
-  {6028, 46064, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionObjectRayOriginKHR */
-  {6029, 46108, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetWorldRayDirectionKHR */
-  {6030, 46142, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetWorldRayOriginKHR */
-  {6031, 46173, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionObjectToWorldKHR */
-  {6032, 46215, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpRayQueryGetIntersectionWorldToObjectKHR */
-  {6035, 46257, 468, 540, 388, 6, 6, 4, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC}, /* OpAtomicFAddEXT */
-  {6086, 46273, 1714, 79, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE}, /* OpTypeBufferSurfaceINTEL */
-  {6090, 46298, 1716, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTypeStructContinuedINTEL */
-  {6091, 46325, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpConstantCompositeContinuedINTEL */
-  {6092, 46359, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpSpecConstantCompositeContinuedINTEL */
-  {6096, 46397, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE}, /* OpCompositeConstructContinuedINTEL */
-  {6116, 46432, 370, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertFToBF16INTEL */
-  {6117, 46454, 1718, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpConvertBF16ToFINTEL */
-  {6142, 46476, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER}, /* OpControlBarrierArriveEXT */
-  {6143, 46530, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER}, /* OpControlBarrierWaitEXT */
-  {6145, 46580, 1721, 547, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS}, /* OpArithmeticFenceEXT */
-  {6163, 46601, 1724, 548, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER}, /* OpTaskSequenceCreateALTERA */
-  {6164, 46654, 1731, 548, 0, 2, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* OpTaskSequenceAsyncALTERA */
-  {6165, 46705, 1733, 548, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTaskSequenceGetALTERA */
-  {6166, 46752, 1736, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpTaskSequenceReleaseALTERA */
-  {6199, 46807, 171, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE}, /* OpTypeTaskSequenceALTERA */
-  {6221, 46856, 1737, 549, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_GROUP}, /* OpSubgroupBlockPrefetchINTEL */
-  {6231, 46885, 1740, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroup2DBlockLoadINTEL */
-  {6232, 46912, 1740, 550, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroup2DBlockLoadTransformINTEL */
-  {6233, 46948, 1740, 551, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroup2DBlockLoadTransposeINTEL */
-  {6234, 46984, 1750, 410, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroup2DBlockPrefetchINTEL */
-  {6235, 47015, 1759, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP}, /* OpSubgroup2DBlockStoreINTEL */
-  {6237, 47043, 1769, 552, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpSubgroupMatrixMultiplyAccumulateINTEL */
-  {6242, 47083, 1776, 553, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT}, /* OpBitwiseFunctionINTEL */
-  {6244, 47106, 1782, 554, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY}, /* OpUntypedVariableLengthArrayINTEL */
-  {6248, 47140, 1786, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_EXTENSION}, /* OpConditionalExtensionINTEL */
-  {6249, 47168, 1788, 163, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_MODE_SETTING}, /* OpConditionalEntryPointINTEL */
-  {6250, 47197, 1793, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MODE_SETTING}, /* OpConditionalCapabilityINTEL */
-  {6251, 47226, 1795, 555, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT}, /* OpSpecConstantTargetINTEL */
-  {6252, 47252, 1799, 555, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT}, /* OpSpecConstantArchitectureINTEL */
-  {6253, 47284, 1805, 555, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT}, /* OpSpecConstantCapabilitiesINTEL */
-  {6254, 47316, 1808, 163, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE}, /* OpConditionalCopyObjectINTEL */
-  {6258, 47345, 1811, 556, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpPredicatedLoadINTEL */
-  {6259, 47367, 1817, 556, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY}, /* OpPredicatedStoreINTEL */
-  {6401, 47390, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupIMulKHR */
-  {6402, 47405, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupFMulKHR */
-  {6403, 47420, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupBitwiseAndKHR */
-  {6404, 47441, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupBitwiseOrKHR */
-  {6405, 47461, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupBitwiseXorKHR */
-  {6406, 47482, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupLogicalAndKHR */
-  {6407, 47503, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupLogicalOrKHR */
-  {6408, 47523, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP}, /* OpGroupLogicalXorKHR */
-  {6426, 47544, 370, 558, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION}, /* OpRoundFToTF32INTEL */
-  {6428, 47564, 1821, 559, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY}, /* OpMaskedGatherINTEL */
-  {6429, 47584, 1827, 559, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY}, /* OpMaskedScatterINTEL */
-  {6529, 47605, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpConvertHandleToImageINTEL */
-  {6530, 47633, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpConvertHandleToSamplerINTEL */
-  {6531, 47663, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE}, /* OpConvertHandleToSampledImageINTEL */
-  {6916, 47698, 1831, 561, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFDot2MixAcc32VALVE */
-  {6917, 47719, 1831, 563, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFDot2MixAcc16VALVE */
-  {6918, 47740, 1831, 565, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER}, /* OpFDot4MixAcc32VALVE */
-  {0, 47771, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_arbitrary_precision_fixed_point */
-  {1, 47814, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_arbitrary_precision_floating_point */
-  {2, 47860, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_arbitrary_precision_integers */
-  {3, 47900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_blocking_pipes */
-  {4, 47926, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_argument_interfaces */
-  {5, 47962, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_buffer_location */
-  {6, 47994, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_cluster_attributes */
-  {7, 48029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_dsp_control */
-  {8, 48057, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_invocation_pipelining_attributes */
-  {9, 48106, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_latency_control */
-  {10, 48138, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_loop_controls */
-  {11, 48168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_memory_accesses */
-  {12, 48200, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_memory_attributes */
-  {13, 48234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_fpga_reg */
-  {14, 48254, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_global_variable_fpga_decorations */
-  {15, 48298, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_io_pipes */
-  {16, 48318, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_loop_fuse */
-  {17, 48339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_runtime_aligned */
-  {18, 48366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_task_sequence */
-  {19, 48391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ALTERA_usm_storage_classes */
-  {20, 48422, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMDX_shader_enqueue */
-  {21, 48446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_gcn_shader */
-  {22, 48465, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_gpu_shader_half_float */
-  {23, 48495, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_gpu_shader_half_float_fetch */
-  {24, 48531, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_gpu_shader_int16 */
-  {25, 48556, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_shader_ballot */
-  {26, 48578, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_shader_early_and_late_fragment_tests */
-  {27, 48623, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_shader_explicit_vertex_parameter */
-  {28, 48664, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_shader_fragment_mask */
-  {29, 48693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_shader_image_load_store_lod */
-  {30, 48729, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_shader_trinary_minmax */
-  {31, 48759, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_texture_gather_bias_lod */
-  {32, 48791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_AMD_weak_linkage */
-  {33, 48812, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ARM_cooperative_matrix_layouts */
-  {34, 48847, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ARM_core_builtins */
-  {35, 48869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ARM_graph */
-  {36, 48883, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_ARM_tensors */
-  {37, 48899, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_arithmetic_fence */
-  {38, 48924, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_cooperative_matrix_maintenance1 */
-  {39, 48964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_demote_to_helper_invocation */
-  {40, 49000, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_descriptor_heap */
-  {41, 49024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_descriptor_indexing */
-  {42, 49052, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_float8 */
-  {43, 49067, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_fragment_fully_covered */
-  {44, 49098, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_fragment_invocation_density */
-  {45, 49134, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_fragment_shader_interlock */
-  {46, 49168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_long_vector */
-  {47, 49188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_mesh_shader */
-  {48, 49208, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_ocp_microscaling_types */
-  {49, 49239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_opacity_micromap */
-  {50, 49264, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_optnone */
-  {51, 49280, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_physical_storage_buffer */
-  {52, 49312, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_replicated_composites */
-  {53, 49342, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_64bit_indexing */
-  {54, 49372, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_atomic_float16_add */
-  {55, 49406, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_atomic_float_add */
-  {56, 49438, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_atomic_float_min_max */
-  {57, 49474, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_image_int64 */
-  {58, 49501, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_invocation_reorder */
-  {59, 49535, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_stencil_export */
-  {60, 49565, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_subgroup_partitioned */
-  {61, 49601, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_tile_image */
-  {62, 49627, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_shader_viewport_index_layer */
-  {63, 49663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_EXT_split_barrier */
-  {64, 49685, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_GOOGLE_decorate_string */
-  {65, 49712, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_GOOGLE_hlsl_functionality1 */
-  {66, 49743, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_GOOGLE_user_type */
-  {67, 49764, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_2d_block_io */
-  {68, 49786, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_arbitrary_precision_fixed_point */
-  {69, 49828, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_arbitrary_precision_floating_point */
-  {70, 49873, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_arbitrary_precision_integers */
-  {71, 49912, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_bfloat16_conversion */
-  {72, 49942, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_bindless_images */
-  {73, 49968, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_blocking_pipes */
-  {74, 49993, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_cache_controls */
-  {75, 50018, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_debug_module */
-  {76, 50041, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_device_side_avc_motion_estimation */
-  {77, 50085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_float_controls2 */
-  {78, 50111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fp_fast_math_mode */
-  {79, 50139, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fp_max_error */
-  {80, 50162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_argument_interfaces */
-  {81, 50197, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_buffer_location */
-  {82, 50228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_cluster_attributes */
-  {83, 50262, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_dsp_control */
-  {84, 50289, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_invocation_pipelining_attributes */
-  {85, 50337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_latency_control */
-  {86, 50368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_loop_controls */
-  {87, 50397, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_memory_accesses */
-  {88, 50428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_memory_attributes */
-  {89, 50461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_fpga_reg */
-  {90, 50480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_function_pointers */
-  {91, 50508, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_function_variants */
-  {92, 50536, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_global_variable_fpga_decorations */
-  {93, 50579, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_global_variable_host_access */
-  {94, 50617, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_inline_assembly */
-  {95, 50643, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_int4 */
-  {96, 50658, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_io_pipes */
-  {97, 50677, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_kernel_attributes */
-  {98, 50705, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_long_composites */
-  {99, 50731, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_loop_fuse */
-  {100, 50751, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_masked_gather_scatter */
-  {101, 50783, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_maximum_registers */
-  {102, 50811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_media_block_io */
-  {103, 50836, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_memory_access_aliasing */
-  {104, 50869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_optnone */
-  {105, 50887, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_predicated_io */
-  {106, 50911, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_rounded_divide_sqrt */
-  {107, 50941, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_runtime_aligned */
-  {108, 50967, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_shader_integer_functions2 */
-  {109, 51003, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_split_barrier */
-  {110, 51027, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_subgroup_buffer_prefetch */
-  {111, 51062, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_subgroup_matrix_multiply_accumulate */
-  {112, 51108, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_subgroups */
-  {113, 51128, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_task_sequence */
-  {114, 51152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_tensor_float32_conversion */
-  {115, 51188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_ternary_bitwise_function */
-  {116, 51223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_unstructured_loop_controls */
-  {117, 51260, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_usm_storage_classes */
-  {118, 51290, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_variable_length_array */
-  {119, 51322, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_INTEL_vector_compute */
-  {120, 51347, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_16bit_storage */
-  {121, 51369, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_8bit_storage */
-  {122, 51390, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_abort */
-  {123, 51404, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_bfloat16 */
-  {124, 51421, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_bit_instructions */
-  {125, 51446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_compute_shader_derivatives */
-  {126, 51481, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_constant_data */
-  {127, 51503, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_cooperative_matrix */
-  {128, 51530, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_device_group */
-  {129, 51551, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_expect_assume */
-  {130, 51573, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_float_controls */
-  {131, 51596, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_float_controls2 */
-  {132, 51620, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_fma */
-  {133, 51632, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_fragment_shader_barycentric */
-  {134, 51668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_fragment_shading_rate */
-  {135, 51698, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_integer_dot_product */
-  {136, 51726, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_linkonce_odr */
-  {137, 51747, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_maximal_reconvergence */
-  {138, 51777, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_multiview */
-  {139, 51795, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_no_integer_wrap_decoration */
-  {140, 51830, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_non_semantic_info */
-  {141, 51856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_opacity_micromap */
-  {142, 51881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_physical_storage_buffer */
-  {143, 51913, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_poison_freeze */
-  {144, 51935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_post_depth_coverage */
-  {145, 51963, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_quad_control */
-  {146, 51984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_ray_cull_mask */
-  {147, 52006, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_ray_query */
-  {148, 52024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_ray_tracing */
-  {149, 52044, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_ray_tracing_position_fetch */
-  {150, 52079, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_relaxed_extended_instruction */
-  {151, 52116, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_shader_atomic_counter_ops */
-  {152, 52150, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_shader_ballot */
-  {153, 52172, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_shader_clock */
-  {154, 52193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_shader_draw_parameters */
-  {155, 52224, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_storage_buffer_storage_class */
-  {156, 52261, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_subgroup_rotate */
-  {157, 52285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_subgroup_uniform_control_flow */
-  {158, 52323, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_subgroup_vote */
-  {159, 52345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_terminate_invocation */
-  {160, 52374, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_uniform_group_instructions */
-  {161, 52409, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_untyped_pointers */
-  {162, 52434, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_variable_pointers */
-  {163, 52460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_vulkan_memory_model */
-  {164, 52488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_KHR_workgroup_memory_explicit_layout */
-  {165, 52529, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NVX_multiview_per_view_attributes */
-  {166, 52567, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_bindless_texture */
-  {167, 52591, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_cluster_acceleration_structure */
-  {168, 52629, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_compute_shader_derivatives */
-  {169, 52663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_cooperative_matrix */
-  {170, 52689, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_cooperative_matrix2 */
-  {171, 52716, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_cooperative_matrix_decode_vector */
-  {172, 52756, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_cooperative_vector */
-  {173, 52782, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_displacement_micromap */
-  {174, 52811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_fragment_shader_barycentric */
-  {175, 52846, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_geometry_shader_passthrough */
-  {176, 52881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_linear_swept_spheres */
-  {177, 52909, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_mesh_shader */
-  {178, 52928, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_push_constant_bank */
-  {179, 52954, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_raw_access_chains */
-  {180, 52979, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_ray_tracing */
-  {181, 52998, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_ray_tracing_motion_blur */
-  {182, 53029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_sample_mask_override_coverage */
-  {183, 53066, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_shader_atomic_fp16_vector */
-  {184, 53099, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_shader_image_footprint */
-  {185, 53129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_shader_invocation_reorder */
-  {186, 53162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_shader_sm_builtins */
-  {187, 53188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_shader_subgroup_partitioned */
-  {188, 53223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_shading_rate */
-  {189, 53243, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_stereo_view_rendering */
-  {190, 53272, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_tensor_addressing */
-  {191, 53297, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_NV_viewport_array2 */
-  {192, 53320, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_QCOM_cooperative_matrix_conversion */
-  {193, 53359, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_QCOM_image_processing */
-  {194, 53385, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_QCOM_image_processing2 */
-  {195, 53412, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_QCOM_image_processing3 */
-  {196, 53439, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_QCOM_multiple_wait_queues */
-  {197, 53469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_QCOM_tile_shading */
-  {198, 53491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_SAMSUNG_intrinsic */
-  {199, 53513, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SPV_VALVE_mixed_float_dot_product */
-  {1, 53561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Round */
-  {2, 53567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RoundEven */
-  {3, 53577, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Trunc */
-  {4, 53583, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FAbs */
-  {5, 53588, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SAbs */
-  {6, 53593, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FSign */
-  {7, 53599, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SSign */
-  {8, 53605, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Floor */
-  {9, 53611, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Ceil */
-  {10, 53616, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Fract */
-  {11, 53622, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Radians */
-  {12, 53630, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Degrees */
-  {13, 53638, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sin */
-  {14, 53642, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Cos */
-  {15, 53646, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Tan */
-  {16, 53650, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Asin */
-  {17, 53655, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Acos */
-  {18, 53660, 1839, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Atan */
-  {19, 53665, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sinh */
-  {20, 53670, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Cosh */
-  {21, 53675, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Tanh */
-  {22, 53680, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Asinh */
-  {23, 53686, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Acosh */
-  {24, 53692, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Atanh */
-  {25, 53698, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Atan2 */
-  {26, 53704, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Pow */
-  {27, 53708, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Exp */
-  {28, 53712, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Log */
-  {29, 53716, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Exp2 */
-  {30, 53721, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Log2 */
-  {31, 53726, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Sqrt */
-  {32, 53731, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InverseSqrt */
-  {33, 53743, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Determinant */
-  {34, 53755, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MatrixInverse */
-  {35, 53769, 1844, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Modf */
-  {36, 53774, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ModfStruct */
-  {37, 53785, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMin */
-  {38, 53790, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UMin */
-  {39, 53795, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMin */
-  {40, 53800, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMax */
-  {41, 53805, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UMax */
-  {42, 53810, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMax */
-  {43, 53815, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FClamp */
-  {44, 53822, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UClamp */
-  {45, 53829, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SClamp */
-  {46, 53836, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMix */
-  {47, 53841, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* IMix */
-  {48, 53846, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Step */
-  {49, 53851, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SmoothStep */
-  {50, 53862, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Fma */
-  {51, 53866, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Frexp */
-  {52, 53872, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FrexpStruct */
-  {53, 53884, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Ldexp */
-  {54, 53890, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackSnorm4x8 */
-  {55, 53903, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackUnorm4x8 */
-  {56, 53916, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackSnorm2x16 */
-  {57, 53930, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackUnorm2x16 */
-  {58, 53944, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackHalf2x16 */
-  {59, 53957, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PackDouble2x32 */
-  {60, 53972, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnpackSnorm2x16 */
-  {61, 53988, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnpackUnorm2x16 */
-  {62, 54004, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnpackHalf2x16 */
-  {63, 54019, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnpackSnorm4x8 */
-  {64, 54034, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnpackUnorm4x8 */
-  {65, 54049, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UnpackDouble2x32 */
-  {66, 54066, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Length */
-  {67, 54073, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Distance */
-  {68, 54082, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Cross */
-  {69, 54088, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Normalize */
-  {70, 54098, 1866, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FaceForward */
-  {71, 54110, 1869, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Reflect */
-  {72, 54118, 1871, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Refract */
-  {73, 54126, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FindILsb */
-  {74, 54135, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FindSMsb */
-  {75, 54144, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FindUMsb */
-  {76, 54153, 1874, 567, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InterpolateAtCentroid */
-  {77, 54175, 1875, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InterpolateAtSample */
-  {78, 54195, 1877, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InterpolateAtOffset */
-  {79, 54215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NMin */
-  {80, 54220, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NMax */
-  {81, 54225, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NClamp */
-  {0, 54243, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* acos */
-  {1, 54248, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* acosh */
-  {2, 54254, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* acospi */
-  {3, 54261, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* asin */
-  {4, 54266, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* asinh */
-  {5, 54272, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* asinpi */
-  {6, 54279, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* atan */
-  {7, 54284, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* atan2 */
-  {8, 54290, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* atanh */
-  {9, 54296, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* atanpi */
-  {10, 54303, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* atan2pi */
-  {11, 54311, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* cbrt */
-  {12, 54316, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ceil */
-  {13, 54321, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* copysign */
-  {14, 54330, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* cos */
-  {15, 54334, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* cosh */
-  {16, 54339, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* cospi */
-  {17, 54345, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* erfc */
-  {18, 54350, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* erf */
-  {19, 54354, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* exp */
-  {20, 54358, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* exp2 */
-  {21, 54363, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* exp10 */
-  {22, 54369, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* expm1 */
-  {23, 54375, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fabs */
-  {24, 54380, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fdim */
-  {25, 54385, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* floor */
-  {26, 54391, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fma */
-  {27, 54395, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fmax */
-  {28, 54400, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fmin */
-  {29, 54405, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fmod */
-  {30, 54410, 1879, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fract */
-  {31, 54416, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* frexp */
-  {32, 54422, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* hypot */
-  {33, 54428, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ilogb */
-  {34, 54434, 1881, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ldexp */
-  {35, 54440, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* lgamma */
-  {36, 54447, 1883, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* lgamma_r */
-  {37, 54456, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* log */
-  {38, 54460, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* log2 */
-  {39, 54465, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* log10 */
-  {40, 54471, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* log1p */
-  {41, 54477, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* logb */
-  {42, 54482, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* mad */
-  {43, 54486, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* maxmag */
-  {44, 54493, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* minmag */
-  {45, 54500, 1885, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* modf */
-  {46, 54505, 1887, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* nan */
-  {47, 54509, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* nextafter */
-  {48, 54519, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* pow */
-  {49, 54523, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* pown */
-  {50, 54528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* powr */
-  {51, 54533, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* remainder */
-  {52, 54543, 1888, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* remquo */
-  {53, 54550, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* rint */
-  {54, 54555, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* rootn */
-  {55, 54561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* round */
-  {56, 54567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* rsqrt */
-  {57, 54573, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sin */
-  {58, 54577, 1891, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sincos */
-  {59, 54584, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sinh */
-  {60, 54589, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sinpi */
-  {61, 54595, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sqrt */
-  {62, 54600, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* tan */
-  {63, 54604, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* tanh */
-  {64, 54609, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* tanpi */
-  {65, 54615, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* tgamma */
-  {66, 54622, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* trunc */
-  {67, 54628, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_cos */
-  {68, 54637, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_divide */
-  {69, 54649, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_exp */
-  {70, 54658, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_exp2 */
-  {71, 54668, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_exp10 */
-  {72, 54679, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_log */
-  {73, 54688, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_log2 */
-  {74, 54698, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_log10 */
-  {75, 54709, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_powr */
-  {76, 54719, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_recip */
-  {77, 54730, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_rsqrt */
-  {78, 54741, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_sin */
-  {79, 54750, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_sqrt */
-  {80, 54760, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* half_tan */
-  {81, 54769, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_cos */
-  {82, 54780, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_divide */
-  {83, 54794, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_exp */
-  {84, 54805, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_exp2 */
-  {85, 54817, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_exp10 */
-  {86, 54830, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_log */
-  {87, 54841, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_log2 */
-  {88, 54853, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_log10 */
-  {89, 54866, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_powr */
-  {90, 54878, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_recip */
-  {91, 54891, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_rsqrt */
-  {92, 54904, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_sin */
-  {93, 54915, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_sqrt */
-  {94, 54927, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* native_tan */
-  {95, 54938, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fclamp */
-  {96, 54945, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* degrees */
-  {97, 54953, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fmax_common */
-  {98, 54965, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fmin_common */
-  {99, 54977, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* mix */
-  {100, 54981, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* radians */
-  {101, 54989, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* step */
-  {102, 54994, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* smoothstep */
-  {103, 55005, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* sign */
-  {104, 55010, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* cross */
-  {105, 55016, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* distance */
-  {106, 55025, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* length */
-  {107, 55032, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* normalize */
-  {108, 55042, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fast_distance */
-  {109, 55056, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fast_length */
-  {110, 55068, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* fast_normalize */
-  {141, 55083, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_abs */
-  {142, 55089, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_abs_diff */
-  {143, 55100, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_add_sat */
-  {144, 55110, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_add_sat */
-  {145, 55120, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_hadd */
-  {146, 55127, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_hadd */
-  {147, 55134, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_rhadd */
-  {148, 55142, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_rhadd */
-  {149, 55150, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_clamp */
-  {150, 55158, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_clamp */
-  {151, 55166, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* clz */
-  {152, 55170, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ctz */
-  {153, 55174, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_mad_hi */
-  {154, 55183, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_mad_sat */
-  {155, 55193, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_mad_sat */
-  {156, 55203, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_max */
-  {157, 55209, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_max */
-  {158, 55215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_min */
-  {159, 55221, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_min */
-  {160, 55227, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_mul_hi */
-  {161, 55236, 1899, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* rotate */
-  {162, 55243, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_sub_sat */
-  {163, 55253, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_sub_sat */
-  {164, 55263, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_upsample */
-  {165, 55274, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_upsample */
-  {166, 55285, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* popcount */
-  {167, 55294, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_mad24 */
-  {168, 55302, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_mad24 */
-  {169, 55310, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* s_mul24 */
-  {170, 55318, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_mul24 */
-  {171, 55326, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* vloadn */
-  {172, 55333, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* vstoren */
-  {173, 55341, 1909, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* vload_half */
-  {174, 55352, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* vload_halfn */
-  {175, 55364, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* vstore_half */
-  {176, 55376, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* vstore_half_r */
-  {177, 55390, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* vstore_halfn */
-  {178, 55403, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* vstore_halfn_r */
-  {179, 55418, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* vloada_halfn */
-  {180, 55431, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* vstorea_halfn */
-  {181, 55445, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* vstorea_halfn_r */
-  {182, 55461, 1915, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* shuffle */
-  {183, 55469, 1917, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* shuffle2 */
-  {184, 55478, 1920, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* printf */
-  {185, 55485, 1922, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* prefetch */
-  {186, 55494, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* bitselect */
-  {187, 55504, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* select */
-  {201, 55511, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_abs */
-  {202, 55517, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_abs_diff */
-  {203, 55528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_mul_hi */
-  {204, 55537, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* u_mad_hi */
-  {1, 55546, 1924, 0, 127, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* InterpolateAtVertexAMD */
-  {1, 55569, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMin3AMD */
-  {2, 55578, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UMin3AMD */
-  {3, 55587, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMin3AMD */
-  {4, 55596, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMax3AMD */
-  {5, 55605, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UMax3AMD */
-  {6, 55614, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMax3AMD */
-  {7, 55623, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FMid3AMD */
-  {8, 55632, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* UMid3AMD */
-  {9, 55641, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SMid3AMD */
-  {1, 55650, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CubeFaceIndexAMD */
-  {2, 55667, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CubeFaceCoordAMD */
-  {3, 55684, 0, 0, 569, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TimeAMD */
-  {1, 55692, 1927, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SwizzleInvocationsAMD */
-  {2, 55714, 1929, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SwizzleInvocationsMaskedAMD */
-  {3, 55742, 1931, 0, 243, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WriteInvocationAMD */
-  {4, 55761, 1934, 0, 243, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MbcntAMD */
-  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInfoNone */
-  {1, 55794, 1935, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugCompilationUnit */
-  {2, 55815, 1938, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeBasic */
-  {3, 55830, 1941, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypePointer */
-  {4, 24045, 1944, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeQualifier */
-  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeArray */
-  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeVector */
-  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypedef */
-  {8, 55891, 1956, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeFunction */
-  {9, 55909, 1958, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeEnum */
-  {10, 55923, 1967, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeComposite */
-  {11, 55942, 1976, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeMember */
-  {12, 55958, 1986, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeInheritance */
-  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypePtrToMember */
-  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeTemplate */
-  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeTemplateParameter */
-  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeTemplateTemplateParameter */
-  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeTemplateParameterPack */
-  {18, 56111, 2011, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugGlobalVariable */
-  {19, 56131, 2021, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugFunctionDeclaration */
-  {20, 56156, 2029, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugFunction */
-  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugLexicalBlock */
-  {22, 56188, 2045, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugLexicalBlockDiscriminator */
-  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugScope */
-  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugNoScope */
-  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugInlinedAt */
-  {26, 56258, 2053, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugLocalVariable */
-  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInlinedVariable */
-  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugDeclare */
-  {29, 56311, 2065, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugValue */
-  {30, 24100, 2068, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugOperation */
-  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugExpression */
-  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugMacroDef */
-  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugMacroUndef */
-  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInfoNone */
-  {1, 55794, 2078, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugCompilationUnit */
-  {2, 55815, 2082, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeBasic */
-  {3, 55830, 2085, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypePointer */
-  {4, 24045, 2088, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeQualifier */
-  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeArray */
-  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeVector */
-  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypedef */
-  {8, 55891, 2090, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeFunction */
-  {9, 55909, 2093, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeEnum */
-  {10, 55923, 2102, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeComposite */
-  {11, 55942, 2112, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeMember */
-  {12, 55958, 2122, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeInheritance */
-  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypePtrToMember */
-  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeTemplate */
-  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeTemplateParameter */
-  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugTypeTemplateTemplateParameter */
-  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeTemplateParameterPack */
-  {18, 56111, 2127, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugGlobalVariable */
-  {19, 56131, 2137, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugFunctionDeclaration */
-  {20, 56156, 2145, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugFunction */
-  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugLexicalBlock */
-  {22, 56188, 2156, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugLexicalBlockDiscriminator */
-  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugScope */
-  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugNoScope */
-  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugInlinedAt */
-  {26, 56258, 2159, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugLocalVariable */
-  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInlinedVariable */
-  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugDeclare */
-  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugValue */
-  {30, 24100, 2171, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugOperation */
-  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugExpression */
-  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugMacroDef */
-  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugMacroUndef */
-  {34, 24193, 2173, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugImportedEntity */
-  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugSource */
-  {36, 56401, 2182, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER}, /* DebugModuleINTEL */
-  {0, 56432, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ARGMAX */
-  {1, 56439, 2193, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* AVG_POOL2D */
-  {2, 56450, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CONV2D */
-  {3, 56457, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CONV3D */
-  {4, 56464, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DEPTHWISE_CONV2D */
-  {5, 56481, 2210, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FFT2D */
-  {6, 56487, 2214, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MATMUL */
-  {7, 56494, 2218, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MAX_POOL2D */
-  {8, 56505, 2223, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RFFT2D */
-  {9, 56512, 2225, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TRANSPOSE_CONV2D */
-  {10, 56529, 2234, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CLAMP */
-  {11, 56535, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ERF */
-  {12, 56539, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SIGMOID */
-  {13, 56547, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TANH */
-  {14, 56552, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ADD */
-  {15, 56556, 2241, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ARITHMETIC_RIGHT_SHIFT */
-  {16, 56579, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BITWISE_AND */
-  {17, 56591, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BITWISE_OR */
-  {18, 56602, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BITWISE_XOR */
-  {19, 56614, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* INTDIV */
-  {20, 56621, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOGICAL_AND */
-  {21, 56633, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOGICAL_LEFT_SHIFT */
-  {22, 56652, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOGICAL_RIGHT_SHIFT */
-  {23, 56672, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOGICAL_OR */
-  {24, 56683, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOGICAL_XOR */
-  {25, 56695, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MAXIMUM */
-  {26, 56703, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MINIMUM */
-  {27, 56711, 2247, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MUL */
-  {28, 56715, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* POW */
-  {29, 56719, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SUB */
-  {30, 56723, 2250, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TABLE */
-  {31, 56729, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ABS */
-  {32, 56733, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* BITWISE_NOT */
-  {33, 56745, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CEIL */
-  {34, 56750, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CLZ */
-  {35, 56754, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* COS */
-  {36, 56758, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* EXP */
-  {37, 56762, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* FLOOR */
-  {38, 56768, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOG */
-  {39, 56772, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LOGICAL_NOT */
-  {40, 56784, 2253, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NEGATE */
-  {41, 56791, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RECIPROCAL */
-  {42, 56802, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RSQRT */
-  {43, 56808, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SIN */
-  {44, 56812, 2256, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SELECT */
-  {45, 56819, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* EQUAL */
-  {46, 56825, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GREATER */
-  {47, 56833, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GREATER_EQUAL */
-  {48, 56847, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REDUCE_ALL */
-  {49, 56858, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REDUCE_ANY */
-  {50, 56869, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REDUCE_MAX */
-  {51, 56880, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REDUCE_MIN */
-  {52, 56891, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REDUCE_PRODUCT */
-  {53, 56906, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REDUCE_SUM */
-  {54, 56917, 2261, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* CONCAT */
-  {55, 56924, 2263, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PAD */
-  {56, 56928, 2266, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RESHAPE */
-  {57, 56936, 2268, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* REVERSE */
-  {58, 56944, 2270, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SLICE */
-  {59, 56950, 2273, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TILE */
-  {60, 56955, 2275, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* TRANSPOSE */
-  {61, 56965, 2277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* GATHER */
-  {62, 56972, 2279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SCATTER */
-  {63, 56980, 2282, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RESIZE */
-  {64, 56987, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* CAST */
-  {65, 56992, 2287, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RESCALE */
-  {0, 57021, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MIN_SAD */
-  {1, 57029, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* MIN_SAD_COST */
-  {2, 57042, 2306, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* RAW_SAD */
-  {0, 57080, 2314, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* CALL */
-  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInfoNone */
-  {1, 55794, 2316, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugCompilationUnit */
-  {2, 55815, 2320, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeBasic */
-  {3, 55830, 2325, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypePointer */
-  {4, 24045, 2328, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeQualifier */
-  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeArray */
-  {6, 55862, 2330, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeVector */
-  {7, 55878, 2332, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypedef */
-  {8, 55891, 2338, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeFunction */
-  {9, 55909, 2341, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeEnum */
-  {10, 55923, 2350, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeComposite */
-  {11, 55942, 2360, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeMember */
-  {12, 55958, 2369, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeInheritance */
-  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypePtrToMember */
-  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeTemplate */
-  {15, 56018, 2373, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeTemplateParameter */
-  {16, 56045, 2379, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeTemplateTemplateParameter */
-  {17, 56080, 2384, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugTypeTemplateParameterPack */
-  {18, 56111, 2389, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugGlobalVariable */
-  {19, 56131, 2399, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugFunctionDeclaration */
-  {20, 56156, 2407, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugFunction */
-  {21, 56170, 2417, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugLexicalBlock */
-  {22, 56188, 2422, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugLexicalBlockDiscriminator */
-  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugScope */
-  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugNoScope */
-  {25, 56243, 2425, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInlinedAt */
-  {26, 56258, 2428, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugLocalVariable */
-  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugInlinedVariable */
-  {28, 56298, 2436, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugDeclare */
-  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugValue */
-  {30, 24100, 2440, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugOperation */
-  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugExpression */
-  {32, 56338, 2442, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugMacroDef */
-  {33, 56352, 2446, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugMacroUndef */
-  {34, 24193, 2449, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugImportedEntity */
-  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugSource */
-  {101, 57115, 2456, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugFunctionDefinition */
-  {102, 57139, 2458, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugSourceContinued */
-  {103, 57160, 2459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugLine */
-  {104, 57170, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugNoLine */
-  {105, 57182, 2464, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugBuildIdentifier */
-  {106, 57203, 2466, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugStoragePath */
-  {107, 57220, 2467, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugEntryPoint */
-  {108, 57236, 2471, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeMatrix */
-  {109, 57252, 2474, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeVectorIdEXT */
-  {110, 57273, 2476, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTypeCooperativeMatrixKHR */
-  {1, 3655, 2481, 0, 0, 5, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Kernel */
-  {2, 57332, 2486, 0, 0, 5, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentInfo */
-  {3, 57345, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentStorageBuffer */
-  {4, 57367, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentUniform */
-  {5, 57383, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentPodStorageBuffer */
-  {6, 57408, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentPodUniform */
-  {7, 57427, 2503, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentPodPushConstant */
-  {8, 57451, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentSampledImage */
-  {9, 57472, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentStorageImage */
-  {10, 57493, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentSampler */
-  {11, 57509, 2508, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentWorkgroup */
-  {12, 57527, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpecConstantWorkgroupSize */
-  {13, 57553, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpecConstantGlobalOffset */
-  {14, 57578, 2516, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpecConstantWorkDim */
-  {15, 57598, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantGlobalOffset */
-  {16, 57623, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantEnqueuedLocalSize */
-  {17, 57653, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantGlobalSize */
-  {18, 57676, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantRegionOffset */
-  {19, 57701, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantNumWorkgroups */
-  {20, 57727, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstantRegionGroupOffset */
-  {21, 57757, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstantDataStorageBuffer */
-  {22, 57783, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstantDataUniform */
-  {23, 14610, 2522, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* LiteralSampler */
-  {24, 57803, 2525, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PropertyRequiredWorkgroupSize */
-  {25, 57833, 2529, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpecConstantSubgroupMaxSize */
-  {26, 57861, 2530, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentPointerPushConstant */
-  {27, 57889, 2535, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentPointerUniform */
-  {28, 57912, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ProgramScopeVariablesStorageBuffer */
-  {29, 57947, 2542, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ProgramScopeVariablePointerRelocation */
-  {30, 57985, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageArgumentInfoChannelOrderPushConstant */
-  {31, 58027, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageArgumentInfoChannelDataTypePushConstant */
-  {32, 58072, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageArgumentInfoChannelOrderUniform */
-  {33, 58109, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ImageArgumentInfoChannelDataTypeUniform */
-  {34, 58149, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentStorageTexelBuffer */
-  {35, 58176, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ArgumentUniformTexelBuffer */
-  {36, 58203, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ConstantDataPointerPushConstant */
-  {37, 58235, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* ProgramScopeVariablePointerPushConstant */
-  {38, 58275, 2558, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* PrintfInfo */
-  {39, 58286, 2561, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrintfBufferStorageBuffer */
-  {40, 58312, 2564, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PrintfBufferPointerPushConstant */
-  {41, 58344, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* NormalizedSamplerMaskPushConstant */
-  {42, 58378, 2567, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* WorkgroupVariableSize */
-  {1, 58428, 2569, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* Configuration */
-  {2, 58442, 2578, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StartCounter */
-  {3, 58455, 2579, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* StopCounter */
-  {4, 58467, 2580, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* PushConstants */
-  {5, 58481, 2584, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* SpecializationMapEntry */
-  {6, 58504, 2587, 0, 0, 15, 15, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DescriptorSetBuffer */
-  {7, 58524, 2602, 0, 0, 33, 33, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DescriptorSetImage */
-  {8, 58543, 2635, 0, 0, 19, 19, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DescriptorSetSampler */
-  {1, 58593, 2654, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugGraph */
-  {2, 24100, 2656, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugOperation */
-  {3, 58604, 2659, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugTensor */
-  {1, 58640, 2662, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER}, /* DebugPrintf */
-  {1, 58675, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER}, /* DebugBreak */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 259, 0, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Bias */
+  {2, 264, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Lod */
+  {4, 268, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* Grad */
+  {8, 273, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* ConstOffset */
+  {16, 285, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Offset */
+  {32, 292, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* ConstOffsets */
+  {64, 305, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Sample */
+  {128, 312, 0, 2, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* MinLod */
+  {256, 319, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 18, 0}, /* MakeTexelAvailable */
+  {512, 360, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* MakeTexelVisible */
+  {1024, 397, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* NonPrivateTexel */
+  {2048, 432, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* VolatileTexel */
+  {4096, 463, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignExtend */
+  {8192, 474, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* ZeroExtend */
+  {16384, 485, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Nontemporal */
+  {65536, 497, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* Offsets */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 520, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* NotNaN */
+  {2, 527, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* NotInf */
+  {4, 534, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* NSZ */
+  {8, 538, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* AllowRecip */
+  {16, 549, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Fast */
+  {65536, 554, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* AllowContract */
+  {131072, 591, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* AllowReassoc */
+  {262144, 622, 0, 7, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* AllowTransform */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 654, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Flatten */
+  {2, 662, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DontFlatten */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 686, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Unroll */
+  {2, 693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DontUnroll */
+  {4, 704, 0, 0, 0, 0, 0, 0, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* DependencyInfinite */
+  {8, 723, 4, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* DependencyLength */
+  {16, 740, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* MinIterations */
+  {32, 754, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* MaxIterations */
+  {64, 768, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 17, 0}, /* IterationMultiple */
+  {128, 786, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* PeelCount */
+  {256, 796, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* PartialCount */
+  {65536, 809, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 24, 0}, /* InitiationIntervalALTERA */
+  {131072, 858, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* MaxConcurrencyALTERA */
+  {262144, 899, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* DependencyArrayALTERA */
+  {524288, 942, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* PipelineEnableALTERA */
+  {1048576, 983, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 18, 0}, /* LoopCoalesceALTERA */
+  {2097152, 1020, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* MaxInterleavingALTERA */
+  {4194304, 1063, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* SpeculatedIterationsALTERA */
+  {8388608, 1116, 0, 8, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* NoFusionALTERA */
+  {16777216, 1145, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* LoopCountALTERA */
+  {33554432, 1176, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* MaxReinvocationDelayALTERA */
+  {268435456, 1229, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* MultipleWaitQueuesQCOM */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 1268, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Inline */
+  {2, 1275, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DontInline */
+  {4, 1286, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Pure */
+  {8, 1291, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Const */
+  {65536, 1297, 0, 9, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* OptNoneEXT */
+  {0, 1337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Relaxed */
+  {2, 1345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Acquire */
+  {4, 1353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Release */
+  {8, 1361, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* AcquireRelease */
+  {16, 1376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SequentiallyConsistent */
+  {64, 1399, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UniformMemory */
+  {128, 1413, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupMemory */
+  {256, 1428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* WorkgroupMemory */
+  {512, 1444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* CrossWorkgroupMemory */
+  {1024, 1465, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicCounterMemory */
+  {2048, 1485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ImageMemory */
+  {4096, 1497, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* OutputMemory */
+  {8192, 1526, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* MakeAvailable */
+  {16384, 1557, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* MakeVisible */
+  {32768, 1584, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Volatile */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Volatile */
+  {2, 1606, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7, 0}, /* Aligned */
+  {4, 485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Nontemporal */
+  {8, 1614, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* MakePointerAvailable */
+  {16, 1659, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 18, 0}, /* MakePointerVisible */
+  {32, 1700, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* NonPrivatePointer */
+  {65536, 1739, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* AliasScopeINTELMask */
+  {131072, 1759, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* NoAliasINTELMask */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 1796, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CmdExecTime */
+  {0, 1817, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoneKHR */
+  {1, 1825, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* OpaqueKHR */
+  {2, 1835, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NoOpaqueKHR */
+  {4, 1847, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TerminateOnFirstHitKHR */
+  {8, 1870, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SkipClosestHitShaderKHR */
+  {16, 1894, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* CullBackFacingTrianglesKHR */
+  {32, 1921, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* CullFrontFacingTrianglesKHR */
+  {64, 1949, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* CullOpaqueKHR */
+  {128, 1963, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* CullNoOpaqueKHR */
+  {256, 1979, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SkipTrianglesKHR */
+  {512, 2020, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SkipAABBsKHR */
+  {1024, 2033, 0, 17, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* ForceOpacityMicromap2StateKHR */
+  {1, 2113, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* Vertical2Pixels */
+  {2, 2129, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* Vertical4Pixels */
+  {4, 2145, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* Horizontal2Pixels */
+  {8, 2163, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* Horizontal4Pixels */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 2204, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RobustnessPerComponentNV */
+  {2, 2229, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RobustnessPerElementNV */
+  {0, 1817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoneKHR */
+  {1, 2278, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixASignedComponentsKHR */
+  {2, 2305, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixBSignedComponentsKHR */
+  {4, 2332, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixCSignedComponentsKHR */
+  {8, 2359, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* MatrixResultSignedComponentsKHR */
+  {16, 2391, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SaturatingAccumulationKHR */
+  {1, 2441, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Row */
+  {2, 2445, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Column */
+  {4, 2452, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* 2x2 */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 2481, 0, 20, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* TensorView */
+  {2, 2492, 0, 21, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DecodeFunc */
+  {4, 2503, 0, 22, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* DecodeVectorFunc */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 2553, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* MatrixASignedComponentsINTEL */
+  {2, 2582, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* MatrixBSignedComponentsINTEL */
+  {4, 2611, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* MatrixCBFloat16INTEL */
+  {8, 2632, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MatrixResultBFloat16INTEL */
+  {16, 2658, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixAPackedInt8INTEL */
+  {32, 2681, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixBPackedInt8INTEL */
+  {64, 2704, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixAPackedInt4INTEL */
+  {128, 2727, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixBPackedInt4INTEL */
+  {256, 2750, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* MatrixATF32INTEL */
+  {512, 2767, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* MatrixBTF32INTEL */
+  {1024, 2784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MatrixAPackedFloat16INTEL */
+  {2048, 2810, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MatrixBPackedFloat16INTEL */
+  {4096, 2836, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixAPackedBFloat16INTEL */
+  {8192, 2863, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixBPackedBFloat16INTEL */
+  {0, 2905, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoneARM */
+  {1, 2913, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* NontemporalARM */
+  {2, 2928, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* OutOfBoundsValueARM */
+  {4, 2948, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 1}, /* MakeElementAvailableARM */
+  {8, 2972, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 1}, /* MakeElementVisibleARM */
+  {16, 2994, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* NonPrivateElementARM */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsProtected */
+  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FlagIsPrivate */
+  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagIsPublic */
+  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagIsLocal */
+  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagIsDefinition */
+  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagFwdDecl */
+  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagArtificial */
+  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagExplicit */
+  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagPrototyped */
+  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FlagObjectPointer */
+  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagStaticMember */
+  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FlagIndirectVariable */
+  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagLValueReference */
+  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagRValueReference */
+  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsOptimized */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsProtected */
+  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FlagIsPrivate */
+  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagIsPublic */
+  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagIsLocal */
+  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagIsDefinition */
+  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagFwdDecl */
+  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagArtificial */
+  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagExplicit */
+  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagPrototyped */
+  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FlagObjectPointer */
+  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagStaticMember */
+  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FlagIndirectVariable */
+  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagLValueReference */
+  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagRValueReference */
+  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsOptimized */
+  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsEnumClass */
+  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagTypePassByValue */
+  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* FlagTypePassByReference */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsProtected */
+  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FlagIsPrivate */
+  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagIsPublic */
+  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagIsLocal */
+  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagIsDefinition */
+  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagFwdDecl */
+  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagArtificial */
+  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagExplicit */
+  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagPrototyped */
+  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FlagObjectPointer */
+  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagStaticMember */
+  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FlagIndirectVariable */
+  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagLValueReference */
+  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagRValueReference */
+  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsOptimized */
+  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsEnumClass */
+  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagTypePassByValue */
+  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* FlagTypePassByReference */
+  {131072, 3329, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FlagUnknownPhysicalLayout */
+  {1, 3376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* IdentifierPossibleDuplicates */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 3425, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* MayUsePrintf */
+  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Unknown */
+  {1, 3461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* ESSL */
+  {2, 3466, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* GLSL */
+  {3, 3471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* OpenCL_C */
+  {4, 3480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* OpenCL_CPP */
+  {5, 3491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* HLSL */
+  {6, 3496, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* CPP_for_OpenCL */
+  {7, 3511, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* SYCL */
+  {8, 3516, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* HERO_C */
+  {9, 3523, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* NZSL */
+  {10, 3528, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* WGSL */
+  {11, 3533, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Slang */
+  {12, 3539, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Zig */
+  {13, 3543, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rust */
+  {14, 3548, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Pred */
+  {15, 3553, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* ApilaJai */
+  {0, 3577, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Vertex */
+  {1, 3584, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* TessellationControl */
+  {2, 3604, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TessellationEvaluation */
+  {3, 3627, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Geometry */
+  {4, 3636, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Fragment */
+  {5, 3645, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* GLCompute */
+  {6, 3655, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Kernel */
+  {5267, 3662, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* TaskNV */
+  {5268, 3669, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* MeshNV */
+  {5313, 3676, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* RayGenerationKHR */
+  {5314, 3709, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* IntersectionKHR */
+  {5315, 3740, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* AnyHitKHR */
+  {5316, 3759, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ClosestHitKHR */
+  {5317, 3786, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* MissKHR */
+  {5318, 3801, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CallableKHR */
+  {5364, 3824, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* TaskEXT */
+  {5365, 3832, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* MeshEXT */
+  {0, 3856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Logical */
+  {1, 3864, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Physical32 */
+  {2, 3875, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Physical64 */
+  {5348, 3886, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* PhysicalStorageBuffer64 */
+  {0, 3949, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Simple */
+  {1, 3956, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* GLSL450 */
+  {2, 3964, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* OpenCL */
+  {3, 3971, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Vulkan */
+  {0, 4002, 5, 25, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* Invocations */
+  {1, 4014, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SpacingEqual */
+  {2, 4027, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SpacingFractionalEven */
+  {3, 4049, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SpacingFractionalOdd */
+  {4, 4070, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* VertexOrderCw */
+  {5, 4084, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* VertexOrderCcw */
+  {6, 4099, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* PixelCenterInteger */
+  {7, 4118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* OriginUpperLeft */
+  {8, 4134, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* OriginLowerLeft */
+  {9, 4150, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* EarlyFragmentTests */
+  {10, 4169, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PointMode */
+  {11, 4179, 0, 34, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Xfb */
+  {12, 4183, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DepthReplacing */
+  {14, 4198, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DepthGreater */
+  {15, 4211, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* DepthLess */
+  {16, 4221, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DepthUnchanged */
+  {17, 4236, 6, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* LocalSize */
+  {18, 4246, 6, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* LocalSizeHint */
+  {19, 4260, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* InputPoints */
+  {20, 4272, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* InputLines */
+  {21, 4283, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* InputLinesAdjacency */
+  {22, 4303, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Triangles */
+  {23, 4313, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* InputTrianglesAdjacency */
+  {24, 4337, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Quads */
+  {25, 4343, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Isolines */
+  {26, 4352, 9, 37, 0, 1, 1, 4, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* OutputVertices */
+  {27, 4367, 0, 41, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* OutputPoints */
+  {28, 4380, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* OutputLineStrip */
+  {29, 4396, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* OutputTriangleStrip */
+  {30, 4416, 10, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* VecTypeHint */
+  {31, 4428, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ContractionOff */
+  {33, 4443, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Initializer */
+  {34, 4455, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Finalizer */
+  {35, 4465, 11, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* SubgroupSize */
+  {36, 4478, 12, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* SubgroupsPerWorkgroup */
+  {37, 4500, 13, 44, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 1}, /* SubgroupsPerWorkgroupId */
+  {38, 4524, 14, 0, 0, 3, 3, 0, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 3}, /* LocalSizeId */
+  {39, 4536, 17, 13, 0, 3, 3, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* LocalSizeHintId */
+  {4169, 4552, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* NonCoherentColorAttachmentReadEXT */
+  {4170, 4586, 0, 46, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* NonCoherentDepthAttachmentReadEXT */
+  {4171, 4620, 0, 47, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* NonCoherentStencilAttachmentReadEXT */
+  {4421, 4656, 0, 0, 48, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SubgroupUniformControlFlowKHR */
+  {4446, 4686, 0, 49, 50, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* PostDepthCoverage */
+  {4459, 4704, 20, 51, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* DenormPreserve */
+  {4460, 4719, 20, 53, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 17, 0}, /* DenormFlushToZero */
+  {4461, 4737, 20, 54, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 24, 0}, /* SignedZeroInfNanPreserve */
+  {4462, 4762, 20, 55, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* RoundingModeRTE */
+  {4463, 4778, 20, 56, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* RoundingModeRTZ */
+  {4489, 4794, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* NonCoherentTileAttachmentReadQCOM */
+  {4490, 4828, 21, 57, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* TileShadingRateQCOM */
+  {5017, 4848, 0, 0, 58, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* EarlyAndLateFragmentTestsAMD */
+  {5027, 4877, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* StencilRefReplacingEXT */
+  {5069, 4900, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* CoalescingAMDX */
+  {5070, 4915, 24, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* IsApiEntryAMDX */
+  {5071, 4930, 25, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 1}, /* MaxNodeRecursionAMDX */
+  {5072, 4951, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* StaticNumWorkgroupsAMDX */
+  {5073, 4975, 26, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* ShaderIndexAMDX */
+  {5077, 4991, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* MaxNumWorkgroupsAMDX */
+  {5079, 5012, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* StencilRefUnchangedFrontAMD */
+  {5080, 5040, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* StencilRefGreaterFrontAMD */
+  {5081, 5066, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* StencilRefLessFrontAMD */
+  {5082, 5089, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* StencilRefUnchangedBackAMD */
+  {5083, 5116, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* StencilRefGreaterBackAMD */
+  {5084, 5141, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* StencilRefLessBackAMD */
+  {5088, 5163, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* QuadDerivativesKHR */
+  {5089, 5182, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* RequireFullQuadsKHR */
+  {5102, 5202, 27, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* SharesInputWithAMDX */
+  {5157, 5222, 0, 65, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ArithmeticPoisonKHR */
+  {5269, 5242, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* OutputLinesEXT */
+  {5270, 5271, 29, 66, 68, 1, 1, 2, 2, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* OutputPrimitivesEXT */
+  {5289, 5310, 0, 70, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* DerivativeGroupQuadsKHR */
+  {5290, 5357, 0, 73, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* DerivativeGroupLinearKHR */
+  {5298, 5406, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* OutputTrianglesEXT */
+  {5366, 5443, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* PixelInterlockOrderedEXT */
+  {5367, 5468, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* PixelInterlockUnorderedEXT */
+  {5368, 5495, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SampleInterlockOrderedEXT */
+  {5369, 5521, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SampleInterlockUnorderedEXT */
+  {5370, 5549, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* ShadingRateInterlockOrderedEXT */
+  {5371, 5580, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* ShadingRateInterlockUnorderedEXT */
+  {5427, 5613, 0, 78, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* Shader64BitIndexingEXT */
+  {5618, 5636, 30, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* SharedLocalMemorySizeINTEL */
+  {5620, 5663, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* RoundingModeRTPINTEL */
+  {5621, 5684, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* RoundingModeRTNINTEL */
+  {5622, 5705, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* FloatingPointModeALTINTEL */
+  {5623, 5731, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* FloatingPointModeIEEEINTEL */
+  {5893, 5758, 31, 81, 82, 3, 3, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* MaxWorkgroupSizeINTEL */
+  {5894, 5780, 34, 81, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* MaxWorkDimINTEL */
+  {5895, 5796, 0, 81, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* NoGlobalOffsetINTEL */
+  {5896, 5816, 35, 83, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* NumSIMDWorkitemsINTEL */
+  {5903, 5838, 36, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 27, 0}, /* SchedulerTargetFmaxMhzINTEL */
+  {6023, 5866, 0, 0, 84, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* MaximallyReconvergesKHR */
+  {6028, 5890, 37, 7, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 2}, /* FPFastMathDefault */
+  {6031, 5908, 39, 85, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 1}, /* OpacityMicromapIdKHR */
+  {6154, 5929, 40, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 23, 0}, /* StreamingInterfaceINTEL */
+  {6160, 5953, 41, 86, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* RegisterMapInterfaceINTEL */
+  {6417, 5979, 42, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* NamedBarrierCountINTEL */
+  {6461, 6002, 43, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* MaximumRegistersINTEL */
+  {6462, 6024, 44, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 1}, /* MaximumRegistersIdINTEL */
+  {6463, 6048, 45, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* NamedMaximumRegistersINTEL */
+  {0, 6088, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UniformConstant */
+  {1, 6104, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Input */
+  {2, 6110, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Uniform */
+  {3, 6118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Output */
+  {4, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Workgroup */
+  {5, 6135, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* CrossWorkgroup */
+  {6, 6150, 0, 88, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Private */
+  {7, 6158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Function */
+  {8, 6167, 0, 90, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Generic */
+  {9, 6175, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* PushConstant */
+  {10, 6188, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* AtomicCounter */
+  {11, 6202, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Image */
+  {12, 6208, 0, 0, 91, 0, 0, 1, 2, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* StorageBuffer */
+  {4172, 6222, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* TileImageEXT */
+  {4491, 6235, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TileAttachmentQCOM */
+  {5068, 6254, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* NodePayloadAMDX */
+  {5328, 6270, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* CallableDataKHR */
+  {5329, 6301, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* IncomingCallableDataKHR */
+  {5338, 6348, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* RayPayloadKHR */
+  {5339, 6375, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* HitAttributeKHR */
+  {5342, 6406, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* IncomingRayPayloadKHR */
+  {5343, 6449, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ShaderRecordBufferKHR */
+  {5349, 6492, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* PhysicalStorageBuffer */
+  {5385, 6539, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* HitObjectAttributeNV */
+  {5402, 6560, 0, 29, 96, 0, 0, 1, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* TaskPayloadWorkgroupEXT */
+  {5411, 6584, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* HitObjectAttributeEXT */
+  {5605, 6606, 0, 98, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* CodeSectionINTEL */
+  {5936, 6623, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* DeviceOnlyALTERA */
+  {5937, 6656, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* HostOnlyALTERA */
+  {0, 6689, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* 1D */
+  {1, 6692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* 2D */
+  {2, 6695, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* 3D */
+  {3, 6698, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Cube */
+  {4, 6703, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rect */
+  {5, 6708, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Buffer */
+  {6, 6715, 0, 104, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SubpassData */
+  {4173, 6727, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* TileImageDataEXT */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
+  {1, 6766, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ClampToEdge */
+  {2, 6778, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Clamp */
+  {3, 6784, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Repeat */
+  {4, 6791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RepeatMirrored */
+  {0, 6824, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Nearest */
+  {1, 6832, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Linear */
+  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Unknown */
+  {1, 6851, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba32f */
+  {2, 6859, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba16f */
+  {3, 6867, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R32f */
+  {4, 6872, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rgba8 */
+  {5, 6878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Rgba8Snorm */
+  {6, 6889, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg32f */
+  {7, 6895, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg16f */
+  {8, 6901, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* R11fG11fB10f */
+  {9, 6914, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R16f */
+  {10, 6919, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rgba16 */
+  {11, 6926, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgb10A2 */
+  {12, 6934, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rg16 */
+  {13, 6939, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Rg8 */
+  {14, 6943, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* R16 */
+  {15, 6947, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* R8 */
+  {16, 6950, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Rgba16Snorm */
+  {17, 6962, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Rg16Snorm */
+  {18, 6972, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Rg8Snorm */
+  {19, 6981, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* R16Snorm */
+  {20, 6990, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* R8Snorm */
+  {21, 6998, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba32i */
+  {22, 7006, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba16i */
+  {23, 7014, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rgba8i */
+  {24, 7021, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R32i */
+  {25, 7026, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg32i */
+  {26, 7032, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg16i */
+  {27, 7038, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rg8i */
+  {28, 7043, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R16i */
+  {29, 7048, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* R8i */
+  {30, 7052, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Rgba32ui */
+  {31, 7061, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Rgba16ui */
+  {32, 7070, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba8ui */
+  {33, 7078, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* R32ui */
+  {34, 7084, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Rgb10a2ui */
+  {35, 7094, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rg32ui */
+  {36, 7101, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rg16ui */
+  {37, 7108, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg8ui */
+  {38, 7114, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* R16ui */
+  {39, 7120, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R8ui */
+  {40, 7125, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* R64ui */
+  {41, 7131, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R64i */
+  {0, 7154, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 1, 0}, /* R */
+  {1, 7156, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 1, 0}, /* A */
+  {2, 7158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* RG */
+  {3, 7161, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* RA */
+  {4, 7164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RGB */
+  {5, 7168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* RGBA */
+  {6, 7173, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* BGRA */
+  {7, 7178, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* ARGB */
+  {8, 7183, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Intensity */
+  {9, 7193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Luminance */
+  {10, 7203, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* Rx */
+  {11, 7206, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RGx */
+  {12, 7210, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* RGBx */
+  {13, 7215, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Depth */
+  {14, 7221, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DepthStencil */
+  {15, 7234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* sRGB */
+  {16, 7239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* sRGBx */
+  {17, 7245, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* sRGBA */
+  {18, 7251, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* sBGRA */
+  {19, 7257, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* ABGR */
+  {0, 7283, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* SnormInt8 */
+  {1, 7293, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SnormInt16 */
+  {2, 7304, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* UnormInt8 */
+  {3, 7314, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* UnormInt16 */
+  {4, 7325, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnormShort565 */
+  {5, 7339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnormShort555 */
+  {6, 7353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* UnormInt101010 */
+  {7, 7368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedInt8 */
+  {8, 7379, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SignedInt16 */
+  {9, 7391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SignedInt32 */
+  {10, 7403, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedInt8 */
+  {11, 7416, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnsignedInt16 */
+  {12, 7430, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnsignedInt32 */
+  {13, 7444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* HalfFloat */
+  {14, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
+  {15, 7460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* UnormInt24 */
+  {16, 7471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* UnormInt101010_2 */
+  {17, 7488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnormInt10X6EXT */
+  {19, 7504, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* UnsignedIntRaw10EXT */
+  {20, 7524, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* UnsignedIntRaw12EXT */
+  {21, 7544, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* UnormInt2_101010EXT */
+  {22, 7564, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UnsignedInt10X6EXT */
+  {23, 7583, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UnsignedInt12X4EXT */
+  {24, 7602, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UnsignedInt14X2EXT */
+  {25, 7621, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnormInt12X4EXT */
+  {26, 7637, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnormInt14X2EXT */
+  {0, 7668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTE */
+  {1, 7672, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTZ */
+  {2, 7676, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTP */
+  {3, 7680, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTN */
+  {0, 7697, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Preserve */
+  {1, 7706, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlushToZero */
+  {0, 7736, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* TRN */
+  {1, 7740, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* TRN_ZERO */
+  {2, 7749, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RND */
+  {3, 7753, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* RND_ZERO */
+  {4, 7762, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* RND_INF */
+  {5, 7770, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* RND_MIN_INF */
+  {6, 7782, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* RND_CONV */
+  {7, 7791, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RND_CONV_ODD */
+  {0, 7820, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* IEEE */
+  {1, 7825, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* ALT */
+  {0, 7843, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* WRAP */
+  {1, 7848, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* SAT */
+  {2, 7852, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* SAT_ZERO */
+  {3, 7861, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* SAT_SYM */
+  {0, 7881, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Export */
+  {1, 7888, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Import */
+  {2, 7895, 0, 109, 110, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* LinkOnceODR */
+  {3, 7907, 0, 111, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* WeakAMD */
+  {0, 7931, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* ReadOnly */
+  {1, 7940, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* WriteOnly */
+  {2, 7950, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ReadWrite */
+  {0, 7980, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* NoneINTEL */
+  {1, 7990, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ReadINTEL */
+  {2, 8000, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* WriteINTEL */
+  {3, 8011, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ReadWriteINTEL */
+  {0, 8053, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Zext */
+  {1, 8058, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Sext */
+  {2, 8063, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* ByVal */
+  {3, 8069, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Sret */
+  {4, 8074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoAlias */
+  {5, 8082, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* NoCapture */
+  {6, 8092, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoWrite */
+  {7, 8100, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NoReadWrite */
+  {5940, 8112, 0, 113, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* RuntimeAlignedALTERA */
+  {0, 8164, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* RelaxedPrecision */
+  {1, 8181, 46, 114, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* SpecId */
+  {2, 8188, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Block */
+  {3, 8194, 0, 0, 0, 0, 0, 1, 0, 0x10, 0x13, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* BufferBlock */
+  {4, 8206, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* RowMajor */
+  {5, 8215, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* ColMajor */
+  {6, 8224, 47, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* ArrayStride */
+  {7, 8236, 48, 116, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* MatrixStride */
+  {8, 8249, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* GLSLShared */
+  {9, 8260, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* GLSLPacked */
+  {10, 8271, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* CPacked */
+  {11, 8279, 49, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7, 0}, /* BuiltIn */
+  {13, 8287, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* NoPerspective */
+  {14, 8301, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Flat */
+  {15, 8306, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Patch */
+  {16, 8312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Centroid */
+  {17, 305, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Sample */
+  {18, 8321, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Invariant */
+  {19, 8331, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Restrict */
+  {20, 8340, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Aliased */
+  {21, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Volatile */
+  {22, 8348, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Constant */
+  {23, 8357, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Coherent */
+  {24, 8366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NonWritable */
+  {25, 8378, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NonReadable */
+  {26, 6110, 0, 118, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Uniform */
+  {27, 8390, 50, 118, 0, 1, 1, 2, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* UniformId */
+  {28, 8400, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SaturatedConversion */
+  {29, 8420, 51, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Stream */
+  {30, 8427, 52, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* Location */
+  {31, 8436, 53, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* Component */
+  {32, 8446, 54, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 5, 0}, /* Index */
+  {33, 8452, 55, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7, 0}, /* Binding */
+  {34, 8460, 56, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* DescriptorSet */
+  {35, 285, 57, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Offset */
+  {36, 8474, 58, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* XfbBuffer */
+  {37, 8484, 59, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* XfbStride */
+  {38, 8494, 60, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* FuncParamAttr */
+  {39, 7653, 61, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* FPRoundingMode */
+  {40, 505, 62, 121, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* FPFastMathMode */
+  {41, 8508, 63, 109, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17, 0}, /* LinkageAttributes */
+  {42, 8526, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* NoContraction */
+  {43, 8540, 65, 104, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* InputAttachmentIndex */
+  {44, 8561, 66, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* Alignment */
+  {45, 8571, 67, 30, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* MaxByteOffset */
+  {46, 8585, 68, 13, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* AlignmentId */
+  {47, 8597, 69, 30, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* MaxByteOffsetId */
+  {4216, 8613, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* SaturatedToLargestFloat8NormalConversionEXT */
+  {4469, 8657, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* NoSignedWrap */
+  {4470, 8670, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* NoUnsignedWrap */
+  {4487, 8685, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* WeightTextureQCOM */
+  {4488, 8703, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BlockMatchTextureQCOM */
+  {4499, 8725, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BlockMatchSamplerQCOM */
+  {4999, 8747, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* ExplicitInterpAMD */
+  {5019, 8765, 70, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 1}, /* NodeSharesPayloadLimitsWithAMDX */
+  {5020, 8797, 71, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* NodeMaxPayloadsAMDX */
+  {5078, 8817, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TrackFinishWritingAMDX */
+  {5091, 8840, 72, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* PayloadNodeNameAMDX */
+  {5098, 8860, 73, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 1}, /* PayloadNodeBaseIndexAMDX */
+  {5099, 8885, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* PayloadNodeSparseArrayAMDX */
+  {5100, 8912, 74, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 1}, /* PayloadNodeArraySizeAMDX */
+  {5105, 8937, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PayloadDispatchIndirectAMDX */
+  {5124, 8965, 75, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* ArrayStrideIdEXT */
+  {5125, 8982, 76, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* OffsetIdEXT */
+  {5145, 8994, 0, 129, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UTFEncodedKHR */
+  {5248, 9008, 0, 130, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* OverrideCoverageNV */
+  {5250, 9027, 0, 132, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* PassthroughNV */
+  {5252, 9041, 0, 134, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ViewportRelativeNV */
+  {5256, 9060, 77, 135, 136, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 27, 0}, /* SecondaryViewportRelativeNV */
+  {5271, 9088, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* PerPrimitiveEXT */
+  {5272, 9119, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PerViewNV */
+  {5273, 9129, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PerTaskNV */
+  {5285, 9139, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* PerVertexKHR */
+  {5300, 9164, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* NonUniform */
+  {5355, 9189, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* RestrictPointer */
+  {5356, 9224, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* AliasedPointer */
+  {5358, 9257, 78, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* MemberOffsetNV */
+  {5386, 9272, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* HitObjectShaderRecordBufferNV */
+  {5389, 9302, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* HitObjectShaderRecordBufferEXT */
+  {5397, 9333, 79, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* BankNV */
+  {5398, 9340, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* BindlessSamplerNV */
+  {5399, 9358, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* BindlessImageNV */
+  {5400, 9374, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* BoundSamplerNV */
+  {5401, 9389, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* BoundImageNV */
+  {5440, 9402, 0, 145, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* CooperativeMatrixTransposeEXT */
+  {5599, 9432, 80, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* SIMTCallINTEL */
+  {5602, 9446, 0, 146, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* ReferencedIndirectlyINTEL */
+  {5607, 9472, 81, 147, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* ClobberINTEL */
+  {5608, 9485, 0, 147, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SideEffectsINTEL */
+  {5624, 9502, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* VectorComputeVariableINTEL */
+  {5625, 9529, 82, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* FuncParamIOKindINTEL */
+  {5626, 9550, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* VectorComputeFunctionINTEL */
+  {5627, 9577, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* StackCallINTEL */
+  {5628, 9592, 77, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* GlobalVariableOffsetINTEL */
+  {5634, 9618, 83, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* CounterBuffer */
+  {5635, 9656, 84, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* UserSemantic */
+  {5636, 9688, 85, 0, 149, 1, 1, 0, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* UserTypeGOOGLE */
+  {5822, 9703, 86, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* FunctionRoundingModeINTEL */
+  {5823, 9729, 88, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 23, 0}, /* FunctionDenormModeINTEL */
+  {5825, 9753, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RegisterALTERA */
+  {5826, 9782, 90, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* MemoryALTERA */
+  {5827, 9807, 91, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* NumbanksALTERA */
+  {5828, 9836, 92, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* BankwidthALTERA */
+  {5829, 9867, 93, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* MaxPrivateCopiesALTERA */
+  {5830, 9912, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SinglepumpALTERA */
+  {5831, 9945, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* DoublepumpALTERA */
+  {5832, 9978, 94, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* MaxReplicatesALTERA */
+  {5833, 10017, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SimpleDualPortALTERA */
+  {5834, 10058, 95, 150, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* MergeALTERA */
+  {5835, 10081, 97, 150, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 0}, /* BankBitsALTERA */
+  {5836, 10110, 98, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* ForcePow2DepthALTERA */
+  {5883, 10151, 99, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* StridesizeALTERA */
+  {5884, 10184, 100, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* WordsizeALTERA */
+  {5885, 10213, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TrueDualPortALTERA */
+  {5899, 10250, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BurstCoalesceALTERA */
+  {5900, 10289, 101, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* CacheSizeALTERA */
+  {5901, 10320, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* DontStaticallyCoalesceALTERA */
+  {5902, 10377, 102, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* PrefetchALTERA */
+  {5905, 10406, 0, 152, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* StallEnableALTERA */
+  {5907, 10441, 0, 153, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FuseLoopsInFunctionALTERA */
+  {5909, 10492, 103, 154, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* MathOpDSPModeALTERA */
+  {5914, 10531, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* AliasScopeINTEL */
+  {5915, 10547, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* NoAliasINTEL */
+  {5917, 809, 106, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 24, 0}, /* InitiationIntervalALTERA */
+  {5918, 858, 107, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* MaxConcurrencyALTERA */
+  {5919, 942, 108, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* PipelineEnableALTERA */
+  {5921, 10560, 109, 156, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* BufferLocationALTERA */
+  {5944, 10601, 110, 157, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* IOPipeStorageALTERA */
+  {6080, 10640, 111, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* FunctionFloatingPointModeINTEL */
+  {6085, 10671, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SingleElementVectorINTEL */
+  {6087, 10696, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* VectorComputeCallableFunctionINTEL */
+  {6140, 10731, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* MediaBlockIOINTEL */
+  {6151, 10749, 0, 158, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* StallFreeALTERA */
+  {6170, 10780, 113, 159, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* FPMaxErrorDecorationINTEL */
+  {6172, 10806, 114, 160, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* LatencyControlLabelALTERA */
+  {6173, 10857, 115, 160, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* LatencyControlConstraintALTERA */
+  {6175, 10918, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* ConduitKernelArgumentALTERA */
+  {6176, 10973, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* RegisterMapKernelArgumentALTERA */
+  {6177, 11036, 118, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 33, 0}, /* MMHostInterfaceAddressWidthALTERA */
+  {6178, 11103, 119, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* MMHostInterfaceDataWidthALTERA */
+  {6179, 11164, 120, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 28, 0}, /* MMHostInterfaceLatencyALTERA */
+  {6180, 11221, 121, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 34, 0}, /* MMHostInterfaceReadWriteModeALTERA */
+  {6181, 11290, 122, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 29, 0}, /* MMHostInterfaceMaxBurstALTERA */
+  {6182, 11349, 123, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 32, 0}, /* MMHostInterfaceWaitRequestALTERA */
+  {6183, 11414, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* StableKernelArgumentALTERA */
+  {6188, 11467, 124, 112, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* HostAccessINTEL */
+  {6190, 11483, 126, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* InitModeALTERA */
+  {6191, 11512, 127, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 28, 0}, /* ImplementInRegisterMapALTERA */
+  {6247, 11569, 128, 163, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* ConditionalINTEL */
+  {6442, 11586, 129, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* CacheControlLoadINTEL */
+  {6443, 11608, 131, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* CacheControlStoreINTEL */
+  {7040, 11631, 133, 165, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* IntrinsicSAMSUNG */
+  {0, 11648, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Position */
+  {1, 11657, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PointSize */
+  {3, 11667, 0, 166, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* ClipDistance */
+  {4, 11680, 0, 167, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CullDistance */
+  {5, 11693, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* VertexId */
+  {6, 11702, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* InstanceId */
+  {7, 11713, 0, 168, 0, 0, 0, 6, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* PrimitiveId */
+  {8, 11725, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* InvocationId */
+  {9, 11738, 0, 174, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Layer */
+  {10, 11744, 0, 179, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ViewportIndex */
+  {11, 11758, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* TessLevelOuter */
+  {12, 11773, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* TessLevelInner */
+  {13, 11788, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* TessCoord */
+  {14, 11798, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* PatchVertices */
+  {15, 11812, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* FragCoord */
+  {16, 11822, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* PointCoord */
+  {17, 11833, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FrontFacing */
+  {18, 11845, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* SampleId */
+  {19, 11854, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SamplePosition */
+  {20, 11869, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SampleMask */
+  {22, 11880, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* FragDepth */
+  {23, 11890, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* HelperInvocation */
+  {24, 11907, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* NumWorkgroups */
+  {25, 11921, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* WorkgroupSize */
+  {26, 11935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* WorkgroupId */
+  {27, 11947, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* LocalInvocationId */
+  {28, 11965, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* GlobalInvocationId */
+  {29, 11984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* LocalInvocationIndex */
+  {30, 12005, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* WorkDim */
+  {31, 12013, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* GlobalSize */
+  {32, 12024, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* EnqueuedWorkgroupSize */
+  {33, 12046, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* GlobalOffset */
+  {34, 12059, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* GlobalLinearId */
+  {36, 4465, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SubgroupSize */
+  {37, 12074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SubgroupMaxSize */
+  {38, 12090, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* NumSubgroups */
+  {39, 12103, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* NumEnqueuedSubgroups */
+  {40, 12124, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SubgroupId */
+  {41, 12135, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SubgroupLocalInvocationId */
+  {42, 12161, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* VertexIndex */
+  {43, 12173, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* InstanceIndex */
+  {4160, 12187, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* CoreIDARM */
+  {4161, 12197, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CoreCountARM */
+  {4162, 12210, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CoreMaxIDARM */
+  {4163, 12223, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* WarpIDARM */
+  {4164, 12233, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* WarpMaxIDARM */
+  {4416, 12246, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupEqMask */
+  {4417, 12279, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupGeMask */
+  {4418, 12312, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupGtMask */
+  {4419, 12345, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupLeMask */
+  {4420, 12378, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupLtMask */
+  {4424, 12411, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* BaseVertex */
+  {4425, 12422, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* BaseInstance */
+  {4426, 12435, 0, 195, 198, 0, 0, 3, 3, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* DrawIndex */
+  {4432, 12445, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* PrimitiveShadingRateKHR */
+  {4438, 12469, 0, 202, 203, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DeviceIndex */
+  {4440, 12481, 0, 204, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ViewIndex */
+  {4444, 12491, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ShadingRateKHR */
+  {4492, 12506, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* TileOffsetQCOM */
+  {4493, 12521, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TileDimensionQCOM */
+  {4494, 12539, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TileApronSizeQCOM */
+  {4992, 12557, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BaryCoordNoPerspAMD */
+  {4993, 12577, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* BaryCoordNoPerspCentroidAMD */
+  {4994, 12605, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* BaryCoordNoPerspSampleAMD */
+  {4995, 12631, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* BaryCoordSmoothAMD */
+  {4996, 12650, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* BaryCoordSmoothCentroidAMD */
+  {4997, 12677, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* BaryCoordSmoothSampleAMD */
+  {4998, 12702, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BaryCoordPullModelAMD */
+  {5014, 12724, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FragStencilRefEXT */
+  {5021, 12742, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* RemainingRecursionLevelsAMDX */
+  {5073, 4975, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ShaderIndexAMDX */
+  {5122, 12771, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SamplerHeapEXT */
+  {5123, 12786, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ResourceHeapEXT */
+  {5253, 12802, 0, 206, 208, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ViewportMaskNV */
+  {5257, 12817, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SecondaryPositionNV */
+  {5258, 12837, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SecondaryViewportMaskNV */
+  {5261, 12861, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* PositionPerViewNV */
+  {5262, 12879, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ViewportMaskPerViewNV */
+  {5264, 12901, 0, 214, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FullyCoveredEXT */
+  {5274, 12917, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* TaskCountNV */
+  {5275, 12929, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* PrimitiveCountNV */
+  {5276, 12946, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* PrimitiveIndicesNV */
+  {5277, 12965, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ClipDistancePerViewNV */
+  {5278, 12987, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* CullDistancePerViewNV */
+  {5279, 13009, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* LayerPerViewNV */
+  {5280, 13024, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* MeshViewCountNV */
+  {5281, 13040, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* MeshViewIndicesNV */
+  {5286, 13058, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* BaryCoordKHR */
+  {5287, 13083, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BaryCoordNoPerspKHR */
+  {5292, 13122, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FragSizeEXT */
+  {5293, 13149, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FragInvocationCountEXT */
+  {5294, 13194, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* PrimitivePointIndicesEXT */
+  {5295, 13219, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* PrimitiveLineIndicesEXT */
+  {5296, 13243, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PrimitiveTriangleIndicesEXT */
+  {5299, 13271, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* CullPrimitiveEXT */
+  {5319, 13288, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* LaunchIdKHR */
+  {5320, 13311, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* LaunchSizeKHR */
+  {5321, 13338, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* WorldRayOriginKHR */
+  {5322, 13373, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* WorldRayDirectionKHR */
+  {5323, 13414, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ObjectRayOriginKHR */
+  {5324, 13451, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ObjectRayDirectionKHR */
+  {5325, 13494, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* RayTminKHR */
+  {5326, 13515, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* RayTmaxKHR */
+  {5327, 13536, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* InstanceCustomIndexKHR */
+  {5330, 13581, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ObjectToWorldKHR */
+  {5331, 13614, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* WorldToObjectKHR */
+  {5332, 13647, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* HitTNV */
+  {5333, 13654, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* HitKindKHR */
+  {5334, 13675, 0, 221, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* CurrentRayTimeNV */
+  {5335, 13692, 0, 223, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* HitTriangleVertexPositionsKHR */
+  {5337, 13722, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* HitMicroTriangleVertexPositionsNV */
+  {5344, 13756, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* HitMicroTriangleVertexBarycentricsNV */
+  {5351, 13793, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* IncomingRayFlagsKHR */
+  {5352, 13832, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* RayGeometryIndexKHR */
+  {5359, 13852, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* HitIsSphereNV */
+  {5360, 13866, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* HitIsLSSNV */
+  {5361, 13877, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* HitSpherePositionNV */
+  {5374, 13897, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* WarpsPerSMNV */
+  {5375, 13910, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* SMCountNV */
+  {5376, 13920, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* WarpIDNV */
+  {5377, 13929, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* SMIDNV */
+  {5396, 13936, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* HitLSSPositionsNV */
+  {5405, 13954, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* HitKindFrontFacingMicroTriangleNV */
+  {5406, 13988, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* HitKindBackFacingMicroTriangleNV */
+  {5420, 14021, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* HitSphereRadiusNV */
+  {5421, 14039, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* HitLSSRadiiNV */
+  {5436, 14053, 0, 232, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ClusterIDNV */
+  {6021, 14065, 0, 234, 235, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CullMaskKHR */
+  {0, 14083, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CrossDevice */
+  {1, 14095, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Device */
+  {2, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Workgroup */
+  {3, 14102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Subgroup */
+  {4, 14111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Invocation */
+  {5, 14122, 0, 3, 0, 0, 0, 1, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* QueueFamily */
+  {6, 14149, 0, 225, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ShaderCallKHR */
+  {0, 14178, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Reduce */
+  {1, 14185, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* InclusiveScan */
+  {2, 14199, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ExclusiveScan */
+  {3, 14213, 0, 239, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ClusteredReduce */
+  {6, 14229, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* PartitionedReduceEXT */
+  {7, 14270, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PartitionedInclusiveScanEXT */
+  {8, 14325, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PartitionedExclusiveScanEXT */
+  {0, 14399, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* NoWait */
+  {1, 14406, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* WaitKernel */
+  {2, 14417, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* WaitWorkGroup */
+  {0, 14442, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Matrix */
+  {1, 14449, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Shader */
+  {2, 3627, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Geometry */
+  {3, 14456, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* Tessellation */
+  {4, 14469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Addresses */
+  {5, 14479, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Linkage */
+  {6, 3655, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Kernel */
+  {7, 14487, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Vector16 */
+  {8, 14496, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float16Buffer */
+  {9, 14510, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Float16 */
+  {10, 14518, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Float64 */
+  {11, 14526, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Int64 */
+  {12, 14532, 0, 241, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* Int64Atomics */
+  {13, 14545, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* ImageBasic */
+  {14, 14556, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImageReadWrite */
+  {15, 14571, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ImageMipmap */
+  {17, 14583, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Pipes */
+  {18, 14589, 0, 0, 243, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Groups */
+  {19, 14596, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DeviceEnqueue */
+  {20, 14610, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* LiteralSampler */
+  {21, 14625, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* AtomicStorage */
+  {22, 14639, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Int16 */
+  {23, 14645, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* TessellationPointSize */
+  {24, 14667, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* GeometryPointSize */
+  {25, 14685, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ImageGatherExtended */
+  {27, 14705, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* StorageImageMultisample */
+  {28, 14729, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* UniformBufferArrayDynamicIndexing */
+  {29, 14763, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SampledImageArrayDynamicIndexing */
+  {30, 14796, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* StorageBufferArrayDynamicIndexing */
+  {31, 14830, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* StorageImageArrayDynamicIndexing */
+  {32, 11667, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* ClipDistance */
+  {33, 11680, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CullDistance */
+  {34, 14863, 0, 244, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImageCubeArray */
+  {35, 14878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SampleRateShading */
+  {36, 14896, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ImageRect */
+  {37, 14906, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SampledRect */
+  {38, 14918, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* GenericPointer */
+  {39, 14933, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Int8 */
+  {40, 14938, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* InputAttachment */
+  {41, 14954, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SparseResidency */
+  {42, 312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* MinLod */
+  {43, 14970, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Sampled1D */
+  {44, 14980, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Image1D */
+  {45, 14988, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SampledCubeArray */
+  {46, 15005, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SampledBuffer */
+  {47, 15019, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ImageBuffer */
+  {48, 15031, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* ImageMSArray */
+  {49, 15044, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* StorageImageExtendedFormats */
+  {50, 15072, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* ImageQuery */
+  {51, 15083, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* DerivativeControl */
+  {52, 15101, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* InterpolationFunction */
+  {53, 15123, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TransformFeedback */
+  {54, 15141, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* GeometryStreams */
+  {55, 15157, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* StorageImageReadWithoutFormat */
+  {56, 15187, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* StorageImageWriteWithoutFormat */
+  {57, 15218, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* MultiViewport */
+  {58, 15232, 0, 245, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SubgroupDispatch */
+  {59, 15249, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* NamedBarrier */
+  {60, 15262, 0, 246, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* PipeStorage */
+  {61, 15274, 0, 0, 0, 0, 0, 0, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* GroupNonUniform */
+  {62, 15290, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* GroupNonUniformVote */
+  {63, 15310, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* GroupNonUniformArithmetic */
+  {64, 15336, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* GroupNonUniformBallot */
+  {65, 15358, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* GroupNonUniformShuffle */
+  {66, 15381, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* GroupNonUniformShuffleRelative */
+  {67, 15412, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* GroupNonUniformClustered */
+  {68, 15437, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* GroupNonUniformQuad */
+  {69, 15457, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ShaderLayer */
+  {70, 15469, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ShaderViewportIndex */
+  {71, 15489, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* UniformDecoration */
+  {4165, 15507, 0, 0, 248, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* CoreBuiltinsARM */
+  {4166, 15523, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* TileImageColorReadAccessEXT */
+  {4167, 15551, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* TileImageDepthReadAccessEXT */
+  {4168, 15579, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* TileImageStencilReadAccessEXT */
+  {4174, 15609, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* TensorsARM */
+  {4175, 15620, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* StorageTensorArrayDynamicIndexingARM */
+  {4176, 15657, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* StorageTensorArrayNonUniformIndexingARM */
+  {4191, 15697, 0, 0, 251, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* GraphARM */
+  {4201, 15706, 0, 0, 252, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* CooperativeMatrixLayoutsARM */
+  {4212, 15734, 0, 0, 253, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float8EXT */
+  {4213, 15744, 0, 254, 253, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* Float8CooperativeMatrixEXT */
+  {4228, 15771, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float6EXT */
+  {4229, 15781, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float4EXT */
+  {4230, 15791, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* Float8UnsignedE8M0EXT */
+  {4231, 15813, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* MXInt8EXT */
+  {4232, 15823, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* BitcastExtractEXT */
+  {4422, 15841, 0, 0, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FragmentShadingRateKHR */
+  {4423, 15864, 0, 0, 192, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SubgroupBallotKHR */
+  {4427, 15882, 0, 0, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DrawParameters */
+  {4428, 15897, 0, 0, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* WorkgroupMemoryExplicitLayoutKHR */
+  {4429, 15930, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 0}, /* WorkgroupMemoryExplicitLayout8BitAccessKHR */
+  {4430, 15973, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* WorkgroupMemoryExplicitLayout16BitAccessKHR */
+  {4431, 16017, 0, 0, 259, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SubgroupVoteKHR */
+  {4433, 16033, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* StorageBuffer16BitAccess */
+  {4434, 16086, 0, 261, 260, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* UniformAndStorageBuffer16BitAccess */
+  {4435, 16138, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* StoragePushConstant16 */
+  {4436, 16160, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* StorageInputOutput16 */
+  {4437, 16181, 0, 0, 203, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DeviceGroup */
+  {4439, 16193, 0, 0, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* MultiView */
+  {4441, 16203, 0, 0, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* VariablePointersStorageBuffer */
+  {4442, 16233, 0, 263, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* VariablePointers */
+  {4445, 16250, 0, 10, 264, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* AtomicStorageOps */
+  {4447, 16267, 0, 0, 50, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SampleMaskPostDepthCoverage */
+  {4448, 16295, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* StorageBuffer8BitAccess */
+  {4449, 16319, 0, 266, 265, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* UniformAndStorageBuffer8BitAccess */
+  {4450, 16353, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* StoragePushConstant8 */
+  {4464, 4704, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DenormPreserve */
+  {4465, 4719, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* DenormFlushToZero */
+  {4466, 4737, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SignedZeroInfNanPreserve */
+  {4467, 4762, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* RoundingModeRTE */
+  {4468, 4778, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* RoundingModeRTZ */
+  {4471, 16374, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RayQueryProvisionalKHR */
+  {4472, 16397, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* RayQueryKHR */
+  {4473, 16409, 0, 0, 268, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UntypedPointersKHR */
+  {4478, 16428, 0, 14, 269, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* RayTraversalPrimitiveCullingKHR */
+  {4479, 16460, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* RayTracingKHR */
+  {4484, 16474, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* TextureSampleWeightedQCOM */
+  {4485, 16500, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* TextureBoxFilterQCOM */
+  {4486, 16521, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* TextureBlockMatchQCOM */
+  {4495, 16543, 0, 0, 271, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* TileShadingQCOM */
+  {4496, 16559, 0, 272, 273, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* CooperativeMatrixConversionQCOM */
+  {4498, 16591, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TextureBlockMatch2QCOM */
+  {4539, 1229, 0, 0, 274, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MultipleWaitQueuesQCOM */
+  {4543, 16614, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ImageGatherLinearQCOM */
+  {4544, 16636, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* ImageGatherExtendedModesQCOM */
+  {5008, 16665, 0, 0, 276, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* Float16ImageAMD */
+  {5009, 16681, 0, 0, 277, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ImageGatherBiasLodAMD */
+  {5010, 16703, 0, 0, 278, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FragmentMaskAMD */
+  {5013, 16719, 0, 0, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* StencilExportEXT */
+  {5015, 16736, 0, 0, 279, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* ImageReadWriteLodAMD */
+  {5016, 16757, 0, 241, 280, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Int64ImageEXT */
+  {5055, 16771, 0, 0, 281, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ShaderClockKHR */
+  {5067, 16786, 0, 0, 282, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* ShaderEnqueueAMDX */
+  {5087, 16804, 0, 0, 283, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* QuadControlKHR */
+  {5112, 16819, 0, 0, 284, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Int4TypeINTEL */
+  {5114, 16833, 0, 285, 284, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* Int4CooperativeMatrixINTEL */
+  {5116, 16860, 0, 0, 287, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* BFloat16TypeKHR */
+  {5117, 16876, 0, 288, 287, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BFloat16DotProductKHR */
+  {5118, 16898, 0, 289, 287, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* BFloat16CooperativeMatrixKHR */
+  {5120, 16927, 0, 0, 291, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* AbortKHR */
+  {5128, 16936, 0, 292, 293, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* DescriptorHeapEXT */
+  {5146, 16954, 0, 0, 294, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ConstantDataKHR */
+  {5156, 16970, 0, 0, 295, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* PoisonFreezeKHR */
+  {5181, 16986, 0, 109, 296, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* WeakLinkageAMD */
+  {5249, 17001, 0, 117, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SampleMaskOverrideCoverageNV */
+  {5251, 17030, 0, 25, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* GeometryShaderPassthroughNV */
+  {5254, 17058, 0, 297, 298, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* ShaderViewportIndexLayerEXT */
+  {5255, 17113, 0, 300, 301, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* ShaderViewportMaskNV */
+  {5259, 17134, 0, 134, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ShaderStereoViewNV */
+  {5260, 17153, 0, 204, 302, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* PerViewAttributesNV */
+  {5265, 17173, 0, 0, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* FragmentFullyCoveredEXT */
+  {5266, 17197, 0, 0, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* MeshShadingNV */
+  {5282, 17211, 0, 0, 303, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ImageFootprintNV */
+  {5283, 17228, 0, 0, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* MeshShadingEXT */
+  {5284, 17243, 0, 0, 139, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FragmentBarycentricKHR */
+  {5288, 17288, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* ComputeDerivativeGroupQuadsKHR */
+  {5291, 17349, 0, 0, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* FragmentDensityEXT */
+  {5297, 17382, 0, 0, 304, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* GroupNonUniformPartitionedEXT */
+  {5301, 17441, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ShaderNonUniform */
+  {5302, 17478, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RuntimeDescriptorArray */
+  {5303, 17527, 0, 104, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* InputAttachmentArrayDynamicIndexing */
+  {5304, 17602, 0, 103, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* UniformTexelBufferArrayDynamicIndexing */
+  {5305, 17683, 0, 306, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* StorageTexelBufferArrayDynamicIndexing */
+  {5306, 17764, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* UniformBufferArrayNonUniformIndexing */
+  {5307, 17841, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SampledImageArrayNonUniformIndexing */
+  {5308, 17916, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* StorageBufferArrayNonUniformIndexing */
+  {5309, 17993, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* StorageImageArrayNonUniformIndexing */
+  {5310, 18068, 0, 307, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* InputAttachmentArrayNonUniformIndexing */
+  {5311, 18149, 0, 309, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* UniformTexelBufferArrayNonUniformIndexing */
+  {5312, 18236, 0, 311, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* StorageTexelBufferArrayNonUniformIndexing */
+  {5336, 18323, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* RayTracingPositionFetchKHR */
+  {5340, 18350, 0, 0, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RayTracingNV */
+  {5341, 18363, 0, 0, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RayTracingMotionBlurNV */
+  {5345, 18386, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* VulkanMemoryModel */
+  {5346, 18425, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* VulkanMemoryModelDeviceScope */
+  {5347, 18486, 0, 0, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* PhysicalStorageBufferAddresses */
+  {5350, 18551, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* ComputeDerivativeGroupLinearKHR */
+  {5353, 18614, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RayTracingProvisionalKHR */
+  {5357, 18639, 0, 0, 314, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* CooperativeMatrixNV */
+  {5363, 18659, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* FragmentShaderSampleInterlockEXT */
+  {5372, 18692, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* FragmentShaderShadingRateInterlockEXT */
+  {5373, 18730, 0, 0, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ShaderSMBuiltinsNV */
+  {5378, 18749, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* FragmentShaderPixelInterlockEXT */
+  {5379, 18781, 0, 0, 315, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* DemoteToHelperInvocation */
+  {5380, 18834, 0, 0, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* DisplacementMicromapNV */
+  {5381, 18857, 0, 0, 317, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* RayTracingOpacityMicromapKHR */
+  {5383, 18915, 0, 225, 319, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* ShaderInvocationReorderNV */
+  {5388, 18941, 0, 225, 320, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* ShaderInvocationReorderEXT */
+  {5390, 18968, 0, 0, 321, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* BindlessTextureNV */
+  {5391, 18986, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RayQueryPositionFetchKHR */
+  {5394, 19011, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* CooperativeVectorNV */
+  {5404, 19031, 0, 0, 323, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* AtomicFloat16VectorNV */
+  {5409, 19053, 0, 225, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* RayTracingDisplacementMicromapNV */
+  {5414, 19086, 0, 0, 324, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* RawAccessChainsNV */
+  {5418, 19104, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* RayTracingSpheresGeometryNV */
+  {5419, 19132, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* RayTracingLinearSweptSpheresGeometryNV */
+  {5423, 19171, 0, 0, 325, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* PushConstantBanksNV */
+  {5425, 19191, 0, 0, 326, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* LongVectorEXT */
+  {5426, 5613, 0, 0, 327, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* Shader64BitIndexingEXT */
+  {5429, 19205, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* CooperativeMatrixConversionsEXT */
+  {5430, 19237, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* CooperativeMatrixReductionsEXT */
+  {5431, 19298, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* CooperativeMatrixConversionsNV */
+  {5432, 19329, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* CooperativeMatrixPerElementOperationsEXT */
+  {5433, 19410, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* CooperativeMatrixTensorAddressingNV */
+  {5434, 19446, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* CooperativeMatrixBlockLoadsNV */
+  {5435, 19476, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* CooperativeVectorTrainingNV */
+  {5437, 19504, 0, 225, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* RayTracingClusterAccelerationStructureNV */
+  {5438, 19545, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* CooperativeMatrixGetCoordinateEXT */
+  {5439, 19579, 0, 0, 332, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TensorAddressingNV */
+  {5447, 19598, 0, 21, 333, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* CooperativeMatrixDecodeVectorNV */
+  {5568, 19630, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SubgroupShuffleINTEL */
+  {5569, 19651, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SubgroupBufferBlockIOINTEL */
+  {5570, 19678, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SubgroupImageBlockIOINTEL */
+  {5579, 19704, 0, 0, 335, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SubgroupImageMediaBlockIOINTEL */
+  {5582, 19735, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* RoundToInfinityINTEL */
+  {5583, 19756, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FloatingPointModeINTEL */
+  {5584, 19779, 0, 0, 337, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* IntegerFunctions2INTEL */
+  {5603, 19802, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* FunctionPointersINTEL */
+  {5604, 19824, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* IndirectReferencesINTEL */
+  {5606, 19848, 0, 0, 338, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* AsmINTEL */
+  {5612, 19857, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* AtomicFloat32MinMaxEXT */
+  {5613, 19880, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* AtomicFloat64MinMaxEXT */
+  {5616, 19903, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* AtomicFloat16MinMaxEXT */
+  {5617, 19926, 0, 340, 341, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* VectorComputeINTEL */
+  {5619, 19945, 0, 0, 341, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* VectorAnyINTEL */
+  {5629, 19960, 0, 0, 342, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ExpectAssumeKHR */
+  {5696, 19976, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SubgroupAvcMotionEstimationINTEL */
+  {5697, 20009, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SubgroupAvcMotionEstimationIntraINTEL */
+  {5698, 20047, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* SubgroupAvcMotionEstimationChromaINTEL */
+  {5817, 20086, 0, 0, 344, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* VariableLengthArrayINTEL */
+  {5821, 20111, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FunctionFloatControlINTEL */
+  {5824, 20137, 0, 0, 345, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* FPGAMemoryAttributesALTERA */
+  {5837, 20190, 0, 13, 347, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FPFastMathModeINTEL */
+  {5844, 20210, 0, 0, 348, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* ArbitraryPrecisionIntegersALTERA */
+  {5845, 20275, 0, 0, 350, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* ArbitraryPrecisionFloatingPointALTERA */
+  {5886, 20350, 0, 0, 352, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* UnstructuredLoopControlsINTEL */
+  {5888, 20380, 0, 0, 353, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FPGALoopControlsALTERA */
+  {5892, 20425, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* KernelAttributesINTEL */
+  {5897, 20447, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FPGAKernelAttributesINTEL */
+  {5898, 20473, 0, 0, 355, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* FPGAMemoryAccessesALTERA */
+  {5904, 20522, 0, 0, 357, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* FPGAClusterAttributesALTERA */
+  {5906, 20577, 0, 0, 359, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* LoopFuseALTERA */
+  {5908, 20606, 0, 0, 361, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FPGADSPControlALTERA */
+  {5910, 20647, 0, 0, 12, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MemoryAccessAliasingINTEL */
+  {5916, 20673, 0, 0, 363, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* FPGAInvocationPipeliningAttributesALTERA */
+  {5920, 20754, 0, 0, 365, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* FPGABufferLocationALTERA */
+  {5922, 20803, 0, 0, 367, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* ArbitraryPrecisionFixedPointALTERA */
+  {5935, 20872, 0, 0, 369, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* USMStorageClassesALTERA */
+  {5939, 20919, 0, 0, 371, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* RuntimeAlignedAttributeALTERA */
+  {5943, 20978, 0, 0, 373, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* IOPipesALTERA */
+  {5945, 21005, 0, 0, 375, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BlockingPipesALTERA */
+  {5948, 21044, 0, 0, 377, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FPGARegALTERA */
+  {6016, 21071, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* DotProductInputAll */
+  {6017, 21112, 0, 380, 379, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* DotProductInput4x8Bit */
+  {6018, 21159, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* DotProductInput4x8BitPacked */
+  {6019, 21218, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DotProduct */
+  {6020, 21243, 0, 0, 235, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RayCullMaskKHR */
+  {6022, 21258, 0, 0, 381, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* CooperativeMatrixKHR */
+  {6024, 21279, 0, 0, 382, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* ReplicatedCompositesEXT */
+  {6025, 21303, 0, 0, 383, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* BitInstructions */
+  {6026, 21319, 0, 247, 384, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* GroupNonUniformRotateKHR */
+  {6029, 21344, 0, 0, 385, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FloatControls2 */
+  {6030, 21359, 0, 0, 386, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* FMAKHR */
+  {6032, 21366, 0, 0, 387, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* RayTracingOpacityMicromapExecutionModeKHR */
+  {6033, 21408, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicFloat32AddEXT */
+  {6034, 21428, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicFloat64AddEXT */
+  {6089, 21448, 0, 0, 389, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* LongCompositesINTEL */
+  {6094, 1297, 0, 0, 390, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* OptNoneEXT */
+  {6095, 21468, 0, 0, 392, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicFloat16AddEXT */
+  {6114, 21488, 0, 0, 393, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* DebugInfoModuleINTEL */
+  {6115, 21509, 0, 0, 394, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* BFloat16ConversionINTEL */
+  {6141, 21533, 0, 0, 395, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SplitBarrierEXT */
+  {6144, 21567, 0, 0, 397, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ArithmeticFenceEXT */
+  {6150, 21586, 0, 152, 357, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* FPGAClusterAttributesV2ALTERA */
+  {6161, 21645, 0, 83, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* FPGAKernelAttributesv2INTEL */
+  {6162, 21673, 0, 0, 398, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TaskSequenceALTERA */
+  {6169, 21710, 0, 0, 400, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FPMaxErrorINTEL */
+  {6171, 21726, 0, 0, 401, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* FPGALatencyControlALTERA */
+  {6174, 21775, 0, 0, 403, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* FPGAArgumentInterfacesALTERA */
+  {6187, 21832, 0, 0, 405, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* GlobalVariableHostAccessINTEL */
+  {6189, 21862, 0, 0, 406, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* GlobalVariableFPGADecorationsALTERA */
+  {6220, 21933, 0, 0, 408, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SubgroupBufferPrefetchINTEL */
+  {6228, 21961, 0, 0, 409, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* Subgroup2DBlockIOINTEL */
+  {6229, 21984, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* Subgroup2DBlockTransformINTEL */
+  {6230, 22014, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* Subgroup2DBlockTransposeINTEL */
+  {6236, 22044, 0, 0, 411, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SubgroupMatrixMultiplyAccumulateINTEL */
+  {6241, 22082, 0, 0, 412, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* TernaryBitwiseFunctionINTEL */
+  {6243, 22110, 0, 413, 344, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* UntypedVariableLengthArrayINTEL */
+  {6245, 22142, 0, 0, 415, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SpecConditionalINTEL */
+  {6246, 22163, 0, 163, 415, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* FunctionVariantsINTEL */
+  {6257, 22185, 0, 0, 416, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* PredicatedIOINTEL */
+  {6265, 22203, 0, 0, 417, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RoundedDivideSqrtINTEL */
+  {6400, 22226, 0, 0, 418, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* GroupUniformArithmeticKHR */
+  {6425, 22252, 0, 0, 419, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* TensorFloat32RoundingINTEL */
+  {6427, 22279, 0, 0, 420, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* MaskedGatherScatterINTEL */
+  {6441, 22304, 0, 0, 421, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* CacheControlsINTEL */
+  {6460, 22323, 0, 0, 422, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* RegisterLimitsINTEL */
+  {6528, 22343, 0, 0, 423, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BindlessImagesINTEL */
+  {6912, 22363, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* DotProductFloat16AccFloat32VALVE */
+  {6913, 22396, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* DotProductFloat16AccFloat16VALVE */
+  {6914, 22429, 0, 288, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* DotProductBFloat16AccVALVE */
+  {6915, 22456, 0, 123, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* DotProductFloat8AccFloat32VALVE */
+  {7041, 11631, 0, 0, 426, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* IntrinsicSAMSUNG */
+  {0, 22509, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* RayQueryCandidateIntersectionKHR */
+  {1, 22542, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* RayQueryCommittedIntersectionKHR */
+  {0, 22609, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* RayQueryCommittedIntersectionNoneKHR */
+  {1, 22646, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* RayQueryCommittedIntersectionTriangleKHR */
+  {2, 22687, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* RayQueryCommittedIntersectionGeneratedKHR */
+  {0, 22763, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* RayQueryCandidateIntersectionTriangleKHR */
+  {1, 22804, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* RayQueryCandidateIntersectionAABBKHR */
+  {0, 22860, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* PackedVectorFormat4x8Bit */
+  {0, 22937, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* RowMajorKHR */
+  {1, 22949, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ColumnMajorKHR */
+  {4202, 22964, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RowBlockedInterleavedARM */
+  {4203, 22989, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* ColumnBlockedInterleavedARM */
+  {0, 23038, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* MatrixAKHR */
+  {1, 23049, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* MatrixBKHR */
+  {2, 23060, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* MatrixAccumulatorKHR */
+  {0, 23097, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Undefined */
+  {1, 8348, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Constant */
+  {2, 6766, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ClampToEdge */
+  {3, 6784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Repeat */
+  {4, 6791, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RepeatMirrored */
+  {0, 23135, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* InitOnDeviceReprogramALTERA */
+  {1, 23190, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* InitOnDeviceResetALTERA */
+  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UncachedINTEL */
+  {1, 23268, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CachedINTEL */
+  {2, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* StreamingINTEL */
+  {3, 23295, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* InvalidateAfterReadINTEL */
+  {4, 23320, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ConstCachedINTEL */
+  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UncachedINTEL */
+  {1, 23355, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* WriteThroughINTEL */
+  {2, 23373, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* WriteBackINTEL */
+  {3, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* StreamingINTEL */
+  {0, 23418, 0, 87, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* AutoINTEL */
+  {0, 23439, 0, 288, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* BFloat16KHR */
+  {4214, 23451, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float8E4M3EXT */
+  {4215, 23465, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float8E5M2EXT */
+  {4223, 23479, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float6E2M3EXT */
+  {4224, 23493, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float6E3M2EXT */
+  {4225, 23507, 0, 430, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float4E2M1EXT */
+  {4226, 15791, 0, 431, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* Float8UnsignedE8M0EXT */
+  {4227, 15813, 0, 432, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* MXInt8EXT */
+  {0, 23551, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* RowMajorNV */
+  {1, 23562, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ColumnMajorNV */
+  {2, 23576, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* InferencingOptimalNV */
+  {3, 23597, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TrainingOptimalNV */
+  {0, 23629, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float16NV */
+  {1, 23639, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float32NV */
+  {2, 23649, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float64NV */
+  {3, 23659, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SignedInt8NV */
+  {4, 23672, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SignedInt16NV */
+  {5, 23686, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SignedInt32NV */
+  {6, 23700, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SignedInt64NV */
+  {7, 23714, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* UnsignedInt8NV */
+  {8, 23729, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnsignedInt16NV */
+  {9, 23745, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnsignedInt32NV */
+  {10, 23761, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnsignedInt64NV */
+  {1000491000, 23777, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SignedInt8PackedNV */
+  {1000491001, 23796, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* UnsignedInt8PackedNV */
+  {1000491002, 23817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FloatE4M3NV */
+  {1000491003, 23829, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FloatE5M2NV */
+  {0, 23853, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Gather4x1QCOM */
+  {1, 23867, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* GatherDQCOM */
+  {2, 23879, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* GatherH2QCOM */
+  {3, 23892, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* GatherV2QCOM */
+  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Unspecified */
+  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Address */
+  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Boolean */
+  {4, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
+  {5, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Signed */
+  {6, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedChar */
+  {7, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Unsigned */
+  {8, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedChar */
+  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Class */
+  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Structure */
+  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Union */
+  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ConstType */
+  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* VolatileType */
+  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RestrictType */
+  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Deref */
+  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Plus */
+  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Minus */
+  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 10, 0}, /* PlusUconst */
+  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* BitPiece */
+  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Swap */
+  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Xderef */
+  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* StackValue */
+  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Constu */
+  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Unspecified */
+  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Address */
+  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Boolean */
+  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
+  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Signed */
+  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedChar */
+  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Unsigned */
+  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedChar */
+  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Class */
+  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Structure */
+  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Union */
+  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ConstType */
+  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* VolatileType */
+  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RestrictType */
+  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* AtomicType */
+  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Deref */
+  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Plus */
+  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Minus */
+  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 10, 0}, /* PlusUconst */
+  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* BitPiece */
+  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Swap */
+  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Xderef */
+  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* StackValue */
+  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Constu */
+  {9, 3636, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* Fragment */
+  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImportedModule */
+  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ImportedDeclaration */
+  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Unspecified */
+  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Address */
+  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Boolean */
+  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
+  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Signed */
+  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedChar */
+  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Unsigned */
+  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedChar */
+  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Class */
+  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Structure */
+  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Union */
+  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ConstType */
+  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* VolatileType */
+  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RestrictType */
+  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* AtomicType */
+  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Deref */
+  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Plus */
+  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Minus */
+  {3, 24132, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* PlusUconst */
+  {4, 24143, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* BitPiece */
+  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Swap */
+  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Xderef */
+  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* StackValue */
+  {8, 24175, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Constu */
+  {9, 3636, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* Fragment */
+  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImportedModule */
+  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ImportedDeclaration */
+  {0, 24255, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 5, 0}, /* OpNop */
+  {1, 24261, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 7, 2}, /* OpUndef */
+  {2, 24269, 138, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 17, 0}, /* OpSourceContinued */
+  {3, 24287, 139, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 8, 0}, /* OpSource */
+  {4, 24296, 143, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 17, 0}, /* OpSourceExtension */
+  {5, 24314, 144, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 6, 1}, /* OpName */
+  {6, 24321, 146, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 12, 1}, /* OpMemberName */
+  {7, 24334, 149, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_DEBUG, 8, 1}, /* OpString */
+  {8, 24343, 151, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 6, 1}, /* OpLine */
+  {10, 24350, 154, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_EXTENSION, 11, 0}, /* OpExtension */
+  {11, 24362, 155, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_EXTENSION, 15, 1}, /* OpExtInstImport */
+  {12, 24378, 157, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_EXTENSION, 9, 3}, /* OpExtInst */
+  {14, 24388, 162, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 13, 0}, /* OpMemoryModel */
+  {15, 24402, 164, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_MODE_SETTING, 12, 0}, /* OpEntryPoint */
+  {16, 24415, 168, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 15, 1}, /* OpExecutionMode */
+  {17, 24431, 170, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 12, 0}, /* OpCapability */
+  {19, 24444, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 10, 1}, /* OpTypeVoid */
+  {20, 24455, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 10, 1}, /* OpTypeBool */
+  {21, 24466, 172, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 9, 1}, /* OpTypeInt */
+  {22, 24476, 175, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 11, 1}, /* OpTypeFloat */
+  {23, 24488, 178, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12, 2}, /* OpTypeVector */
+  {24, 24501, 181, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12, 2}, /* OpTypeMatrix */
+  {25, 24514, 184, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 11, 2}, /* OpTypeImage */
+  {26, 24526, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 13, 1}, /* OpTypeSampler */
+  {27, 24540, 193, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 2}, /* OpTypeSampledImage */
+  {28, 24559, 195, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11, 3}, /* OpTypeArray */
+  {29, 24571, 198, 0, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 2}, /* OpTypeRuntimeArray */
+  {30, 24590, 200, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 12, 1}, /* OpTypeStruct */
+  {31, 24603, 202, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12, 1}, /* OpTypeOpaque */
+  {32, 24616, 204, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 13, 1}, /* OpTypePointer */
+  {33, 24630, 207, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 14, 2}, /* OpTypeFunction */
+  {34, 24645, 171, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11, 1}, /* OpTypeEvent */
+  {35, 24657, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypeDeviceEvent */
+  {36, 24675, 171, 246, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 15, 1}, /* OpTypeReserveId */
+  {37, 24691, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11, 1}, /* OpTypeQueue */
+  {38, 24703, 210, 246, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 10, 1}, /* OpTypePipe */
+  {39, 24714, 212, 433, 0, 2, 2, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 1}, /* OpTypeForwardPointer */
+  {41, 24735, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 14, 2}, /* OpConstantTrue */
+  {42, 24750, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 15, 2}, /* OpConstantFalse */
+  {43, 24766, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 10, 2}, /* OpConstant */
+  {44, 24777, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_CONSTANT, 19, 2}, /* OpConstantComposite */
+  {45, 24797, 220, 435, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 17, 2}, /* OpConstantSampler */
+  {46, 24815, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 14, 2}, /* OpConstantNull */
+  {48, 24830, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 18, 2}, /* OpSpecConstantTrue */
+  {49, 24849, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 19, 2}, /* OpSpecConstantFalse */
+  {50, 24869, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 14, 2}, /* OpSpecConstant */
+  {51, 24884, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 23, 2}, /* OpSpecConstantComposite */
+  {52, 24908, 225, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 16, 2}, /* OpSpecConstantOp */
+  {54, 24925, 228, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION, 10, 2}, /* OpFunction */
+  {55, 24936, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_FUNCTION, 19, 2}, /* OpFunctionParameter */
+  {56, 24956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_FUNCTION, 13, 0}, /* OpFunctionEnd */
+  {57, 24970, 232, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_FUNCTION, 14, 3}, /* OpFunctionCall */
+  {59, 24985, 236, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 10, 2}, /* OpVariable */
+  {60, 24996, 240, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 19, 5}, /* OpImageTexelPointer */
+  {61, 25016, 245, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 6, 3}, /* OpLoad */
+  {62, 25023, 249, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 7, 2}, /* OpStore */
+  {63, 25031, 252, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 12, 2}, /* OpCopyMemory */
+  {64, 25044, 256, 436, 0, 5, 3, 2, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 17, 3}, /* OpCopyMemorySized */
+  {65, 25062, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 13, 3}, /* OpAccessChain */
+  {66, 25076, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 21, 3}, /* OpInBoundsAccessChain */
+  {67, 25098, 265, 438, 0, 5, 4, 4, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 16, 4}, /* OpPtrAccessChain */
+  {68, 25115, 270, 0, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 13, 3}, /* OpArrayLength */
+  {69, 25129, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 24, 3}, /* OpGenericPtrMemSemantics */
+  {70, 25154, 265, 30, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 24, 4}, /* OpInBoundsPtrAccessChain */
+  {71, 25179, 277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 10, 1}, /* OpDecorate */
+  {72, 25190, 279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 16, 1}, /* OpMemberDecorate */
+  {73, 25207, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ANNOTATION, 17, 1}, /* OpDecorationGroup */
+  {74, 25225, 282, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_ANNOTATION, 15, 1}, /* OpGroupDecorate */
+  {75, 25241, 284, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_ANNOTATION, 21, 1}, /* OpGroupMemberDecorate */
+  {77, 25263, 286, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 22, 4}, /* OpVectorExtractDynamic */
+  {78, 25286, 290, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 21, 5}, /* OpVectorInsertDynamic */
+  {79, 25308, 295, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 15, 4}, /* OpVectorShuffle */
+  {80, 25324, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 20, 2}, /* OpCompositeConstruct */
+  {81, 25345, 300, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 18, 3}, /* OpCompositeExtract */
+  {82, 25364, 304, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 17, 4}, /* OpCompositeInsert */
+  {83, 25382, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 12, 3}, /* OpCopyObject */
+  {84, 25395, 312, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 11, 3}, /* OpTranspose */
+  {86, 25407, 315, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 14, 4}, /* OpSampledImage */
+  {87, 25422, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24, 4}, /* OpImageSampleImplicitLod */
+  {88, 25447, 324, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24, 4}, /* OpImageSampleExplicitLod */
+  {89, 25472, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 5}, /* OpImageSampleDrefImplicitLod */
+  {90, 25501, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 5}, /* OpImageSampleDrefExplicitLod */
+  {91, 25530, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 4}, /* OpImageSampleProjImplicitLod */
+  {92, 25559, 324, 0, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 4}, /* OpImageSampleProjExplicitLod */
+  {93, 25588, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 32, 5}, /* OpImageSampleProjDrefImplicitLod */
+  {94, 25621, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 32, 5}, /* OpImageSampleProjDrefExplicitLod */
+  {95, 25654, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 12, 4}, /* OpImageFetch */
+  {96, 25667, 346, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 13, 5}, /* OpImageGather */
+  {97, 25681, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17, 5}, /* OpImageDrefGather */
+  {98, 25699, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 11, 4}, /* OpImageRead */
+  {99, 25711, 352, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_IMAGE, 12, 3}, /* OpImageWrite */
+  {100, 25724, 356, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 7, 3}, /* OpImage */
+  {101, 25732, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 18, 3}, /* OpImageQueryFormat */
+  {102, 25751, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 17, 3}, /* OpImageQueryOrder */
+  {103, 25769, 362, 442, 0, 4, 4, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 19, 4}, /* OpImageQuerySizeLod */
+  {104, 25789, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 16, 3}, /* OpImageQuerySize */
+  {105, 25806, 366, 444, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 15, 4}, /* OpImageQueryLod */
+  {106, 25822, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 18, 3}, /* OpImageQueryLevels */
+  {107, 25841, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 19, 3}, /* OpImageQuerySamples */
+  {109, 25861, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertFToU */
+  {110, 25875, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertFToS */
+  {111, 25889, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertSToF */
+  {112, 25903, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertUToF */
+  {113, 25917, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10, 3}, /* OpUConvert */
+  {114, 25928, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10, 3}, /* OpSConvert */
+  {115, 25939, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10, 3}, /* OpFConvert */
+  {116, 25950, 379, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15, 3}, /* OpQuantizeToF16 */
+  {117, 25966, 274, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15, 3}, /* OpConvertPtrToU */
+  {118, 25982, 373, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 16, 3}, /* OpSatConvertSToU */
+  {119, 25999, 376, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 16, 3}, /* OpSatConvertUToS */
+  {120, 26016, 382, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15, 3}, /* OpConvertUToPtr */
+  {121, 26032, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18, 3}, /* OpPtrCastToGeneric */
+  {122, 26051, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18, 3}, /* OpGenericCastToPtr */
+  {123, 26070, 385, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONVERSION, 26, 3}, /* OpGenericCastToPtrExplicit */
+  {124, 26097, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 9, 3}, /* OpBitcast */
+  {126, 26107, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 9, 3}, /* OpSNegate */
+  {127, 26117, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 9, 3}, /* OpFNegate */
+  {128, 26127, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpIAdd */
+  {129, 26134, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFAdd */
+  {130, 26141, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpISub */
+  {131, 26148, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFSub */
+  {132, 26155, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpIMul */
+  {133, 26162, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFMul */
+  {134, 26169, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpUDiv */
+  {135, 26176, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpSDiv */
+  {136, 26183, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFDiv */
+  {137, 26190, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpUMod */
+  {138, 26197, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpSRem */
+  {139, 26204, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpSMod */
+  {140, 26211, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFRem */
+  {141, 26218, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFMod */
+  {142, 26225, 393, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpVectorTimesScalar */
+  {143, 26245, 397, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpMatrixTimesScalar */
+  {144, 26265, 401, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpVectorTimesMatrix */
+  {145, 26285, 405, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpMatrixTimesVector */
+  {146, 26305, 409, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpMatrixTimesMatrix */
+  {147, 26325, 413, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14, 4}, /* OpOuterProduct */
+  {148, 26340, 413, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 5, 4}, /* OpDot */
+  {149, 26346, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 11, 4}, /* OpIAddCarry */
+  {150, 26358, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 12, 4}, /* OpISubBorrow */
+  {151, 26371, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14, 4}, /* OpUMulExtended */
+  {152, 26386, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14, 4}, /* OpSMulExtended */
+  {154, 26401, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 5, 3}, /* OpAny */
+  {155, 26407, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 5, 3}, /* OpAll */
+  {156, 26413, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 7, 3}, /* OpIsNan */
+  {157, 26421, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 7, 3}, /* OpIsInf */
+  {158, 26429, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 10, 3}, /* OpIsFinite */
+  {159, 26440, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 10, 3}, /* OpIsNormal */
+  {160, 26451, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12, 3}, /* OpSignBitSet */
+  {161, 26464, 423, 13, 0, 4, 4, 1, 0, 0x10, 0x15, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 15, 4}, /* OpLessOrGreater */
+  {162, 26480, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 9, 4}, /* OpOrdered */
+  {163, 26490, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpUnordered */
+  {164, 26502, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpLogicalEqual */
+  {165, 26517, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 17, 4}, /* OpLogicalNotEqual */
+  {166, 26535, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpLogicalOr */
+  {167, 26547, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12, 4}, /* OpLogicalAnd */
+  {168, 26560, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12, 3}, /* OpLogicalNot */
+  {169, 26573, 427, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 8, 5}, /* OpSelect */
+  {170, 26582, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 8, 4}, /* OpIEqual */
+  {171, 26591, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpINotEqual */
+  {172, 26603, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpUGreaterThan */
+  {173, 26618, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpSGreaterThan */
+  {174, 26633, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpUGreaterThanEqual */
+  {175, 26653, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpSGreaterThanEqual */
+  {176, 26673, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpULessThan */
+  {177, 26685, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpSLessThan */
+  {178, 26697, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpULessThanEqual */
+  {179, 26714, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpSLessThanEqual */
+  {180, 26731, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpFOrdEqual */
+  {181, 26743, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 13, 4}, /* OpFUnordEqual */
+  {182, 26757, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpFOrdNotEqual */
+  {183, 26772, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpFUnordNotEqual */
+  {184, 26789, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpFOrdLessThan */
+  {185, 26804, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpFUnordLessThan */
+  {186, 26821, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 17, 4}, /* OpFOrdGreaterThan */
+  {187, 26839, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpFUnordGreaterThan */
+  {188, 26859, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpFOrdLessThanEqual */
+  {189, 26879, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 21, 4}, /* OpFUnordLessThanEqual */
+  {190, 26901, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 22, 4}, /* OpFOrdGreaterThanEqual */
+  {191, 26924, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 24, 4}, /* OpFUnordGreaterThanEqual */
+  {194, 26949, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 19, 4}, /* OpShiftRightLogical */
+  {195, 26969, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 22, 4}, /* OpShiftRightArithmetic */
+  {196, 26992, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18, 4}, /* OpShiftLeftLogical */
+  {197, 27011, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 11, 4}, /* OpBitwiseOr */
+  {198, 27023, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12, 4}, /* OpBitwiseXor */
+  {199, 27036, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12, 4}, /* OpBitwiseAnd */
+  {200, 27049, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 5, 3}, /* OpNot */
+  {201, 27055, 436, 445, 0, 6, 6, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 16, 6}, /* OpBitFieldInsert */
+  {202, 27072, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18, 5}, /* OpBitFieldSExtract */
+  {203, 27091, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18, 5}, /* OpBitFieldUExtract */
+  {204, 27110, 447, 445, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12, 3}, /* OpBitReverse */
+  {205, 27123, 447, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 10, 3}, /* OpBitCount */
+  {207, 27134, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 6, 3}, /* OpDPdx */
+  {208, 27141, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 6, 3}, /* OpDPdy */
+  {209, 27148, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 8, 3}, /* OpFwidth */
+  {210, 27157, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 10, 3}, /* OpDPdxFine */
+  {211, 27168, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 10, 3}, /* OpDPdyFine */
+  {212, 27179, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12, 3}, /* OpFwidthFine */
+  {213, 27192, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12, 3}, /* OpDPdxCoarse */
+  {214, 27205, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12, 3}, /* OpDPdyCoarse */
+  {215, 27218, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 14, 3}, /* OpFwidthCoarse */
+  {218, 27233, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 12, 0}, /* OpEmitVertex */
+  {219, 27246, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 14, 0}, /* OpEndPrimitive */
+  {220, 27261, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 18, 1}, /* OpEmitStreamVertex */
+  {221, 27280, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 20, 1}, /* OpEndStreamPrimitive */
+  {224, 27301, 454, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER, 16, 0}, /* OpControlBarrier */
+  {225, 27318, 457, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER, 15, 0}, /* OpMemoryBarrier */
+  {227, 27334, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicLoad */
+  {228, 27347, 464, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC, 13, 1}, /* OpAtomicStore */
+  {229, 27361, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 16, 3}, /* OpAtomicExchange */
+  {230, 27378, 474, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 23, 3}, /* OpAtomicCompareExchange */
+  {231, 27402, 474, 13, 0, 8, 8, 1, 0, 0x10, 0x13, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 27, 3}, /* OpAtomicCompareExchangeWeak */
+  {232, 27430, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 18, 3}, /* OpAtomicIIncrement */
+  {233, 27449, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 18, 3}, /* OpAtomicIDecrement */
+  {234, 27468, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicIAdd */
+  {235, 27481, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicISub */
+  {236, 27494, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicSMin */
+  {237, 27507, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicUMin */
+  {238, 27520, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicSMax */
+  {239, 27533, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicUMax */
+  {240, 27546, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 11, 3}, /* OpAtomicAnd */
+  {241, 27558, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 10, 3}, /* OpAtomicOr */
+  {242, 27569, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 11, 3}, /* OpAtomicXor */
+  {245, 27581, 482, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW, 5, 2}, /* OpPhi */
+  {246, 27587, 485, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 11, 2}, /* OpLoopMerge */
+  {247, 27599, 488, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 16, 1}, /* OpSelectionMerge */
+  {248, 27616, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 7, 1}, /* OpLabel */
+  {249, 27624, 490, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 8, 1}, /* OpBranch */
+  {250, 27633, 491, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW, 19, 3}, /* OpBranchConditional */
+  {251, 27653, 495, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW, 8, 2}, /* OpSwitch */
+  {252, 27662, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 6, 0}, /* OpKill */
+  {253, 27669, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 8, 0}, /* OpReturn */
+  {254, 27678, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 13, 1}, /* OpReturnValue */
+  {255, 27692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 13, 0}, /* OpUnreachable */
+  {256, 27706, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 15, 1}, /* OpLifetimeStart */
+  {257, 27722, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 14, 1}, /* OpLifetimeStop */
+  {259, 27737, 501, 13, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 16, 2}, /* OpGroupAsyncCopy */
+  {260, 27754, 509, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_GROUP, 17, 0}, /* OpGroupWaitEvents */
+  {261, 27772, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 10, 2}, /* OpGroupAll */
+  {262, 27783, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 10, 2}, /* OpGroupAny */
+  {263, 27794, 516, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 16, 2}, /* OpGroupBroadcast */
+  {264, 27811, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupIAdd */
+  {265, 27823, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupFAdd */
+  {266, 27835, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupFMin */
+  {267, 27847, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupUMin */
+  {268, 27859, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupSMin */
+  {269, 27871, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupFMax */
+  {270, 27883, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupUMax */
+  {271, 27895, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupSMax */
+  {274, 27907, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 10, 6}, /* OpReadPipe */
+  {275, 27918, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 11, 6}, /* OpWritePipe */
+  {276, 27930, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 18, 8}, /* OpReservedReadPipe */
+  {277, 27949, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19, 8}, /* OpReservedWritePipe */
+  {278, 27969, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 24, 6}, /* OpReserveReadPipePackets */
+  {279, 27994, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 25, 6}, /* OpReserveWritePipePackets */
+  {280, 28020, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE, 16, 4}, /* OpCommitReadPipe */
+  {281, 28037, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE, 17, 4}, /* OpCommitWritePipe */
+  {282, 28055, 550, 246, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 18, 3}, /* OpIsValidReserveId */
+  {283, 28074, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19, 5}, /* OpGetNumPipePackets */
+  {284, 28094, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19, 5}, /* OpGetMaxPipePackets */
+  {285, 28114, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE, 29, 2}, /* OpGroupReserveReadPipePackets */
+  {286, 28144, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE, 30, 2}, /* OpGroupReserveWritePipePackets */
+  {287, 28175, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE, 21, 0}, /* OpGroupCommitReadPipe */
+  {288, 28197, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE, 22, 0}, /* OpGroupCommitWritePipe */
+  {291, 28220, 570, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 15, 6}, /* OpEnqueueMarker */
+  {292, 28236, 576, 245, 0, 13, 12, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_DEVICE_SIDE_ENQUEUE, 15, 12}, /* OpEnqueueKernel */
+  {293, 28252, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 31, 7}, /* OpGetKernelNDrangeSubGroupCount */
+  {294, 28284, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 33, 7}, /* OpGetKernelNDrangeMaxSubGroupSize */
+  {295, 28318, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 24, 6}, /* OpGetKernelWorkGroupSize */
+  {296, 28343, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 41, 6}, /* OpGetKernelPreferredWorkGroupSizeMultiple */
+  {297, 28385, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 13, 1}, /* OpRetainEvent */
+  {298, 28399, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14, 1}, /* OpReleaseEvent */
+  {299, 28414, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 17, 2}, /* OpCreateUserEvent */
+  {300, 28432, 603, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14, 3}, /* OpIsValidEvent */
+  {301, 28447, 606, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 20, 2}, /* OpSetUserEventStatus */
+  {302, 28468, 608, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 27, 3}, /* OpCaptureEventProfilingInfo */
+  {303, 28496, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 17, 2}, /* OpGetDefaultQueue */
+  {304, 28514, 611, 245, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14, 5}, /* OpBuildNDRange */
+  {305, 28529, 319, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 30, 4}, /* OpImageSparseSampleImplicitLod */
+  {306, 28560, 324, 449, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 30, 4}, /* OpImageSparseSampleExplicitLod */
+  {307, 28591, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 5}, /* OpImageSparseSampleDrefImplicitLod */
+  {308, 28626, 335, 449, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 5}, /* OpImageSparseSampleDrefExplicitLod */
+  {309, 28661, 319, 449, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 4}, /* OpImageSparseSampleProjImplicitLod */
+  {310, 28696, 324, 449, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 4}, /* OpImageSparseSampleProjExplicitLod */
+  {311, 28731, 329, 449, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 38, 5}, /* OpImageSparseSampleProjDrefImplicitLod */
+  {312, 28770, 335, 449, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 38, 5}, /* OpImageSparseSampleProjDrefExplicitLod */
+  {313, 28809, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 18, 4}, /* OpImageSparseFetch */
+  {314, 28828, 346, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 19, 5}, /* OpImageSparseGather */
+  {315, 28848, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 23, 5}, /* OpImageSparseDrefGather */
+  {316, 28872, 616, 449, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 27, 3}, /* OpImageSparseTexelsResident */
+  {317, 28900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEBUG, 8, 0}, /* OpNoLine */
+  {318, 28909, 459, 13, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 22, 3}, /* OpAtomicFlagTestAndSet */
+  {319, 28932, 619, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC, 17, 1}, /* OpAtomicFlagClear */
+  {320, 28950, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17, 4}, /* OpImageSparseRead */
+  {321, 28968, 274, 30, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 8, 3}, /* OpSizeOf */
+  {322, 28977, 171, 450, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypePipeStorage */
+  {323, 28995, 622, 450, 0, 5, 5, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 21, 2}, /* OpConstantPipeStorage */
+  {324, 29017, 627, 450, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 27, 3}, /* OpCreatePipeFromPipeStorage */
+  {325, 29045, 630, 44, 0, 7, 7, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 36, 7}, /* OpGetKernelLocalSizeForSubgroupCount */
+  {326, 29082, 596, 44, 0, 6, 6, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 26, 6}, /* OpGetKernelMaxNumSubgroups */
+  {327, 29109, 171, 451, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 1}, /* OpTypeNamedBarrier */
+  {328, 29128, 637, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BARRIER, 24, 3}, /* OpNamedBarrierInitialize */
+  {329, 29153, 640, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, 0, CLASS_BARRIER, 20, 1}, /* OpMemoryNamedBarrier */
+  {330, 29174, 643, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_DEBUG, 17, 0}, /* OpModuleProcessed */
+  {331, 29192, 168, 0, 0, 2, 2, 0, 0, 0x12, NO_VERSION, 0, CLASS_MODE_SETTING, 17, 1}, /* OpExecutionModeId */
+  {332, 29210, 277, 0, 148, 2, 2, 0, 1, 0x12, NO_VERSION, 0, CLASS_ANNOTATION, 12, 1}, /* OpDecorateId */
+  {333, 29223, 644, 247, 0, 3, 3, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 22, 2}, /* OpGroupNonUniformElect */
+  {334, 29246, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 20, 2}, /* OpGroupNonUniformAll */
+  {335, 29267, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 20, 2}, /* OpGroupNonUniformAny */
+  {336, 29288, 647, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 25, 2}, /* OpGroupNonUniformAllEqual */
+  {337, 29314, 651, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformBroadcast */
+  {338, 29341, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 31, 2}, /* OpGroupNonUniformBroadcastFirst */
+  {339, 29373, 512, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 23, 2}, /* OpGroupNonUniformBallot */
+  {340, 29397, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformInverseBallot */
+  {341, 29428, 656, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 33, 2}, /* OpGroupNonUniformBallotBitExtract */
+  {342, 29462, 661, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 31, 2}, /* OpGroupNonUniformBallotBitCount */
+  {343, 29494, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformBallotFindLSB */
+  {344, 29525, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformBallotFindMSB */
+  {345, 29556, 651, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 24, 2}, /* OpGroupNonUniformShuffle */
+  {346, 29581, 666, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformShuffleXor */
+  {347, 29609, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformShuffleUp */
+  {348, 29636, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 28, 2}, /* OpGroupNonUniformShuffleDown */
+  {349, 29665, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformIAdd */
+  {350, 29687, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFAdd */
+  {351, 29709, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformIMul */
+  {352, 29731, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFMul */
+  {353, 29753, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformSMin */
+  {354, 29775, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformUMin */
+  {355, 29797, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFMin */
+  {356, 29819, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformSMax */
+  {357, 29841, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformUMax */
+  {358, 29863, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFMax */
+  {359, 29885, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformBitwiseAnd */
+  {360, 29913, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformBitwiseOr */
+  {361, 29940, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformBitwiseXor */
+  {362, 29968, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformLogicalAnd */
+  {363, 29996, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformLogicalOr */
+  {364, 30023, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformLogicalXor */
+  {365, 30051, 656, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformQuadBroadcast */
+  {366, 30082, 682, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 25, 2}, /* OpGroupNonUniformQuadSwap */
+  {400, 30108, 309, 0, 0, 3, 3, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 13, 3}, /* OpCopyLogical */
+  {401, 30122, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 10, 4}, /* OpPtrEqual */
+  {402, 30133, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 13, 4}, /* OpPtrNotEqual */
+  {403, 30147, 389, 460, 0, 4, 4, 3, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 9, 4}, /* OpPtrDiff */
+  {4160, 30157, 687, 45, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 3}, /* OpColorAttachmentReadEXT */
+  {4161, 30182, 691, 46, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 2}, /* OpDepthAttachmentReadEXT */
+  {4162, 30207, 691, 47, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 26, 2}, /* OpStencilAttachmentReadEXT */
+  {4163, 30234, 694, 23, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 15, 2}, /* OpTypeTensorARM */
+  {4164, 30250, 698, 23, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_TENSOR, 15, 4}, /* OpTensorReadARM */
+  {4165, 30266, 703, 23, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_TENSOR, 16, 3}, /* OpTensorWriteARM */
+  {4166, 30283, 707, 23, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TENSOR, 20, 4}, /* OpTensorQuerySizeARM */
+  {4181, 30304, 711, 463, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GRAPH, 18, 2}, /* OpGraphConstantARM */
+  {4182, 30323, 714, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_GRAPH, 20, 1}, /* OpGraphEntryPointARM */
+  {4183, 30344, 136, 463, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GRAPH, 10, 2}, /* OpGraphARM */
+  {4184, 30355, 717, 463, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_GRAPH, 15, 3}, /* OpGraphInputARM */
+  {4185, 30371, 721, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_GRAPH, 19, 2}, /* OpGraphSetOutputARM */
+  {4186, 30391, 0, 463, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GRAPH, 13, 0}, /* OpGraphEndARM */
+  {4190, 30405, 724, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 14, 1}, /* OpTypeGraphARM */
+  {4195, 30420, 727, 464, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 19, 4}, /* OpBitcastExtractEXT */
+  {4416, 30440, 0, 0, 465, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 21, 0}, /* OpTerminateInvocation */
+  {4417, 30462, 731, 292, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 23, 1}, /* OpTypeUntypedPointerKHR */
+  {4418, 30486, 733, 292, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 20, 2}, /* OpUntypedVariableKHR */
+  {4419, 30507, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 23, 4}, /* OpUntypedAccessChainKHR */
+  {4420, 30531, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 31, 4}, /* OpUntypedInBoundsAccessChainKHR */
+  {4421, 30563, 743, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 19, 3}, /* OpSubgroupBallotKHR */
+  {4422, 30583, 379, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 28, 3}, /* OpSubgroupFirstInvocationKHR */
+  {4423, 30612, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 26, 5}, /* OpUntypedPtrAccessChainKHR */
+  {4424, 30639, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 34, 5}, /* OpUntypedInBoundsPtrAccessChainKHR */
+  {4425, 30674, 752, 292, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 23, 4}, /* OpUntypedArrayLengthKHR */
+  {4426, 30698, 757, 292, 0, 5, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY, 20, 2}, /* OpUntypedPrefetchKHR */
+  {4427, 30719, 762, 467, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 8, 5}, /* OpFmaKHR */
+  {4428, 30728, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 16, 3}, /* OpSubgroupAllKHR */
+  {4429, 30745, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 16, 3}, /* OpSubgroupAnyKHR */
+  {4430, 30762, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 21, 3}, /* OpSubgroupAllEqualKHR */
+  {4431, 30784, 767, 469, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 26, 2}, /* OpGroupNonUniformRotateKHR */
+  {4432, 30811, 773, 466, 192, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 27, 4}, /* OpSubgroupReadInvocationKHR */
+  {4433, 30839, 157, 0, 470, 5, 4, 0, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_EXTENSION, 27, 3}, /* OpExtInstWithForwardRefsKHR */
+  {4434, 30867, 777, 292, 0, 11, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 26, 9}, /* OpUntypedGroupAsyncCopyKHR */
+  {4445, 30894, 788, 225, 226, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 11}, /* OpTraceRayKHR */
+  {4446, 30908, 799, 225, 226, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* OpExecuteCallableKHR */
+  {4447, 30929, 801, 471, 473, 3, 3, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpConvertUToAccelerationStructureKHR */
+  {4448, 30966, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* OpIgnoreIntersectionKHR */
+  {4449, 30990, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* OpTerminateRayKHR */
+  {4450, 31008, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 6, 4}, /* OpSDot */
+  {4451, 31025, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 6, 4}, /* OpUDot */
+  {4452, 31042, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 7, 4}, /* OpSUDot */
+  {4453, 31061, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 12, 5}, /* OpSDotAccSat */
+  {4454, 31090, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 12, 5}, /* OpUDotAccSat */
+  {4455, 31119, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 13, 5}, /* OpSUDotAccSat */
+  {4456, 31150, 815, 272, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 26, 2}, /* OpTypeCooperativeMatrixKHR */
+  {4457, 31177, 821, 272, 0, 6, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 26, 4}, /* OpCooperativeMatrixLoadKHR */
+  {4458, 31204, 827, 272, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 27, 3}, /* OpCooperativeMatrixStoreKHR */
+  {4459, 31232, 832, 272, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 28, 5}, /* OpCooperativeMatrixMulAddKHR */
+  {4460, 31261, 838, 272, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 28, 3}, /* OpCooperativeMatrixLengthKHR */
+  {4461, 31290, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 31, 3}, /* OpConstantCompositeReplicateEXT */
+  {4462, 31322, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 35, 3}, /* OpSpecConstantCompositeReplicateEXT */
+  {4463, 31358, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 32, 3}, /* OpCompositeConstructReplicateEXT */
+  {4472, 31391, 171, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypeRayQueryKHR */
+  {4473, 31409, 841, 427, 267, 8, 8, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 8}, /* OpRayQueryInitializeKHR */
+  {4474, 31433, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 1}, /* OpRayQueryTerminateKHR */
+  {4475, 31456, 850, 427, 267, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 2}, /* OpRayQueryGenerateIntersectionKHR */
+  {4476, 31490, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 1}, /* OpRayQueryConfirmIntersectionKHR */
+  {4477, 31523, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* OpRayQueryProceedKHR */
+  {4479, 31544, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 4}, /* OpRayQueryGetIntersectionTypeKHR */
+  {4480, 31577, 859, 477, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 25, 5}, /* OpImageSampleWeightedQCOM */
+  {4481, 31603, 864, 478, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 20, 5}, /* OpImageBoxFilterQCOM */
+  {4482, 31624, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 7}, /* OpImageBlockMatchSSDQCOM */
+  {4483, 31649, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 7}, /* OpImageBlockMatchSADQCOM */
+  {4497, 31674, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18, 3}, /* OpBitCastArrayQCOM */
+  {4500, 31693, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchWindowSSDQCOM */
+  {4501, 31724, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchWindowSADQCOM */
+  {4502, 31755, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchGatherSSDQCOM */
+  {4503, 31786, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchGatherSADQCOM */
+  {4540, 31817, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 31, 3}, /* OpCompositeConstructCoopMatQCOM */
+  {4541, 31849, 886, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 29, 3}, /* OpCompositeExtractCoopMatQCOM */
+  {4542, 31879, 889, 480, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 21, 4}, /* OpExtractSubArrayQCOM */
+  {4545, 31901, 893, 482, 0, 7, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17, 6}, /* OpImageGatherQCOM */
+  {5000, 31919, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupIAddNonUniformAMD */
+  {5001, 31944, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupFAddNonUniformAMD */
+  {5002, 31969, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupFMinNonUniformAMD */
+  {5003, 31994, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupUMinNonUniformAMD */
+  {5004, 32019, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupSMinNonUniformAMD */
+  {5005, 32044, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupFMaxNonUniformAMD */
+  {5006, 32069, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupUMaxNonUniformAMD */
+  {5007, 32094, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupSMaxNonUniformAMD */
+  {5011, 32119, 900, 484, 278, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 4}, /* OpFragmentMaskFetchAMD */
+  {5012, 32142, 904, 484, 278, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 5}, /* OpFragmentFetchAMD */
+  {5056, 32161, 909, 485, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 14, 2}, /* OpReadClockKHR */
+  {5074, 32176, 912, 61, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 2}, /* OpAllocateNodePayloadsAMDX */
+  {5075, 32203, 917, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 1}, /* OpEnqueueNodePayloadsAMDX */
+  {5076, 32229, 918, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 26, 2}, /* OpTypeNodePayloadArrayAMDX */
+  {5078, 32256, 920, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpFinishWritingNodePayloadAMDX */
+  {5090, 32287, 923, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpNodePayloadArrayLengthAMDX */
+  {5101, 32316, 926, 61, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 4}, /* OpIsNodePayloadValidAMDX */
+  {5103, 32341, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_CONSTANT, 20, 1}, /* OpConstantStringAMDX */
+  {5104, 32362, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 24, 1}, /* OpSpecConstantStringAMDX */
+  {5110, 32387, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 27, 3}, /* OpGroupNonUniformQuadAllKHR */
+  {5111, 32415, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 27, 3}, /* OpGroupNonUniformQuadAnyKHR */
+  {5115, 32443, 731, 128, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 15, 1}, /* OpTypeBufferEXT */
+  {5119, 32459, 932, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 18, 3}, /* OpBufferPointerEXT */
+  {5121, 32478, 935, 486, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 10, 2}, /* OpAbortKHR */
+  {5126, 32489, 937, 128, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 29, 6}, /* OpUntypedImageTexelPointerEXT */
+  {5127, 32519, 279, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_ANNOTATION, 21, 1}, /* OpMemberDecorateIdEXT */
+  {5129, 32541, 838, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 19, 3}, /* OpConstantSizeOfEXT */
+  {5147, 32561, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_CONSTANT, 17, 2}, /* OpConstantDataKHR */
+  {5148, 32579, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 21, 2}, /* OpSpecConstantDataKHR */
+  {5158, 32601, 136, 65, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11, 2}, /* OpPoisonKHR */
+  {5159, 32613, 379, 65, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11, 3}, /* OpFreezeKHR */
+  {5249, 32625, 946, 487, 0, 14, 14, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 14}, /* OpHitObjectRecordHitMotionNV */
+  {5250, 32654, 960, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 13}, /* OpHitObjectRecordHitWithIndexMotionNV */
+  {5251, 32692, 973, 487, 0, 7, 7, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 7}, /* OpHitObjectRecordMissMotionNV */
+  {5252, 32722, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 3}, /* OpHitObjectGetWorldToObjectNV */
+  {5253, 32752, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 3}, /* OpHitObjectGetObjectToWorldNV */
+  {5254, 32782, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* OpHitObjectGetObjectRayDirectionNV */
+  {5255, 32817, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpHitObjectGetObjectRayOriginNV */
+  {5256, 32849, 983, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 13}, /* OpHitObjectTraceRayMotionNV */
+  {5257, 32877, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpHitObjectGetShaderRecordBufferHandleNV */
+  {5258, 32918, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 3}, /* OpHitObjectGetShaderBindingTableRecordIndexNV */
+  {5259, 32964, 996, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 1}, /* OpHitObjectRecordEmptyNV */
+  {5260, 32989, 997, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 12}, /* OpHitObjectTraceRayNV */
+  {5261, 33011, 1009, 95, 0, 13, 13, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 13}, /* OpHitObjectRecordHitNV */
+  {5262, 33034, 1022, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 12}, /* OpHitObjectRecordHitWithIndexNV */
+  {5263, 33066, 1034, 95, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 6}, /* OpHitObjectRecordMissNV */
+  {5264, 33090, 1040, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 2}, /* OpHitObjectExecuteShaderNV */
+  {5265, 33117, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 3}, /* OpHitObjectGetCurrentTimeNV */
+  {5266, 33145, 1042, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 2}, /* OpHitObjectGetAttributesNV */
+  {5267, 33172, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpHitObjectGetHitKindNV */
+  {5268, 33196, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetPrimitiveIndexNV */
+  {5269, 33227, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 3}, /* OpHitObjectGetGeometryIndexNV */
+  {5270, 33257, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpHitObjectGetInstanceIdNV */
+  {5271, 33284, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 3}, /* OpHitObjectGetInstanceCustomIndexNV */
+  {5272, 33320, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 3}, /* OpHitObjectGetWorldRayDirectionNV */
+  {5273, 33354, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetWorldRayOriginNV */
+  {5274, 33385, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpHitObjectGetRayTMaxNV */
+  {5275, 33409, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpHitObjectGetRayTMinNV */
+  {5276, 33433, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* OpHitObjectIsEmptyNV */
+  {5277, 33454, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 3}, /* OpHitObjectIsHitNV */
+  {5278, 33473, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpHitObjectIsMissNV */
+  {5279, 33493, 1044, 95, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 1}, /* OpReorderThreadWithHitObjectNV */
+  {5280, 33524, 1047, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 2}, /* OpReorderThreadWithHintNV */
+  {5281, 33550, 171, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypeHitObjectNV */
+  {5283, 33568, 1049, 489, 303, 7, 6, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24, 6}, /* OpImageSampleFootprintNV */
+  {5288, 33593, 1056, 490, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 3}, /* OpTypeVectorIdEXT */
+  {5289, 33637, 1059, 492, 0, 13, 11, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 30, 11}, /* OpCooperativeVectorMatrixMulNV */
+  {5290, 33668, 1072, 493, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 6}, /* OpCooperativeVectorOuterProductAccumulateNV */
+  {5291, 33712, 1079, 493, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpCooperativeVectorReduceSumAccumulateNV */
+  {5292, 33753, 1082, 492, 0, 16, 14, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 33, 14}, /* OpCooperativeVectorMatrixMulAddNV */
+  {5293, 33787, 312, 494, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 32, 3}, /* OpCooperativeMatrixConvertUseEXT */
+  {5294, 33849, 1098, 29, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 3}, /* OpEmitMeshTasksEXT */
+  {5295, 33868, 1102, 29, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* OpSetMeshOutputsEXT */
+  {5296, 33888, 379, 240, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 29, 3}, /* OpGroupNonUniformPartitionEXT */
+  {5299, 33947, 1104, 26, 137, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 2}, /* OpWritePackedPrimitiveIndices4x8NV */
+  {5300, 33982, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 7}, /* OpFetchMicroTriangleVertexPositionNV */
+  {5301, 34019, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 7}, /* OpFetchMicroTriangleVertexBarycentricNV */
+  {5302, 34059, 1113, 492, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 25, 4}, /* OpCooperativeVectorLoadNV */
+  {5303, 34085, 1118, 492, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 26, 3}, /* OpCooperativeVectorStoreNV */
+  {5304, 34112, 1122, 97, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* OpHitObjectRecordFromQueryEXT */
+  {5305, 34142, 1127, 97, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 7}, /* OpHitObjectRecordMissEXT */
+  {5306, 34167, 1134, 497, 0, 8, 8, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 8}, /* OpHitObjectRecordMissMotionEXT */
+  {5307, 34198, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 3}, /* OpHitObjectGetIntersectionTriangleVertexPositionsEXT */
+  {5308, 34251, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* OpHitObjectGetRayFlagsEXT */
+  {5309, 34277, 1142, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 2}, /* OpHitObjectSetShaderBindingTableRecordIndexEXT */
+  {5310, 34324, 1144, 97, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 2}, /* OpHitObjectReorderExecuteShaderEXT */
+  {5311, 34359, 1148, 97, 0, 14, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 12}, /* OpHitObjectTraceReorderExecuteEXT */
+  {5312, 34393, 1162, 497, 0, 15, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 13}, /* OpHitObjectTraceMotionReorderExecuteEXT */
+  {5313, 34433, 171, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 1}, /* OpTypeHitObjectEXT */
+  {5314, 34452, 1047, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 2}, /* OpReorderThreadWithHintEXT */
+  {5315, 34479, 1044, 97, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 1}, /* OpReorderThreadWithHitObjectEXT */
+  {5316, 34511, 1177, 97, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 12}, /* OpHitObjectTraceRayEXT */
+  {5317, 34534, 1189, 497, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 13}, /* OpHitObjectTraceRayMotionEXT */
+  {5318, 34563, 996, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 1}, /* OpHitObjectRecordEmptyEXT */
+  {5319, 34589, 1040, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 2}, /* OpHitObjectExecuteShaderEXT */
+  {5320, 34617, 980, 497, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpHitObjectGetCurrentTimeEXT */
+  {5321, 34646, 1042, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 2}, /* OpHitObjectGetAttributesEXT */
+  {5322, 34674, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetHitKindEXT */
+  {5323, 34699, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpHitObjectGetPrimitiveIndexEXT */
+  {5324, 34731, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetGeometryIndexEXT */
+  {5325, 34762, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 3}, /* OpHitObjectGetInstanceIdEXT */
+  {5326, 34790, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpHitObjectGetInstanceCustomIndexEXT */
+  {5327, 34827, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 3}, /* OpHitObjectGetObjectRayOriginEXT */
+  {5328, 34860, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 3}, /* OpHitObjectGetObjectRayDirectionEXT */
+  {5329, 34896, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* OpHitObjectGetWorldRayDirectionEXT */
+  {5330, 34931, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpHitObjectGetWorldRayOriginEXT */
+  {5331, 34963, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetObjectToWorldEXT */
+  {5332, 34994, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetWorldToObjectEXT */
+  {5333, 35025, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetRayTMaxEXT */
+  {5334, 35050, 1202, 27, 93, 4, 4, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 4}, /* OpReportIntersectionKHR */
+  {5335, 35097, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* OpIgnoreIntersectionNV */
+  {5336, 35120, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* OpTerminateRayNV */
+  {5337, 35137, 1206, 219, 220, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 11}, /* OpTraceNV */
+  {5338, 35147, 1217, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 12}, /* OpTraceMotionNV */
+  {5339, 35163, 1229, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 12}, /* OpTraceRayMotionNV */
+  {5340, 35182, 855, 499, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 4}, /* OpRayQueryGetIntersectionTriangleVertexPositionsKHR */
+  {5341, 35234, 171, 500, 504, 1, 1, 4, 4, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 30, 1}, /* OpTypeAccelerationStructureKHR */
+  {5344, 35295, 1241, 219, 220, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* OpExecuteCallableNV */
+  {5345, 35315, 855, 232, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 4}, /* OpRayQueryGetIntersectionClusterIdNV */
+  {5346, 35377, 980, 232, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* OpHitObjectGetClusterIdNV */
+  {5347, 35403, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetRayTMinEXT */
+  {5348, 35428, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 3}, /* OpHitObjectGetShaderBindingTableRecordIndexEXT */
+  {5349, 35475, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 3}, /* OpHitObjectGetShaderRecordBufferHandleEXT */
+  {5350, 35517, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpHitObjectIsEmptyEXT */
+  {5351, 35539, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpHitObjectIsHitEXT */
+  {5352, 35559, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* OpHitObjectIsMissEXT */
+  {5358, 35580, 1243, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 25, 2}, /* OpTypeCooperativeMatrixNV */
+  {5359, 35606, 1248, 508, 314, 6, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 5}, /* OpCooperativeMatrixLoadNV */
+  {5360, 35632, 1254, 508, 314, 5, 4, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 4}, /* OpCooperativeMatrixStoreNV */
+  {5361, 35659, 1259, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 5}, /* OpCooperativeMatrixMulAddNV */
+  {5362, 35687, 838, 508, 314, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 3}, /* OpCooperativeMatrixLengthNV */
+  {5363, 35715, 1264, 509, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 35, 4}, /* OpCooperativeMatrixGetCoordinateEXT */
+  {5364, 35751, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* OpBeginInvocationInterlockEXT */
+  {5365, 35781, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* OpEndInvocationInterlockEXT */
+  {5366, 35809, 1268, 513, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION, 28, 3}, /* OpCooperativeMatrixReduceEXT */
+  {5367, 35866, 1273, 20, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 31, 5}, /* OpCooperativeMatrixLoadTensorNV */
+  {5368, 35898, 1280, 20, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 32, 3}, /* OpCooperativeMatrixStoreTensorNV */
+  {5369, 35931, 1285, 514, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_FUNCTION, 34, 4}, /* OpCooperativeMatrixPerElementOpEXT */
+  {5370, 36000, 1290, 515, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 20, 3}, /* OpTypeTensorLayoutNV */
+  {5371, 36021, 1293, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 18, 3}, /* OpTypeTensorViewNV */
+  {5372, 36040, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 2}, /* OpCreateTensorLayoutNV */
+  {5373, 36063, 1297, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 28, 3}, /* OpTensorLayoutSetDimensionNV */
+  {5374, 36092, 1301, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 25, 3}, /* OpTensorLayoutSetStrideNV */
+  {5375, 36118, 1305, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 21, 3}, /* OpTensorLayoutSliceNV */
+  {5376, 36140, 1309, 515, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* OpTensorLayoutSetClampValueNV */
+  {5377, 36170, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* OpCreateTensorViewNV */
+  {5378, 36191, 1313, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 26, 3}, /* OpTensorViewSetDimensionNV */
+  {5379, 36218, 1317, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 23, 3}, /* OpTensorViewSetStrideNV */
+  {5380, 36242, 0, 516, 0, 0, 0, 1, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 26, 0}, /* OpDemoteToHelperInvocation */
+  {5381, 36299, 136, 516, 315, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 2}, /* OpIsHelperInvocationEXT */
+  {5382, 36323, 1321, 515, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 7}, /* OpTensorViewSetClipNV */
+  {5384, 36345, 1328, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 28, 3}, /* OpTensorLayoutSetBlockSizeNV */
+  {5390, 36374, 312, 517, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 30, 3}, /* OpCooperativeMatrixTransposeNV */
+  {5391, 36405, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpConvertUToImageNV */
+  {5392, 36425, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpConvertUToSamplerNV */
+  {5393, 36447, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpConvertImageToUNV */
+  {5394, 36467, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpConvertSamplerToUNV */
+  {5395, 36489, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpConvertUToSampledImageNV */
+  {5396, 36516, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpConvertSampledImageToUNV */
+  {5397, 36543, 1332, 144, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* OpSamplerImageAddressingModeNV */
+  {5398, 36574, 1333, 19, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 18, 6}, /* OpRawAccessChainNV */
+  {5427, 36593, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionSpherePositionNV */
+  {5428, 36635, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 4}, /* OpRayQueryGetIntersectionSphereRadiusNV */
+  {5429, 36675, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 4}, /* OpRayQueryGetIntersectionLSSPositionsNV */
+  {5430, 36715, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 4}, /* OpRayQueryGetIntersectionLSSRadiiNV */
+  {5431, 36751, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 4}, /* OpRayQueryGetIntersectionLSSHitValueNV */
+  {5432, 36790, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetSpherePositionNV */
+  {5433, 36821, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpHitObjectGetSphereRadiusNV */
+  {5434, 36850, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpHitObjectGetLSSPositionsNV */
+  {5435, 36879, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetLSSRadiiNV */
+  {5436, 36904, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectIsSphereHitNV */
+  {5437, 36929, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpHitObjectIsLSSHitNV */
+  {5438, 36951, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 4}, /* OpRayQueryIsSphereHitNV */
+  {5439, 36975, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* OpRayQueryIsLSSHitNV */
+  {5571, 36996, 1340, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 22, 4}, /* OpSubgroupShuffleINTEL */
+  {5572, 37019, 1344, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 26, 5}, /* OpSubgroupShuffleDownINTEL */
+  {5573, 37046, 1349, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 24, 5}, /* OpSubgroupShuffleUpINTEL */
+  {5574, 37071, 1354, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 25, 4}, /* OpSubgroupShuffleXorINTEL */
+  {5575, 37097, 1358, 519, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 24, 3}, /* OpSubgroupBlockReadINTEL */
+  {5576, 37122, 1361, 519, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 25, 2}, /* OpSubgroupBlockWriteINTEL */
+  {5577, 37148, 900, 520, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 29, 4}, /* OpSubgroupImageBlockReadINTEL */
+  {5578, 37178, 1363, 520, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 30, 3}, /* OpSubgroupImageBlockWriteINTEL */
+  {5580, 37209, 1366, 521, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 34, 6}, /* OpSubgroupImageMediaBlockReadINTEL */
+  {5581, 37244, 1372, 521, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35, 5}, /* OpSubgroupImageMediaBlockWriteINTEL */
+  {5585, 37280, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* OpUCountLeadingZerosINTEL */
+  {5586, 37306, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpUCountTrailingZerosINTEL */
+  {5587, 37333, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpAbsISubINTEL */
+  {5588, 37348, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpAbsUSubINTEL */
+  {5589, 37363, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpIAddSatINTEL */
+  {5590, 37378, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpUAddSatINTEL */
+  {5591, 37393, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* OpIAverageINTEL */
+  {5592, 37409, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* OpUAverageINTEL */
+  {5593, 37425, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 4}, /* OpIAverageRoundedINTEL */
+  {5594, 37448, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 4}, /* OpUAverageRoundedINTEL */
+  {5595, 37471, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpISubSatINTEL */
+  {5596, 37486, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpUSubSatINTEL */
+  {5597, 37501, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 4}, /* OpIMul32x16INTEL */
+  {5598, 37518, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 4}, /* OpUMul32x16INTEL */
+  {5600, 37535, 1377, 98, 99, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 30, 3}, /* OpConstantFunctionPointerINTEL */
+  {5601, 37566, 1380, 98, 99, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 26, 2}, /* OpFunctionPointerCallINTEL */
+  {5609, 37593, 1383, 147, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_OTHER, 16, 1}, /* OpAsmTargetINTEL */
+  {5610, 37610, 1385, 147, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 10, 4}, /* OpAsmINTEL */
+  {5611, 37621, 1391, 147, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 3}, /* OpAsmCallINTEL */
+  {5614, 37636, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15, 3}, /* OpAtomicFMinEXT */
+  {5615, 37652, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15, 3}, /* OpAtomicFMaxEXT */
+  {5630, 37668, 128, 527, 342, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 15, 1}, /* OpAssumeTrueKHR */
+  {5631, 37684, 1395, 527, 342, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11, 4}, /* OpExpectKHR */
+  {5632, 37696, 277, 0, 528, 2, 2, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION, 16, 1}, /* OpDecorateString */
+  {5633, 37736, 1399, 0, 528, 3, 3, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION, 22, 1}, /* OpMemberDecorateString */
+  {5699, 37788, 1402, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* OpVmeImageINTEL */
+  {5700, 37804, 193, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 19, 2}, /* OpTypeVmeImageINTEL */
+  {5701, 37824, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcImePayloadINTEL */
+  {5702, 37849, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcRefPayloadINTEL */
+  {5703, 37874, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcSicPayloadINTEL */
+  {5704, 37899, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcMcePayloadINTEL */
+  {5705, 37924, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcMceResultINTEL */
+  {5706, 37948, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcImeResultINTEL */
+  {5707, 37972, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 47, 1}, /* OpTypeAvcImeResultSingleReferenceStreamoutINTEL */
+  {5708, 38020, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 45, 1}, /* OpTypeAvcImeResultDualReferenceStreamoutINTEL */
+  {5709, 38066, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 40, 1}, /* OpTypeAvcImeSingleReferenceStreaminINTEL */
+  {5710, 38107, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 38, 1}, /* OpTypeAvcImeDualReferenceStreaminINTEL */
+  {5711, 38146, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcRefResultINTEL */
+  {5712, 38170, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcSicResultINTEL */
+  {5713, 38194, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 61, 4}, /* OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL */
+  {5714, 38256, 1410, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 54, 4}, /* OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL */
+  {5715, 38311, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 4}, /* OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL */
+  {5716, 38360, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpSubgroupAvcMceSetInterShapePenaltyINTEL */
+  {5717, 38402, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 4}, /* OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL */
+  {5718, 38455, 1418, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 4}, /* OpSubgroupAvcMceSetInterDirectionPenaltyINTEL */
+  {5719, 38501, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 4}, /* OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL */
+  {5720, 38554, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 4}, /* OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL */
+  {5721, 38612, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 2}, /* OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL */
+  {5722, 38664, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 53, 2}, /* OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL */
+  {5723, 38718, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 50, 2}, /* OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL */
+  {5724, 38769, 1422, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 6}, /* OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL */
+  {5725, 38818, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 4}, /* OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL */
+  {5726, 38870, 136, 531, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 2}, /* OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL */
+  {5727, 38923, 136, 533, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 2}, /* OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL */
+  {5728, 38981, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* OpSubgroupAvcMceSetAcOnlyHaarINTEL */
+  {5729, 39016, 1428, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 53, 4}, /* OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL */
+  {5730, 39070, 1432, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 62, 4}, /* OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL */
+  {5731, 39133, 1436, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 62, 5}, /* OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL */
+  {5732, 39196, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceConvertToImePayloadINTEL */
+  {5733, 39237, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceConvertToImeResultINTEL */
+  {5734, 39277, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceConvertToRefPayloadINTEL */
+  {5735, 39318, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceConvertToRefResultINTEL */
+  {5736, 39358, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceConvertToSicPayloadINTEL */
+  {5737, 39399, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceConvertToSicResultINTEL */
+  {5738, 39439, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 3}, /* OpSubgroupAvcMceGetMotionVectorsINTEL */
+  {5739, 39477, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceGetInterDistortionsINTEL */
+  {5740, 39518, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 3}, /* OpSubgroupAvcMceGetBestInterDistortionsINTEL */
+  {5741, 39563, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceGetInterMajorShapeINTEL */
+  {5742, 39603, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceGetInterMinorShapeINTEL */
+  {5743, 39643, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceGetInterDirectionsINTEL */
+  {5744, 39683, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 3}, /* OpSubgroupAvcMceGetInterMotionVectorCountINTEL */
+  {5745, 39730, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 3}, /* OpSubgroupAvcMceGetInterReferenceIdsINTEL */
+  {5746, 39772, 1441, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 63, 5}, /* OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL */
+  {5747, 39836, 1446, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 5}, /* OpSubgroupAvcImeInitializeINTEL */
+  {5748, 39868, 1451, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 5}, /* OpSubgroupAvcImeSetSingleReferenceINTEL */
+  {5749, 39908, 1456, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 6}, /* OpSubgroupAvcImeSetDualReferenceINTEL */
+  {5750, 39946, 1462, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 4}, /* OpSubgroupAvcImeRefWindowSizeINTEL */
+  {5751, 39981, 1466, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 6}, /* OpSubgroupAvcImeAdjustRefOffsetINTEL */
+  {5752, 40018, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcImeConvertToMcePayloadINTEL */
+  {5753, 40059, 1472, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 4}, /* OpSubgroupAvcImeSetMaxMotionVectorCountINTEL */
+  {5754, 40104, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 3}, /* OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL */
+  {5755, 40153, 1476, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 55, 4}, /* OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL */
+  {5756, 40209, 1480, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 4}, /* OpSubgroupAvcImeSetWeightedSadINTEL */
+  {5757, 40245, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 5}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL */
+  {5758, 40294, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 6}, /* OpSubgroupAvcImeEvaluateWithDualReferenceINTEL */
+  {5759, 40341, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 56, 6}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL */
+  {5760, 40398, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 54, 7}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL */
+  {5761, 40453, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 5}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL */
+  {5762, 40511, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 55, 6}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL */
+  {5763, 40567, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 59, 6}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL */
+  {5764, 40627, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 7}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL */
+  {5765, 40685, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcImeConvertToMceResultINTEL */
+  {5766, 40725, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpSubgroupAvcImeGetSingleReferenceStreaminINTEL */
+  {5767, 40773, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 3}, /* OpSubgroupAvcImeGetDualReferenceStreaminINTEL */
+  {5768, 40819, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 50, 3}, /* OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL */
+  {5769, 40870, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 3}, /* OpSubgroupAvcImeStripDualReferenceStreamoutINTEL */
+  {5770, 40919, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 71, 4}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL */
+  {5771, 40991, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 69, 4}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL */
+  {5772, 41061, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 70, 4}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL */
+  {5773, 41132, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 69, 5}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL */
+  {5774, 41202, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 67, 5}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL */
+  {5775, 41270, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 68, 5}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL */
+  {5776, 41339, 1517, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 4}, /* OpSubgroupAvcImeGetBorderReachedINTEL */
+  {5777, 41377, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 3}, /* OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL */
+  {5778, 41427, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 60, 3}, /* OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL */
+  {5779, 41488, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 59, 3}, /* OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL */
+  {5780, 41548, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 3}, /* OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL */
+  {5781, 41606, 1521, 530, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 9}, /* OpSubgroupAvcFmeInitializeINTEL */
+  {5782, 41638, 1530, 530, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 10}, /* OpSubgroupAvcBmeInitializeINTEL */
+  {5783, 41670, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcRefConvertToMcePayloadINTEL */
+  {5784, 41711, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpSubgroupAvcRefSetBidirectionalMixDisableINTEL */
+  {5785, 41759, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 3}, /* OpSubgroupAvcRefSetBilinearFilterEnableINTEL */
+  {5786, 41804, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 5}, /* OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL */
+  {5787, 41853, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 6}, /* OpSubgroupAvcRefEvaluateWithDualReferenceINTEL */
+  {5788, 41900, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 5}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL */
+  {5789, 41948, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 6}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL */
+  {5790, 42006, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcRefConvertToMceResultINTEL */
+  {5791, 42046, 1551, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpSubgroupAvcSicInitializeINTEL */
+  {5792, 42078, 1554, 530, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 8}, /* OpSubgroupAvcSicConfigureSkcINTEL */
+  {5793, 42112, 1562, 531, 0, 10, 10, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 10}, /* OpSubgroupAvcSicConfigureIpeLumaINTEL */
+  {5794, 42150, 1572, 533, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 13}, /* OpSubgroupAvcSicConfigureIpeLumaChromaINTEL */
+  {5795, 42194, 1585, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 4}, /* OpSubgroupAvcSicGetMotionVectorMaskINTEL */
+  {5796, 42235, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcSicConvertToMcePayloadINTEL */
+  {5797, 42276, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 4}, /* OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL */
+  {5798, 42322, 1589, 531, 0, 6, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 6}, /* OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL */
+  {5799, 42372, 1595, 533, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 4}, /* OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL */
+  {5800, 42424, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 3}, /* OpSubgroupAvcSicSetBilinearFilterEnableINTEL */
+  {5801, 42469, 1599, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 4}, /* OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL */
+  {5802, 42519, 1603, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 4}, /* OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL */
+  {5803, 42564, 1607, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 4}, /* OpSubgroupAvcSicEvaluateIpeINTEL */
+  {5804, 42597, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 5}, /* OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL */
+  {5805, 42646, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 6}, /* OpSubgroupAvcSicEvaluateWithDualReferenceINTEL */
+  {5806, 42693, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 5}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL */
+  {5807, 42741, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 6}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL */
+  {5808, 42799, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcSicConvertToMceResultINTEL */
+  {5809, 42839, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpSubgroupAvcSicGetIpeLumaShapeINTEL */
+  {5810, 42876, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 3}, /* OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL */
+  {5811, 42922, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL */
+  {5812, 42970, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 3}, /* OpSubgroupAvcSicGetPackedIpeLumaModesINTEL */
+  {5813, 43013, 920, 533, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 3}, /* OpSubgroupAvcSicGetIpeChromaModeINTEL */
+  {5814, 43051, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 3}, /* OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL */
+  {5815, 43103, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 3}, /* OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL */
+  {5816, 43153, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpSubgroupAvcSicGetInterRawSadsINTEL */
+  {5818, 43190, 1611, 535, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 26, 3}, /* OpVariableLengthArrayINTEL */
+  {5819, 43217, 136, 535, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 17, 2}, /* OpSaveMemoryINTEL */
+  {5820, 43235, 1614, 535, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY, 20, 1}, /* OpRestoreMemoryINTEL */
+  {5840, 43256, 1615, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 30, 3}, /* OpArbitraryFloatSinCosPiALTERA */
+  {5841, 43317, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatCastALTERA */
+  {5842, 43370, 1631, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 33, 3}, /* OpArbitraryFloatCastFromIntALTERA */
+  {5843, 43437, 1639, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 31, 3}, /* OpArbitraryFloatCastToIntALTERA */
+  {5846, 43500, 1647, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatAddALTERA */
+  {5847, 43551, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatSubALTERA */
+  {5848, 43602, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatMulALTERA */
+  {5849, 43653, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatDivALTERA */
+  {5850, 43704, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatGTALTERA */
+  {5851, 43753, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatGEALTERA */
+  {5852, 43802, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatLTALTERA */
+  {5853, 43851, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatLEALTERA */
+  {5854, 43900, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatEQALTERA */
+  {5855, 43949, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatRecipALTERA */
+  {5856, 44004, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatRSqrtALTERA */
+  {5857, 44059, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatCbrtALTERA */
+  {5858, 44112, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatHypotALTERA */
+  {5859, 44167, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatSqrtALTERA */
+  {5860, 44220, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatLogINTEL */
+  {5861, 44245, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatLog2INTEL */
+  {5862, 44271, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatLog10INTEL */
+  {5863, 44298, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatLog1pINTEL */
+  {5864, 44325, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatExpINTEL */
+  {5865, 44350, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatExp2INTEL */
+  {5866, 44376, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatExp10INTEL */
+  {5867, 44403, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatExpm1INTEL */
+  {5868, 44430, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatSinINTEL */
+  {5869, 44455, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatCosINTEL */
+  {5870, 44480, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatSinCosINTEL */
+  {5871, 44508, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatSinPiINTEL */
+  {5872, 44535, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatCosPiINTEL */
+  {5873, 44562, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatASinINTEL */
+  {5874, 44588, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatASinPiINTEL */
+  {5875, 44616, 1673, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatACosINTEL */
+  {5876, 44642, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatACosPiINTEL */
+  {5877, 44670, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatATanINTEL */
+  {5878, 44696, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatATanPiINTEL */
+  {5879, 44724, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatATan2INTEL */
+  {5880, 44751, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatPowINTEL */
+  {5881, 44776, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatPowRINTEL */
+  {5882, 44802, 1681, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatPowNINTEL */
+  {5887, 44828, 1691, 537, 352, 1, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 0}, /* OpLoopControlINTEL */
+  {5911, 44847, 1692, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 1}, /* OpAliasDomainDeclINTEL */
+  {5912, 44870, 1694, 11, 12, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 2}, /* OpAliasScopeDeclINTEL */
+  {5913, 44892, 1697, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 25, 1}, /* OpAliasScopeListDeclINTEL */
+  {5923, 44918, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 17, 3}, /* OpFixedSqrtALTERA */
+  {5924, 44953, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedRecipALTERA */
+  {5925, 44990, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedRsqrtALTERA */
+  {5926, 45027, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedSinALTERA */
+  {5927, 45060, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedCosALTERA */
+  {5928, 45093, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 19, 3}, /* OpFixedSinCosALTERA */
+  {5929, 45132, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedSinPiALTERA */
+  {5930, 45169, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedCosPiALTERA */
+  {5931, 45206, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 21, 3}, /* OpFixedSinCosPiALTERA */
+  {5932, 45249, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedLogALTERA */
+  {5933, 45282, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedExpALTERA */
+  {5934, 45315, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpPtrCastToCrossWorkgroupALTERA */
+  {5938, 45378, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpCrossWorkgroupCastToPtrALTERA */
+  {5946, 45441, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 4}, /* OpReadPipeBlockingALTERA */
+  {5947, 45490, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 4}, /* OpWritePipeBlockingALTERA */
+  {5949, 45541, 1711, 539, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* OpFPGARegALTERA */
+  {6016, 45572, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpRayQueryGetRayTMinKHR */
+  {6017, 45596, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpRayQueryGetRayFlagsKHR */
+  {6018, 45621, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* OpRayQueryGetIntersectionTKHR */
+  {6019, 45651, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 4}, /* OpRayQueryGetIntersectionInstanceCustomIndexKHR */
+  {6020, 45699, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 4}, /* OpRayQueryGetIntersectionInstanceIdKHR */
+  {6021, 45738, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 66, 4}, /* OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR */
+  {6022, 45805, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionGeometryIndexKHR */
+  {6023, 45847, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 4}, /* OpRayQueryGetIntersectionPrimitiveIndexKHR */
+  {6024, 45890, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 4}, /* OpRayQueryGetIntersectionBarycentricsKHR */
+  {6025, 45931, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 4}, /* OpRayQueryGetIntersectionFrontFaceKHR */
+  {6026, 45969, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpRayQueryGetIntersectionCandidateAABBOpaqueKHR */
+  {6027, 46017, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 4}, /* OpRayQueryGetIntersectionObjectRayDirectionKHR */
+  {6028, 46064, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 4}, /* OpRayQueryGetIntersectionObjectRayOriginKHR */
+  {6029, 46108, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 3}, /* OpRayQueryGetWorldRayDirectionKHR */
+  {6030, 46142, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpRayQueryGetWorldRayOriginKHR */
+  {6031, 46173, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionObjectToWorldKHR */
+  {6032, 46215, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionWorldToObjectKHR */
+  {6035, 46257, 468, 540, 388, 6, 6, 4, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15, 3}, /* OpAtomicFAddEXT */
+  {6086, 46273, 1714, 79, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 24, 1}, /* OpTypeBufferSurfaceINTEL */
+  {6090, 46298, 1716, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 26, 0}, /* OpTypeStructContinuedINTEL */
+  {6091, 46325, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 33, 0}, /* OpConstantCompositeContinuedINTEL */
+  {6092, 46359, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 37, 0}, /* OpSpecConstantCompositeContinuedINTEL */
+  {6096, 46397, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 34, 0}, /* OpCompositeConstructContinuedINTEL */
+  {6116, 46432, 370, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 21, 3}, /* OpConvertFToBF16INTEL */
+  {6117, 46454, 1718, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 21, 3}, /* OpConvertBF16ToFINTEL */
+  {6142, 46476, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER, 25, 0}, /* OpControlBarrierArriveEXT */
+  {6143, 46530, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER, 23, 0}, /* OpControlBarrierWaitEXT */
+  {6145, 46580, 1721, 547, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 20, 3}, /* OpArithmeticFenceEXT */
+  {6163, 46601, 1724, 548, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpTaskSequenceCreateALTERA */
+  {6164, 46654, 1731, 548, 0, 2, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 25, 1}, /* OpTaskSequenceAsyncALTERA */
+  {6165, 46705, 1733, 548, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpTaskSequenceGetALTERA */
+  {6166, 46752, 1736, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 1}, /* OpTaskSequenceReleaseALTERA */
+  {6199, 46807, 171, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeTaskSequenceALTERA */
+  {6221, 46856, 1737, 549, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_GROUP, 28, 2}, /* OpSubgroupBlockPrefetchINTEL */
+  {6231, 46885, 1740, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 26, 10}, /* OpSubgroup2DBlockLoadINTEL */
+  {6232, 46912, 1740, 550, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35, 10}, /* OpSubgroup2DBlockLoadTransformINTEL */
+  {6233, 46948, 1740, 551, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35, 10}, /* OpSubgroup2DBlockLoadTransposeINTEL */
+  {6234, 46984, 1750, 410, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 30, 9}, /* OpSubgroup2DBlockPrefetchINTEL */
+  {6235, 47015, 1759, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 27, 10}, /* OpSubgroup2DBlockStoreINTEL */
+  {6237, 47043, 1769, 552, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 39, 6}, /* OpSubgroupMatrixMultiplyAccumulateINTEL */
+  {6242, 47083, 1776, 553, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 22, 6}, /* OpBitwiseFunctionINTEL */
+  {6244, 47106, 1782, 554, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 33, 4}, /* OpUntypedVariableLengthArrayINTEL */
+  {6248, 47140, 1786, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_EXTENSION, 27, 1}, /* OpConditionalExtensionINTEL */
+  {6249, 47168, 1788, 163, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_MODE_SETTING, 28, 1}, /* OpConditionalEntryPointINTEL */
+  {6250, 47197, 1793, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MODE_SETTING, 28, 1}, /* OpConditionalCapabilityINTEL */
+  {6251, 47226, 1795, 555, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 25, 2}, /* OpSpecConstantTargetINTEL */
+  {6252, 47252, 1799, 555, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 31, 2}, /* OpSpecConstantArchitectureINTEL */
+  {6253, 47284, 1805, 555, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 31, 2}, /* OpSpecConstantCapabilitiesINTEL */
+  {6254, 47316, 1808, 163, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 28, 2}, /* OpConditionalCopyObjectINTEL */
+  {6258, 47345, 1811, 556, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 21, 5}, /* OpPredicatedLoadINTEL */
+  {6259, 47367, 1817, 556, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 22, 3}, /* OpPredicatedStoreINTEL */
+  {6401, 47390, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 14, 2}, /* OpGroupIMulKHR */
+  {6402, 47405, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 14, 2}, /* OpGroupFMulKHR */
+  {6403, 47420, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupBitwiseAndKHR */
+  {6404, 47441, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 19, 2}, /* OpGroupBitwiseOrKHR */
+  {6405, 47461, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupBitwiseXorKHR */
+  {6406, 47482, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupLogicalAndKHR */
+  {6407, 47503, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 19, 2}, /* OpGroupLogicalOrKHR */
+  {6408, 47523, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupLogicalXorKHR */
+  {6426, 47544, 370, 558, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 19, 3}, /* OpRoundFToTF32INTEL */
+  {6428, 47564, 1821, 559, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 19, 3}, /* OpMaskedGatherINTEL */
+  {6429, 47584, 1827, 559, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 20, 2}, /* OpMaskedScatterINTEL */
+  {6529, 47605, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 27, 3}, /* OpConvertHandleToImageINTEL */
+  {6530, 47633, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 29, 3}, /* OpConvertHandleToSamplerINTEL */
+  {6531, 47663, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 34, 3}, /* OpConvertHandleToSampledImageINTEL */
+  {6916, 47698, 1831, 561, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 5}, /* OpFDot2MixAcc32VALVE */
+  {6917, 47719, 1831, 563, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 5}, /* OpFDot2MixAcc16VALVE */
+  {6918, 47740, 1831, 565, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 5}, /* OpFDot4MixAcc32VALVE */
+  {0, 47771, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 0}, /* SPV_ALTERA_arbitrary_precision_fixed_point */
+  {1, 47814, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 0}, /* SPV_ALTERA_arbitrary_precision_floating_point */
+  {2, 47860, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* SPV_ALTERA_arbitrary_precision_integers */
+  {3, 47900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_ALTERA_blocking_pipes */
+  {4, 47926, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_ALTERA_fpga_argument_interfaces */
+  {5, 47962, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_ALTERA_fpga_buffer_location */
+  {6, 47994, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_ALTERA_fpga_cluster_attributes */
+  {7, 48029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_ALTERA_fpga_dsp_control */
+  {8, 48057, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 0}, /* SPV_ALTERA_fpga_invocation_pipelining_attributes */
+  {9, 48106, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_ALTERA_fpga_latency_control */
+  {10, 48138, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_ALTERA_fpga_loop_controls */
+  {11, 48168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_ALTERA_fpga_memory_accesses */
+  {12, 48200, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_ALTERA_fpga_memory_attributes */
+  {13, 48234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_ALTERA_fpga_reg */
+  {14, 48254, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* SPV_ALTERA_global_variable_fpga_decorations */
+  {15, 48298, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_ALTERA_io_pipes */
+  {16, 48318, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_ALTERA_loop_fuse */
+  {17, 48339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_ALTERA_runtime_aligned */
+  {18, 48366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_ALTERA_task_sequence */
+  {19, 48391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_ALTERA_usm_storage_classes */
+  {20, 48422, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_AMDX_shader_enqueue */
+  {21, 48446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_AMD_gcn_shader */
+  {22, 48465, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_AMD_gpu_shader_half_float */
+  {23, 48495, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_AMD_gpu_shader_half_float_fetch */
+  {24, 48531, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_AMD_gpu_shader_int16 */
+  {25, 48556, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_AMD_shader_ballot */
+  {26, 48578, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 0}, /* SPV_AMD_shader_early_and_late_fragment_tests */
+  {27, 48623, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* SPV_AMD_shader_explicit_vertex_parameter */
+  {28, 48664, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_AMD_shader_fragment_mask */
+  {29, 48693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_AMD_shader_image_load_store_lod */
+  {30, 48729, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_AMD_shader_trinary_minmax */
+  {31, 48759, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_AMD_texture_gather_bias_lod */
+  {32, 48791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_AMD_weak_linkage */
+  {33, 48812, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_ARM_cooperative_matrix_layouts */
+  {34, 48847, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_ARM_core_builtins */
+  {35, 48869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SPV_ARM_graph */
+  {36, 48883, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SPV_ARM_tensors */
+  {37, 48899, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_EXT_arithmetic_fence */
+  {38, 48924, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* SPV_EXT_cooperative_matrix_maintenance1 */
+  {39, 48964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_demote_to_helper_invocation */
+  {40, 49000, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_EXT_descriptor_heap */
+  {41, 49024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_EXT_descriptor_indexing */
+  {42, 49052, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SPV_EXT_float8 */
+  {43, 49067, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_EXT_fragment_fully_covered */
+  {44, 49098, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_fragment_invocation_density */
+  {45, 49134, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_EXT_fragment_shader_interlock */
+  {46, 49168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_EXT_long_vector */
+  {47, 49188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_EXT_mesh_shader */
+  {48, 49208, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_EXT_ocp_microscaling_types */
+  {49, 49239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_EXT_opacity_micromap */
+  {50, 49264, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SPV_EXT_optnone */
+  {51, 49280, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_EXT_physical_storage_buffer */
+  {52, 49312, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_EXT_replicated_composites */
+  {53, 49342, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_EXT_shader_64bit_indexing */
+  {54, 49372, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_EXT_shader_atomic_float16_add */
+  {55, 49406, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_EXT_shader_atomic_float_add */
+  {56, 49438, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_shader_atomic_float_min_max */
+  {57, 49474, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_EXT_shader_image_int64 */
+  {58, 49501, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_EXT_shader_invocation_reorder */
+  {59, 49535, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_EXT_shader_stencil_export */
+  {60, 49565, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_shader_subgroup_partitioned */
+  {61, 49601, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_EXT_shader_tile_image */
+  {62, 49627, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_shader_viewport_index_layer */
+  {63, 49663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_EXT_split_barrier */
+  {64, 49685, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_GOOGLE_decorate_string */
+  {65, 49712, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_GOOGLE_hlsl_functionality1 */
+  {66, 49743, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_GOOGLE_user_type */
+  {67, 49764, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_INTEL_2d_block_io */
+  {68, 49786, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* SPV_INTEL_arbitrary_precision_fixed_point */
+  {69, 49828, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 0}, /* SPV_INTEL_arbitrary_precision_floating_point */
+  {70, 49873, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* SPV_INTEL_arbitrary_precision_integers */
+  {71, 49912, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_INTEL_bfloat16_conversion */
+  {72, 49942, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_bindless_images */
+  {73, 49968, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_blocking_pipes */
+  {74, 49993, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_cache_controls */
+  {75, 50018, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_INTEL_debug_module */
+  {76, 50041, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* SPV_INTEL_device_side_avc_motion_estimation */
+  {77, 50085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_float_controls2 */
+  {78, 50111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_fp_fast_math_mode */
+  {79, 50139, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_INTEL_fp_max_error */
+  {80, 50162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_INTEL_fpga_argument_interfaces */
+  {81, 50197, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_INTEL_fpga_buffer_location */
+  {82, 50228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_INTEL_fpga_cluster_attributes */
+  {83, 50262, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_INTEL_fpga_dsp_control */
+  {84, 50289, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 0}, /* SPV_INTEL_fpga_invocation_pipelining_attributes */
+  {85, 50337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_INTEL_fpga_latency_control */
+  {86, 50368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_INTEL_fpga_loop_controls */
+  {87, 50397, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_INTEL_fpga_memory_accesses */
+  {88, 50428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_INTEL_fpga_memory_attributes */
+  {89, 50461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_INTEL_fpga_reg */
+  {90, 50480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_function_pointers */
+  {91, 50508, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_function_variants */
+  {92, 50536, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 0}, /* SPV_INTEL_global_variable_fpga_decorations */
+  {93, 50579, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_INTEL_global_variable_host_access */
+  {94, 50617, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_inline_assembly */
+  {95, 50643, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SPV_INTEL_int4 */
+  {96, 50658, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_INTEL_io_pipes */
+  {97, 50677, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_kernel_attributes */
+  {98, 50705, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_long_composites */
+  {99, 50731, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_INTEL_loop_fuse */
+  {100, 50751, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_INTEL_masked_gather_scatter */
+  {101, 50783, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_maximum_registers */
+  {102, 50811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_media_block_io */
+  {103, 50836, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_INTEL_memory_access_aliasing */
+  {104, 50869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SPV_INTEL_optnone */
+  {105, 50887, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_INTEL_predicated_io */
+  {106, 50911, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_INTEL_rounded_divide_sqrt */
+  {107, 50941, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_runtime_aligned */
+  {108, 50967, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_INTEL_shader_integer_functions2 */
+  {109, 51003, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_INTEL_split_barrier */
+  {110, 51027, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_INTEL_subgroup_buffer_prefetch */
+  {111, 51062, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 0}, /* SPV_INTEL_subgroup_matrix_multiply_accumulate */
+  {112, 51108, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_INTEL_subgroups */
+  {113, 51128, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_INTEL_task_sequence */
+  {114, 51152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_INTEL_tensor_float32_conversion */
+  {115, 51188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_INTEL_ternary_bitwise_function */
+  {116, 51223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_INTEL_unstructured_loop_controls */
+  {117, 51260, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_INTEL_usm_storage_classes */
+  {118, 51290, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_INTEL_variable_length_array */
+  {119, 51322, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_vector_compute */
+  {120, 51347, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_16bit_storage */
+  {121, 51369, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_8bit_storage */
+  {122, 51390, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SPV_KHR_abort */
+  {123, 51404, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SPV_KHR_bfloat16 */
+  {124, 51421, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_KHR_bit_instructions */
+  {125, 51446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_compute_shader_derivatives */
+  {126, 51481, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_constant_data */
+  {127, 51503, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_KHR_cooperative_matrix */
+  {128, 51530, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_device_group */
+  {129, 51551, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_expect_assume */
+  {130, 51573, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_KHR_float_controls */
+  {131, 51596, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_KHR_float_controls2 */
+  {132, 51620, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SPV_KHR_fma */
+  {133, 51632, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_KHR_fragment_shader_barycentric */
+  {134, 51668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_KHR_fragment_shading_rate */
+  {135, 51698, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_KHR_integer_dot_product */
+  {136, 51726, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_linkonce_odr */
+  {137, 51747, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_KHR_maximal_reconvergence */
+  {138, 51777, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SPV_KHR_multiview */
+  {139, 51795, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_no_integer_wrap_decoration */
+  {140, 51830, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_KHR_non_semantic_info */
+  {141, 51856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_KHR_opacity_micromap */
+  {142, 51881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_KHR_physical_storage_buffer */
+  {143, 51913, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_poison_freeze */
+  {144, 51935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_KHR_post_depth_coverage */
+  {145, 51963, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_quad_control */
+  {146, 51984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_ray_cull_mask */
+  {147, 52006, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SPV_KHR_ray_query */
+  {148, 52024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_KHR_ray_tracing */
+  {149, 52044, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_ray_tracing_position_fetch */
+  {150, 52079, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_KHR_relaxed_extended_instruction */
+  {151, 52116, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_KHR_shader_atomic_counter_ops */
+  {152, 52150, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_shader_ballot */
+  {153, 52172, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_shader_clock */
+  {154, 52193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_KHR_shader_draw_parameters */
+  {155, 52224, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_KHR_storage_buffer_storage_class */
+  {156, 52261, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_KHR_subgroup_rotate */
+  {157, 52285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_KHR_subgroup_uniform_control_flow */
+  {158, 52323, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_subgroup_vote */
+  {159, 52345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_KHR_terminate_invocation */
+  {160, 52374, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_uniform_group_instructions */
+  {161, 52409, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_KHR_untyped_pointers */
+  {162, 52434, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_KHR_variable_pointers */
+  {163, 52460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_KHR_vulkan_memory_model */
+  {164, 52488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* SPV_KHR_workgroup_memory_explicit_layout */
+  {165, 52529, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_NVX_multiview_per_view_attributes */
+  {166, 52567, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_NV_bindless_texture */
+  {167, 52591, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_NV_cluster_acceleration_structure */
+  {168, 52629, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_NV_compute_shader_derivatives */
+  {169, 52663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_cooperative_matrix */
+  {170, 52689, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_NV_cooperative_matrix2 */
+  {171, 52716, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* SPV_NV_cooperative_matrix_decode_vector */
+  {172, 52756, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_cooperative_vector */
+  {173, 52782, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_NV_displacement_micromap */
+  {174, 52811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_NV_fragment_shader_barycentric */
+  {175, 52846, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_NV_geometry_shader_passthrough */
+  {176, 52881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_NV_linear_swept_spheres */
+  {177, 52909, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_NV_mesh_shader */
+  {178, 52928, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_push_constant_bank */
+  {179, 52954, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_NV_raw_access_chains */
+  {180, 52979, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_NV_ray_tracing */
+  {181, 52998, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_NV_ray_tracing_motion_blur */
+  {182, 53029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_NV_sample_mask_override_coverage */
+  {183, 53066, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_NV_shader_atomic_fp16_vector */
+  {184, 53099, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_NV_shader_image_footprint */
+  {185, 53129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_NV_shader_invocation_reorder */
+  {186, 53162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_shader_sm_builtins */
+  {187, 53188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_NV_shader_subgroup_partitioned */
+  {188, 53223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_NV_shading_rate */
+  {189, 53243, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_NV_stereo_view_rendering */
+  {190, 53272, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_NV_tensor_addressing */
+  {191, 53297, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_NV_viewport_array2 */
+  {192, 53320, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* SPV_QCOM_cooperative_matrix_conversion */
+  {193, 53359, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_QCOM_image_processing */
+  {194, 53385, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_QCOM_image_processing2 */
+  {195, 53412, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_QCOM_image_processing3 */
+  {196, 53439, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_QCOM_multiple_wait_queues */
+  {197, 53469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_QCOM_tile_shading */
+  {198, 53491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_SAMSUNG_intrinsic */
+  {199, 53513, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_VALVE_mixed_float_dot_product */
+  {1, 53561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Round */
+  {2, 53567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* RoundEven */
+  {3, 53577, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Trunc */
+  {4, 53583, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* FAbs */
+  {5, 53588, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* SAbs */
+  {6, 53593, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* FSign */
+  {7, 53599, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* SSign */
+  {8, 53605, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Floor */
+  {9, 53611, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Ceil */
+  {10, 53616, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Fract */
+  {11, 53622, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* Radians */
+  {12, 53630, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* Degrees */
+  {13, 53638, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Sin */
+  {14, 53642, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Cos */
+  {15, 53646, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Tan */
+  {16, 53650, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Asin */
+  {17, 53655, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Acos */
+  {18, 53660, 1839, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Atan */
+  {19, 53665, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Sinh */
+  {20, 53670, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Cosh */
+  {21, 53675, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Tanh */
+  {22, 53680, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Asinh */
+  {23, 53686, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Acosh */
+  {24, 53692, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Atanh */
+  {25, 53698, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Atan2 */
+  {26, 53704, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* Pow */
+  {27, 53708, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Exp */
+  {28, 53712, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Log */
+  {29, 53716, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Exp2 */
+  {30, 53721, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Log2 */
+  {31, 53726, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Sqrt */
+  {32, 53731, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* InverseSqrt */
+  {33, 53743, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* Determinant */
+  {34, 53755, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* MatrixInverse */
+  {35, 53769, 1844, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* Modf */
+  {36, 53774, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* ModfStruct */
+  {37, 53785, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* FMin */
+  {38, 53790, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* UMin */
+  {39, 53795, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* SMin */
+  {40, 53800, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* FMax */
+  {41, 53805, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* UMax */
+  {42, 53810, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* SMax */
+  {43, 53815, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* FClamp */
+  {44, 53822, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* UClamp */
+  {45, 53829, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* SClamp */
+  {46, 53836, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 3}, /* FMix */
+  {47, 53841, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 3}, /* IMix */
+  {48, 53846, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* Step */
+  {49, 53851, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* SmoothStep */
+  {50, 53862, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* Fma */
+  {51, 53866, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Frexp */
+  {52, 53872, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* FrexpStruct */
+  {53, 53884, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Ldexp */
+  {54, 53890, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* PackSnorm4x8 */
+  {55, 53903, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* PackUnorm4x8 */
+  {56, 53916, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* PackSnorm2x16 */
+  {57, 53930, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* PackUnorm2x16 */
+  {58, 53944, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* PackHalf2x16 */
+  {59, 53957, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* PackDouble2x32 */
+  {60, 53972, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* UnpackSnorm2x16 */
+  {61, 53988, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* UnpackUnorm2x16 */
+  {62, 54004, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* UnpackHalf2x16 */
+  {63, 54019, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* UnpackSnorm4x8 */
+  {64, 54034, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* UnpackUnorm4x8 */
+  {65, 54049, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* UnpackDouble2x32 */
+  {66, 54066, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Length */
+  {67, 54073, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* Distance */
+  {68, 54082, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Cross */
+  {69, 54088, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* Normalize */
+  {70, 54098, 1866, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 3}, /* FaceForward */
+  {71, 54110, 1869, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* Reflect */
+  {72, 54118, 1871, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* Refract */
+  {73, 54126, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* FindILsb */
+  {74, 54135, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* FindSMsb */
+  {75, 54144, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* FindUMsb */
+  {76, 54153, 1874, 567, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 1}, /* InterpolateAtCentroid */
+  {77, 54175, 1875, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* InterpolateAtSample */
+  {78, 54195, 1877, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* InterpolateAtOffset */
+  {79, 54215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* NMin */
+  {80, 54220, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* NMax */
+  {81, 54225, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* NClamp */
+  {0, 54243, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* acos */
+  {1, 54248, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* acosh */
+  {2, 54254, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* acospi */
+  {3, 54261, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* asin */
+  {4, 54266, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* asinh */
+  {5, 54272, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* asinpi */
+  {6, 54279, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* atan */
+  {7, 54284, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* atan2 */
+  {8, 54290, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* atanh */
+  {9, 54296, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* atanpi */
+  {10, 54303, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* atan2pi */
+  {11, 54311, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* cbrt */
+  {12, 54316, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* ceil */
+  {13, 54321, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* copysign */
+  {14, 54330, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* cos */
+  {15, 54334, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* cosh */
+  {16, 54339, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* cospi */
+  {17, 54345, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* erfc */
+  {18, 54350, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* erf */
+  {19, 54354, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* exp */
+  {20, 54358, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* exp2 */
+  {21, 54363, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* exp10 */
+  {22, 54369, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* expm1 */
+  {23, 54375, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* fabs */
+  {24, 54380, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fdim */
+  {25, 54385, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* floor */
+  {26, 54391, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* fma */
+  {27, 54395, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fmax */
+  {28, 54400, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fmin */
+  {29, 54405, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fmod */
+  {30, 54410, 1879, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* fract */
+  {31, 54416, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* frexp */
+  {32, 54422, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* hypot */
+  {33, 54428, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* ilogb */
+  {34, 54434, 1881, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* ldexp */
+  {35, 54440, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* lgamma */
+  {36, 54447, 1883, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* lgamma_r */
+  {37, 54456, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* log */
+  {38, 54460, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* log2 */
+  {39, 54465, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* log10 */
+  {40, 54471, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* log1p */
+  {41, 54477, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* logb */
+  {42, 54482, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* mad */
+  {43, 54486, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* maxmag */
+  {44, 54493, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* minmag */
+  {45, 54500, 1885, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* modf */
+  {46, 54505, 1887, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* nan */
+  {47, 54509, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* nextafter */
+  {48, 54519, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* pow */
+  {49, 54523, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* pown */
+  {50, 54528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* powr */
+  {51, 54533, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* remainder */
+  {52, 54543, 1888, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* remquo */
+  {53, 54550, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* rint */
+  {54, 54555, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* rootn */
+  {55, 54561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* round */
+  {56, 54567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* rsqrt */
+  {57, 54573, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* sin */
+  {58, 54577, 1891, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* sincos */
+  {59, 54584, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* sinh */
+  {60, 54589, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* sinpi */
+  {61, 54595, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* sqrt */
+  {62, 54600, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* tan */
+  {63, 54604, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* tanh */
+  {64, 54609, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* tanpi */
+  {65, 54615, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* tgamma */
+  {66, 54622, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* trunc */
+  {67, 54628, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_cos */
+  {68, 54637, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* half_divide */
+  {69, 54649, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_exp */
+  {70, 54658, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* half_exp2 */
+  {71, 54668, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_exp10 */
+  {72, 54679, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_log */
+  {73, 54688, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* half_log2 */
+  {74, 54698, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_log10 */
+  {75, 54709, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* half_powr */
+  {76, 54719, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_recip */
+  {77, 54730, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_rsqrt */
+  {78, 54741, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_sin */
+  {79, 54750, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* half_sqrt */
+  {80, 54760, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_tan */
+  {81, 54769, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_cos */
+  {82, 54780, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 2}, /* native_divide */
+  {83, 54794, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_exp */
+  {84, 54805, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* native_exp2 */
+  {85, 54817, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_exp10 */
+  {86, 54830, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_log */
+  {87, 54841, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* native_log2 */
+  {88, 54853, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_log10 */
+  {89, 54866, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* native_powr */
+  {90, 54878, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_recip */
+  {91, 54891, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_rsqrt */
+  {92, 54904, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_sin */
+  {93, 54915, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* native_sqrt */
+  {94, 54927, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_tan */
+  {95, 54938, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* fclamp */
+  {96, 54945, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* degrees */
+  {97, 54953, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* fmax_common */
+  {98, 54965, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* fmin_common */
+  {99, 54977, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* mix */
+  {100, 54981, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* radians */
+  {101, 54989, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* step */
+  {102, 54994, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* smoothstep */
+  {103, 55005, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* sign */
+  {104, 55010, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* cross */
+  {105, 55016, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* distance */
+  {106, 55025, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* length */
+  {107, 55032, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* normalize */
+  {108, 55042, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 2}, /* fast_distance */
+  {109, 55056, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* fast_length */
+  {110, 55068, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* fast_normalize */
+  {141, 55083, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* s_abs */
+  {142, 55089, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* s_abs_diff */
+  {143, 55100, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* s_add_sat */
+  {144, 55110, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* u_add_sat */
+  {145, 55120, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* s_hadd */
+  {146, 55127, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* u_hadd */
+  {147, 55134, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* s_rhadd */
+  {148, 55142, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* u_rhadd */
+  {149, 55150, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* s_clamp */
+  {150, 55158, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* u_clamp */
+  {151, 55166, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* clz */
+  {152, 55170, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* ctz */
+  {153, 55174, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* s_mad_hi */
+  {154, 55183, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 3}, /* u_mad_sat */
+  {155, 55193, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 3}, /* s_mad_sat */
+  {156, 55203, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* s_max */
+  {157, 55209, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* u_max */
+  {158, 55215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* s_min */
+  {159, 55221, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* u_min */
+  {160, 55227, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* s_mul_hi */
+  {161, 55236, 1899, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* rotate */
+  {162, 55243, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* s_sub_sat */
+  {163, 55253, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* u_sub_sat */
+  {164, 55263, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* u_upsample */
+  {165, 55274, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* s_upsample */
+  {166, 55285, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* popcount */
+  {167, 55294, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* s_mad24 */
+  {168, 55302, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* u_mad24 */
+  {169, 55310, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* s_mul24 */
+  {170, 55318, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* u_mul24 */
+  {171, 55326, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 2}, /* vloadn */
+  {172, 55333, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* vstoren */
+  {173, 55341, 1909, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* vload_half */
+  {174, 55352, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 2}, /* vload_halfn */
+  {175, 55364, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 3}, /* vstore_half */
+  {176, 55376, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 3}, /* vstore_half_r */
+  {177, 55390, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 3}, /* vstore_halfn */
+  {178, 55403, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 3}, /* vstore_halfn_r */
+  {179, 55418, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 2}, /* vloada_halfn */
+  {180, 55431, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 3}, /* vstorea_halfn */
+  {181, 55445, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 3}, /* vstorea_halfn_r */
+  {182, 55461, 1915, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* shuffle */
+  {183, 55469, 1917, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* shuffle2 */
+  {184, 55478, 1920, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 6, 1}, /* printf */
+  {185, 55485, 1922, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* prefetch */
+  {186, 55494, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 3}, /* bitselect */
+  {187, 55504, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* select */
+  {201, 55511, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* u_abs */
+  {202, 55517, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* u_abs_diff */
+  {203, 55528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* u_mul_hi */
+  {204, 55537, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* u_mad_hi */
+  {1, 55546, 1924, 0, 127, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 2}, /* InterpolateAtVertexAMD */
+  {1, 55569, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* FMin3AMD */
+  {2, 55578, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* UMin3AMD */
+  {3, 55587, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* SMin3AMD */
+  {4, 55596, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* FMax3AMD */
+  {5, 55605, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* UMax3AMD */
+  {6, 55614, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* SMax3AMD */
+  {7, 55623, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* FMid3AMD */
+  {8, 55632, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* UMid3AMD */
+  {9, 55641, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* SMid3AMD */
+  {1, 55650, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* CubeFaceIndexAMD */
+  {2, 55667, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* CubeFaceCoordAMD */
+  {3, 55684, 0, 0, 569, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* TimeAMD */
+  {1, 55692, 1927, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 2}, /* SwizzleInvocationsAMD */
+  {2, 55714, 1929, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 2}, /* SwizzleInvocationsMaskedAMD */
+  {3, 55742, 1931, 0, 243, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 3}, /* WriteInvocationAMD */
+  {4, 55761, 1934, 0, 243, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* MbcntAMD */
+  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DebugInfoNone */
+  {1, 55794, 1935, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 1}, /* DebugCompilationUnit */
+  {2, 55815, 1938, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 2}, /* DebugTypeBasic */
+  {3, 55830, 1941, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16, 1}, /* DebugTypePointer */
+  {4, 24045, 1944, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 1}, /* DebugTypeQualifier */
+  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugTypeArray */
+  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugTypeVector */
+  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 3}, /* DebugTypedef */
+  {8, 55891, 1956, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeFunction */
+  {9, 55909, 1958, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 13, 3}, /* DebugTypeEnum */
+  {10, 55923, 1967, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 1}, /* DebugTypeComposite */
+  {11, 55942, 1976, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 3}, /* DebugTypeMember */
+  {12, 55958, 1986, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 4}, /* DebugTypeInheritance */
+  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypePtrToMember */
+  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeTemplate */
+  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 26, 4}, /* DebugTypeTemplateParameter */
+  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 34, 3}, /* DebugTypeTemplateTemplateParameter */
+  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 30, 2}, /* DebugTypeTemplateParameterPack */
+  {18, 56111, 2011, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19, 3}, /* DebugGlobalVariable */
+  {19, 56131, 2021, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 24, 3}, /* DebugFunctionDeclaration */
+  {20, 56156, 2029, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 3}, /* DebugFunction */
+  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17, 1}, /* DebugLexicalBlock */
+  {22, 56188, 2045, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30, 1}, /* DebugLexicalBlockDiscriminator */
+  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DebugScope */
+  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DebugNoScope */
+  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* DebugInlinedAt */
+  {26, 56258, 2053, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 3}, /* DebugLocalVariable */
+  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugInlinedVariable */
+  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 3}, /* DebugDeclare */
+  {29, 56311, 2065, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 2}, /* DebugValue */
+  {30, 24100, 2068, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 0}, /* DebugOperation */
+  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 15, 0}, /* DebugExpression */
+  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 1}, /* DebugMacroDef */
+  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugMacroUndef */
+  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DebugInfoNone */
+  {1, 55794, 2078, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* DebugCompilationUnit */
+  {2, 55815, 2082, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 2}, /* DebugTypeBasic */
+  {3, 55830, 2085, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16, 1}, /* DebugTypePointer */
+  {4, 24045, 2088, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 1}, /* DebugTypeQualifier */
+  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugTypeArray */
+  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugTypeVector */
+  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 3}, /* DebugTypedef */
+  {8, 55891, 2090, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 0}, /* DebugTypeFunction */
+  {9, 55909, 2093, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 13, 3}, /* DebugTypeEnum */
+  {10, 55923, 2102, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 1}, /* DebugTypeComposite */
+  {11, 55942, 2112, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 3}, /* DebugTypeMember */
+  {12, 55958, 2122, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 4}, /* DebugTypeInheritance */
+  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypePtrToMember */
+  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeTemplate */
+  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 26, 4}, /* DebugTypeTemplateParameter */
+  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 34, 3}, /* DebugTypeTemplateTemplateParameter */
+  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 30, 2}, /* DebugTypeTemplateParameterPack */
+  {18, 56111, 2127, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19, 3}, /* DebugGlobalVariable */
+  {19, 56131, 2137, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 24, 3}, /* DebugFunctionDeclaration */
+  {20, 56156, 2145, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 3}, /* DebugFunction */
+  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17, 1}, /* DebugLexicalBlock */
+  {22, 56188, 2156, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30, 1}, /* DebugLexicalBlockDiscriminator */
+  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DebugScope */
+  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DebugNoScope */
+  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* DebugInlinedAt */
+  {26, 56258, 2159, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 3}, /* DebugLocalVariable */
+  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugInlinedVariable */
+  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 3}, /* DebugDeclare */
+  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 3}, /* DebugValue */
+  {30, 24100, 2171, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 0}, /* DebugOperation */
+  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 15, 0}, /* DebugExpression */
+  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 1}, /* DebugMacroDef */
+  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugMacroUndef */
+  {34, 24193, 2173, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19, 1}, /* DebugImportedEntity */
+  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* DebugSource */
+  {36, 56401, 2182, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16, 3}, /* DebugModuleINTEL */
+  {0, 56432, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* ARGMAX */
+  {1, 56439, 2193, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 7}, /* AVG_POOL2D */
+  {2, 56450, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 10}, /* CONV2D */
+  {3, 56457, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 10}, /* CONV3D */
+  {4, 56464, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 10}, /* DEPTHWISE_CONV2D */
+  {5, 56481, 2210, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 4}, /* FFT2D */
+  {6, 56487, 2214, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 4}, /* MATMUL */
+  {7, 56494, 2218, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 5}, /* MAX_POOL2D */
+  {8, 56505, 2223, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* RFFT2D */
+  {9, 56512, 2225, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 9}, /* TRANSPOSE_CONV2D */
+  {10, 56529, 2234, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 4}, /* CLAMP */
+  {11, 56535, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* ERF */
+  {12, 56539, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* SIGMOID */
+  {13, 56547, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* TANH */
+  {14, 56552, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* ADD */
+  {15, 56556, 2241, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 3}, /* ARITHMETIC_RIGHT_SHIFT */
+  {16, 56579, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* BITWISE_AND */
+  {17, 56591, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* BITWISE_OR */
+  {18, 56602, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* BITWISE_XOR */
+  {19, 56614, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* INTDIV */
+  {20, 56621, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* LOGICAL_AND */
+  {21, 56633, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 2}, /* LOGICAL_LEFT_SHIFT */
+  {22, 56652, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* LOGICAL_RIGHT_SHIFT */
+  {23, 56672, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* LOGICAL_OR */
+  {24, 56683, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* LOGICAL_XOR */
+  {25, 56695, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* MAXIMUM */
+  {26, 56703, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* MINIMUM */
+  {27, 56711, 2247, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* MUL */
+  {28, 56715, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* POW */
+  {29, 56719, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* SUB */
+  {30, 56723, 2250, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* TABLE */
+  {31, 56729, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* ABS */
+  {32, 56733, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* BITWISE_NOT */
+  {33, 56745, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* CEIL */
+  {34, 56750, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* CLZ */
+  {35, 56754, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* COS */
+  {36, 56758, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* EXP */
+  {37, 56762, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* FLOOR */
+  {38, 56768, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* LOG */
+  {39, 56772, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* LOGICAL_NOT */
+  {40, 56784, 2253, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* NEGATE */
+  {41, 56791, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* RECIPROCAL */
+  {42, 56802, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* RSQRT */
+  {43, 56808, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* SIN */
+  {44, 56812, 2256, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* SELECT */
+  {45, 56819, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* EQUAL */
+  {46, 56825, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* GREATER */
+  {47, 56833, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 2}, /* GREATER_EQUAL */
+  {48, 56847, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* REDUCE_ALL */
+  {49, 56858, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* REDUCE_ANY */
+  {50, 56869, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* REDUCE_MAX */
+  {51, 56880, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* REDUCE_MIN */
+  {52, 56891, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 2}, /* REDUCE_PRODUCT */
+  {53, 56906, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* REDUCE_SUM */
+  {54, 56917, 2261, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 6, 1}, /* CONCAT */
+  {55, 56924, 2263, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* PAD */
+  {56, 56928, 2266, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* RESHAPE */
+  {57, 56936, 2268, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* REVERSE */
+  {58, 56944, 2270, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 3}, /* SLICE */
+  {59, 56950, 2273, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* TILE */
+  {60, 56955, 2275, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* TRANSPOSE */
+  {61, 56965, 2277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* GATHER */
+  {62, 56972, 2279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* SCATTER */
+  {63, 56980, 2282, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 5}, /* RESIZE */
+  {64, 56987, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* CAST */
+  {65, 56992, 2287, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 10}, /* RESCALE */
+  {0, 57021, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 9}, /* MIN_SAD */
+  {1, 57029, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 9}, /* MIN_SAD_COST */
+  {2, 57042, 2306, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 8}, /* RAW_SAD */
+  {0, 57080, 2314, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 4, 0}, /* CALL */
+  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DebugInfoNone */
+  {1, 55794, 2316, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* DebugCompilationUnit */
+  {2, 55815, 2320, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* DebugTypeBasic */
+  {3, 55830, 2325, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 3}, /* DebugTypePointer */
+  {4, 24045, 2328, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 2}, /* DebugTypeQualifier */
+  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugTypeArray */
+  {6, 55862, 2330, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 2}, /* DebugTypeVector */
+  {7, 55878, 2332, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 6}, /* DebugTypedef */
+  {8, 55891, 2338, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 2}, /* DebugTypeFunction */
+  {9, 55909, 2341, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 13, 8}, /* DebugTypeEnum */
+  {10, 55923, 2350, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 9}, /* DebugTypeComposite */
+  {11, 55942, 2360, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 8}, /* DebugTypeMember */
+  {12, 55958, 2369, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* DebugTypeInheritance */
+  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypePtrToMember */
+  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeTemplate */
+  {15, 56018, 2373, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 6}, /* DebugTypeTemplateParameter */
+  {16, 56045, 2379, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 5}, /* DebugTypeTemplateTemplateParameter */
+  {17, 56080, 2384, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 30, 4}, /* DebugTypeTemplateParameterPack */
+  {18, 56111, 2389, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 9}, /* DebugGlobalVariable */
+  {19, 56131, 2399, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 8}, /* DebugFunctionDeclaration */
+  {20, 56156, 2407, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 9}, /* DebugFunction */
+  {21, 56170, 2417, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 4}, /* DebugLexicalBlock */
+  {22, 56188, 2422, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* DebugLexicalBlockDiscriminator */
+  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DebugScope */
+  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DebugNoScope */
+  {25, 56243, 2425, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 2}, /* DebugInlinedAt */
+  {26, 56258, 2428, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 7}, /* DebugLocalVariable */
+  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugInlinedVariable */
+  {28, 56298, 2436, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 12, 3}, /* DebugDeclare */
+  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 3}, /* DebugValue */
+  {30, 24100, 2440, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugOperation */
+  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 15, 0}, /* DebugExpression */
+  {32, 56338, 2442, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 3}, /* DebugMacroDef */
+  {33, 56352, 2446, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* DebugMacroUndef */
+  {34, 24193, 2449, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 7}, /* DebugImportedEntity */
+  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* DebugSource */
+  {101, 57115, 2456, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 2}, /* DebugFunctionDefinition */
+  {102, 57139, 2458, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 1}, /* DebugSourceContinued */
+  {103, 57160, 2459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 5}, /* DebugLine */
+  {104, 57170, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DebugNoLine */
+  {105, 57182, 2464, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugBuildIdentifier */
+  {106, 57203, 2466, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* DebugStoragePath */
+  {107, 57220, 2467, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* DebugEntryPoint */
+  {108, 57236, 2471, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* DebugTypeMatrix */
+  {109, 57252, 2474, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypeVectorIdEXT */
+  {110, 57273, 2476, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 5}, /* DebugTypeCooperativeMatrixKHR */
+  {1, 3655, 2481, 0, 0, 5, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* Kernel */
+  {2, 57332, 2486, 0, 0, 5, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* ArgumentInfo */
+  {3, 57345, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 4}, /* ArgumentStorageBuffer */
+  {4, 57367, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* ArgumentUniform */
+  {5, 57383, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 6}, /* ArgumentPodStorageBuffer */
+  {6, 57408, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 6}, /* ArgumentPodUniform */
+  {7, 57427, 2503, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 4}, /* ArgumentPodPushConstant */
+  {8, 57451, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* ArgumentSampledImage */
+  {9, 57472, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* ArgumentStorageImage */
+  {10, 57493, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* ArgumentSampler */
+  {11, 57509, 2508, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 4}, /* ArgumentWorkgroup */
+  {12, 57527, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* SpecConstantWorkgroupSize */
+  {13, 57553, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* SpecConstantGlobalOffset */
+  {14, 57578, 2516, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* SpecConstantWorkDim */
+  {15, 57598, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 2}, /* PushConstantGlobalOffset */
+  {16, 57623, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 2}, /* PushConstantEnqueuedLocalSize */
+  {17, 57653, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 2}, /* PushConstantGlobalSize */
+  {18, 57676, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 2}, /* PushConstantRegionOffset */
+  {19, 57701, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 2}, /* PushConstantNumWorkgroups */
+  {20, 57727, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 2}, /* PushConstantRegionGroupOffset */
+  {21, 57757, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* ConstantDataStorageBuffer */
+  {22, 57783, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* ConstantDataUniform */
+  {23, 14610, 2522, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 3}, /* LiteralSampler */
+  {24, 57803, 2525, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* PropertyRequiredWorkgroupSize */
+  {25, 57833, 2529, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 1}, /* SpecConstantSubgroupMaxSize */
+  {26, 57861, 2530, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 4}, /* ArgumentPointerPushConstant */
+  {27, 57889, 2535, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 6}, /* ArgumentPointerUniform */
+  {28, 57912, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* ProgramScopeVariablesStorageBuffer */
+  {29, 57947, 2542, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 3}, /* ProgramScopeVariablePointerRelocation */
+  {30, 57985, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* ImageArgumentInfoChannelOrderPushConstant */
+  {31, 58027, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 4}, /* ImageArgumentInfoChannelDataTypePushConstant */
+  {32, 58072, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 6}, /* ImageArgumentInfoChannelOrderUniform */
+  {33, 58109, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 6}, /* ImageArgumentInfoChannelDataTypeUniform */
+  {34, 58149, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 4}, /* ArgumentStorageTexelBuffer */
+  {35, 58176, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 4}, /* ArgumentUniformTexelBuffer */
+  {36, 58203, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* ConstantDataPointerPushConstant */
+  {37, 58235, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* ProgramScopeVariablePointerPushConstant */
+  {38, 58275, 2558, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 2}, /* PrintfInfo */
+  {39, 58286, 2561, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* PrintfBufferStorageBuffer */
+  {40, 58312, 2564, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* PrintfBufferPointerPushConstant */
+  {41, 58344, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 4}, /* NormalizedSamplerMaskPushConstant */
+  {42, 58378, 2567, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 2}, /* WorkgroupVariableSize */
+  {1, 58428, 2569, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 9}, /* Configuration */
+  {2, 58442, 2578, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* StartCounter */
+  {3, 58455, 2579, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* StopCounter */
+  {4, 58467, 2580, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 4}, /* PushConstants */
+  {5, 58481, 2584, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 3}, /* SpecializationMapEntry */
+  {6, 58504, 2587, 0, 0, 15, 15, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 15}, /* DescriptorSetBuffer */
+  {7, 58524, 2602, 0, 0, 33, 33, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 33}, /* DescriptorSetImage */
+  {8, 58543, 2635, 0, 0, 19, 19, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 19}, /* DescriptorSetSampler */
+  {1, 58593, 2654, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* DebugGraph */
+  {2, 24100, 2656, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 2}, /* DebugOperation */
+  {3, 58604, 2659, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* DebugTensor */
+  {1, 58640, 2662, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 11, 1}, /* DebugPrintf */
+  {1, 58675, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DebugBreak */
 };
 
 const GrammarTable grammar_tables[] = {
@@ -8778,3067 +8779,3067 @@ const uint16_t grammar_opcode_entries[OPCODE_LIMIT] = {
 };
 
 const GrammarName grammar_names[GRAMMAR_NAME_SLOTS] = {
-  [2] = {50731, 2221, 93, 19},
-  [3] = {7131, 419, 45, 4},
-  [7] = {21488, 1072, 62, 20},
-  [9] = {13852, 772, 58, 13},
-  [10] = {23971, 1174, 78, 10},
-  [12] = {4352, 260, 40, 14},
-  [15] = {29373, 1558, 92, 23},
-  [18] = {3213, 149, 31, 19},
-  [19] = {9577, 598, 57, 14},
-  [25] = {17030, 948, 62, 27},
-  [29] = {11738, 666, 58, 5},
-  [32] = {31786, 1658, 92, 30},
-  [33] = {24925, 1294, 92, 10},
-  [34] = {55083, 2514, 96, 5},
-  [38] = {16017, 895, 62, 15},
-  [40] = {31944, 1664, 92, 24},
-  [42] = {15882, 891, 62, 14},
-  [50] = {273, 5, 15, 11},
-  [52] = {20380, 1039, 62, 22},
-  [53] = {19926, 1026, 62, 18},
-  [57] = {11935, 682, 58, 11},
-  [60] = {56322, 2647, 102, 15},
-  [63] = {55830, 2585, 101, 16},
-  [68] = {56891, 2705, 103, 14},
-  [71] = {9389, 589, 57, 12},
-  [72] = {53616, 2331, 95, 5},
-  [74] = {26502, 1398, 92, 14},
-  [75] = {7504, 458, 47, 19},
-  [77] = {22804, 1112, 65, 36},
-  [81] = {1614, 76, 21, 20},
-  [82] = {7676, 468, 48, 3},
-  [85] = {13920, 777, 58, 8},
-  [86] = {21804, 1081, 62, 27},
-  [87] = {55403, 2551, 96, 14},
-  [93] = {40567, 1936, 92, 59},
-  [95] = {10392, 623, 57, 13},
-  [96] = {24087, 1205, 84, 12},
-  [97] = {4915, 288, 40, 14},
-  [98] = {21984, 1086, 62, 29},
-  [100] = {55862, 2729, 106, 15},
-  [102] = {22082, 1089, 62, 27},
-  [108] = {18749, 985, 62, 31},
-  [109] = {5758, 320, 40, 21},
-  [115] = {50783, 2223, 93, 27},
-  [118] = {1337, 57, 20, 7},
-  [119] = {3786, 223, 37, 7},
-  [120] = {6703, 367, 42, 4},
-  [121] = {20803, 1049, 62, 34},
-  [122] = {37636, 1866, 92, 15},
-  [123] = {55847, 2621, 102, 14},
-  [124] = {56401, 2652, 102, 16},
-  [128] = {9027, 572, 57, 13},
-  [131] = {50869, 2226, 93, 17},
-  [133] = {31391, 1643, 92, 17},
-  [136] = {3539, 206, 36, 3},
-  [137] = {50139, 2201, 93, 22},
-  [141] = {10671, 635, 57, 24},
-  [142] = {42741, 1980, 92, 57},
-  [143] = {52434, 2284, 93, 25},
-  [145] = {15262, 861, 62, 11},
-  [148] = {24115, 1207, 85, 5},
-  [151] = {44298, 2014, 92, 26},
-  [158] = {43653, 2000, 92, 25},
-  [160] = {29494, 1562, 92, 30},
-  [162] = {21726, 1080, 62, 24},
-  [165] = {28770, 1531, 92, 38},
-  [166] = {53708, 2348, 95, 3},
-  [170] = {3073, 140, 31, 11},
-  [172] = {13134, 747, 58, 14},
-  [176] = {4778, 913, 62, 15},
-  [178] = {7736, 472, 50, 3},
-  [179] = {24045, 2727, 106, 18},
-  [181] = {56784, 2693, 103, 6},
-  [192] = {47197, 2098, 92, 28},
-  [195] = {56972, 2715, 103, 7},
-  [200] = {24126, 1236, 90, 5},
-  [203] = {55390, 2550, 96, 12},
-  [206] = {4930, 289, 40, 20},
-  [207] = {28995, 1542, 92, 21},
-  [208] = {37363, 1851, 92, 14},
-  [209] = {55942, 2593, 101, 15},
-  [213] = {11773, 669, 58, 14},
-  [215] = {14796, 831, 62, 33},
-  [216] = {51881, 2264, 93, 31},
-  [217] = {27157, 1441, 92, 10},
-  [218] = {16121, 897, 62, 16},
-  [219] = {24193, 2650, 102, 19},
-  [220] = {3030, 153, 32, 15},
-  [224] = {14178, 793, 60, 6},
-  [225] = {30182, 1591, 92, 24},
-  [226] = {41670, 1956, 92, 40},
-  [227] = {55909, 2625, 102, 13},
-  [228] = {6202, 345, 41, 5},
-  [229] = {2836, 128, 29, 26},
-  [230] = {31409, 1644, 92, 23},
-  [236] = {3213, 165, 32, 19},
-  [243] = {11483, 652, 57, 14},
-  [244] = {23418, 1137, 73, 9},
-  [245] = {38311, 1888, 92, 48},
-  [246] = {56230, 2606, 101, 12},
-  [249] = {53588, 2326, 95, 4},
-  [250] = {14571, 818, 62, 11},
-  [253] = {15791, 1144, 74, 21},
-  [258] = {24476, 1265, 92, 11},
-  [266] = {7221, 434, 46, 12},
-  [267] = {57160, 2761, 106, 9},
-  [269] = {56258, 2642, 102, 18},
-  [271] = {33409, 1720, 92, 23},
-  [273] = {35659, 1792, 92, 27},
-  [275] = {39643, 1916, 92, 39},
-  [278] = {54195, 2399, 95, 19},
-  [285] = {10349, 622, 57, 27},
-  [288] = {6110, 531, 57, 7},
-  [289] = {42839, 1982, 92, 36},
-  [290] = {54780, 2485, 96, 13},
-  [293] = {54866, 2492, 96, 11},
-  [294] = {16428, 917, 62, 31},
-  [295] = {37535, 1861, 92, 30},
-  [296] = {16898, 941, 62, 28},
-  [297] = {54989, 2504, 96, 4},
-  [298] = {26358, 1385, 92, 12},
-  [299] = {55005, 2506, 96, 4},
-  [300] = {3102, 158, 32, 11},
-  [309] = {24703, 1281, 92, 10},
-  [310] = {12481, 714, 58, 9},
-  [313] = {10096, 615, 57, 13},
-  [322] = {9962, 611, 57, 15},
-  [323] = {19476, 1008, 62, 27},
-  [331] = {1131, 47, 18, 13},
-  [341] = {26245, 1378, 92, 19},
-  [343] = {18323, 973, 62, 26},
-  [347] = {34112, 1742, 92, 29},
-  [355] = {24100, 2820, 109, 14},
-  [360] = {14510, 812, 62, 7},
-  [361] = {19598, 1012, 62, 31},
-  [367] = {21005, 1053, 62, 19},
-  [368] = {56758, 2689, 103, 3},
-  [372] = {57332, 2770, 107, 12},
-  [375] = {1361, 60, 20, 14},
-  [376] = {53630, 2333, 95, 7},
-  [379] = {37804, 1873, 92, 19},
-  [385] = {28560, 1525, 92, 30},
-  [390] = {55209, 2530, 96, 5},
-  [392] = {3533, 205, 36, 5},
-  [395] = {33820, 1733, 92, 28},
-  [396] = {51963, 2267, 93, 20},
-  [400] = {4552, 273, 40, 33},
-  [404] = {3060, 174, 33, 12},
-  [405] = {58640, 2822, 110, 11},
-  [406] = {46017, 2065, 92, 46},
-  [409] = {43469, 1996, 92, 30},
-  [415] = {56579, 2669, 103, 11},
-  [420] = {29556, 1564, 92, 24},
-  [421] = {57029, 2720, 104, 12},
-  [422] = {58027, 2799, 107, 44},
-  [424] = {57598, 2783, 107, 24},
-  [432] = {55376, 2549, 96, 13},
-  [434] = {21218, 1058, 62, 10},
-  [435] = {20210, 1036, 62, 32},
-  [436] = {37652, 1867, 92, 15},
-  [437] = {44990, 2040, 92, 18},
-  [447] = {2863, 129, 29, 26},
-  [448] = {42235, 1969, 92, 40},
-  [453] = {12046, 689, 58, 12},
-  [454] = {3213, 184, 33, 19},
-  [455] = {27847, 1490, 92, 11},
-  [456] = {33172, 1712, 92, 23},
-  [457] = {40245, 1930, 92, 48},
-  [458] = {55569, 2566, 98, 8},
-  [462] = {15841, 889, 62, 22},
-  [465] = {49067, 2165, 93, 30},
-  [466] = {49601, 2183, 93, 25},
-  [471] = {3516, 202, 36, 6},
-  [472] = {10168, 617, 57, 15},
-  [477] = {19945, 1027, 62, 14},
-  [478] = {22110, 1090, 62, 31},
-  [481] = {53665, 2340, 95, 4},
-  [485] = {49712, 2187, 93, 30},
-  [487] = {58675, 2823, 111, 10},
-  [491] = {22044, 1088, 62, 37},
-  [497] = {1428, 64, 20, 15},
-  [501] = {14763, 830, 62, 32},
-  [505] = {44455, 2020, 92, 24},
-  [508] = {11648, 658, 58, 8},
-  [509] = {18486, 978, 62, 30},
-  [510] = {58312, 2808, 107, 31},
-  [523] = {305, 8, 15, 6},
-  [524] = {23507, 1143, 74, 13},
-  [525] = {56243, 2641, 102, 14},
-  [529] = {4428, 265, 40, 14},
-  [536] = {58109, 2801, 107, 39},
-  [537] = {28496, 1522, 92, 17},
-  [541] = {8133, 505, 56, 19},
-  [542] = {54330, 2417, 96, 3},
-  [551] = {49134, 2167, 93, 33},
-  [556] = {48623, 2149, 93, 40},
-  [558] = {31025, 1630, 92, 6},
-  [561] = {8427, 535, 57, 8},
-  [562] = {11221, 647, 57, 34},
-  [573] = {14213, 796, 60, 15},
-  [576] = {52224, 2277, 93, 36},
-  [577] = {921, 42, 18, 20},
-  [584] = {37244, 1846, 92, 35},
-  [587] = {56539, 2665, 103, 7},
-  [591] = {13414, 757, 58, 18},
-  [599] = {39946, 1923, 92, 34},
-  [602] = {57383, 2773, 107, 24},
-  [608] = {27347, 1454, 92, 13},
-  [611] = {26591, 1405, 92, 11},
-  [612] = {27949, 1498, 92, 19},
-  [613] = {48556, 2147, 93, 21},
-  [617] = {568, 24, 16, 22},
-  [625] = {36140, 1807, 92, 29},
-  [626] = {23439, 1138, 74, 11},
-  [630] = {25966, 1353, 92, 15},
-  [631] = {10946, 642, 57, 26},
-  [632] = {44870, 2036, 92, 21},
-  [633] = {28144, 1507, 92, 30},
-  [634] = {31693, 1655, 92, 30},
-  [635] = {40018, 1925, 92, 40},
-  [636] = {54500, 2448, 96, 4},
-  [642] = {47584, 2115, 92, 20},
-  [647] = {28432, 1519, 92, 14},
-  [648] = {47605, 2116, 92, 27},
-  [649] = {15609, 877, 62, 10},
-  [650] = {10832, 640, 57, 24},
-  [651] = {54543, 2455, 96, 6},
-  [652] = {26879, 1423, 92, 21},
-  [656] = {55352, 2547, 96, 11},
-  [657] = {21187, 1057, 62, 30},
-  [658] = {50337, 2207, 93, 30},
-  [663] = {26340, 1383, 92, 5},
-  [666] = {54750, 2482, 96, 9},
-  [668] = {5443, 308, 40, 24},
-  [670] = {39016, 1902, 92, 53},
-  [676] = {0, 1, 15, 4},
-  [677] = {13071, 745, 58, 11},
-  [678] = {4951, 290, 40, 23},
-  [679] = {56791, 2694, 103, 10},
-  [682] = {11070, 644, 57, 32},
-  [686] = {7697, 470, 49, 8},
-  [687] = {20872, 1050, 62, 23},
-  [691] = {47814, 2123, 93, 45},
-  [692] = {1465, 66, 20, 19},
-  [696] = {23576, 1148, 75, 20},
-  [700] = {56917, 2707, 103, 6},
-  [701] = {51390, 2244, 93, 13},
-  [702] = {2204, 100, 25, 24},
-  [706] = {15489, 872, 62, 17},
-  [707] = {27110, 1436, 92, 12},
-  [708] = {53638, 2334, 95, 3},
-  [709] = {24269, 1248, 92, 17},
-  [712] = {34142, 1743, 92, 24},
-  [719] = {7120, 417, 45, 4},
-  [721] = {56729, 2684, 103, 3},
-  [722] = {20779, 1048, 62, 23},
-  [731] = {17211, 955, 62, 16},
-  [732] = {24815, 1288, 92, 14},
-  [733] = {34251, 1746, 92, 25},
-  [737] = {7206, 431, 46, 3},
-  [740] = {10151, 617, 57, 16},
-  [744] = {7825, 481, 51, 3},
-  [745] = {36345, 1814, 92, 28},
-  [747] = {25395, 1322, 92, 11},
-  [748] = {24334, 1253, 92, 8},
-  [749] = {30344, 1599, 92, 10},
-  [753] = {43802, 2003, 92, 24},
-  [754] = {55294, 2540, 96, 7},
-  [756] = {27036, 1431, 92, 12},
-  [757] = {12605, 721, 58, 25},
-  [763] = {24630, 1276, 92, 14},
-  [765] = {662, 29, 17, 11},
-  [766] = {36543, 1822, 92, 30},
-  [767] = {37668, 1868, 92, 15},
-  [768] = {9205, 580, 57, 18},
-  [769] = {2913, 131, 30, 14},
-  [772] = {31969, 1665, 92, 24},
-  [777] = {51062, 2233, 93, 45},
-  [778] = {35352, 1781, 92, 24},
-  [781] = {55878, 2623, 102, 12},
-  [787] = {43729, 2001, 92, 23},
-  [788] = {7125, 418, 45, 5},
-  [789] = {26757, 1416, 92, 14},
-  [790] = {54261, 2406, 96, 4},
-  [793] = {55958, 2594, 101, 20},
-  [795] = {10531, 627, 57, 15},
-  [796] = {19329, 1005, 62, 40},
-  [797] = {32176, 1674, 92, 26},
-  [798] = {56111, 2741, 106, 19},
-  [799] = {57042, 2721, 104, 7},
-  [804] = {36191, 1809, 92, 26},
-  [807] = {39196, 1905, 92, 40},
-  [809] = {27507, 1463, 92, 12},
-  [811] = {20754, 1048, 62, 24},
-  [814] = {7164, 424, 46, 3},
-  [817] = {14487, 810, 62, 8},
-  [821] = {42876, 1983, 92, 45},
-  [825] = {3604, 212, 37, 22},
-  [827] = {10199, 618, 57, 13},
-  [828] = {10232, 619, 57, 17},
-  [829] = {13832, 771, 58, 19},
-  [834] = {26371, 1386, 92, 14},
-  [837] = {4099, 241, 40, 18},
-  [838] = {15381, 867, 62, 30},
-  [842] = {8540, 548, 57, 20},
-  [848] = {29775, 1573, 92, 21},
-  [849] = {24884, 1292, 92, 23},
-  [850] = {56219, 2639, 102, 10},
-  [856] = {46729, 2084, 92, 22},
-  [857] = {49342, 2175, 93, 29},
-  [858] = {54098, 2391, 95, 11},
-  [862] = {12103, 694, 58, 20},
-  [866] = {38769, 1897, 92, 48},
-  [869] = {25382, 1321, 92, 12},
-  [870] = {40104, 1927, 92, 48},
-  [872] = {54153, 2397, 95, 21},
-  [874] = {35715, 1794, 92, 35},
-  [877] = {28900, 1536, 92, 8},
-  [878] = {11320, 648, 57, 28},
-  [880] = {6656, 362, 41, 14},
-  [881] = {26407, 1389, 92, 5},
-  [882] = {56955, 2713, 103, 9},
-  [884] = {5663, 316, 40, 20},
-  [885] = {8224, 512, 57, 11},
-  [887] = {6606, 360, 41, 16},
-  [888] = {9104, 575, 57, 14},
-  [890] = {48318, 2138, 93, 20},
-  [891] = {11812, 672, 58, 9},
-  [892] = {52756, 2294, 93, 25},
-  [894] = {796, 39, 18, 12},
-  [895] = {18363, 975, 62, 22},
-  [897] = {24045, 2620, 102, 18},
-  [901] = {37948, 1879, 92, 23},
-  [902] = {54698, 2477, 96, 10},
-  [906] = {54345, 2420, 96, 4},
-  [907] = {53646, 2336, 95, 3},
-  [908] = {31577, 1650, 92, 25},
-  [910] = {56808, 2696, 103, 3},
-  [912] = {14298, 798, 60, 26},
-  [913] = {24023, 1200, 83, 5},
-  [914] = {27011, 1429, 92, 11},
-  [916] = {9432, 591, 57, 13},
-  [918] = {40059, 1926, 92, 44},
-  [921] = {54385, 2428, 96, 5},
-  [927] = {43753, 2002, 92, 24},
-  [928] = {30698, 1615, 92, 20},
-  [933] = {23971, 1224, 87, 10},
-  [935] = {2972, 134, 30, 21},
-  [936] = {34452, 1752, 92, 26},
-  [937] = {52006, 2269, 93, 17},
-  [940] = {53872, 2373, 95, 11},
-  [942] = {6449, 355, 41, 21},
-  [944] = {22226, 1095, 62, 25},
-  [945] = {28094, 1505, 92, 19},
-  [947] = {25241, 1314, 92, 21},
-  [948] = {8420, 534, 57, 6},
-  [950] = {20838, 1049, 62, 33},
-  [951] = {16181, 900, 62, 11},
-  [952] = {4737, 911, 62, 24},
-  [955] = {2928, 132, 30, 19},
-  [961] = {24175, 1191, 81, 6},
-  [967] = {16058, 896, 62, 27},
-  [968] = {7471, 456, 47, 16},
-  [971] = {10696, 636, 57, 34},
-  [972] = {16736, 932, 62, 20},
-  [973] = {46885, 2088, 92, 26},
-  [974] = {51322, 2241, 93, 24},
-  [980] = {26603, 1406, 92, 14},
-  [984] = {8082, 502, 56, 9},
-  [985] = {28220, 1510, 92, 15},
-  [986] = {56762, 2690, 103, 5},
-  [988] = {54279, 2409, 96, 4},
-  [994] = {7680, 469, 48, 3},
-  [995] = {25654, 1332, 92, 12},
-  [996] = {31261, 1639, 92, 28},
-  [999] = {42322, 1971, 92, 49},
-  [1000] = {48029, 2129, 93, 27},
-  [1006] = {48847, 2156, 93, 21},
-  [1008] = {6947, 393, 45, 2},
-  [1013] = {858, 41, 18, 20},
-  [1018] = {9768, 605, 57, 13},
-  [1023] = {24645, 1277, 92, 11},
-  [1028] = {5357, 306, 40, 24},
-  [1030] = {2704, 122, 29, 22},
-  [1032] = {55714, 2579, 100, 27},
-  [1036] = {40627, 1937, 92, 57},
-  [1041] = {21586, 1076, 62, 29},
-  [1045] = {15813, 1145, 74, 9},
-  [1047] = {9060, 574, 57, 27},
-  [1052] = {35182, 1778, 92, 51},
-  [1054] = {54272, 2408, 96, 6},
-  [1057] = {45541, 2053, 92, 15},
-  [1060] = {30157, 1590, 92, 24},
-  [1063] = {26141, 1365, 92, 6},
-  [1066] = {53359, 2315, 93, 25},
-  [1067] = {12187, 699, 58, 9},
-  [1071] = {43317, 1994, 92, 26},
-  [1072] = {24296, 1250, 92, 17},
-  [1075] = {56322, 2754, 106, 15},
-  [1085] = {23493, 1142, 74, 13},
-  [1087] = {24193, 2757, 106, 19},
-  [1095] = {42112, 1966, 92, 37},
-  [1098] = {52488, 2286, 93, 40},
-  [1099] = {48578, 2148, 93, 44},
-  [1100] = {6990, 398, 45, 7},
-  [1101] = {33196, 1713, 92, 30},
-  [1105] = {51404, 2245, 93, 16},
-  [1106] = {53577, 2324, 95, 5},
-  [1109] = {42150, 1967, 92, 43},
-  [1114] = {3269, 187, 33, 15},
-  [1116] = {20592, 1044, 62, 13},
-  [1119] = {28037, 1502, 92, 17},
-  [1121] = {53622, 2332, 95, 7},
-  [1123] = {9358, 587, 57, 15},
-  [1124] = {14065, 785, 58, 11},
-  [1128] = {942, 631, 57, 20},
-  [1130] = {32094, 1670, 92, 24},
-  [1131] = {23280, 1136, 72, 14},
-  [1133] = {4478, 269, 40, 21},
-  [1135] = {24559, 1271, 92, 11},
-  [1137] = {47633, 2117, 92, 29},
-  [1139] = {1485, 67, 20, 11},
-  [1144] = {24869, 1291, 92, 14},
-  [1150] = {41061, 1945, 92, 70},
-  [1159] = {23295, 1131, 71, 24},
-  [1161] = {11541, 653, 57, 27},
-  [1162] = {24350, 1255, 92, 11},
-  [1163] = {58428, 2811, 108, 13},
-  [1167] = {56432, 2653, 103, 6},
-  [1168] = {53583, 2325, 95, 4},
-  [1171] = {17764, 966, 62, 36},
-  [1180] = {3046, 138, 31, 13},
-  [1181] = {23649, 1152, 76, 9},
-  [1182] = {28385, 1516, 92, 13},
-  [1186] = {1739, 79, 21, 19},
-  [1188] = {5116, 297, 40, 24},
-  [1190] = {10512, 626, 57, 18},
-  [1193] = {56936, 2710, 103, 7},
-  [1201] = {33849, 1734, 92, 18},
-  [1204] = {56591, 2670, 103, 10},
-  [1205] = {35539, 1787, 92, 19},
-  [1208] = {15734, 882, 62, 9},
-  [1209] = {26685, 1411, 92, 11},
-  [1210] = {5406, 307, 40, 18},
-  [1211] = {38554, 1893, 92, 57},
-  [1215] = {19191, 1000, 62, 13},
-  [1217] = {53774, 2357, 95, 10},
-  [1221] = {27449, 1459, 92, 18},
-  [1222] = {51620, 2254, 93, 11},
-  [1225] = {3129, 160, 32, 12},
-  [1227] = {7950, 492, 54, 9},
-  [1229] = {56018, 2738, 106, 26},
-  [1235] = {35809, 1797, 92, 28},
-  [1238] = {15523, 874, 62, 27},
-  [1244] = {22014, 1087, 62, 29},
-  [1251] = {622, 26, 16, 14},
-  [1253] = {23867, 1166, 77, 11},
-  [1257] = {26535, 1400, 92, 11},
-  [1258] = {19903, 1025, 62, 22},
-  [1261] = {34731, 1762, 92, 30},
-  [1263] = {36118, 1806, 92, 21},
-  [1264] = {12445, 712, 58, 23},
-  [1266] = {55587, 2568, 98, 8},
-  [1267] = {14667, 826, 62, 17},
-  [1268] = {6766, 1123, 69, 11},
-  [1269] = {55215, 2531, 96, 5},
-  [1275] = {9041, 573, 57, 18},
-  [1277] = {50941, 2229, 93, 25},
-  [1284] = {39518, 1913, 92, 44},
-  [1287] = {55263, 2537, 96, 10},
-  [1289] = {32459, 1685, 92, 18},
-  [1290] = {15930, 893, 62, 42},
-  [1291] = {8657, 554, 57, 12},
-  [1297] = {1297, 56, 19, 10},
-  [1300] = {549, 23, 16, 4},
-  [1305] = {54460, 2441, 96, 4},
-  [1310] = {26285, 1380, 92, 19},
-  [1316] = {19011, 993, 62, 19},
-  [1317] = {23163, 1126, 70, 26},
-  [1318] = {26653, 1409, 92, 19},
-  [1338] = {45890, 2062, 92, 40},
-  [1340] = {46502, 2079, 92, 27},
-  [1347] = {46215, 2070, 92, 41},
-  [1348] = {6125, 788, 59, 9},
-  [1350] = {6002, 331, 40, 21},
-  [1354] = {54225, 2402, 95, 6},
-  [1357] = {0, 81, 22, 4},
-  [1361] = {18730, 984, 62, 18},
-  [1362] = {34479, 1753, 92, 31},
-  [1367] = {30990, 1628, 92, 17},
-  [1372] = {17288, 958, 62, 30},
-  [1376] = {27430, 1458, 92, 18},
-  [1379] = {15897, 892, 62, 32},
-  [1388] = {46780, 2085, 92, 26},
-  [1390] = {56772, 2692, 103, 11},
-  [1391] = {8260, 515, 57, 10},
-  [1393] = {55979, 2629, 102, 20},
-  [1397] = {26204, 1374, 92, 6},
-  [1407] = {57985, 2798, 107, 41},
-  [1410] = {32654, 1695, 92, 37},
-  [1411] = {15310, 864, 62, 25},
-  [1412] = {24455, 1263, 92, 10},
-  [1413] = {7544, 460, 47, 19},
-  [1415] = {53297, 2313, 93, 22},
-  [1420] = {3655, 216, 37, 6},
-  [1421] = {9929, 610, 57, 15},
-  [1422] = {983, 44, 18, 18},
-  [1425] = {57252, 2767, 106, 20},
-  [1431] = {52846, 2297, 93, 34},
-  [1435] = {19880, 1024, 62, 22},
-  [1436] = {25789, 1341, 92, 16},
-  [1441] = {53162, 2308, 93, 25},
-  [1442] = {55742, 2580, 100, 18},
-  [1445] = {14589, 820, 62, 6},
-  [1446] = {21243, 1059, 62, 14},
-  [1448] = {7782, 478, 50, 8},
-  [1449] = {4260, 253, 40, 11},
-  [1450] = {52567, 2288, 93, 23},
-  [1452] = {16160, 899, 62, 20},
-  [1453] = {28731, 1530, 92, 38},
-  [1454] = {50397, 2209, 93, 30},
-  [1456] = {20243, 1036, 62, 31},
-  [1457] = {21090, 1055, 62, 21},
-  [1458] = {56045, 2739, 106, 34},
-  [1460] = {7990, 494, 55, 9},
-  [1461] = {12435, 711, 58, 9},
-  [1462] = {1376, 61, 20, 22},
-  [1463] = {20522, 1043, 62, 27},
-  [1464] = {24766, 1285, 92, 10},
-  [1465] = {52954, 2301, 93, 24},
-  [1469] = {10406, 624, 57, 17},
-  [1474] = {1847, 86, 23, 22},
-  [1479] = {30405, 1603, 92, 14},
-  [1480] = {32069, 1669, 92, 24},
-  [1481] = {25324, 1318, 92, 20},
-  [1482] = {45596, 2055, 92, 24},
-  [1483] = {53795, 2360, 95, 4},
-  [1484] = {53916, 2377, 95, 13},
-  [1485] = {56723, 2683, 103, 5},
-  [1490] = {32752, 1698, 92, 29},
-  [1491] = {31849, 1660, 92, 29},
-  [1492] = {44936, 2038, 92, 16},
-  [1493] = {17641, 964, 62, 41},
-  [1496] = {9257, 582, 57, 14},
-  [1499] = {2632, 119, 29, 25},
-  [1500] = {20949, 1051, 62, 28},
-  [1502] = {2810, 127, 29, 25},
-  [1510] = {37759, 1871, 92, 28},
-  [1515] = {46554, 2080, 92, 25},
-  [1517] = {16203, 902, 62, 29},
-  [1521] = {52079, 2272, 93, 36},
-  [1526] = {693, 32, 18, 10},
-  [1527] = {19735, 1017, 62, 20},
-  [1530] = {520, 19, 16, 6},
-  [1531] = {54290, 2411, 96, 5},
-  [1533] = {26451, 1394, 92, 12},
-  [1536] = {54073, 2388, 95, 8},
-  [1550] = {26673, 1410, 92, 11},
-  [1551] = {40398, 1933, 92, 54},
-  [1555] = {29968, 1581, 92, 27},
-  [1558] = {24675, 1279, 92, 15},
-  [1559] = {30745, 1618, 92, 16},
-  [1560] = {47461, 2109, 92, 20},
-  [1561] = {56018, 2631, 102, 26},
-  [1566] = {42046, 1964, 92, 31},
-  [1571] = {4762, 912, 62, 15},
-  [1572] = {27192, 1444, 92, 12},
-  [1573] = {46142, 2068, 92, 30},
-  [1581] = {44670, 2028, 92, 25},
-  [1582] = {55166, 2524, 96, 3},
-  [1585] = {56045, 2632, 102, 34},
-  [1587] = {4704, 909, 62, 14},
-  [1591] = {44616, 2026, 92, 25},
-  [1595] = {31755, 1657, 92, 30},
-  [1597] = {17953, 968, 62, 39},
-  [1600] = {13665, 765, 58, 9},
-  [1603] = {10110, 616, 57, 20},
-  [1607] = {54284, 2410, 96, 5},
-  [1610] = {32964, 1704, 92, 24},
-  [1611] = {44918, 2038, 92, 17},
-  [1613] = {20086, 1032, 62, 24},
-  [1614] = {6698, 366, 42, 4},
-  [1617] = {56045, 2598, 101, 34},
-  [1624] = {45315, 2049, 92, 31},
-  [1626] = {24157, 1189, 81, 6},
-  [1628] = {16086, 897, 62, 34},
-  [1630] = {28020, 1501, 92, 16},
-  [1634] = {24152, 1212, 85, 4},
-  [1638] = {56131, 2601, 101, 24},
-  [1639] = {14863, 835, 62, 14},
-  [1641] = {8378, 530, 57, 11},
-  [1642] = {40991, 1944, 92, 69},
-  [1646] = {23451, 1139, 74, 13},
-  [1647] = {35781, 1796, 92, 27},
-  [1654] = {27049, 1432, 92, 5},
-  [1657] = {24064, 1203, 84, 9},
-  [1663] = {24029, 1201, 83, 9},
-  [1664] = {58543, 2818, 108, 20},
-  [1667] = {23254, 1128, 71, 13},
-  [1668] = {26633, 1408, 92, 19},
-  [1669] = {16636, 927, 62, 28},
-  [1672] = {24164, 1190, 81, 10},
-  [1673] = {28529, 1524, 92, 30},
-  [1687] = {6689, 363, 42, 2},
-  [1688] = {11758, 668, 58, 14},
-  [1689] = {17382, 960, 62, 29},
-  [1690] = {22429, 1103, 62, 26},
-  [1691] = {26440, 1393, 92, 10},
-  [1693] = {28074, 1504, 92, 19},
-  [1696] = {12294, 705, 58, 17},
-  [1698] = {11498, 652, 57, 13},
-  [1701] = {28932, 1538, 92, 17},
-  [1714] = {25681, 1334, 92, 17},
-  [1716] = {2452, 110, 27, 3},
-  [1721] = {740, 35, 18, 13},
-  [1724] = {27883, 1493, 92, 11},
-  [1725] = {55847, 2587, 101, 14},
-  [1727] = {12817, 732, 58, 19},
-  [1731] = {31523, 1648, 92, 20},
-  [1734] = {51188, 2237, 93, 34},
-  [1739] = {7048, 407, 45, 3},
-  [1744] = {11921, 681, 58, 13},
-  [1745] = {53593, 2327, 95, 5},
-  [1746] = {8613, 553, 57, 43},
-  [1748] = {10467, 625, 57, 24},
-  [1757] = {21862, 1083, 62, 35},
-  [1759] = {45699, 2058, 92, 38},
-  [1760] = {52689, 2292, 93, 26},
-  [1775] = {24691, 1280, 92, 11},
-  [1782] = {12124, 695, 58, 10},
-  [1787] = {34019, 1739, 92, 39},
-  [1788] = {538, 22, 16, 10},
-  [1789] = {5334, 305, 40, 22},
-  [1792] = {33611, 1728, 92, 25},
-  [1796] = {49438, 2178, 93, 35},
-  [1799] = {43900, 2005, 92, 24},
-  [1805] = {51777, 2260, 93, 17},
-  [1808] = {723, 34, 18, 16},
-  [1809] = {7391, 449, 47, 11},
-  [1812] = {31544, 1649, 92, 32},
-  [1819] = {6778, 373, 43, 5},
-  [1823] = {47083, 2094, 92, 22},
-  [1825] = {53930, 2378, 95, 13},
-  [1844] = {7114, 416, 45, 5},
-  [1845] = {51726, 2258, 93, 20},
-  [1849] = {41270, 1948, 92, 68},
-  [1850] = {10973, 643, 57, 31},
-  [1853] = {20919, 1051, 62, 29},
-  [1855] = {30283, 1596, 92, 20},
-  [1876] = {13954, 780, 58, 33},
-  [1879] = {10441, 625, 57, 25},
-  [1880] = {55692, 2578, 100, 21},
-  [1881] = {50677, 2219, 93, 27},
-  [1882] = {10289, 621, 57, 15},
-  [1883] = {55478, 2557, 96, 6},
-  [1885] = {41427, 1951, 92, 60},
-  [1887] = {14556, 817, 62, 14},
-  [1888] = {1353, 59, 20, 7},
-  [1889] = {45621, 2056, 92, 29},
-  [1890] = {55847, 2728, 106, 14},
-  [1899] = {27587, 1470, 92, 11},
-  [1905] = {7740, 473, 50, 8},
-  [1906] = {26148, 1366, 92, 6},
-  [1911] = {46325, 2074, 92, 33},
-  [1912] = {51481, 2248, 93, 21},
-  [1914] = {41488, 1952, 92, 59},
-  [1915] = {57783, 2790, 107, 19},
-  [1919] = {5580, 313, 40, 32},
-  [1923] = {23761, 1160, 76, 15},
-  [1925] = {50461, 2211, 93, 18},
-  [1927] = {6901, 386, 45, 12},
-  [1931] = {45093, 2043, 92, 19},
-  [1932] = {654, 28, 17, 7},
-  [1934] = {25286, 1316, 92, 21},
-  [1936] = {34762, 1763, 92, 27},
-  [1938] = {25364, 1320, 92, 17},
-  [1940] = {7848, 483, 52, 3},
-  [1942] = {13929, 778, 58, 6},
-  [1950] = {12521, 717, 58, 17},
-  [1956] = {12901, 736, 58, 15},
-  [1963] = {26051, 1358, 92, 18},
-  [1964] = {10560, 632, 57, 20},
-  [1965] = {27301, 1451, 92, 16},
-  [1967] = {35120, 1774, 92, 16},
-  [1976] = {37178, 1844, 92, 30},
-  [1977] = {54447, 2439, 96, 8},
-  [1984] = {54405, 2432, 96, 4},
-  [1988] = {26117, 1362, 92, 9},
-  [1993] = {18968, 991, 62, 17},
-  [1994] = {5979, 330, 40, 22},
-  [1995] = {36951, 1835, 92, 23},
-  [1997] = {38718, 1896, 92, 50},
-  [2003] = {1635, 76, 21, 23},
-  [2004] = {3824, 225, 37, 7},
-  [2005] = {25939, 1351, 92, 10},
-  [2009] = {50911, 2228, 93, 29},
-  [2014] = {15864, 890, 62, 17},
-  [2015] = {54135, 2395, 95, 8},
-  [2016] = {591, 25, 16, 12},
-  [2017] = {56552, 2667, 103, 3},
-  [2021] = {55578, 2567, 98, 8},
-  [2025] = {51596, 2253, 93, 23},
-  [2026] = {38664, 1895, 92, 53},
-  [2027] = {50887, 2227, 93, 23},
-  [2030] = {6919, 388, 45, 6},
-  [2031] = {36000, 1801, 92, 20},
-  [2037] = {0, 115, 29, 4},
-  [2038] = {6048, 333, 40, 26},
-  [2041] = {37621, 1865, 92, 14},
-  [2042] = {3157, 146, 31, 17},
-  [2049] = {28977, 1541, 92, 17},
-  [2052] = {56080, 2633, 102, 30},
-  [2053] = {20978, 1052, 62, 13},
-  [2055] = {1817, 83, 23, 7},
-  [2056] = {34198, 1745, 92, 52},
-  [2065] = {4794, 283, 40, 33},
-  [2071] = {47523, 2112, 92, 20},
-  [2072] = {25711, 1336, 92, 12},
-  [2073] = {26480, 1396, 92, 9},
-  [2075] = {2145, 97, 24, 17},
-  [2078] = {8348, 527, 57, 8},
-  [2079] = {27533, 1465, 92, 12},
-  [2082] = {13300, 753, 58, 10},
-  [2084] = {834, 629, 57, 23},
-  [2085] = {56858, 2702, 103, 10},
-  [2091] = {16521, 921, 62, 21},
-  [2092] = {23700, 1156, 76, 13},
-  [2107] = {51260, 2239, 93, 29},
-  [2110] = {4027, 237, 40, 21},
-  [2111] = {53712, 2349, 95, 3},
-  [2113] = {32478, 1686, 92, 10},
-  [2117] = {29841, 1576, 92, 21},
-  [2119] = {33947, 1737, 92, 34},
-  [2123] = {7052, 408, 45, 8},
-  [2128] = {27218, 1446, 92, 14},
-  [2129] = {35147, 1776, 92, 15},
-  [2130] = {13473, 758, 58, 20},
-  [2131] = {15141, 855, 62, 15},
-  [2132] = {56243, 2607, 101, 14},
-  [2135] = {25447, 1325, 92, 24},
-  [2137] = {43602, 1999, 92, 25},
-  [2138] = {56652, 2675, 103, 19},
-  [2140] = {52716, 2293, 93, 39},
-  [2145] = {4536, 272, 40, 15},
-  [2151] = {39439, 1911, 92, 37},
-  [2153] = {24132, 1210, 85, 10},
-  [2154] = {38923, 1900, 92, 57},
-  [2156] = {43013, 1986, 92, 37},
-  [2163] = {32387, 1682, 92, 27},
-  [2166] = {4070, 239, 40, 13},
-  [2167] = {31150, 1635, 92, 26},
-  [2168] = {23829, 1164, 76, 11},
-  [2169] = {3553, 209, 36, 8},
-  [2170] = {27706, 1480, 92, 15},
-  [2172] = {13024, 743, 58, 15},
-  [2173] = {31061, 1632, 92, 12},
-  [2174] = {52979, 2302, 93, 18},
-  [2175] = {55236, 2534, 96, 6},
-  [2177] = {12161, 697, 58, 11},
-  [2181] = {24175, 1242, 90, 6},
-  [2183] = {55100, 2516, 96, 9},
-  [2184] = {24121, 1235, 90, 4},
-  [2185] = {54965, 2501, 96, 11},
-  [2186] = {10780, 639, 57, 25},
-  [2187] = {34699, 1761, 92, 31},
-  [2188] = {17197, 954, 62, 13},
-  [2193] = {5182, 300, 40, 19},
-  [2197] = {14199, 795, 60, 13},
-  [2198] = {32489, 1687, 92, 29},
-  [2201] = {19104, 997, 62, 27},
-  [2209] = {55318, 2543, 96, 7},
-  [2211] = {53851, 2370, 95, 10},
-  [2215] = {42519, 1975, 92, 44},
-  [2218] = {15697, 880, 62, 8},
-  [2220] = {44325, 2015, 92, 24},
-  [2221] = {54688, 2476, 96, 9},
-  [2230] = {40511, 1935, 92, 55},
-  [2233] = {56487, 2659, 103, 6},
-  [2236] = {23629, 1150, 76, 9},
-  [2237] = {6492, 356, 41, 21},
-  [2238] = {27737, 1482, 92, 16},
-  [2246] = {41804, 1959, 92, 48},
-  [2247] = {26386, 1387, 92, 14},
-  [2248] = {44802, 2033, 92, 25},
-  [2249] = {45651, 2057, 92, 47},
-  [2252] = {285, 540, 57, 6},
-  [2258] = {11382, 649, 57, 31},
-  [2259] = {27794, 1486, 92, 16},
-  [2260] = {16138, 898, 62, 21},
-  [2261] = {8215, 511, 57, 8},
-  [2262] = {33982, 1738, 92, 36},
-  [2263] = {25889, 1347, 92, 13},
-  [2264] = {46432, 2077, 92, 21},
-  [2269] = {54248, 2404, 96, 5},
-  [2272] = {21044, 1054, 62, 13},
-  [2273] = {54019, 2384, 95, 14},
-  [2276] = {7101, 414, 45, 6},
-  [2277] = {12557, 719, 58, 19},
-  [2278] = {32256, 1677, 92, 30},
-  [2285] = {446, 13, 15, 16},
-  [2286] = {25225, 1313, 92, 15},
-  [2288] = {8703, 557, 57, 21},
-  [2289] = {49239, 2171, 93, 24},
-  [2292] = {56243, 2748, 106, 14},
-  [2293] = {24087, 1232, 89, 12},
-  [2294] = {34511, 1754, 92, 22},
-  [2295] = {24261, 1247, 92, 7},
-  [2296] = {36879, 1832, 92, 24},
-  [2302] = {36467, 1819, 92, 21},
-  [2303] = {48366, 2140, 93, 24},
-  [2306] = {11569, 654, 57, 16},
-  [2307] = {56711, 2680, 103, 3},
-  [2308] = {17478, 962, 62, 22},
-  [2309] = {54628, 2470, 96, 8},
-  [2312] = {4002, 235, 40, 11},
-  [2313] = {56768, 2691, 103, 3},
-  [2316] = {26218, 1376, 92, 6},
-  [2317] = {47663, 2118, 92, 34},
-  [2319] = {3085, 141, 31, 16},
-  [2321] = {8817, 562, 57, 22},
-  [2322] = {7215, 433, 46, 5},
-  [2323] = {4975, 728, 58, 15},
-  [2324] = {3046, 173, 33, 13},
-  [2325] = {7602, 463, 47, 18},
-  [2326] = {10070, 614, 57, 10},
-  [2330] = {14610, 822, 62, 14},
-  [2331] = {55127, 2519, 96, 6},
-  [2339] = {11414, 650, 57, 26},
-  [2340] = {14021, 782, 58, 17},
-  [2345] = {5890, 326, 40, 17},
-  [2347] = {36374, 1815, 92, 30},
-  [2350] = {11349, 649, 57, 32},
-  [2358] = {27334, 1453, 92, 12},
-  [2361] = {21933, 1084, 62, 27},
-  [2366] = {33753, 1732, 92, 33},
-  [2368] = {32625, 1694, 92, 28},
-  [2371] = {57170, 2762, 106, 11},
-  [2372] = {2611, 118, 29, 20},
-  [2373] = {52374, 2282, 93, 34},
-  [2374] = {57803, 2792, 107, 29},
-  [2375] = {23879, 1167, 77, 12},
-  [2376] = {31177, 1636, 92, 26},
-  [2377] = {16319, 907, 62, 33},
-  [2378] = {25699, 1335, 92, 11},
-  [2381] = {31456, 1646, 92, 33},
-  [2382] = {9753, 605, 57, 14},
-  [2383] = {37019, 1838, 92, 26},
-  [2387] = {46064, 2066, 92, 43},
-  [2388] = {27754, 1483, 92, 17},
-  [2390] = {30762, 1619, 92, 21},
-  [2393] = {26618, 1407, 92, 14},
-  [2394] = {34359, 1749, 92, 33},
-  [2395] = {55979, 2595, 101, 20},
-  [2400] = {49968, 2195, 93, 24},
-  [2401] = {53785, 2358, 95, 4},
-  [2404] = {8494, 543, 57, 13},
-  [2405] = {8860, 564, 57, 24},
-  [2411] = {7770, 477, 50, 11},
-  [2416] = {49264, 2172, 93, 15},
-  [2417] = {25062, 1304, 92, 13},
-  [2422] = {8436, 536, 57, 9},
-  [2426] = {21408, 1067, 62, 19},
-  [2429] = {19205, 1002, 62, 31},
-  [2430] = {0, 72, 21, 4},
-  [2440] = {6110, 336, 41, 7},
-  [2441] = {56230, 2747, 106, 12},
-  [2447] = {45027, 2041, 92, 16},
-  [2448] = {48234, 2135, 93, 19},
-  [2452] = {35687, 1793, 92, 27},
-  [2454] = {39836, 1920, 92, 31},
-  [2457] = {18386, 976, 62, 17},
-  [2458] = {54604, 2466, 96, 4},
-  [2461] = {26032, 1357, 92, 18},
-  [2468] = {3253, 151, 31, 15},
-  [2469] = {42424, 1973, 92, 44},
-  [2471] = {2129, 96, 24, 15},
-  [2472] = {29223, 1552, 92, 22},
-  [2474] = {56311, 2611, 101, 10},
-  [2477] = {1176, 49, 18, 26},
-  [2479] = {16936, 943, 62, 17},
-  [2481] = {11667, 833, 62, 12},
-  [2486] = {55333, 2545, 96, 7},
-  [2489] = {21898, 1083, 62, 34},
-  [2497] = {56258, 2608, 101, 18},
-  [2498] = {28468, 1521, 92, 27},
-  [2499] = {9688, 602, 57, 14},
-  [2507] = {57701, 2787, 107, 25},
-  [2509] = {54354, 2422, 96, 3},
-  [2510] = {6623, 361, 41, 16},
-  [2512] = {56298, 2610, 101, 12},
-  [2513] = {55909, 2732, 106, 13},
-  [2517] = {7353, 446, 47, 14},
-  [2518] = {50197, 2203, 93, 30},
-  [2519] = {9867, 609, 57, 22},
-  [2520] = {5953, 329, 40, 25},
-  [2524] = {55110, 2517, 96, 9},
-  [2526] = {6998, 399, 45, 7},
-  [2531] = {24115, 1183, 81, 5},
-  [2535] = {45466, 2051, 92, 23},
-  [2536] = {55203, 2529, 96, 5},
-  [2537] = {15744, 883, 62, 26},
-  [2538] = {27402, 1457, 92, 27},
-  [2545] = {32579, 1691, 92, 21},
-  [2546] = {7791, 479, 50, 12},
-  [2547] = {7749, 474, 50, 3},
-  [2548] = {19031, 994, 62, 21},
-  [2549] = {12360, 707, 58, 17},
-  [2550] = {25559, 1329, 92, 28},
-  [2551] = {38066, 1882, 92, 40},
-  [2552] = {6708, 368, 42, 6},
-  [2553] = {16665, 928, 62, 15},
-  [2556] = {18425, 977, 62, 28},
-  [2557] = {33637, 1729, 92, 30},
-  [2558] = {27581, 1469, 92, 5},
-  [2561] = {13813, 770, 58, 18},
-  [2565] = {12861, 734, 58, 17},
-  [2568] = {44430, 2019, 92, 24},
-  [2569] = {54339, 2419, 96, 5},
-  [2571] = {50085, 2199, 93, 25},
-  [2576] = {3740, 221, 37, 9},
-  [2580] = {56512, 2662, 103, 16},
-  [2581] = {54730, 2480, 96, 10},
-  [2586] = {5495, 310, 40, 25},
-  [2587] = {3627, 805, 62, 8},
-  [2588] = {18886, 988, 62, 28},
-  [2592] = {47860, 2124, 93, 39},
-  [2594] = {17368, 959, 62, 13},
-  [2597] = {24164, 1241, 90, 10},
-  [2598] = {58072, 2800, 107, 36},
-  [2599] = {23268, 1129, 71, 11},
-  [2614] = {9189, 580, 57, 15},
-  [2618] = {18834, 987, 62, 22},
-  [2625] = {56389, 2651, 102, 11},
-  [2628] = {34563, 1756, 92, 25},
-  [2630] = {6254, 349, 41, 15},
-  [2632] = {29153, 1548, 92, 20},
-  [2641] = {14526, 814, 62, 5},
-  [2642] = {24182, 1206, 84, 10},
-  [2645] = {17458, 961, 62, 19},
-  [2649] = {54428, 2436, 96, 5},
-  [2650] = {54358, 2423, 96, 4},
-  [2651] = {8301, 519, 57, 4},
-  [2652] = {30371, 1601, 92, 19},
-  [2653] = {50811, 2224, 93, 24},
-  [2657] = {6362, 352, 41, 12},
-  [2663] = {26859, 1422, 92, 19},
-  [2665] = {27599, 1471, 92, 16},
-  [2666] = {27546, 1466, 92, 11},
-  [2669] = {3085, 176, 33, 16},
-  [2670] = {32817, 1700, 92, 31},
-  [2677] = {55089, 2515, 96, 10},
-  [2679] = {31204, 1637, 92, 27},
-  [2680] = {45266, 2047, 92, 15},
-  [2681] = {55596, 2569, 98, 8},
-  [2684] = {10640, 634, 57, 30},
-  [2685] = {26992, 1428, 92, 18},
-  [2686] = {1979, 92, 23, 16},
-  [2688] = {7006, 400, 45, 7},
-  [2689] = {50705, 2220, 93, 25},
-  [2692] = {9807, 607, 57, 14},
-  [2693] = {15579, 876, 62, 29},
-  [2694] = {22363, 1101, 62, 32},
-  [2697] = {3305, 170, 32, 23},
-  [2699] = {8331, 524, 57, 8},
-  [2700] = {40294, 1931, 92, 46},
-  [2701] = {14250, 797, 60, 19},
-  [2704] = {17173, 953, 62, 23},
-  [2706] = {16954, 944, 62, 15},
-  [2707] = {41711, 1957, 92, 47},
-  [2709] = {19268, 1003, 62, 29},
-  [2716] = {29525, 1563, 92, 30},
-  [2723] = {46984, 2091, 92, 30},
-  [2737] = {13936, 779, 58, 17},
-  [2738] = {23280, 1130, 71, 14},
-  [2739] = {58203, 2804, 107, 31},
-  [2740] = {52881, 2298, 93, 27},
-  [2746] = {52409, 2283, 93, 24},
-  [2751] = {53810, 2363, 95, 4},
-  [2752] = {35632, 1791, 92, 26},
-  [2754] = {24657, 1278, 92, 17},
-  [2756] = {9618, 600, 57, 13},
-  [2766] = {56944, 2711, 103, 5},
-  [2767] = {7637, 465, 47, 15},
-  [2769] = {22396, 1102, 62, 32},
-  [2779] = {6135, 339, 41, 14},
-  [2780] = {10320, 622, 57, 28},
-  [2781] = {54609, 2467, 96, 5},
-  [2784] = {19802, 1020, 62, 21},
-  [2785] = {22763, 1111, 65, 40},
-  [2786] = {51027, 2232, 93, 34},
-  [2787] = {55243, 2535, 96, 9},
-  [2790] = {4778, 282, 40, 15},
-  [2791] = {11586, 655, 57, 21},
-  [2794] = {8571, 550, 57, 13},
-  [2805] = {36635, 1825, 92, 39},
-  [2807] = {43977, 2006, 92, 26},
-  [2812] = {14532, 815, 62, 12},
-  [2813] = {31232, 1638, 92, 28},
-  [2814] = {49828, 2191, 93, 44},
-  [2816] = {25928, 1350, 92, 10},
-  [2817] = {57427, 2775, 107, 23},
-  [2818] = {26924, 1425, 92, 24},
-  [2823] = {8484, 542, 57, 9},
-  [2827] = {29913, 1579, 92, 26},
-  [2833] = {46173, 2069, 92, 41},
-  [2835] = {13897, 775, 58, 12},
-  [2836] = {37148, 1843, 92, 29},
-  [2837] = {5202, 301, 40, 19},
-  [2838] = {37593, 1863, 92, 16},
-  [2839] = {21258, 1060, 62, 20},
-  [2840] = {40819, 1941, 92, 50},
-  [2841] = {28696, 1529, 92, 34},
-  [2842] = {54416, 2434, 96, 5},
-  [2843] = {56633, 2674, 103, 18},
-  [2844] = {12279, 705, 58, 14},
-  [2846] = {24157, 1240, 90, 6},
-  [2853] = {30966, 1627, 92, 23},
-  [2858] = {16819, 937, 62, 13},
-  [2859] = {55068, 2513, 96, 14},
-  [2861] = {10621, 633, 57, 18},
-  [2862] = {32362, 1681, 92, 24},
-  [2863] = {58235, 2805, 107, 39},
-  [2866] = {32541, 1689, 92, 19},
-  [2867] = {14111, 790, 59, 10},
-  [2876] = {53655, 2338, 95, 4},
-  [2880] = {12223, 702, 58, 9},
-  [2881] = {15083, 852, 62, 17},
-  [2885] = {12173, 698, 58, 13},
-  [2886] = {36975, 1836, 92, 20},
-  [2887] = {49474, 2179, 93, 26},
-  [2888] = {1399, 62, 20, 13},
-  [2901] = {26821, 1420, 92, 17},
-  [2902] = {45378, 2050, 92, 31},
-  [2905] = {12059, 690, 58, 14},
-  [2913] = {10731, 637, 57, 17},
-  [2914] = {55891, 2590, 101, 17},
-  [2915] = {4183, 247, 40, 14},
-  [2922] = {23190, 1127, 70, 23},
-  [2927] = {11693, 662, 58, 8},
-  [2929] = {55862, 2588, 101, 15},
-  [2932] = {55794, 2724, 106, 20},
-  [2936] = {3978, 234, 39, 9},
-  [2937] = {14399, 800, 61, 6},
-  [2939] = {31074, 1632, 92, 15},
-  [2941] = {858, 630, 57, 20},
-  [2942] = {4719, 910, 62, 17},
-  [2943] = {54769, 2484, 96, 10},
-  [2944] = {5780, 321, 40, 15},
-  [2945] = {14729, 829, 62, 33},
-  [2946] = {15232, 859, 62, 16},
-  [2948] = {8011, 496, 55, 14},
-  [2952] = {50111, 2200, 93, 27},
-  [2953] = {26949, 1426, 92, 19},
-  [2955] = {32044, 1668, 92, 24},
-  [2958] = {29940, 1580, 92, 27},
-  [2960] = {7430, 452, 47, 13},
-  [2961] = {43704, 2001, 92, 24},
-  [2963] = {1835, 85, 23, 11},
-  [2964] = {3453, 378, 45, 7},
-  [2965] = {3466, 196, 36, 4},
-  [2966] = {45557, 2053, 92, 14},
-  [2967] = {46298, 2073, 92, 26},
-  [2969] = {35163, 1777, 92, 18},
-  [2973] = {20137, 1034, 62, 26},
-  [2975] = {3253, 186, 33, 15},
-  [2976] = {23355, 1134, 72, 17},
-  [2979] = {23729, 1158, 76, 15},
-  [2981] = {18781, 986, 62, 24},
-  [2982] = {56156, 2636, 102, 13},
-  [2983] = {505, 545, 57, 14},
-  [2984] = {1297, 1070, 62, 10},
-  [2986] = {43925, 2005, 92, 23},
-  [2987] = {22163, 1092, 62, 21},
-  [2988] = {11005, 643, 57, 30},
-  [2989] = {54528, 2453, 96, 4},
-  [2991] = {10581, 632, 57, 19},
-  [2993] = {55623, 2572, 98, 8},
-  [2996] = {2681, 121, 29, 22},
-  [2997] = {15019, 848, 62, 11},
-  [2998] = {27783, 1485, 92, 10},
-  [2999] = {22509, 1106, 63, 32},
-  [3000] = {29609, 1566, 92, 26},
-  [3001] = {38170, 1885, 92, 23},
-  [3006] = {6692, 364, 42, 2},
-  [3007] = {8112, 505, 56, 20},
-  [3009] = {34617, 1758, 92, 28},
-  [3016] = {49627, 2184, 93, 35},
-  [3022] = {20164, 1034, 62, 25},
-  [3023] = {42006, 1963, 92, 39},
-  [3025] = {7314, 443, 47, 10},
-  [3026] = {13866, 773, 58, 10},
-  [3027] = {3543, 207, 36, 4},
-  [3028] = {26421, 1391, 92, 7},
-  [3029] = {54034, 2385, 95, 14},
-  [3032] = {20447, 1041, 62, 25},
-  [3033] = {24514, 1268, 92, 11},
-  [3034] = {46680, 2083, 92, 24},
-  [3035] = {51698, 2257, 93, 27},
-  [3038] = {33888, 1736, 92, 29},
-  [3040] = {12987, 741, 58, 21},
-  [3041] = {55227, 2533, 96, 8},
-  [3042] = {52044, 2271, 93, 34},
-  [3051] = {54573, 2460, 96, 3},
-  [3058] = {54434, 2437, 96, 5},
-  [3072] = {55891, 2731, 106, 17},
-  [3075] = {2063, 94, 23, 29},
-  [3079] = {27361, 1455, 92, 16},
-  [3080] = {6981, 397, 45, 8},
-  [3081] = {16353, 908, 62, 20},
-  [3085] = {14479, 808, 62, 7},
-  [3086] = {47284, 2101, 92, 31},
-  [3087] = {41339, 1949, 92, 37},
-  [3090] = {56733, 2685, 103, 11},
-  [3092] = {56277, 2750, 106, 20},
-  [3096] = {51347, 2242, 93, 21},
-  [3097] = {17877, 967, 62, 38},
-  [3101] = {4396, 263, 40, 19},
-  [3104] = {27930, 1497, 92, 18},
-  [3105] = {50162, 2202, 93, 34},
-  [3106] = {18986, 992, 62, 24},
-  [3107] = {49406, 2177, 93, 31},
-  [3109] = {58593, 2819, 109, 10},
-  [3110] = {0, 111, 28, 4},
-  [3112] = {33918, 1736, 92, 28},
-  [3114] = {19779, 1019, 62, 22},
-  [3117] = {52529, 2287, 93, 37},
-  [3118] = {15336, 865, 62, 21},
-  [3119] = {28848, 1534, 92, 23},
-  [3124] = {2994, 135, 30, 20},
-  [3125] = {527, 20, 16, 6},
-  [3126] = {4134, 243, 40, 15},
-  [3127] = {45132, 2044, 92, 18},
-  [3128] = {55253, 2536, 96, 9},
-  [3129] = {11984, 685, 58, 20},
-  [3130] = {46359, 2075, 92, 37},
-  [3131] = {17266, 957, 62, 21},
-  [3132] = {12312, 706, 58, 14},
-  [3133] = {33668, 1730, 92, 43},
-  [3134] = {32601, 1692, 92, 11},
-  [3135] = {51856, 2263, 93, 24},
-  [3136] = {21448, 1069, 62, 19},
-  [3137] = {24045, 2586, 101, 18},
-  [3138] = {38455, 1891, 92, 45},
-  [3142] = {1921, 89, 23, 27},
-  [3144] = {50041, 2198, 93, 43},
-  [3147] = {55684, 2577, 99, 7},
-  [3148] = {23672, 1154, 76, 13},
-  [3149] = {4179, 246, 40, 3},
-  [3150] = {21303, 1062, 62, 15},
-  [3151] = {48339, 2139, 93, 26},
-  [3152] = {31290, 1640, 92, 31},
-  [3153] = {43577, 1998, 92, 24},
-  [3154] = {54266, 2407, 96, 5},
-  [3155] = {18517, 978, 62, 33},
-  [3157] = {28055, 1503, 92, 18},
-  [3161] = {40773, 1940, 92, 45},
-  [3170] = {3471, 197, 36, 8},
-  [3171] = {3794, 223, 37, 6},
-  [3172] = {29996, 1582, 92, 26},
-  [3176] = {27233, 1447, 92, 12},
-  [3178] = {6375, 353, 41, 15},
-  [3183] = {32722, 1697, 92, 29},
-  [3184] = {6878, 383, 45, 10},
-  [3192] = {12702, 725, 58, 21},
-  [3193] = {1825, 84, 23, 9},
-  [3194] = {17841, 967, 62, 35},
-  [3195] = {18107, 970, 62, 41},
-  [3196] = {54334, 2418, 96, 4},
-  [3197] = {24388, 1258, 92, 13},
-  [3198] = {57861, 2794, 107, 27},
-  [3201] = {47900, 2125, 93, 25},
-  [3202] = {36675, 1826, 92, 39},
-  [3207] = {27280, 1450, 92, 20},
-  [3208] = {26413, 1390, 92, 7},
-  [3209] = {50228, 2204, 93, 33},
-  [3211] = {13219, 750, 58, 23},
-  [3217] = {26176, 1370, 92, 6},
-  [3218] = {53129, 2307, 93, 32},
-  [3223] = {18915, 989, 62, 25},
-  [3225] = {1345, 58, 20, 7},
-  [3226] = {25999, 1355, 92, 16},
-  [3227] = {46912, 2089, 92, 35},
-  [3229] = {11680, 834, 62, 12},
-  [3230] = {19630, 1013, 62, 20},
-  [3233] = {51984, 2268, 93, 21},
-  [3235] = {6167, 342, 41, 7},
-  [3237] = {14406, 801, 61, 10},
-  [3242] = {3060, 155, 32, 12},
-  [3246] = {30583, 1611, 92, 28},
-  [3247] = {31879, 1661, 92, 21},
-  [3248] = {44112, 2009, 92, 27},
-  [3250] = {54600, 2465, 96, 3},
-  [3253] = {35097, 1773, 92, 22},
-  [3254] = {24087, 1182, 80, 12},
-  [3255] = {6766, 372, 43, 11},
-  [3256] = {15457, 870, 62, 11},
-  [3257] = {49000, 2162, 93, 23},
-  [3258] = {53862, 2371, 95, 3},
-  [3263] = {11880, 678, 58, 9},
-  [3264] = {12327, 706, 58, 17},
-  [3268] = {14954, 842, 62, 15},
-  [3273] = {52928, 2300, 93, 25},
-  [3279] = {54066, 2387, 95, 6},
-  [3283] = {25822, 1343, 92, 18},
-  [3284] = {52811, 2296, 93, 34},
-  [3285] = {51913, 2265, 93, 21},
-  [3289] = {58442, 2812, 108, 12},
-  [3290] = {37209, 1845, 92, 34},
-  [3291] = {3813, 224, 37, 10},
-  [3292] = {37684, 1869, 92, 11},
-  [3293] = {46654, 2083, 92, 25},
-  [3294] = {56683, 2677, 103, 11},
-  [3296] = {54082, 2389, 95, 5},
-  [3297] = {16295, 906, 62, 23},
-  [3298] = {24023, 1177, 79, 5},
-  [3300] = {45441, 2051, 92, 24},
-  [3303] = {36425, 1817, 92, 21},
-  [3309] = {24228, 1218, 86, 19},
-  [3312] = {22860, 1113, 66, 24},
-  [3313] = {24115, 1234, 90, 5},
-  [3316] = {24074, 1204, 84, 12},
-  [3318] = {49873, 2192, 93, 38},
-  [3320] = {31901, 1662, 92, 17},
-  [3322] = {30563, 1610, 92, 19},
-  [3326] = {12005, 686, 58, 7},
-  [3327] = {14449, 804, 62, 6},
-  [3328] = {14639, 824, 62, 5},
-  [3329] = {23936, 1192, 82, 11},
-  [3330] = {31032, 1630, 92, 9},
-  [3331] = {57493, 2778, 107, 15},
-  [3333] = {24213, 1217, 86, 14},
-  [3342] = {46108, 2067, 92, 33},
-  [3349] = {54440, 2438, 96, 6},
-  [3359] = {56352, 2649, 102, 15},
-  [3364] = {15791, 886, 62, 21},
-  [3373] = {55780, 2616, 102, 13},
-  [3374] = {9502, 595, 57, 26},
-  [3375] = {35377, 1782, 92, 25},
-  [3376] = {51830, 2262, 93, 25},
-  [3379] = {9088, 575, 57, 15},
-  [3380] = {31358, 1642, 92, 32},
-  [3382] = {32877, 1702, 92, 40},
-  [3383] = {3949, 231, 39, 6},
-  [3384] = {21319, 1063, 62, 24},
-  [3385] = {21645, 1077, 62, 27},
-  [3398] = {0, 371, 43, 4},
-  [3399] = {56080, 2599, 101, 30},
-  [3401] = {41202, 1947, 92, 67},
-  [3404] = {42276, 1970, 92, 45},
-  [3405] = {24100, 2646, 102, 14},
-  [3407] = {44194, 2010, 92, 25},
-  [3413] = {29636, 1567, 92, 28},
-  [3415] = {5866, 325, 40, 23},
-  [3416] = {34433, 1751, 92, 18},
-  [3422] = {25422, 1324, 92, 24},
-  [3435] = {6301, 351, 41, 23},
-  [3436] = {36040, 1803, 92, 22},
-  [3437] = {16614, 926, 62, 21},
-  [3439] = {1606, 74, 21, 7},
-  [3440] = {13373, 756, 58, 20},
-  [3441] = {46601, 2082, 92, 26},
-  [3442] = {45009, 2040, 92, 17},
-  [3447] = {12246, 704, 58, 14},
-  [3448] = {25098, 1306, 92, 16},
-  [3454] = {53890, 2375, 95, 12},
-  [3456] = {37713, 1870, 92, 22},
-  [3458] = {53972, 2381, 95, 15},
-  [3463] = {55025, 2509, 96, 6},
-  [3466] = {38146, 1884, 92, 23},
-  [3467] = {37972, 1880, 92, 47},
-  [3473] = {11907, 680, 58, 13},
-  [3474] = {20550, 1043, 62, 26},
-  [3477] = {1444, 65, 20, 20},
-  [3478] = {14325, 799, 60, 27},
-  [3479] = {45347, 2049, 92, 30},
-  [3480] = {24255, 1246, 92, 5},
-  [3481] = {44696, 2029, 92, 27},
-  [3482] = {54465, 2442, 96, 5},
-  [3483] = {56219, 2605, 101, 10},
-  [3485] = {10305, 621, 57, 14},
-  [3488] = {41900, 1961, 92, 47},
-  [3490] = {6104, 335, 41, 5},
-  [3493] = {15123, 854, 62, 17},
-  [3494] = {47544, 2113, 92, 19},
-  [3495] = {55614, 2571, 98, 8},
-  [3496] = {24213, 1244, 91, 14},
-  [3500] = {46454, 2078, 92, 21},
-  [3501] = {8797, 561, 57, 19},
-  [3502] = {28197, 1509, 92, 22},
-  [3503] = {0, 57, 20, 4},
-  [3510] = {30867, 1623, 92, 26},
-  [3517] = {39277, 1907, 92, 40},
-  [3522] = {24956, 1296, 92, 13},
-  [3526] = {42799, 1981, 92, 39},
-  [3537] = {39237, 1906, 92, 39},
-  [3539] = {4337, 258, 40, 5},
-  [3541] = {25345, 1319, 92, 18},
-  [3542] = {3511, 201, 36, 4},
-  [3545] = {47441, 2108, 92, 19},
-  [3549] = {55193, 2528, 96, 9},
-  [3551] = {11965, 684, 58, 18},
-  [3553] = {49565, 2182, 93, 35},
-  [3558] = {52116, 2273, 93, 33},
-  [3559] = {3073, 156, 32, 11},
-  [3561] = {25016, 1300, 92, 6},
-  [3562] = {49501, 2180, 93, 33},
-  [3564] = {5705, 318, 40, 25},
-  [3565] = {26070, 1359, 92, 26},
-  [3566] = {36269, 1811, 92, 29},
-  [3567] = {7931, 490, 54, 8},
-  [3568] = {54658, 2473, 96, 9},
-  [3569] = {31603, 1651, 92, 20},
-  [3571] = {25917, 1349, 92, 10},
-  [3574] = {38020, 1881, 92, 45},
-  [3577] = {54316, 2415, 96, 4},
-  [3582] = {16927, 942, 62, 8},
-  [3584] = {53469, 2319, 93, 21},
-  [3585] = {11164, 646, 57, 28},
-  [3590] = {1229, 50, 18, 22},
-  [3593] = {58344, 2809, 107, 33},
-  [3595] = {35295, 1780, 92, 19},
-  [3601] = {40209, 1929, 92, 35},
-  [3602] = {56000, 2596, 101, 17},
-  [3606] = {2767, 125, 29, 16},
-  [3608] = {33117, 1710, 92, 27},
-  [3609] = {9152, 578, 57, 11},
-  [3612] = {6150, 340, 41, 7},
-  [3617] = {34790, 1764, 92, 36},
-  [3619] = {55878, 2589, 101, 12},
-  [3626] = {33284, 1716, 92, 35},
-  [3629] = {51369, 2243, 93, 20},
-  [3632] = {18583, 979, 62, 30},
-  [3637] = {53561, 2322, 95, 5},
-  [3639] = {28828, 1533, 92, 19},
-  [3640] = {56924, 2708, 103, 3},
-  [3642] = {54369, 2425, 96, 5},
-  [3644] = {14918, 839, 62, 14},
-  [3645] = {5796, 322, 40, 19},
-  [3646] = {16543, 922, 62, 15},
-  [3647] = {50508, 2213, 93, 27},
-  [3650] = {24121, 1184, 81, 4},
-  [3651] = {16559, 923, 62, 31},
-  [3652] = {42564, 1976, 92, 32},
-  [3653] = {44562, 2024, 92, 25},
-  [3654] = {54493, 2447, 96, 6},
-  [3659] = {43404, 1995, 92, 32},
-  [3661] = {28114, 1506, 92, 29},
-  [3662] = {3453, 194, 36, 7},
-  [3663] = {3636, 1216, 85, 8},
-  [3664] = {485, 75, 21, 11},
-  [3665] = {3636, 214, 37, 8},
-  [3667] = {17683, 965, 62, 38},
-  [3668] = {5310, 305, 40, 23},
-  [3669] = {49685, 2186, 93, 26},
-  [3670] = {51503, 2249, 93, 26},
-  [3671] = {53800, 2361, 95, 4},
-  [3673] = {7173, 426, 46, 4},
-  [3679] = {54118, 2393, 95, 7},
-  [3689] = {3102, 177, 33, 11},
-  [3692] = {10081, 615, 57, 14},
-  [3694] = {57757, 2789, 107, 25},
-  [3697] = {15187, 857, 62, 30},
-  [3701] = {15706, 881, 62, 27},
-  [3702] = {24830, 1289, 92, 18},
-  [3703] = {58275, 2806, 107, 10},
-  [3705] = {17319, 958, 62, 29},
-  [3708] = {7672, 467, 48, 3},
-  [3713] = {3157, 162, 32, 17},
-  [3714] = {24064, 1180, 80, 9},
-  [3720] = {24029, 1178, 79, 9},
-  [3722] = {53412, 2317, 93, 26},
-  [3727] = {4313, 257, 40, 23},
-  [3730] = {2784, 126, 29, 25},
-  [3733] = {26804, 1419, 92, 16},
-  [3738] = {19976, 1029, 62, 32},
-  [3746] = {7454, 1195, 82, 5},
-  [3747] = {27859, 1491, 92, 11},
-  [3748] = {55909, 2591, 101, 13},
-  [3752] = {1203, 49, 18, 25},
-  [3755] = {56547, 2666, 103, 4},
-  [3756] = {17563, 963, 62, 38},
-  [3758] = {5242, 303, 40, 14},
-  [3761] = {56000, 2737, 106, 17},
-  [3764] = {4221, 250, 40, 14},
-  [3765] = {8194, 509, 57, 11},
-  [3766] = {3285, 169, 32, 19},
-  [3767] = {21567, 1075, 62, 18},
-  [3768] = {30122, 1587, 92, 10},
-  [3769] = {35475, 1785, 92, 41},
-  [3771] = {37425, 1855, 92, 22},
-  [3775] = {55341, 2546, 96, 10},
-  [3777] = {12650, 723, 58, 26},
-  [3781] = {46628, 2082, 92, 25},
-  [3782] = {24378, 1257, 92, 9},
-  [3783] = {360, 11, 15, 16},
-  [3790] = {0, 192, 35, 4},
-  [3791] = {37566, 1862, 92, 26},
-  [3793] = {14610, 2791, 107, 14},
-  [3796] = {55528, 2563, 96, 8},
-  [3799] = {53988, 2382, 95, 15},
-  [3804] = {55641, 2574, 98, 8},
-  [3808] = {21961, 1085, 62, 22},
-  [3813] = {3142, 180, 33, 14},
-  [3814] = {54555, 2457, 96, 5},
-  [3817] = {21279, 1061, 62, 23},
-  [3818] = {3175, 163, 32, 16},
-  [3824] = {4367, 261, 40, 12},
-  [3826] = {1678, 77, 21, 21},
-  [3829] = {1949, 90, 23, 13},
-  [3831] = {8685, 556, 57, 17},
-  [3835] = {25530, 1328, 92, 28},
-  [3841] = {16986, 946, 62, 14},
-  [3845] = {49786, 2190, 93, 41},
-  [3846] = {3725, 220, 37, 14},
-  [3848] = {45738, 2059, 92, 66},
-  [3849] = {53188, 2309, 93, 34},
-  [3851] = {31008, 1629, 92, 6},
-  [3852] = {32161, 1673, 92, 14},
-  [3856] = {8100, 504, 56, 11},
-  [3858] = {15072, 851, 62, 10},
-  [3859] = {44032, 2007, 92, 26},
-  [3864] = {9632, 600, 57, 23},
-  [3867] = {57653, 2785, 107, 22},
-  [3868] = {25501, 1327, 92, 28},
-  [3872] = {22252, 1096, 62, 26},
-  [3876] = {3548, 208, 36, 4},
-  [3878] = {534, 21, 16, 3},
-  [3884] = {27811, 1487, 92, 11},
-  [3887] = {604, 25, 16, 17},
-  [3890] = {55183, 2527, 96, 9},
-  [3891] = {23936, 1219, 87, 11},
-  [3893] = {9852, 608, 57, 14},
-  [3894] = {26265, 1379, 92, 19},
-  [3895] = {55056, 2512, 96, 11},
-  [3896] = {6851, 379, 45, 7},
-  [3897] = {4465, 691, 58, 12},
-  [3898] = {25207, 1312, 92, 17},
-  [3901] = {54709, 2478, 96, 9},
-  [3902] = {4236, 251, 40, 9},
-  [3903] = {42469, 1974, 92, 49},
-  [3904] = {56322, 2613, 101, 15},
-  [3909] = {8306, 520, 57, 5},
-  [3914] = {1229, 925, 62, 22},
-  [3915] = {12491, 715, 58, 14},
-  [3916] = {3669, 218, 37, 6},
-  [3917] = {27722, 1481, 92, 14},
-  [3921] = {1161, 48, 18, 14},
-  [3922] = {9119, 576, 57, 9},
-  [3926] = {23982, 1175, 78, 8},
-  [3927] = {6560, 358, 41, 23},
-  [3928] = {12771, 729, 58, 14},
-  [3930] = {24849, 1290, 92, 19},
-  [3932] = {26547, 1401, 92, 12},
-  [3936] = {37824, 1874, 92, 24},
-  [3937] = {29128, 1547, 92, 24},
-  [3940] = {55170, 2525, 96, 3},
-  [3945] = {52998, 2303, 93, 30},
-  [3947] = {8312, 521, 57, 8},
-  [3952] = {6671, 362, 41, 13},
-  [3959] = {24039, 1202, 83, 5},
-  [3966] = {48899, 2159, 93, 24},
-  [3968] = {54477, 2444, 96, 4},
-  [3969] = {54486, 2446, 96, 6},
-  [3972] = {19756, 1018, 62, 22},
-  [3978] = {5163, 299, 40, 18},
-  [3980] = {55958, 2735, 106, 20},
-  [3984] = {3285, 188, 33, 19},
-  [3985] = {47698, 2119, 92, 20},
-  [3987] = {4150, 244, 40, 18},
-  [3996] = {17086, 949, 62, 26},
-  [3998] = {9945, 611, 57, 16},
-  [4003] = {34167, 1744, 92, 30},
-  [4008] = {18029, 969, 62, 38},
-  [4012] = {27624, 1473, 92, 8},
-  [4016] = {4877, 286, 40, 22},
-  [4017] = {13394, 756, 58, 19},
-  [4018] = {13172, 748, 58, 21},
-  [4019] = {52345, 2281, 93, 28},
-  [4021] = {23135, 1126, 70, 27},
-  [4022] = {44480, 2021, 92, 27},
-  [4025] = {12013, 687, 58, 10},
-  [4027] = {44535, 2023, 92, 26},
-  [4029] = {39683, 1917, 92, 46},
-  [4032] = {56450, 2655, 103, 6},
-  [4044] = {23991, 1199, 82, 12},
-  [4050] = {54410, 2433, 96, 5},
-  [4054] = {11631, 1105, 62, 16},
-  [4056] = {30147, 1589, 92, 9},
-  [4057] = {6859, 380, 45, 7},
-  [4062] = {3030, 137, 31, 15},
-  [4063] = {3129, 144, 31, 12},
-  [4064] = {47719, 2120, 92, 20},
-  [4070] = {6926, 389, 45, 7},
-  [4071] = {43949, 2006, 92, 27},
-  [4077] = {54584, 2462, 96, 4},
-  [4078] = {24023, 1227, 88, 5},
-  [4079] = {55418, 2552, 96, 12},
-  [4088] = {19410, 1006, 62, 35},
-  [4089] = {27633, 1474, 92, 19},
-  [4096] = {264, 3, 15, 3},
-  [4101] = {27494, 1462, 92, 12},
-  [4102] = {34277, 1747, 92, 46},
-  [4104] = {3801, 224, 37, 11},
-  [4107] = {25732, 1338, 92, 18},
-  [4108] = {30323, 1598, 92, 20},
-  [4109] = {48106, 2131, 93, 31},
-  [4110] = {1557, 70, 20, 11},
-  [4113] = {5468, 309, 40, 26},
-  [4116] = {12393, 708, 58, 17},
-  [4123] = {54311, 2414, 96, 4},
-  [4124] = {25179, 1310, 92, 10},
-  [4125] = {8348, 1122, 69, 8},
-  [4126] = {4900, 287, 40, 14},
-  [4127] = {41548, 1953, 92, 57},
-  [4128] = {28661, 1528, 92, 34},
-  [4137] = {26183, 1371, 92, 6},
-  [4140] = {2359, 106, 26, 31},
-  [4141] = {13598, 762, 58, 15},
-  [4142] = {29753, 1572, 92, 21},
-  [4145] = {21549, 1074, 62, 17},
-  [4148] = {14496, 811, 62, 13},
-  [4149] = {4704, 278, 40, 14},
-  [4150] = {53272, 2312, 93, 24},
-  [4151] = {28318, 1514, 92, 24},
-  [4152] = {29581, 1565, 92, 27},
-  [4153] = {50617, 2216, 93, 25},
-  [4158] = {36299, 1812, 92, 23},
-  [4161] = {28626, 1527, 92, 34},
-  [4162] = {56992, 2718, 103, 7},
-  [4165] = {20047, 1031, 62, 38},
-  [4167] = {6939, 391, 45, 3},
-  [4168] = {14270, 798, 60, 27},
-  [4172] = {463, 14, 15, 10},
-  [4178] = {413, 12, 15, 18},
-  [4179] = {53385, 2316, 93, 26},
-  [4180] = {15044, 850, 62, 27},
-  [4181] = {29428, 1560, 92, 33},
-  [4182] = {24750, 1284, 92, 15},
-  [4183] = {24571, 1272, 92, 18},
-  [4184] = {53599, 2328, 95, 5},
-  [4185] = {4762, 281, 40, 15},
-  [4186] = {13722, 768, 58, 33},
-  [4187] = {54994, 2505, 96, 10},
-  [4188] = {56987, 2717, 103, 4},
-  [4192] = {1796, 82, 22, 11},
-  [4193] = {51530, 2250, 93, 20},
-  [4194] = {5089, 296, 40, 26},
-  [4197] = {28236, 1511, 92, 15},
-  [4198] = {24402, 1259, 92, 12},
-  [4199] = {25031, 1302, 92, 12},
-  [4203] = {2445, 109, 27, 6},
-  [4209] = {7653, 544, 57, 14},
-  [4210] = {53903, 2376, 95, 12},
-  [4214] = {22343, 1100, 62, 19},
-  [4215] = {50967, 2230, 93, 35},
-  [4216] = {47015, 2092, 92, 27},
-  [4217] = {54321, 2416, 96, 8},
-  [4218] = {24616, 1275, 92, 13},
-  [4220] = {2481, 112, 28, 10},
-  [4222] = {10131, 616, 57, 19},
-  [4223] = {899, 42, 18, 21},
-  [4227] = {23714, 1157, 76, 14},
-  [4228] = {25044, 1303, 92, 17},
-  [4232] = {23659, 1153, 76, 12},
-  [4233] = {24175, 1215, 85, 6},
-  [4234] = {6784, 374, 43, 6},
-  [4236] = {49942, 2194, 93, 25},
-  [4238] = {27468, 1460, 92, 12},
-  [4243] = {54175, 2398, 95, 19},
-  [4244] = {11441, 650, 57, 25},
-  [4245] = {37610, 1864, 92, 10},
-  [4246] = {26573, 1403, 92, 8},
-  [4248] = {55605, 2570, 98, 8},
-  [4249] = {6640, 361, 41, 15},
-  [4250] = {9890, 609, 57, 21},
-  [4251] = {14705, 828, 62, 23},
-  [4253] = {9978, 612, 57, 19},
-  [4255] = {9822, 607, 57, 13},
-  [4256] = {15290, 863, 62, 19},
-  [4257] = {29210, 1551, 92, 12},
-  [4258] = {33712, 1731, 92, 40},
-  [4265] = {48200, 2134, 93, 33},
-  [4266] = {51128, 2235, 93, 23},
-  [4267] = {38981, 1901, 92, 34},
-  [4271] = {10213, 619, 57, 18},
-  [4272] = {27072, 1434, 92, 18},
-  [4273] = {10184, 618, 57, 14},
-  [4274] = {27969, 1499, 92, 24},
-  [4275] = {54649, 2472, 96, 8},
-  [4277] = {1116, 47, 18, 14},
-  [4278] = {29665, 1568, 92, 21},
-  [4279] = {54004, 2383, 95, 14},
-  [4280] = {31119, 1634, 92, 13},
-  [4281] = {5521, 311, 40, 27},
-  [4282] = {13243, 751, 58, 27},
-  [4287] = {46807, 2086, 92, 24},
-  [4288] = {49663, 2185, 93, 21},
-  [4293] = {33593, 1728, 92, 17},
-  [4294] = {54505, 2449, 96, 3},
-  [4295] = {1497, 68, 20, 12},
-  [4296] = {8937, 567, 57, 27},
-  [4298] = {5425, 307, 40, 17},
-  [4310] = {27179, 1443, 92, 12},
-  [4315] = {17527, 963, 62, 35},
-  [4320] = {7583, 462, 47, 18},
-  [4321] = {54668, 2474, 96, 10},
-  [4322] = {35559, 1788, 92, 20},
-  [4324] = {8982, 569, 57, 11},
-  [4325] = {6695, 365, 42, 2},
-  [4331] = {32989, 1705, 92, 21},
-  [4333] = {55830, 2619, 102, 16},
-  [4337] = {30207, 1592, 92, 26},
-  [4341] = {54550, 2456, 96, 4},
-  [4344] = {3114, 178, 33, 14},
-  [4347] = {53726, 2352, 95, 4},
-  [4362] = {7014, 401, 45, 6},
-  [4364] = {44847, 2035, 92, 22},
-  [4367] = {54719, 2479, 96, 10},
-  [4368] = {12506, 716, 58, 14},
-  [4369] = {21775, 1081, 62, 28},
-  [4372] = {46948, 2090, 92, 35},
-  [4373] = {56352, 2756, 106, 15},
-  [4375] = {5257, 303, 40, 13},
-  [4377] = {22279, 1097, 62, 24},
-  [4380] = {56672, 2676, 103, 10},
-  [4381] = {18350, 974, 62, 12},
-  [4384] = {36821, 1830, 92, 28},
-  [4392] = {55504, 2560, 96, 6},
-  [4397] = {963, 43, 18, 19},
-  [4398] = {3329, 190, 33, 25},
-  [4399] = {24228, 1245, 91, 19},
-  [4405] = {15620, 878, 62, 36},
-  [4408] = {6118, 337, 41, 6},
-  [4412] = {53567, 2323, 95, 9},
-  [4419] = {24314, 1251, 92, 6},
-  [4420] = {45077, 2042, 92, 15},
-  [4422] = {18236, 972, 62, 41},
-  [4426] = {13433, 757, 58, 17},
-  [4427] = {43679, 2000, 92, 24},
-  [4428] = {4211, 249, 40, 9},
-  [4429] = {6962, 395, 45, 9},
-  [4430] = {30355, 1600, 92, 15},
-  [4433] = {432, 13, 15, 13},
-  [4434] = {26517, 1399, 92, 17},
-  [4438] = {27205, 1445, 92, 12},
-  [4439] = {33787, 1733, 92, 32},
-  [4442] = {52261, 2278, 93, 23},
-  [4444] = {23956, 1221, 87, 7},
-  [4449] = {56556, 2668, 103, 22},
-  [4450] = {5066, 295, 40, 22},
-  [4452] = {29462, 1561, 92, 31},
-  [4454] = {54456, 2440, 96, 3},
-  [4457] = {53029, 2304, 93, 36},
-  [4459] = {20606, 1045, 62, 20},
-  [4460] = {4343, 259, 40, 8},
-  [4461] = {24152, 1239, 90, 4},
-  [4470] = {19545, 1010, 62, 33},
-  [4471] = {9729, 604, 57, 23},
-  [4472] = {57220, 2765, 106, 15},
-  [4473] = {24132, 1186, 81, 10},
-  [4474] = {32519, 1688, 92, 21},
-  [4475] = {51935, 2266, 93, 27},
-  [4481] = {14685, 827, 62, 19},
-  [4484] = {35428, 1784, 92, 46},
-  [4485] = {44350, 2016, 92, 25},
-  [4490] = {22609, 1108, 64, 36},
-  [4493] = {12469, 713, 58, 11},
-  [4494] = {27994, 1500, 92, 25},
-  [4497] = {6270, 350, 41, 15},
-  [4498] = {32443, 1684, 92, 15},
-  [4499] = {21134, 1056, 62, 24},
-  [4501] = {15771, 884, 62, 9},
-  [4506] = {26582, 1404, 92, 8},
-  [4507] = {34085, 1741, 92, 26},
-  [4508] = {58455, 2813, 108, 11},
-  [4515] = {13122, 747, 58, 11},
-  [4516] = {3636, 1243, 90, 8},
-  [4517] = {3864, 228, 38, 10},
-  [4519] = {39358, 1909, 92, 40},
-  [4520] = {46257, 2071, 92, 15},
-  [4521] = {4246, 252, 40, 13},
-  [4522] = {27148, 1440, 92, 8},
-  [4523] = {53829, 2366, 95, 6},
-  [4525] = {48465, 2144, 93, 29},
-  [4526] = {25861, 1345, 92, 13},
-  [4530] = {3956, 232, 39, 7},
-  [4531] = {11193, 646, 57, 27},
-  [4532] = {15358, 866, 62, 22},
-  [4533] = {10058, 614, 57, 11},
-  [4534] = {46397, 2076, 92, 34},
-  [4538] = {33524, 1725, 92, 25},
-  [4540] = {8747, 559, 57, 17},
-  [4543] = {312, 9, 15, 6},
-  [4554] = {9592, 599, 57, 25},
-  [4557] = {55942, 2627, 102, 15},
-  [4560] = {55632, 2573, 98, 8},
-  [4564] = {42646, 1978, 92, 46},
-  [4566] = {47420, 2107, 92, 20},
-  [4569] = {3030, 172, 33, 15},
-  [4571] = {29709, 1570, 92, 21},
-  [4572] = {18806, 986, 62, 27},
-  [4573] = {686, 31, 18, 6},
-  [4574] = {13793, 770, 58, 19},
-  [4576] = {0, 51, 19, 4},
-  [4579] = {8092, 503, 56, 7},
-  [4583] = {55891, 2624, 102, 17},
-  [4584] = {47994, 2128, 93, 34},
-  [4589] = {55667, 2576, 99, 16},
-  [4590] = {7444, 453, 47, 9},
-  [4594] = {54953, 2500, 96, 11},
-  [4601] = {38107, 1883, 92, 38},
-  [4602] = {22456, 1104, 62, 31},
-  [4603] = {22203, 1094, 62, 22},
-  [4609] = {23982, 1198, 82, 8},
-  [4610] = {56614, 2672, 103, 6},
-  [4612] = {26901, 1424, 92, 22},
-  [4613] = {27378, 1456, 92, 23},
-  [4617] = {3964, 233, 39, 6},
-  [4618] = {30462, 1606, 92, 23},
-  [4620] = {32341, 1680, 92, 20},
-  [4622] = {29017, 1543, 92, 27},
-  [4623] = {7251, 438, 46, 5},
-  [4624] = {30728, 1617, 92, 16},
-  [4625] = {55445, 2554, 96, 15},
-  [4630] = {9669, 601, 57, 18},
-  [4631] = {48869, 2157, 93, 13},
-  [4632] = {56170, 2603, 101, 17},
-  [4636] = {8452, 538, 57, 7},
-  [4646] = {1042, 45, 18, 20},
-  [4647] = {24501, 1267, 92, 12},
-  [4648] = {56338, 2648, 102, 13},
-  [4649] = {57080, 2722, 105, 4},
-  [4651] = {31490, 1647, 92, 32},
-  [4652] = {41759, 1958, 92, 44},
-  [4653] = {6208, 346, 41, 13},
-  [4657] = {54375, 2426, 96, 4},
-  [4659] = {23964, 1173, 78, 6},
-  [4660] = {31919, 1663, 92, 24},
-  [4667] = {10038, 613, 57, 19},
-  [4668] = {27835, 1489, 92, 11},
-  [4669] = {55310, 2542, 96, 7},
-  [4673] = {20275, 1037, 62, 37},
-  [4675] = {10377, 623, 57, 14},
-  [4687] = {32849, 1701, 92, 27},
-  [4690] = {9472, 593, 57, 12},
-  [4694] = {48391, 2141, 93, 30},
-  [4696] = {36751, 1828, 92, 38},
-  [4704] = {7403, 450, 47, 12},
-  [4705] = {8460, 539, 57, 13},
-  [4706] = {963, 631, 57, 19},
-  [4707] = {54853, 2491, 96, 12},
-  [4709] = {7078, 411, 45, 5},
-  [4710] = {56298, 2751, 106, 12},
-  [4714] = {57408, 2774, 107, 18},
-  [4715] = {46530, 2080, 92, 23},
-  [4720] = {7193, 429, 46, 9},
-  [4721] = {49188, 2169, 93, 19},
-  [4726] = {27823, 1488, 92, 11},
-  [4731] = {57727, 2788, 107, 29},
-  [4732] = {24908, 1293, 92, 16},
+  [7] = {40919, 1943, 92, 71},
+  [13] = {686, 31, 18, 6},
+  [15] = {55909, 2732, 106, 13},
+  [18] = {29731, 1571, 92, 21},
+  [19] = {53957, 2380, 95, 14},
+  [31] = {44059, 2008, 92, 26},
+  [32] = {44167, 2010, 92, 26},
+  [33] = {9027, 572, 57, 13},
+  [34] = {11758, 668, 58, 14},
+  [35] = {11880, 678, 58, 9},
+  [36] = {12059, 690, 58, 14},
+  [37] = {5163, 299, 40, 18},
+  [38] = {29128, 1547, 92, 24},
+  [43] = {54741, 2481, 96, 8},
+  [45] = {18614, 980, 62, 24},
+  [49] = {46432, 2077, 92, 21},
+  [51] = {49627, 2184, 93, 35},
+  [53] = {7753, 475, 50, 8},
+  [61] = {55596, 2569, 98, 8},
+  [62] = {56401, 2652, 102, 16},
+  [64] = {49968, 2195, 93, 24},
+  [67] = {18350, 974, 62, 12},
+  [68] = {23991, 1199, 82, 12},
+  [70] = {9502, 595, 57, 26},
+  [71] = {13988, 781, 58, 32},
+  [72] = {16086, 897, 62, 34},
+  [73] = {16954, 944, 62, 15},
+  [76] = {31322, 1641, 92, 35},
+  [78] = {2359, 106, 26, 31},
+  [79] = {3305, 170, 32, 23},
+  [82] = {6048, 333, 40, 26},
+  [92] = {8474, 541, 57, 9},
+  [101] = {21933, 1084, 62, 27},
+  [103] = {56802, 2695, 103, 5},
+  [105] = {413, 12, 15, 18},
+  [108] = {50536, 2214, 93, 42},
+  [113] = {31050, 1631, 92, 10},
+  [114] = {13954, 780, 58, 33},
+  [116] = {54456, 2440, 96, 3},
+  [117] = {2972, 134, 30, 21},
+  [118] = {54609, 2467, 96, 5},
+  [120] = {42112, 1966, 92, 37},
+  [121] = {42150, 1967, 92, 43},
+  [126] = {30391, 1602, 92, 13},
+  [130] = {53866, 2372, 95, 5},
+  [133] = {26265, 1379, 92, 19},
+  [134] = {39981, 1924, 92, 36},
+  [136] = {26490, 1397, 92, 11},
+  [137] = {31919, 1663, 92, 24},
+  [148] = {4352, 260, 40, 14},
+  [153] = {49474, 2179, 93, 26},
+  [155] = {8540, 548, 57, 20},
+  [156] = {11103, 645, 57, 30},
+  [160] = {7173, 426, 46, 4},
+  [161] = {23761, 1160, 76, 15},
+  [164] = {23936, 1169, 78, 11},
+  [165] = {27895, 1494, 92, 11},
+  [166] = {45596, 2055, 92, 24},
+  [168] = {26169, 1369, 92, 6},
+  [170] = {31755, 1657, 92, 30},
+  [173] = {52663, 2291, 93, 25},
+  [185] = {24115, 1207, 85, 5},
+  [187] = {26401, 1388, 92, 5},
+  [197] = {7653, 544, 57, 14},
+  [199] = {57598, 2783, 107, 24},
+  [201] = {36543, 1822, 92, 30},
+  [203] = {21567, 1075, 62, 18},
+  [205] = {52193, 2276, 93, 30},
+  [206] = {54110, 2392, 95, 7},
+  [209] = {54528, 2453, 96, 4},
+  [211] = {17412, 960, 62, 28},
+  [212] = {54279, 2409, 96, 4},
+  [219] = {397, 12, 15, 15},
+  [220] = {56602, 2671, 103, 11},
+  [221] = {899, 42, 18, 21},
+  [222] = {1635, 76, 21, 23},
+  [223] = {20754, 1048, 62, 24},
+  [224] = {23867, 1166, 77, 11},
+  [225] = {26673, 1410, 92, 11},
+  [226] = {53655, 2338, 95, 4},
+  [227] = {55120, 2518, 96, 6},
+  [235] = {41900, 1961, 92, 47},
+  [236] = {42693, 1979, 92, 47},
+  [238] = {8390, 532, 57, 9},
+  [244] = {24657, 1278, 92, 17},
+  [247] = {9729, 604, 57, 23},
+  [249] = {12074, 692, 58, 15},
+  [253] = {51632, 2255, 93, 35},
+  [258] = {35606, 1790, 92, 25},
+  [259] = {29045, 1544, 92, 36},
+  [260] = {51481, 2248, 93, 21},
+  [261] = {5636, 315, 40, 26},
+  [262] = {43851, 2004, 92, 24},
+  [263] = {56762, 2690, 103, 5},
+  [264] = {30719, 1616, 92, 8},
+  [265] = {12802, 731, 58, 14},
+  [266] = {31994, 1666, 92, 24},
+  [267] = {32069, 1669, 92, 24},
+  [276] = {16374, 914, 62, 22},
+  [278] = {20949, 1051, 62, 28},
+  [279] = {25861, 1345, 92, 13},
+  [280] = {29996, 1582, 92, 26},
+  [291] = {8053, 497, 56, 4},
+  [295] = {23964, 1223, 87, 6},
+  [297] = {50658, 2218, 93, 18},
+  [300] = {285, 6, 15, 6},
+  [301] = {5731, 319, 40, 26},
+  [302] = {56080, 2633, 102, 30},
+  [308] = {26440, 1393, 92, 10},
+  [312] = {57160, 2761, 106, 9},
+  [323] = {18068, 970, 62, 38},
+  [324] = {31433, 1645, 92, 22},
+  [325] = {27430, 1458, 92, 18},
+  [326] = {39070, 1903, 92, 62},
+  [327] = {50289, 2206, 93, 47},
+  [329] = {27318, 1452, 92, 15},
+  [334] = {17916, 968, 62, 36},
+  [339] = {21804, 1081, 62, 27},
+  [340] = {27011, 1429, 92, 11},
+  [342] = {43469, 1996, 92, 30},
+  [344] = {23639, 1151, 76, 9},
+  [346] = {16058, 896, 62, 27},
+  [348] = {53577, 2324, 95, 5},
+  [351] = {44642, 2027, 92, 27},
+  [352] = {53675, 2342, 95, 4},
+  [356] = {51003, 2231, 93, 23},
+  [363] = {51128, 2235, 93, 23},
+  [365] = {32161, 1673, 92, 14},
+  [367] = {26211, 1375, 92, 6},
+  [368] = {34059, 1740, 92, 25},
+  [375] = {47441, 2108, 92, 19},
+  [379] = {24175, 1215, 85, 6},
+  [380] = {12817, 732, 58, 19},
+  [384] = {9867, 609, 57, 22},
+  [386] = {37409, 1854, 92, 15},
+  [391] = {30082, 1585, 92, 25},
+  [394] = {26685, 1411, 92, 11},
+  [398] = {6270, 350, 41, 15},
+  [403] = {57472, 2777, 107, 20},
+  [405] = {9550, 597, 57, 26},
+  [406] = {8000, 495, 55, 10},
+  [409] = {12771, 729, 58, 14},
+  [410] = {41548, 1953, 92, 57},
+  [412] = {19298, 1004, 62, 30},
+  [418] = {1835, 85, 23, 11},
+  [420] = {48254, 2136, 93, 43},
+  [428] = {17086, 949, 62, 26},
+  [430] = {7861, 485, 52, 7},
+  [435] = {14938, 841, 62, 15},
+  [437] = {58481, 2815, 108, 22},
+  [438] = {46397, 2076, 92, 34},
+  [440] = {24115, 1183, 81, 5},
+  [441] = {56505, 2661, 103, 6},
+  [456] = {5222, 302, 40, 19},
+  [457] = {19945, 1027, 62, 14},
+  [458] = {40511, 1935, 92, 55},
+  [460] = {35838, 1797, 92, 27},
+  [461] = {26305, 1381, 92, 19},
+  [466] = {43217, 1991, 92, 17},
+  [467] = {30583, 1611, 92, 28},
+  [468] = {3461, 195, 36, 4},
+  [473] = {8571, 550, 57, 13},
+  [476] = {4313, 257, 40, 23},
+  [484] = {1526, 69, 20, 13},
+  [491] = {9782, 606, 57, 12},
+  [492] = {22363, 1101, 62, 32},
+  [493] = {24213, 1244, 91, 14},
+  [494] = {33787, 1733, 92, 32},
+  [495] = {55390, 2550, 96, 12},
+  [496] = {30234, 1593, 92, 15},
+  [497] = {7820, 480, 51, 4},
+  [498] = {0, 1, 15, 4},
+  [499] = {8348, 527, 57, 8},
+  [500] = {8452, 538, 57, 7},
+  [501] = {285, 540, 57, 6},
+  [502] = {27949, 1498, 92, 19},
+  [503] = {52434, 2284, 93, 25},
+  [504] = {56322, 2613, 101, 15},
+  [505] = {57170, 2762, 106, 11},
+  [506] = {57578, 2782, 107, 19},
+  [507] = {24157, 1189, 81, 6},
+  [508] = {1297, 56, 19, 10},
+  [511] = {446, 13, 15, 16},
+  [513] = {8112, 505, 56, 20},
+  [515] = {35234, 1779, 92, 30},
+  [516] = {52261, 2278, 93, 23},
+  [521] = {54447, 2439, 96, 8},
+  [524] = {16819, 937, 62, 13},
+  [525] = {55794, 2583, 101, 20},
+  [527] = {34393, 1750, 92, 39},
+  [529] = {11907, 680, 58, 13},
+  [536] = {25472, 1326, 92, 28},
+  [537] = {25501, 1327, 92, 28},
+  [538] = {25530, 1328, 92, 28},
+  [539] = {2553, 116, 29, 28},
+  [540] = {3786, 223, 37, 7},
+  [541] = {25559, 1329, 92, 28},
+  [542] = {35809, 1797, 92, 28},
+  [544] = {55431, 2553, 96, 13},
+  [545] = {21586, 1076, 62, 29},
+  [550] = {46257, 2071, 92, 15},
+  [552] = {7749, 474, 50, 3},
+  [553] = {11483, 652, 57, 14},
+  [555] = {9656, 601, 57, 12},
+  [558] = {56980, 2716, 103, 6},
+  [562] = {54493, 2447, 96, 6},
+  [567] = {55942, 2593, 101, 15},
+  [568] = {52172, 2275, 93, 20},
+  [570] = {527, 20, 16, 6},
+  [571] = {49438, 2178, 93, 35},
+  [573] = {44140, 2009, 92, 26},
+  [574] = {28900, 1536, 92, 8},
+  [578] = {51856, 2263, 93, 24},
+  [581] = {36904, 1833, 92, 24},
+  [583] = {27233, 1447, 92, 12},
+  [584] = {53800, 2361, 95, 4},
+  [586] = {1584, 526, 57, 8},
+  [587] = {7245, 437, 46, 5},
+  [588] = {48234, 2135, 93, 19},
+  [595] = {54118, 2393, 95, 7},
+  [601] = {54953, 2500, 96, 11},
+  [606] = {8670, 555, 57, 14},
+  [610] = {27783, 1485, 92, 10},
+  [611] = {14417, 802, 61, 13},
+  [613] = {24175, 1191, 81, 6},
+  [614] = {35377, 1782, 92, 25},
+  [615] = {18749, 985, 62, 31},
+  [617] = {16986, 946, 62, 14},
+  [619] = {14250, 797, 60, 19},
+  [621] = {6766, 1123, 69, 11},
+  [627] = {54841, 2490, 96, 11},
+  [631] = {497, 17, 15, 7},
+  [632] = {11965, 684, 58, 18},
+  [633] = {20473, 1042, 62, 24},
+  [634] = {50018, 2197, 93, 22},
+  [639] = {11586, 655, 57, 21},
+  [643] = {28144, 1507, 92, 30},
+  [651] = {24777, 1286, 92, 19},
+  [653] = {13536, 761, 58, 22},
+  [654] = {27930, 1497, 92, 18},
+  [655] = {23280, 1136, 72, 14},
+  [656] = {8181, 507, 57, 6},
+  [657] = {28932, 1538, 92, 17},
+  [658] = {50643, 2217, 93, 14},
+  [659] = {51777, 2260, 93, 17},
+  [660] = {16876, 940, 62, 21},
+  [669] = {23280, 1130, 71, 14},
+  [671] = {38554, 1893, 92, 57},
+  [672] = {9978, 612, 57, 19},
+  [679] = {22804, 1112, 65, 36},
+  [691] = {6708, 368, 42, 6},
+  [692] = {39868, 1921, 92, 39},
+  [695] = {7210, 432, 46, 4},
+  [696] = {7825, 481, 51, 3},
+  [707] = {54316, 2415, 96, 4},
+  [712] = {32019, 1667, 92, 24},
+  [713] = {32094, 1670, 92, 24},
+  [716] = {54049, 2386, 95, 16},
+  [729] = {6623, 361, 41, 16},
+  [733] = {13219, 750, 58, 23},
+  [735] = {39518, 1913, 92, 44},
+  [738] = {20978, 1052, 62, 13},
+  [740] = {45077, 2042, 92, 15},
+  [741] = {51347, 2242, 93, 21},
+  [742] = {56298, 2751, 106, 12},
+  [743] = {54519, 2451, 96, 3},
+  [744] = {46601, 2082, 92, 26},
+  [745] = {46752, 2085, 92, 27},
+  [748] = {9189, 580, 57, 15},
+  [749] = {26451, 1394, 92, 12},
+  [750] = {24132, 1186, 81, 10},
+  [751] = {25699, 1335, 92, 11},
+  [752] = {48422, 2142, 93, 23},
+  [753] = {54794, 2486, 96, 10},
+  [756] = {3533, 205, 36, 5},
+  [761] = {30698, 1615, 92, 20},
+  [762] = {5866, 325, 40, 23},
+  [763] = {24431, 1261, 92, 12},
+  [764] = {21134, 1056, 62, 24},
+  [765] = {27148, 1440, 92, 8},
+  [766] = {27616, 1472, 92, 7},
+  [767] = {3824, 225, 37, 7},
+  [770] = {27678, 1478, 92, 13},
+  [771] = {14039, 783, 58, 13},
+  [772] = {23060, 1120, 68, 20},
+  [773] = {44430, 2019, 92, 24},
+  [774] = {5040, 294, 40, 25},
+  [781] = {38818, 1898, 92, 51},
+  [784] = {1361, 60, 20, 14},
+  [787] = {10070, 614, 57, 10},
+  [788] = {31817, 1659, 92, 31},
+  [794] = {53066, 2305, 93, 32},
+  [795] = {25115, 1307, 92, 13},
+  [799] = {27754, 1483, 92, 17},
+  [802] = {30355, 1600, 92, 15},
+  [807] = {56715, 2681, 103, 3},
+  [811] = {34479, 1753, 92, 31},
+  [818] = {54004, 2383, 95, 14},
+  [821] = {48029, 2129, 93, 27},
+  [823] = {7193, 429, 46, 9},
+  [824] = {9945, 611, 57, 16},
+  [825] = {16521, 921, 62, 21},
+  [826] = {16543, 922, 62, 15},
+  [828] = {14933, 840, 62, 4},
+  [830] = {16203, 902, 62, 29},
+  [831] = {50887, 2227, 93, 23},
+  [833] = {7895, 488, 53, 11},
+  [834] = {31358, 1642, 92, 32},
+  [835] = {54637, 2471, 96, 11},
+  [836] = {3636, 214, 37, 8},
+  [837] = {23948, 1170, 78, 7},
+  [838] = {6671, 362, 41, 13},
+  [839] = {32782, 1699, 92, 34},
+  [840] = {24157, 1240, 90, 6},
+  [841] = {44751, 2031, 92, 24},
+  [842] = {0, 30, 18, 4},
+  [844] = {6560, 358, 41, 23},
+  [845] = {10250, 620, 57, 19},
+  [854] = {11947, 683, 58, 17},
+  [855] = {12024, 688, 58, 21},
+  [856] = {30207, 1592, 92, 26},
+  [857] = {5334, 305, 40, 22},
+  [858] = {47523, 2112, 92, 20},
+  [862] = {10696, 636, 57, 34},
+  [865] = {25364, 1320, 92, 17},
+  [867] = {41377, 1950, 92, 49},
+  [868] = {42322, 1971, 92, 49},
+  [870] = {56000, 2630, 102, 17},
+  [871] = {17030, 948, 62, 27},
+  [884] = {2452, 110, 27, 3},
+  [886] = {9998, 612, 57, 18},
+  [887] = {34860, 1766, 92, 35},
+  [888] = {57757, 2789, 107, 25},
+  [890] = {7736, 472, 50, 3},
+  [892] = {56389, 2758, 106, 11},
+  [893] = {51726, 2258, 93, 20},
+  [901] = {22185, 1093, 62, 17},
+  [902] = {21025, 1053, 62, 18},
+  [905] = {20779, 1048, 62, 23},
+  [914] = {21044, 1054, 62, 13},
+  [918] = {55979, 2595, 101, 20},
+  [919] = {56833, 2700, 103, 13},
+  [922] = {31290, 1640, 92, 31},
+  [926] = {11657, 659, 58, 9},
+  [927] = {43526, 1997, 92, 24},
+  [928] = {45516, 2052, 92, 24},
+  [932] = {43344, 1994, 92, 25},
+  [935] = {5758, 320, 40, 21},
+  [940] = {7454, 1195, 82, 5},
+  [944] = {56457, 2656, 103, 6},
+  [945] = {21898, 1083, 62, 34},
+  [946] = {23729, 1158, 76, 15},
+  [948] = {24402, 1259, 92, 12},
+  [949] = {24378, 1257, 92, 9},
+  [950] = {10441, 625, 57, 25},
+  [951] = {37046, 1839, 92, 24},
+  [952] = {50617, 2216, 93, 25},
+  [953] = {1308, 56, 19, 12},
+  [957] = {11833, 674, 58, 11},
+  [959] = {18386, 976, 62, 17},
+  [960] = {28432, 1519, 92, 14},
+  [962] = {2704, 122, 29, 22},
+  [963] = {13920, 777, 58, 8},
+  [964] = {21303, 1062, 62, 15},
+  [967] = {3636, 1243, 90, 8},
+  [969] = {7391, 449, 47, 11},
+  [970] = {8340, 525, 57, 7},
+  [979] = {16736, 932, 62, 20},
+  [980] = {43051, 1987, 92, 51},
+  [982] = {52488, 2286, 93, 40},
+  [985] = {7990, 494, 55, 9},
+  [988] = {32722, 1697, 92, 29},
+  [991] = {9152, 578, 57, 11},
+  [995] = {15457, 870, 62, 11},
+  [996] = {53822, 2365, 95, 6},
+  [997] = {15744, 883, 62, 26},
+  [998] = {16898, 941, 62, 28},
+  [999] = {55923, 2592, 101, 18},
+  [1000] = {55862, 2588, 101, 15},
+  [1001] = {19191, 1000, 62, 13},
+  [1002] = {56772, 2692, 103, 11},
+  [1005] = {9529, 596, 57, 20},
+  [1010] = {37736, 1871, 92, 22},
+  [1011] = {6375, 353, 41, 15},
+  [1012] = {47226, 2099, 92, 25},
+  [1013] = {55127, 2519, 96, 6},
+  [1016] = {27624, 1473, 92, 8},
+  [1017] = {57042, 2721, 104, 7},
+  [1021] = {44670, 2028, 92, 25},
+  [1022] = {45315, 2049, 92, 31},
+  [1023] = {7156, 421, 46, 1},
+  [1027] = {23649, 1152, 76, 9},
+  [1028] = {3269, 168, 32, 15},
+  [1029] = {50967, 2230, 93, 35},
+  [1031] = {43235, 1992, 92, 20},
+  [1032] = {963, 43, 18, 19},
+  [1033] = {2611, 118, 29, 20},
+  [1035] = {9852, 608, 57, 14},
+  [1036] = {26560, 1402, 92, 12},
+  [1037] = {28197, 1509, 92, 22},
+  [1045] = {50111, 2200, 93, 27},
+  [1052] = {7168, 425, 46, 4},
+  [1057] = {6088, 334, 41, 15},
+  [1059] = {23964, 1196, 82, 6},
+  [1062] = {51503, 2249, 93, 26},
+  [1063] = {38256, 1887, 92, 54},
+  [1065] = {7907, 489, 53, 7},
+  [1069] = {16033, 896, 62, 24},
+  [1073] = {56170, 2603, 101, 17},
+  [1074] = {16474, 919, 62, 25},
+  [1078] = {14988, 846, 62, 16},
+  [1079] = {16428, 917, 62, 31},
+  [1082] = {21279, 1061, 62, 23},
+  [1083] = {5663, 316, 40, 20},
+  [1084] = {31624, 1652, 92, 24},
+  [1085] = {34931, 1768, 92, 31},
+  [1087] = {55134, 2520, 96, 7},
+  [1089] = {23879, 1167, 77, 12},
+  [1090] = {44588, 2025, 92, 27},
+  [1091] = {44696, 2029, 92, 27},
+  [1094] = {12279, 705, 58, 14},
+  [1099] = {30182, 1591, 92, 24},
+  [1104] = {6125, 788, 59, 9},
+  [1105] = {9768, 605, 57, 13},
+  [1106] = {26653, 1409, 92, 19},
+  [1107] = {32229, 1676, 92, 26},
+  [1110] = {56552, 2667, 103, 3},
+  [1111] = {43900, 2005, 92, 24},
+  [1115] = {35352, 1781, 92, 24},
+  [1117] = {21319, 1063, 62, 24},
+  [1118] = {25382, 1321, 92, 12},
+  [1119] = {3175, 163, 32, 16},
+  [1120] = {591, 25, 16, 12},
+  [1121] = {1020, 45, 18, 21},
+  [1124] = {56311, 2645, 102, 10},
+  [1127] = {42469, 1974, 92, 49},
+  [1132] = {6698, 366, 42, 4},
+  [1135] = {13654, 765, 58, 10},
+  [1136] = {30674, 1614, 92, 23},
+  [1137] = {3523, 203, 36, 4},
+  [1138] = {33257, 1715, 92, 26},
+  [1141] = {55578, 2567, 98, 8},
+  [1144] = {5182, 300, 40, 19},
+  [1145] = {14685, 827, 62, 19},
+  [1150] = {22203, 1094, 62, 22},
+  [1152] = {7206, 431, 46, 3},
+  [1156] = {53223, 2310, 93, 19},
+  [1159] = {58640, 2822, 110, 11},
+  [1160] = {27772, 1484, 92, 10},
+  [1161] = {35966, 1800, 92, 33},
+  [1162] = {55614, 2571, 98, 8},
+  [1166] = {12491, 715, 58, 14},
+  [1167] = {3233, 166, 32, 19},
+  [1168] = {38107, 1883, 92, 38},
+  [1169] = {1510, 68, 20, 15},
+  [1170] = {44298, 2014, 92, 26},
+  [1171] = {30133, 1588, 92, 13},
+  [1173] = {8215, 511, 57, 8},
+  [1176] = {23576, 1148, 75, 20},
+  [1180] = {46325, 2074, 92, 33},
+  [1184] = {23254, 1128, 71, 13},
+  [1187] = {19630, 1013, 62, 20},
+  [1194] = {40819, 1941, 92, 50},
+  [1196] = {7454, 1172, 78, 5},
+  [1199] = {56723, 2683, 103, 5},
+  [1205] = {7339, 445, 47, 13},
+  [1208] = {28848, 1534, 92, 23},
+  [1209] = {52285, 2279, 93, 37},
+  [1214] = {8133, 505, 56, 19},
+  [1218] = {55815, 2584, 101, 14},
+  [1222] = {24029, 1201, 83, 9},
+  [1223] = {46832, 2086, 92, 23},
+  [1224] = {55236, 2534, 96, 6},
+  [1226] = {43370, 1995, 92, 33},
+  [1236] = {29940, 1580, 92, 27},
+  [1241] = {22323, 1099, 62, 19},
+  [1242] = {29153, 1548, 92, 20},
+  [1246] = {57493, 2778, 107, 15},
+  [1249] = {3213, 165, 32, 19},
+  [1250] = {28074, 1504, 92, 19},
+  [1253] = {6914, 387, 45, 4},
+  [1256] = {54573, 2460, 96, 3},
+  [1261] = {56188, 2604, 101, 30},
+  [1262] = {54878, 2493, 96, 12},
+  [1263] = {30147, 1589, 92, 9},
+  [1264] = {4915, 288, 40, 14},
+  [1265] = {11869, 677, 58, 10},
+  [1266] = {30531, 1609, 92, 31},
+  [1267] = {15897, 892, 62, 32},
+  [1269] = {37518, 1860, 92, 16},
+  [1273] = {22646, 1109, 64, 40},
+  [1274] = {33196, 1713, 92, 30},
+  [1276] = {15141, 855, 62, 15},
+  [1281] = {13494, 759, 58, 10},
+  [1287] = {1963, 91, 23, 15},
+  [1289] = {24143, 1211, 85, 8},
+  [1292] = {20447, 1041, 62, 25},
+  [1296] = {51795, 2261, 93, 34},
+  [1299] = {8069, 500, 56, 4},
+  [1300] = {6727, 370, 42, 16},
+  [1305] = {55032, 2510, 96, 9},
+  [1307] = {24193, 2757, 106, 19},
+  [1309] = {45282, 2048, 92, 16},
+  [1311] = {54709, 2478, 96, 9},
+  [1315] = {37097, 1841, 92, 24},
+  [1327] = {13009, 742, 58, 14},
+  [1328] = {56633, 2674, 103, 18},
+  [1339] = {44350, 2016, 92, 25},
+  [1344] = {50228, 2204, 93, 33},
+  [1347] = {53708, 2348, 95, 3},
+  [1348] = {6703, 367, 42, 4},
+  [1349] = {7078, 411, 45, 5},
+  [1350] = {0, 192, 35, 4},
+  [1355] = {54400, 2431, 96, 4},
+  [1356] = {55418, 2552, 96, 12},
+  [1361] = {3085, 157, 32, 16},
+  [1362] = {3085, 176, 33, 16},
+  [1363] = {3794, 223, 37, 6},
+  [1364] = {8885, 565, 57, 26},
+  [1369] = {8301, 519, 57, 4},
+  [1370] = {51698, 2257, 93, 27},
+  [1373] = {44032, 2007, 92, 26},
+  [1374] = {56591, 2670, 103, 10},
+  [1380] = {3801, 224, 37, 11},
+  [1382] = {52116, 2273, 93, 33},
+  [1383] = {44990, 2040, 92, 18},
+  [1386] = {26162, 1368, 92, 6},
+  [1389] = {31119, 1634, 92, 13},
+  [1393] = {49134, 2167, 93, 33},
+  [1397] = {18517, 978, 62, 33},
+  [1398] = {56955, 2713, 103, 9},
+  [1399] = {21112, 1056, 62, 21},
+  [1407] = {8797, 561, 57, 19},
+  [1411] = {3046, 154, 32, 13},
+  [1412] = {55042, 2511, 96, 13},
+  [1415] = {16936, 943, 62, 17},
+  [1416] = {52567, 2288, 93, 23},
+  [1423] = {25769, 1340, 92, 19},
+  [1427] = {15841, 889, 62, 22},
+  [1430] = {4283, 255, 40, 19},
+  [1431] = {24362, 1256, 92, 15},
+  [1432] = {53872, 2373, 95, 11},
+  [1433] = {14906, 838, 62, 11},
+  [1434] = {55891, 2590, 101, 17},
+  [1435] = {55667, 2576, 99, 16},
+  [1438] = {14610, 2791, 107, 14},
+  [1439] = {35182, 1778, 92, 51},
+  [1444] = {48200, 2134, 93, 33},
+  [1445] = {27811, 1487, 92, 11},
+  [1448] = {53769, 2356, 95, 4},
+  [1450] = {55010, 2507, 96, 5},
+  [1451] = {16267, 905, 62, 27},
+  [1452] = {0, 99, 25, 4},
+  [1453] = {1203, 49, 18, 25},
+  [1454] = {3102, 158, 32, 11},
+  [1455] = {27179, 1443, 92, 12},
+  [1456] = {31674, 1654, 92, 18},
+  [1457] = {13040, 744, 58, 17},
+  [1458] = {52998, 2303, 93, 30},
+  [1459] = {55692, 2578, 100, 21},
+  [1469] = {31090, 1633, 92, 12},
+  [1471] = {13194, 749, 58, 24},
+  [1475] = {1275, 53, 19, 10},
+  [1477] = {3114, 178, 33, 14},
+  [1480] = {6606, 360, 41, 16},
+  [1481] = {48495, 2145, 93, 35},
+  [1483] = {338, 10, 15, 21},
+  [1484] = {24526, 1269, 92, 13},
+  [1485] = {14406, 801, 61, 10},
+  [1486] = {25667, 1333, 92, 13},
+  [1490] = {6235, 348, 41, 18},
+  [1492] = {24956, 1296, 92, 13},
+  [1497] = {18941, 990, 62, 26},
+  [1499] = {26051, 1358, 92, 18},
+  [1502] = {52909, 2299, 93, 18},
+  [1508] = {27569, 1468, 92, 11},
+  [1509] = {8321, 523, 57, 9},
+  [1513] = {4169, 245, 40, 9},
+  [1516] = {34963, 1769, 92, 30},
+  [1518] = {6695, 365, 42, 2},
+  [1524] = {54135, 2395, 95, 8},
+  [1529] = {46502, 2079, 92, 27},
+  [1531] = {54584, 2462, 96, 4},
+  [1535] = {25711, 1336, 92, 12},
+  [1536] = {12650, 723, 58, 26},
+  [1539] = {6878, 383, 45, 10},
+  [1542] = {1413, 63, 20, 14},
+  [1543] = {25076, 1305, 92, 21},
+  [1544] = {53916, 2377, 95, 13},
+  [1546] = {17211, 955, 62, 16},
+  [1550] = {8312, 521, 57, 8},
+  [1551] = {4762, 912, 62, 15},
+  [1555] = {2913, 131, 30, 14},
+  [1556] = {1540, 69, 20, 16},
+  [1557] = {33227, 1714, 92, 29},
+  [1558] = {24750, 1284, 92, 15},
+  [1559] = {47168, 2097, 92, 28},
+  [1561] = {3832, 226, 37, 7},
+  [1562] = {5141, 298, 40, 21},
+  [1565] = {54486, 2446, 96, 6},
+  [1567] = {4260, 253, 40, 11},
+  [1579] = {43949, 2006, 92, 27},
+  [1580] = {55847, 2728, 106, 14},
+  [1582] = {56243, 2641, 102, 14},
+  [1589] = {33947, 1737, 92, 34},
+  [1591] = {55878, 2589, 101, 12},
+  [1594] = {7602, 463, 47, 18},
+  [1596] = {0, 57, 20, 4},
+  [1598] = {28977, 1541, 92, 17},
+  [1602] = {27692, 1479, 92, 13},
+  [1605] = {32849, 1701, 92, 27},
+  [1606] = {41427, 1951, 92, 60},
+  [1610] = {4246, 252, 40, 13},
+  [1611] = {3114, 143, 31, 14},
+  [1612] = {30990, 1628, 92, 17},
+  [1614] = {26285, 1380, 92, 19},
+  [1615] = {47962, 2127, 93, 31},
+  [1616] = {10017, 613, 57, 20},
+  [1625] = {41488, 1952, 92, 59},
+  [1627] = {6175, 343, 41, 12},
+  [1628] = {37652, 1867, 92, 15},
+  [1629] = {45969, 2064, 92, 47},
+  [1632] = {3157, 162, 32, 17},
+  [1637] = {54500, 2448, 96, 4},
+  [1644] = {25241, 1314, 92, 21},
+  [1645] = {56352, 2649, 102, 15},
+  [1658] = {7094, 413, 45, 6},
+  [1670] = {12837, 733, 58, 23},
+  [1671] = {50811, 2224, 93, 24},
+  [1672] = {796, 39, 18, 12},
+  [1674] = {312, 9, 15, 6},
+  [1675] = {6981, 397, 45, 8},
+  [1676] = {8206, 510, 57, 8},
+  [1677] = {13813, 770, 58, 18},
+  [1678] = {53243, 2311, 93, 28},
+  [1679] = {36118, 1806, 92, 21},
+  [1680] = {14065, 785, 58, 11},
+  [1681] = {24029, 1178, 79, 9},
+  [1682] = {57861, 2794, 107, 27},
+  [1686] = {57332, 2770, 107, 12},
+  [1690] = {55587, 2568, 98, 8},
+  [1696] = {31074, 1632, 92, 15},
+  [1697] = {1465, 66, 20, 19},
+  [1698] = {11512, 653, 57, 28},
+  [1703] = {16250, 904, 62, 16},
+  [1706] = {7221, 434, 46, 12},
+  [1707] = {55310, 2542, 96, 7},
+  [1708] = {55445, 2554, 96, 15},
+  [1711] = {56000, 2737, 106, 17},
+  [1714] = {20086, 1032, 62, 24},
+  [1718] = {12965, 740, 58, 21},
+  [1721] = {15249, 860, 62, 12},
+  [1722] = {30507, 1608, 92, 23},
+  [1730] = {9822, 607, 57, 13},
+  [1731] = {47503, 2111, 92, 19},
+  [1744] = {53851, 2370, 95, 10},
+  [1745] = {53670, 2341, 95, 4},
+  [1748] = {4719, 279, 40, 17},
+  [1753] = {16771, 934, 62, 14},
+  [1756] = {24045, 2586, 101, 18},
+  [1759] = {4975, 291, 40, 15},
+  [1760] = {7770, 477, 50, 11},
+  [1761] = {809, 629, 57, 24},
+  [1762] = {22163, 1092, 62, 21},
+  [1763] = {36242, 1811, 92, 26},
+  [1764] = {45890, 2062, 92, 40},
+  [1765] = {2658, 120, 29, 22},
+  [1768] = {17228, 956, 62, 14},
+  [1769] = {20047, 1031, 62, 38},
+  [1773] = {1131, 47, 18, 13},
+  [1776] = {10918, 642, 57, 27},
+  [1777] = {45490, 2052, 92, 25},
+  [1781] = {2391, 107, 26, 25},
+  [1783] = {49372, 2176, 93, 33},
+  [1784] = {14178, 793, 60, 6},
+  [1785] = {47345, 2103, 92, 21},
+  [1786] = {5816, 323, 40, 21},
+  [1787] = {7740, 473, 50, 8},
+  [1788] = {1291, 55, 19, 5},
+  [1789] = {10289, 621, 57, 15},
+  [1790] = {13394, 756, 58, 19},
+  [1792] = {7239, 436, 46, 5},
+  [1793] = {26697, 1412, 92, 16},
+  [1794] = {27205, 1445, 92, 12},
+  [1795] = {28414, 1518, 92, 17},
+  [1796] = {51108, 2234, 93, 19},
+  [1805] = {56277, 2609, 101, 20},
+  [1818] = {24590, 1273, 92, 12},
+  [1820] = {2905, 130, 30, 7},
+  [1821] = {47106, 2095, 92, 33},
+  [1827] = {505, 545, 57, 14},
+  [1828] = {21751, 1080, 62, 23},
+  [1829] = {54698, 2477, 96, 10},
+  [1831] = {3627, 805, 62, 8},
+  [1832] = {34674, 1760, 92, 24},
+  [1833] = {52024, 2270, 93, 19},
+  [1834] = {56512, 2662, 103, 16},
+  [1839] = {12987, 741, 58, 21},
+  [1840] = {15469, 871, 62, 19},
+  [1841] = {26197, 1373, 92, 6},
+  [1842] = {55341, 2546, 96, 10},
+  [1843] = {55815, 2618, 102, 14},
+  [1846] = {51596, 2253, 93, 23},
+  [1848] = {2582, 117, 29, 28},
+  [1849] = {29341, 1557, 92, 31},
+  [1851] = {53712, 2349, 95, 3},
+  [1853] = {7061, 409, 45, 8},
+  [1859] = {56906, 2706, 103, 10},
+  [1860] = {57139, 2760, 106, 20},
+  [1861] = {33637, 1729, 92, 30},
+  [1864] = {22252, 1096, 62, 26},
+  [1868] = {36345, 1814, 92, 28},
+  [1871] = {46654, 2083, 92, 25},
+  [1875] = {53836, 2367, 95, 4},
+  [1876] = {2033, 94, 23, 29},
+  [1881] = {58235, 2805, 107, 39},
+  [1882] = {54066, 2387, 95, 6},
+  [1883] = {50836, 2225, 93, 32},
+  [1884] = {21832, 1082, 62, 29},
+  [1886] = {54769, 2484, 96, 10},
+  [1896] = {51290, 2240, 93, 31},
+  [1898] = {30784, 1620, 92, 26},
+  [1901] = {31133, 1634, 92, 16},
+  [1902] = {53513, 2321, 93, 33},
+  [1907] = {22937, 1114, 67, 11},
+  [1908] = {50677, 2219, 93, 27},
+  [1911] = {28252, 1512, 92, 31},
+  [1913] = {43753, 2002, 92, 24},
+  [1914] = {9472, 593, 57, 12},
+  [1915] = {55150, 2522, 96, 7},
+  [1918] = {24691, 1280, 92, 11},
+  [1922] = {20111, 1033, 62, 25},
+  [1923] = {5890, 326, 40, 17},
+  [1924] = {50941, 2229, 93, 25},
+  [1925] = {723, 34, 18, 16},
+  [1940] = {41132, 1946, 92, 69},
+  [1941] = {15579, 876, 62, 29},
+  [1943] = {27123, 1437, 92, 10},
+  [1944] = {10765, 638, 57, 14},
+  [1945] = {3142, 145, 31, 14},
+  [1946] = {11349, 649, 57, 32},
+  [1947] = {11788, 670, 58, 9},
+  [1952] = {54477, 2444, 96, 4},
+  [1953] = {35781, 1796, 92, 27},
+  [1955] = {27918, 1496, 92, 11},
+  [1956] = {12677, 724, 58, 24},
+  [1960] = {56992, 2718, 103, 7},
+  [1963] = {24996, 1299, 92, 19},
+  [1965] = {44112, 2009, 92, 27},
+  [1966] = {53829, 2366, 95, 6},
+  [1973] = {13692, 767, 58, 29},
+  [1978] = {13373, 756, 58, 20},
+  [1979] = {1739, 79, 21, 19},
+  [1980] = {5705, 318, 40, 25},
+  [1981] = {13936, 779, 58, 17},
+  [1982] = {46454, 2078, 92, 21},
+  [1983] = {47197, 2098, 92, 28},
+  [1984] = {50705, 2220, 93, 25},
+  [1985] = {24261, 1247, 92, 7},
+  [1986] = {54994, 2505, 96, 10},
+  [1987] = {56439, 2654, 103, 10},
+  [1993] = {54760, 2483, 96, 8},
+  [1996] = {51260, 2239, 93, 29},
+  [1997] = {1161, 48, 18, 14},
+  [1998] = {8092, 503, 56, 7},
+  [2013] = {6254, 349, 41, 15},
+  [2017] = {55158, 2523, 96, 7},
+  [2018] = {6135, 339, 41, 14},
+  [2026] = {54482, 2445, 96, 3},
+  [2027] = {3956, 232, 39, 7},
+  [2029] = {2784, 126, 29, 25},
+  [2032] = {53795, 2360, 95, 4},
+  [2033] = {485, 16, 15, 11},
+  [2034] = {7782, 478, 50, 8},
+  [2035] = {11164, 646, 57, 28},
+  [2036] = {4478, 269, 40, 21},
+  [2037] = {5613, 314, 40, 22},
+  [2038] = {24603, 1274, 92, 12},
+  [2039] = {55780, 2582, 101, 13},
+  [2047] = {27587, 1470, 92, 11},
+  [2048] = {56750, 2687, 103, 3},
+  [2051] = {33354, 1718, 92, 30},
+  [2054] = {30929, 1626, 92, 36},
+  [2060] = {32119, 1671, 92, 22},
+  [2069] = {32287, 1678, 92, 28},
+  [2070] = {24157, 1213, 85, 6},
+  [2071] = {10731, 637, 57, 17},
+  [2072] = {48759, 2153, 93, 31},
+  [2078] = {29494, 1562, 92, 30},
+  [2079] = {15973, 894, 62, 43},
+  [2081] = {56230, 2606, 101, 12},
+  [2082] = {15706, 881, 62, 27},
+  [2086] = {14213, 796, 60, 15},
+  [2087] = {21258, 1060, 62, 20},
+  [2088] = {27192, 1444, 92, 12},
+  [2089] = {28343, 1515, 92, 41},
+  [2090] = {29687, 1569, 92, 21},
+  [2093] = {56018, 2597, 101, 26},
+  [2095] = {3175, 147, 31, 16},
+  [2096] = {26340, 1383, 92, 5},
+  [2105] = {51620, 2254, 93, 11},
+  [2106] = {55830, 2619, 102, 16},
+  [2107] = {6895, 385, 45, 5},
+  [2108] = {51152, 2236, 93, 35},
+  [2113] = {56494, 2660, 103, 10},
+  [2114] = {4049, 238, 40, 20},
+  [2118] = {50262, 2205, 93, 26},
+  [2119] = {8747, 559, 57, 17},
+  [2122] = {15882, 891, 62, 14},
+  [2125] = {14610, 822, 62, 14},
+  [2132] = {7583, 462, 47, 18},
+  [2141] = {37972, 1880, 92, 47},
+  [2143] = {23135, 1126, 70, 27},
+  [2144] = {12631, 722, 58, 18},
+  [2145] = {25031, 1302, 92, 12},
+  [2146] = {37363, 1851, 92, 14},
+  [2147] = {44455, 2020, 92, 24},
+  [2148] = {55016, 2508, 96, 8},
+  [2149] = {57115, 2759, 106, 23},
+  [2150] = {55847, 2621, 102, 14},
+  [2157] = {8306, 520, 57, 5},
+  [2159] = {10492, 626, 57, 19},
+  [2160] = {42970, 1985, 92, 42},
+  [2161] = {54380, 2427, 96, 4},
+  [2164] = {19086, 996, 62, 17},
+  [2167] = {12312, 706, 58, 14},
+  [2176] = {34324, 1748, 92, 34},
+  [2180] = {47900, 2125, 93, 25},
+  [2181] = {23507, 1143, 74, 13},
+  [2182] = {12481, 714, 58, 9},
+  [2183] = {54853, 2491, 96, 12},
+  [2187] = {7257, 439, 46, 4},
+  [2190] = {21984, 1086, 62, 29},
+  [2205] = {54915, 2496, 96, 11},
+  [2216] = {26245, 1378, 92, 19},
+  [2218] = {54220, 2401, 95, 4},
+  [2231] = {24675, 1279, 92, 15},
+  [2234] = {16160, 899, 62, 20},
+  [2236] = {12929, 738, 58, 16},
+  [2237] = {37535, 1861, 92, 30},
+  [2239] = {3669, 218, 37, 6},
+  [2241] = {36374, 1815, 92, 30},
+  [2242] = {24936, 1295, 92, 19},
+  [2243] = {1700, 78, 21, 17},
+  [2244] = {31724, 1656, 92, 30},
+  [2245] = {53665, 2340, 95, 4},
+  [2246] = {58109, 2801, 107, 39},
+  [2248] = {53815, 2364, 95, 6},
+  [2249] = {17722, 965, 62, 41},
+  [2250] = {24908, 1293, 92, 16},
+  [2251] = {6692, 364, 42, 2},
+  [2252] = {55352, 2547, 96, 11},
+  [2255] = {549, 23, 16, 4},
+  [2257] = {56243, 2607, 101, 14},
+  [2258] = {38923, 1900, 92, 57},
+  [2260] = {26107, 1361, 92, 9},
+  [2263] = {3655, 216, 37, 6},
+  [2264] = {34277, 1747, 92, 46},
+  [2265] = {8366, 529, 57, 11},
+  [2266] = {35428, 1784, 92, 46},
+  [2267] = {46807, 2086, 92, 24},
+  [2270] = {2727, 123, 29, 22},
+  [2273] = {312, 843, 62, 6},
+  [2274] = {23190, 1127, 70, 23},
+  [2276] = {18730, 984, 62, 18},
+  [2277] = {3192, 148, 31, 20},
+  [2278] = {4236, 251, 40, 9},
+  [2282] = {55025, 2509, 96, 6},
+  [2283] = {31042, 1631, 92, 7},
+  [2284] = {47316, 2102, 92, 28},
+  [2286] = {44086, 2008, 92, 25},
+  [2291] = {55878, 2730, 106, 12},
+  [2292] = {56547, 2666, 103, 4},
+  [2294] = {32918, 1703, 92, 45},
+  [2295] = {35265, 1779, 92, 29},
+  [2296] = {39836, 1920, 92, 31},
+  [2297] = {34433, 1751, 92, 18},
+  [2298] = {41606, 1954, 92, 31},
+  [2299] = {41638, 1955, 92, 31},
+  [2300] = {42046, 1964, 92, 31},
+  [2304] = {7131, 419, 45, 4},
+  [2313] = {24115, 1234, 90, 5},
+  [2314] = {3453, 378, 45, 7},
+  [2317] = {56936, 2710, 103, 7},
+  [2323] = {5202, 301, 40, 19},
+  [2335] = {28020, 1501, 92, 16},
+  [2336] = {45249, 2047, 92, 16},
+  [2339] = {3725, 220, 37, 14},
+  [2340] = {6766, 372, 43, 11},
+  [2341] = {58524, 2817, 108, 18},
+  [2343] = {3662, 217, 37, 6},
+  [2345] = {54830, 2489, 96, 10},
+  [2348] = {7032, 404, 45, 5},
+  [2352] = {36170, 1808, 92, 20},
+  [2354] = {259, 2, 15, 4},
+  [2357] = {6158, 341, 41, 8},
+  [2358] = {54266, 2407, 96, 5},
+  [2359] = {22014, 1087, 62, 29},
+  [2361] = {47482, 2110, 92, 20},
+  [2366] = {0, 72, 21, 4},
+  [2369] = {54600, 2465, 96, 3},
+  [2372] = {21218, 1058, 62, 10},
+  [2379] = {54330, 2417, 96, 3},
+  [2387] = {39643, 1916, 92, 39},
+  [2392] = {4002, 235, 40, 11},
+  [2395] = {37668, 1868, 92, 15},
+  [2399] = {10184, 618, 57, 14},
+  [2401] = {5580, 313, 40, 32},
+  [2404] = {55794, 2724, 106, 20},
+  [2407] = {20210, 1036, 62, 32},
+  [2408] = {44220, 2011, 92, 24},
+  [2413] = {3750, 221, 37, 8},
+  [2414] = {6943, 392, 45, 3},
+  [2415] = {29373, 1558, 92, 23},
+  [2416] = {48298, 2137, 93, 19},
+  [2421] = {23629, 1150, 76, 9},
+  [2422] = {30023, 1583, 92, 27},
+  [2423] = {32964, 1704, 92, 24},
+  [2426] = {29210, 1551, 92, 12},
+  [2428] = {53704, 2347, 95, 3},
+  [2430] = {37071, 1840, 92, 25},
+  [2431] = {49406, 2177, 93, 31},
+  [2434] = {55511, 2561, 96, 5},
+  [2437] = {18583, 979, 62, 30},
+  [2438] = {27669, 1477, 92, 8},
+  [2439] = {54589, 2463, 96, 5},
+  [2443] = {18454, 977, 62, 31},
+  [2445] = {24488, 1266, 92, 12},
+  [2447] = {45113, 2043, 92, 18},
+  [2448] = {55517, 2562, 96, 10},
+  [2449] = {1090, 46, 18, 25},
+  [2450] = {54261, 2406, 96, 4},
+  [2451] = {54410, 2433, 96, 5},
+  [2452] = {7416, 451, 47, 13},
+  [2453] = {3129, 144, 31, 12},
+  [2454] = {3511, 201, 36, 4},
+  [2455] = {55847, 2587, 101, 14},
+  [2456] = {49501, 2180, 93, 33},
+  [2457] = {56243, 2748, 106, 14},
+  [2459] = {10671, 635, 57, 24},
+  [2460] = {30639, 1613, 92, 34},
+  [2469] = {18149, 971, 62, 41},
+  [2473] = {9164, 579, 57, 10},
+  [2476] = {14896, 837, 62, 9},
+  [2477] = {35517, 1786, 92, 21},
+  [2483] = {20627, 1045, 62, 19},
+  [2488] = {7564, 461, 47, 18},
+  [2489] = {27246, 1448, 92, 14},
+  [2492] = {51963, 2267, 93, 20},
+  [2494] = {40991, 1944, 92, 69},
+  [2498] = {53567, 2323, 95, 9},
+  [2504] = {54460, 2441, 96, 4},
+  [2505] = {24023, 1177, 79, 5},
+  [2509] = {26582, 1404, 92, 8},
+  [2510] = {20164, 1034, 62, 25},
+  [2511] = {55958, 2594, 101, 20},
+  [2514] = {22860, 1113, 66, 24},
+  [2515] = {53129, 2307, 93, 32},
+  [2524] = {56652, 2675, 103, 19},
+  [2526] = {33409, 1720, 92, 23},
+  [2528] = {1116, 47, 18, 14},
+  [2529] = {49000, 2162, 93, 23},
+  [2530] = {7621, 464, 47, 15},
+  [2531] = {56230, 2640, 102, 12},
+  [2532] = {20577, 1044, 62, 14},
+  [2533] = {24540, 1270, 92, 18},
+  [2534] = {56791, 2694, 103, 10},
+  [2537] = {56965, 2714, 103, 6},
+  [2538] = {48578, 2148, 93, 44},
+  [2542] = {47015, 2092, 92, 27},
+  [2543] = {6872, 382, 45, 5},
+  [2544] = {23829, 1164, 76, 11},
+  [2551] = {8357, 528, 57, 8},
+  [2559] = {53630, 2333, 95, 7},
+  [2561] = {7888, 487, 53, 6},
+  [2562] = {24175, 1242, 90, 6},
+  [2565] = {20137, 1034, 62, 26},
+  [2569] = {45557, 2053, 92, 14},
+  [2570] = {45378, 2050, 92, 31},
+  [2576] = {26464, 1395, 92, 15},
+  [2577] = {5310, 305, 40, 23},
+  [2579] = {24514, 1268, 92, 11},
+  [2584] = {7125, 418, 45, 5},
+  [2585] = {24444, 1262, 92, 10},
+  [2590] = {25179, 1310, 92, 10},
+  [2591] = {48964, 2161, 93, 35},
+  [2592] = {0, 51, 19, 4},
+  [2593] = {34198, 1745, 92, 52},
+  [2594] = {3553, 209, 36, 8},
+  [2596] = {54927, 2497, 96, 10},
+  [2605] = {15019, 848, 62, 11},
+  [2611] = {23971, 1197, 82, 10},
+  [2613] = {28809, 1532, 92, 18},
+  [2623] = {58378, 2810, 107, 21},
+  [2625] = {58442, 2812, 108, 12},
+  [2626] = {39908, 1922, 92, 37},
+  [2628] = {4179, 246, 40, 3},
+  [2630] = {47698, 2119, 92, 20},
+  [2631] = {24703, 1281, 92, 10},
+  [2638] = {18834, 987, 62, 22},
+  [2645] = {22429, 1103, 62, 26},
+  [2647] = {26371, 1386, 92, 14},
+  [2653] = {29863, 1577, 92, 21},
+  [2655] = {9795, 606, 57, 11},
+  [2656] = {10467, 625, 57, 24},
+  [2657] = {55923, 2626, 102, 18},
+  [2664] = {768, 37, 18, 17},
+  [2665] = {2928, 132, 30, 19},
+  [2666] = {16121, 897, 62, 16},
+  [2667] = {8194, 509, 57, 11},
+  [2668] = {30563, 1610, 92, 19},
+  [2672] = {49912, 2193, 93, 29},
+  [2673] = {26097, 1360, 92, 9},
+  [2680] = {2305, 104, 26, 26},
+  [2685] = {46359, 2075, 92, 37},
+  [2686] = {6962, 395, 45, 9},
+  [2687] = {10305, 621, 57, 14},
+  [2692] = {25939, 1351, 92, 10},
+  [2693] = {6791, 375, 43, 14},
+  [2696] = {15310, 864, 62, 25},
+  [2702] = {28094, 1505, 92, 19},
+  [2707] = {11890, 679, 58, 16},
+  [2708] = {25681, 1334, 92, 17},
+  [2710] = {27907, 1495, 92, 10},
+  [2715] = {47605, 2116, 92, 27},
+  [2716] = {39237, 1906, 92, 39},
+  [2717] = {39318, 1908, 92, 39},
+  [2718] = {39399, 1910, 92, 39},
+  [2719] = {9088, 575, 57, 15},
+  [2720] = {40685, 1938, 92, 39},
+  [2721] = {26176, 1370, 92, 6},
+  [2722] = {31849, 1660, 92, 29},
+  [2723] = {42006, 1963, 92, 39},
+  [2724] = {42799, 1981, 92, 39},
+  [2725] = {52345, 2281, 93, 28},
+  [2726] = {27823, 1488, 92, 11},
+  [2727] = {11005, 643, 57, 30},
+  [2728] = {55569, 2566, 98, 8},
+  [2729] = {44870, 2036, 92, 21},
+  [2730] = {56464, 2657, 103, 16},
+  [2731] = {13866, 773, 58, 10},
+  [2732] = {16614, 926, 62, 21},
+  [2733] = {51421, 2246, 93, 24},
+  [2734] = {55253, 2536, 96, 9},
+  [2738] = {25154, 1309, 92, 24},
+  [2739] = {30051, 1584, 92, 30},
+  [2740] = {31015, 1629, 92, 9},
+  [2742] = {6656, 362, 41, 14},
+  [2743] = {44325, 2015, 92, 24},
+  [2744] = {7120, 417, 45, 4},
+  [2745] = {16786, 935, 62, 17},
+  [2746] = {27994, 1500, 92, 25},
+  [2749] = {7940, 491, 54, 9},
+  [2750] = {50508, 2213, 93, 27},
+  [2751] = {23493, 1142, 74, 13},
+  [2752] = {1485, 67, 20, 11},
+  [2755] = {8860, 564, 57, 24},
+  [2761] = {0, 27, 17, 4},
+  [2764] = {3466, 196, 36, 4},
+  [2765] = {8657, 554, 57, 12},
+  [2772] = {56188, 2638, 102, 30},
+  [2779] = {33550, 1726, 92, 17},
+  [2780] = {41759, 1958, 92, 44},
+  [2781] = {42424, 1973, 92, 44},
+  [2783] = {37804, 1873, 92, 19},
+  [2784] = {25999, 1355, 92, 16},
+  [2798] = {19545, 1010, 62, 33},
+  [2799] = {37425, 1855, 92, 22},
+  [2800] = {42922, 1984, 92, 47},
+  [2801] = {55478, 2557, 96, 6},
+  [2805] = {23214, 1127, 70, 22},
+  [2806] = {33868, 1735, 92, 19},
+  [2811] = {54805, 2487, 96, 11},
+  [2812] = {3269, 187, 33, 15},
+  [2824] = {10581, 632, 57, 19},
+  [2825] = {51390, 2244, 93, 13},
+  [2827] = {9389, 589, 57, 12},
+  [2829] = {44918, 2038, 92, 17},
+  [2834] = {8613, 553, 57, 43},
+  [2838] = {54649, 2472, 96, 8},
+  [2841] = {432, 13, 15, 13},
+  [2850] = {20838, 1049, 62, 33},
+  [2851] = {43802, 2003, 92, 24},
+  [2853] = {17058, 949, 62, 27},
+  [2858] = {12090, 693, 58, 12},
+  [2865] = {3978, 234, 39, 9},
+  [2866] = {29797, 1574, 92, 21},
+  [2867] = {49764, 2189, 93, 21},
+  [2872] = {26117, 1362, 92, 9},
+  [2873] = {15358, 866, 62, 22},
+  [2883] = {11221, 647, 57, 34},
+  [2886] = {7488, 457, 47, 15},
+  [2887] = {14456, 806, 62, 12},
+  [2890] = {53755, 2355, 95, 13},
+  [2891] = {31204, 1637, 92, 27},
+  [2892] = {46273, 2072, 92, 24},
+  [2895] = {23971, 1174, 78, 10},
+  [2896] = {27402, 1457, 92, 27},
+  [2900] = {6715, 369, 42, 11},
+  [2907] = {13172, 748, 58, 21},
+  [2909] = {46298, 2073, 92, 26},
+  [2910] = {47544, 2113, 92, 19},
+  [2913] = {36489, 1820, 92, 26},
+  [2914] = {43103, 1988, 92, 49},
+  [2915] = {4877, 286, 40, 22},
+  [2916] = {30612, 1612, 92, 26},
+  [2921] = {5271, 304, 40, 19},
+  [2926] = {28591, 1526, 92, 34},
+  [2927] = {28626, 1527, 92, 34},
+  [2928] = {28661, 1528, 92, 34},
+  [2929] = {28696, 1529, 92, 34},
+  [2930] = {31544, 1649, 92, 32},
+  [2931] = {30867, 1623, 92, 26},
+  [2932] = {24023, 1200, 83, 5},
+  [2933] = {46628, 2082, 92, 25},
+  [2936] = {858, 630, 57, 20},
+  [2937] = {36447, 1818, 92, 19},
+  [2941] = {9302, 584, 57, 30},
+  [2953] = {37696, 1870, 92, 16},
+  [2955] = {48729, 2152, 93, 29},
+  [2956] = {4991, 292, 40, 20},
+  [2957] = {15123, 854, 62, 17},
+  [2958] = {35163, 1777, 92, 18},
+  [2959] = {44403, 2018, 92, 26},
+  [2965] = {52954, 2301, 93, 24},
+  [2966] = {55878, 2623, 102, 12},
+  [2980] = {3645, 215, 37, 9},
+  [2981] = {31786, 1658, 92, 30},
+  [2982] = {32601, 1692, 92, 11},
+  [2997] = {38402, 1890, 92, 52},
+  [2998] = {38501, 1892, 92, 52},
+  [2999] = {38870, 1899, 92, 52},
+  [3002] = {58312, 2808, 107, 31},
+  [3005] = {37621, 1865, 92, 14},
+  [3007] = {14796, 831, 62, 33},
+  [3008] = {15381, 867, 62, 30},
+  [3015] = {18968, 991, 62, 17},
+  [3016] = {56111, 2741, 106, 19},
+  [3018] = {54509, 2450, 96, 9},
+  [3020] = {16927, 942, 62, 8},
+  [3021] = {25098, 1306, 92, 16},
+  [3022] = {55494, 2559, 96, 9},
+  [3026] = {0, 136, 31, 4},
+  [3028] = {49024, 2163, 93, 27},
+  [3030] = {56219, 2639, 102, 10},
+  [3031] = {48883, 2158, 93, 15},
+  [3033] = {19704, 1016, 62, 30},
+  [3044] = {49685, 2186, 93, 26},
+  [3046] = {11845, 675, 58, 8},
+  [3047] = {3471, 197, 36, 8},
+  [3048] = {45188, 2045, 92, 17},
+  [3050] = {24126, 1209, 85, 5},
+  [3051] = {57783, 2790, 107, 19},
+  [3055] = {6202, 345, 41, 5},
+  [3056] = {50368, 2208, 93, 28},
+  [3057] = {25308, 1317, 92, 15},
+  [3059] = {56579, 2669, 103, 11},
+  [3061] = {41711, 1957, 92, 47},
+  [3068] = {7460, 455, 47, 10},
+  [3069] = {37244, 1846, 92, 35},
+  [3070] = {57080, 2722, 105, 4},
+  [3071] = {57623, 2784, 107, 29},
+  [3072] = {16397, 915, 62, 11},
+  [3074] = {2681, 121, 29, 22},
+  [3075] = {56672, 2676, 103, 10},
+  [3077] = {11935, 682, 58, 11},
+  [3078] = {26502, 1398, 92, 14},
+  [3079] = {3875, 229, 38, 10},
+  [3081] = {56389, 2651, 102, 11},
+  [3083] = {7706, 471, 49, 11},
+  [3084] = {27361, 1455, 92, 16},
+  [3087] = {10392, 623, 57, 13},
+  [3091] = {5684, 317, 40, 20},
+  [3092] = {26731, 1414, 92, 11},
+  [3096] = {1659, 77, 21, 18},
+  [3097] = {19504, 1009, 62, 40},
+  [3100] = {17602, 964, 62, 38},
+  [3106] = {32752, 1698, 92, 29},
+  [3110] = {54195, 2399, 95, 19},
+  [3112] = {53320, 2314, 93, 38},
+  [3114] = {520, 19, 16, 6},
+  [3115] = {8585, 551, 57, 11},
+  [3122] = {54034, 2385, 95, 14},
+  [3129] = {3285, 169, 32, 19},
+  [3130] = {56131, 2635, 102, 24},
+  [3136] = {4686, 277, 40, 17},
+  [3151] = {9807, 607, 57, 14},
+  [3152] = {36751, 1828, 92, 38},
+  [3154] = {19598, 1012, 62, 31},
+  [3155] = {12724, 726, 58, 17},
+  [3158] = {54977, 2502, 96, 3},
+  [3160] = {43317, 1994, 92, 26},
+  [3161] = {7791, 479, 50, 12},
+  [3162] = {33433, 1721, 92, 20},
+  [3163] = {43437, 1996, 92, 31},
+  [3164] = {44004, 2007, 92, 27},
+  [3165] = {49188, 2169, 93, 19},
+  [3166] = {54945, 2499, 96, 7},
+  [3168] = {6784, 374, 43, 6},
+  [3169] = {20425, 1040, 62, 21},
+  [3171] = {38360, 1889, 92, 41},
+  [3172] = {13515, 760, 58, 10},
+  [3174] = {26183, 1371, 92, 6},
+  [3175] = {1353, 59, 20, 7},
+  [3176] = {34731, 1762, 92, 30},
+  [3181] = {22304, 1098, 62, 18},
+  [3183] = {14479, 808, 62, 7},
+  [3185] = {52460, 2285, 93, 27},
+  [3187] = {538, 22, 16, 10},
+  [3189] = {16804, 936, 62, 14},
+  [3191] = {17113, 950, 62, 20},
+  [3192] = {51188, 2237, 93, 34},
+  [3196] = {1759, 80, 21, 16},
+  [3197] = {7444, 453, 47, 9},
+  [3198] = {24152, 1239, 90, 4},
+  [3199] = {24455, 1263, 92, 10},
+  [3200] = {42194, 1968, 92, 40},
+  [3222] = {49067, 2165, 93, 30},
+  [3224] = {2836, 128, 29, 26},
+  [3225] = {53660, 2339, 95, 4},
+  [3227] = {54555, 2457, 96, 5},
+  [3229] = {10749, 638, 57, 15},
+  [3233] = {3773, 222, 37, 12},
+  [3235] = {48318, 2138, 93, 20},
+  [3240] = {15813, 1145, 74, 9},
+  [3243] = {46530, 2080, 92, 23},
+  [3248] = {20498, 1042, 62, 23},
+  [3249] = {55528, 2563, 96, 8},
+  [3250] = {55891, 2624, 102, 17},
+  [3255] = {24815, 1288, 92, 14},
+  [3258] = {55203, 2529, 96, 5},
+  [3261] = {13665, 765, 58, 9},
+  [3262] = {33611, 1728, 92, 25},
+  [3263] = {54311, 2414, 96, 4},
+  [3265] = {23853, 1165, 77, 13},
+  [3266] = {54440, 2438, 96, 6},
+  [3273] = {30122, 1587, 92, 10},
+  [3274] = {9224, 581, 57, 14},
+  [3275] = {15771, 884, 62, 9},
+  [3276] = {15930, 893, 62, 42},
+  [3277] = {24100, 2820, 109, 14},
+  [3278] = {6867, 381, 45, 4},
+  [3281] = {13910, 776, 58, 9},
+  [3285] = {11036, 644, 57, 33},
+  [3290] = {54248, 2404, 96, 5},
+  [3295] = {7114, 416, 45, 5},
+  [3296] = {54938, 2498, 96, 6},
+  [3299] = {4396, 263, 40, 19},
+  [3302] = {8260, 515, 57, 10},
+  [3315] = {45027, 2041, 92, 16},
+  [3322] = {51062, 2233, 93, 45},
+  [3324] = {17953, 968, 62, 39},
+  [3327] = {16409, 916, 62, 18},
+  [3332] = {4428, 265, 40, 14},
+  [3333] = {27036, 1431, 92, 12},
+  [3334] = {3759, 222, 37, 13},
+  [3336] = {13122, 747, 58, 11},
+  [3338] = {2810, 127, 29, 25},
+  [3339] = {56311, 2611, 101, 10},
+  [3340] = {44480, 2021, 92, 27},
+  [3342] = {8063, 499, 56, 5},
+  [3345] = {25751, 1339, 92, 17},
+  [3349] = {3528, 204, 36, 4},
+  [3350] = {28318, 1514, 92, 24},
+  [3354] = {56080, 2599, 101, 30},
+  [3357] = {24476, 1265, 92, 11},
+  [3359] = {37501, 1859, 92, 16},
+  [3360] = {1337, 57, 20, 7},
+  [3364] = {40245, 1930, 92, 48},
+  [3365] = {41804, 1959, 92, 48},
+  [3366] = {42597, 1977, 92, 48},
+  [3370] = {11812, 672, 58, 9},
+  [3375] = {56487, 2659, 103, 6},
+  [3377] = {23163, 1126, 70, 26},
+  [3384] = {4380, 262, 40, 15},
+  [3391] = {1557, 70, 20, 11},
+  [3392] = {32519, 1688, 92, 21},
+  [3397] = {54866, 2492, 96, 11},
+  [3398] = {3073, 156, 32, 11},
+  [3407] = {50139, 2201, 93, 22},
+  [3416] = {5425, 307, 40, 17},
+  [3417] = {47771, 2122, 93, 42},
+  [3418] = {15523, 874, 62, 27},
+  [3419] = {15551, 875, 62, 27},
+  [3425] = {19053, 995, 62, 32},
+  [3426] = {54339, 2419, 96, 5},
+  [3430] = {55830, 2585, 101, 16},
+  [3435] = {24023, 1227, 88, 5},
+  [3438] = {4778, 913, 62, 15},
+  [3439] = {56758, 2689, 103, 3},
+  [3441] = {8236, 513, 57, 12},
+  [3445] = {45621, 2056, 92, 29},
+  [3447] = {27662, 1476, 92, 6},
+  [3449] = {27859, 1491, 92, 11},
+  [3450] = {21448, 1069, 62, 19},
+  [3455] = {3192, 183, 33, 20},
+  [3456] = {53790, 2359, 95, 4},
+  [3460] = {24714, 1282, 92, 20},
+  [3461] = {41948, 1962, 92, 57},
+  [3462] = {42741, 1980, 92, 57},
+  [3467] = {23597, 1149, 75, 17},
+  [3486] = {53638, 2334, 95, 3},
+  [3488] = {3548, 208, 36, 4},
+  [3489] = {5291, 304, 40, 18},
+  [3490] = {21961, 1085, 62, 22},
+  [3491] = {39946, 1923, 92, 34},
+  [3497] = {54595, 2464, 96, 4},
+  [3499] = {54719, 2479, 96, 10},
+  [3502] = {23355, 1134, 72, 17},
+  [3503] = {1796, 82, 22, 11},
+  [3505] = {6990, 398, 45, 7},
+  [3506] = {28385, 1516, 92, 13},
+  [3507] = {43925, 2005, 92, 23},
+  [3513] = {41061, 1945, 92, 70},
+  [3516] = {14878, 836, 62, 17},
+  [3517] = {16665, 928, 62, 15},
+  [3520] = {21408, 1067, 62, 19},
+  [3524] = {46476, 2079, 92, 25},
+  [3525] = {21533, 1074, 62, 15},
+  [3526] = {51530, 2250, 93, 20},
+  [3533] = {56258, 2608, 101, 18},
+  [3534] = {14625, 823, 62, 13},
+  [3535] = {56481, 2658, 103, 5},
+  [3539] = {3030, 153, 32, 15},
+  [3540] = {26633, 1408, 92, 19},
+  [3541] = {30762, 1619, 92, 21},
+  [3545] = {2332, 105, 26, 26},
+  [3546] = {3543, 207, 36, 4},
+  [3547] = {5979, 330, 40, 22},
+  [3548] = {27334, 1453, 92, 12},
+  [3551] = {55958, 2628, 102, 20},
+  [3554] = {35120, 1774, 92, 16},
+  [3555] = {55326, 2544, 96, 6},
+  [3559] = {1678, 77, 21, 21},
+  [3560] = {56719, 2682, 103, 3},
+  [3561] = {10058, 614, 57, 11},
+  [3564] = {36092, 1805, 92, 25},
+  [3567] = {14639, 824, 62, 5},
+  [3568] = {14134, 791, 59, 14},
+  [3569] = {12046, 689, 58, 12},
+  [3570] = {33918, 1736, 92, 28},
+  [3574] = {40725, 1939, 92, 47},
+  [3579] = {45466, 2051, 92, 23},
+  [3584] = {13852, 772, 58, 13},
+  [3588] = {19171, 999, 62, 19},
+  [3589] = {20313, 1037, 62, 36},
+  [3591] = {48339, 2139, 93, 26},
+  [3595] = {48623, 2149, 93, 40},
+  [3596] = {8074, 501, 56, 7},
+  [3598] = {7637, 465, 47, 15},
+  [3611] = {19476, 1008, 62, 27},
+  [3617] = {26879, 1423, 92, 21},
+  [3624] = {1399, 62, 20, 13},
+  [3632] = {27347, 1454, 92, 13},
+  [3633] = {52409, 2283, 93, 24},
+  [3634] = {13756, 769, 58, 36},
+  [3636] = {0, 81, 22, 4},
+  [3638] = {54622, 2469, 96, 5},
+  [3646] = {50162, 2202, 93, 34},
+  [3648] = {20592, 1044, 62, 13},
+  [3653] = {19756, 1018, 62, 22},
+  [3655] = {25732, 1338, 92, 18},
+  [3656] = {27301, 1451, 92, 16},
+  [3657] = {24100, 2612, 101, 14},
+  [3659] = {19104, 997, 62, 27},
+  [3662] = {4975, 728, 58, 15},
+  [3664] = {25789, 1341, 92, 16},
+  [3667] = {31879, 1661, 92, 21},
+  [3672] = {6188, 344, 41, 13},
+  [3674] = {32415, 1683, 92, 27},
+  [3675] = {2113, 95, 24, 15},
+  [3679] = {3971, 234, 39, 6},
+  [3683] = {37713, 1870, 92, 22},
+  [3692] = {13473, 758, 58, 20},
+  [3693] = {46912, 2089, 92, 35},
+  [3695] = {8508, 546, 57, 17},
+  [3696] = {8937, 567, 57, 27},
+  [3704] = {15101, 853, 62, 21},
+  [3705] = {10973, 643, 57, 31},
+  [3706] = {53785, 2358, 95, 4},
+  [3708] = {27558, 1467, 92, 10},
+  [3709] = {6851, 379, 45, 7},
+  [3711] = {35025, 1771, 92, 24},
+  [3713] = {54904, 2495, 96, 10},
+  [3714] = {29428, 1560, 92, 33},
+  [3720] = {24269, 1248, 92, 17},
+  [3721] = {56847, 2701, 103, 10},
+  [3722] = {58072, 2800, 107, 36},
+  [3725] = {6889, 384, 45, 5},
+  [3727] = {54628, 2470, 96, 8},
+  [3729] = {54350, 2421, 96, 3},
+  [3738] = {13451, 758, 58, 21},
+  [3739] = {56230, 2747, 106, 12},
+  [3741] = {6348, 352, 41, 13},
+  [3742] = {14954, 842, 62, 15},
+  [3744] = {49712, 2187, 93, 30},
+  [3751] = {25917, 1349, 92, 10},
+  [3753] = {57701, 2787, 107, 25},
+  [3755] = {58675, 2823, 111, 10},
+  [3757] = {0, 115, 29, 4},
+  [3767] = {4828, 284, 40, 19},
+  [3768] = {12422, 710, 58, 12},
+  [3769] = {12187, 699, 58, 9},
+  [3770] = {26225, 1377, 92, 19},
+  [3771] = {39439, 1911, 92, 37},
+  [3772] = {39683, 1917, 92, 46},
+  [3775] = {23465, 1140, 74, 13},
+  [3781] = {56733, 2685, 103, 11},
+  [3782] = {56539, 2665, 103, 7},
+  [3784] = {12345, 707, 58, 14},
+  [3785] = {7038, 405, 45, 4},
+  [3792] = {56277, 2750, 106, 20},
+  [3795] = {32387, 1682, 92, 27},
+  [3802] = {24121, 1235, 90, 4},
+  [3806] = {32489, 1687, 92, 29},
+  [3811] = {23672, 1154, 76, 13},
+  [3815] = {54989, 2504, 96, 4},
+  [3816] = {23038, 1118, 68, 10},
+  [3819] = {43577, 1998, 92, 24},
+  [3820] = {52006, 2269, 93, 17},
+  [3821] = {12861, 734, 58, 17},
+  [3822] = {31577, 1650, 92, 25},
+  [3823] = {47461, 2109, 92, 20},
+  [3825] = {2481, 112, 28, 10},
+  [3826] = {8840, 563, 57, 19},
+  [3827] = {52629, 2290, 93, 33},
+  [3830] = {10601, 633, 57, 19},
+  [3831] = {1614, 76, 21, 20},
+  [3833] = {19132, 998, 62, 38},
+  [3842] = {57021, 2719, 104, 7},
+  [3844] = {56018, 2738, 106, 26},
+  [3845] = {921, 42, 18, 20},
+  [3851] = {55958, 2735, 106, 20},
+  [3852] = {10131, 616, 57, 19},
+  [3853] = {1825, 84, 23, 9},
+  [3854] = {29192, 1550, 92, 17},
+  [3858] = {15609, 877, 62, 10},
+  [3859] = {11608, 656, 57, 22},
+  [3860] = {18986, 992, 62, 24},
+  [3861] = {46948, 2090, 92, 35},
+  [3866] = {51747, 2259, 93, 29},
+  [3867] = {40567, 1936, 92, 59},
+  [3868] = {54296, 2412, 96, 6},
+  [3871] = {51369, 2243, 93, 20},
+  [3881] = {4337, 258, 40, 5},
+  [3882] = {33888, 1736, 92, 29},
+  [3891] = {25966, 1353, 92, 15},
+  [3892] = {12435, 711, 58, 9},
+  [3894] = {31649, 1653, 92, 24},
+  [3896] = {4524, 271, 40, 11},
+  [3899] = {26924, 1425, 92, 24},
+  [3901] = {14199, 795, 60, 13},
+  [3902] = {44562, 2024, 92, 25},
+  [3904] = {26949, 1426, 92, 19},
+  [3905] = {53846, 2369, 95, 4},
+  [3908] = {7379, 448, 47, 11},
+  [3909] = {32256, 1677, 92, 30},
+  [3917] = {55780, 2616, 102, 13},
+  [3918] = {10806, 640, 57, 25},
+  [3919] = {39133, 1904, 92, 62},
+  [3923] = {6125, 338, 41, 9},
+  [3924] = {7101, 414, 45, 6},
+  [3925] = {55110, 2517, 96, 9},
+  [3926] = {7021, 402, 45, 4},
+  [3927] = {23418, 1137, 73, 9},
+  [3928] = {5796, 322, 40, 19},
+  [3935] = {54679, 2475, 96, 8},
+  [3936] = {4900, 287, 40, 14},
+  [3938] = {57727, 2788, 107, 29},
+  [3940] = {51404, 2245, 93, 16},
+  [3941] = {8765, 560, 57, 31},
+  [3944] = {57236, 2766, 106, 15},
+  [3951] = {2948, 133, 30, 23},
+  [3956] = {28055, 1503, 92, 18},
+  [3966] = {17563, 963, 62, 38},
+  [3967] = {5357, 306, 40, 24},
+  [3968] = {18404, 976, 62, 20},
+  [3969] = {21616, 1076, 62, 28},
+  [3970] = {23956, 1194, 82, 7},
+  [3971] = {54284, 2410, 96, 5},
+  [3973] = {27706, 1480, 92, 15},
+  [3975] = {474, 15, 15, 10},
+  [3976] = {24797, 1287, 92, 17},
+  [3977] = {3627, 213, 37, 8},
+  [3978] = {55650, 2575, 99, 16},
+  [3980] = {47584, 2115, 92, 20},
+  [3981] = {22226, 1095, 62, 25},
+  [3984] = {51830, 2262, 93, 25},
+  [3985] = {23936, 1219, 87, 11},
+  [3986] = {14111, 790, 59, 10},
+  [3987] = {11256, 647, 57, 33},
+  [3989] = {57912, 2796, 107, 34},
+  [3992] = {15031, 849, 62, 12},
+  [3995] = {36021, 1802, 92, 18},
+  [3996] = {29288, 1555, 92, 25},
+  [4006] = {49208, 2170, 93, 30},
+  [4008] = {24314, 1251, 92, 6},
+  [4013] = {56352, 2756, 106, 15},
+  [4027] = {26032, 1357, 92, 18},
+  [4032] = {3886, 230, 38, 23},
+  [4035] = {6222, 347, 41, 12},
+  [4038] = {10780, 639, 57, 25},
+  [4041] = {40870, 1942, 92, 48},
+  [4051] = {8331, 524, 57, 8},
+  [4058] = {23714, 1157, 76, 14},
+  [4062] = {35866, 1798, 92, 31},
+  [4063] = {55504, 2560, 96, 6},
+  [4067] = {24766, 1285, 92, 10},
+  [4075] = {38020, 1881, 92, 45},
+  [4076] = {46173, 2069, 92, 41},
+  [4081] = {27581, 1469, 92, 5},
+  [4093] = {18857, 988, 62, 28},
+  [4095] = {6539, 357, 41, 20},
+  [4098] = {51446, 2247, 93, 34},
+  [4100] = {24321, 1252, 92, 12},
+  [4101] = {1718, 78, 21, 20},
+  [4105] = {50869, 2226, 93, 17},
+  [4106] = {29556, 1564, 92, 24},
+  [4111] = {30108, 1586, 92, 13},
+  [4134] = {17382, 960, 62, 29},
+  [4135] = {36040, 1803, 92, 22},
+  [4139] = {5838, 324, 40, 27},
+  [4140] = {26218, 1376, 92, 6},
+  [4141] = {29397, 1559, 92, 30},
+  [4143] = {28828, 1533, 92, 19},
+  [4144] = {28514, 1523, 92, 14},
+  [4145] = {32579, 1691, 92, 21},
+  [4146] = {24039, 1229, 88, 5},
+  [4148] = {15157, 856, 62, 29},
+  [4151] = {53561, 2322, 95, 5},
+  [4157] = {3073, 140, 31, 11},
+  [4159] = {360, 11, 15, 16},
+  [4168] = {13134, 747, 58, 14},
+  [4169] = {7762, 476, 50, 7},
+  [4170] = {17501, 962, 62, 25},
+  [4172] = {54688, 2476, 96, 9},
+  [4179] = {8249, 514, 57, 10},
+  [4180] = {24164, 1241, 90, 10},
+  [4181] = {55294, 2540, 96, 7},
+  [4182] = {3577, 210, 37, 6},
+  [4194] = {28236, 1511, 92, 15},
+  [4202] = {13149, 748, 58, 22},
+  [4203] = {24388, 1258, 92, 13},
+  [4205] = {3213, 149, 31, 19},
+  [4210] = {32541, 1689, 92, 19},
+  [4211] = {58543, 2818, 108, 20},
+  [4212] = {34827, 1765, 92, 32},
+  [4219] = {34251, 1746, 92, 25},
+  [4222] = {9374, 588, 57, 14},
+  [4225] = {9358, 587, 57, 15},
+  [4227] = {49052, 2164, 93, 14},
+  [4229] = {6791, 1125, 69, 14},
+  [4231] = {27168, 1442, 92, 10},
+  [4234] = {942, 631, 57, 20},
+  [4239] = {8460, 539, 57, 13},
+  [4241] = {24343, 1254, 92, 6},
+  [4245] = {14469, 807, 62, 9},
+  [4248] = {43827, 2003, 92, 23},
+  [4250] = {5443, 308, 40, 24},
+  [4253] = {24152, 1188, 81, 4},
+  [4254] = {30157, 1590, 92, 24},
+  [4256] = {9104, 575, 57, 14},
+  [4257] = {11773, 669, 58, 14},
+  [4258] = {38718, 1896, 92, 50},
+  [4270] = {46885, 2088, 92, 26},
+  [4272] = {29709, 1570, 92, 21},
+  [4273] = {28175, 1508, 92, 21},
+  [4274] = {53611, 2330, 95, 4},
+  [4276] = {56045, 2739, 106, 34},
+  [4278] = {31025, 1630, 92, 6},
+  [4283] = {15072, 851, 62, 10},
+  [4286] = {29885, 1578, 92, 27},
+  [4287] = {30745, 1618, 92, 16},
+  [4290] = {2503, 114, 28, 16},
+  [4291] = {14980, 845, 62, 7},
+  [4292] = {17319, 958, 62, 29},
+  [4293] = {5012, 293, 40, 27},
+  [4294] = {15813, 887, 62, 9},
+  [4295] = {6301, 351, 41, 23},
+  [4297] = {49873, 2192, 93, 38},
+  [4298] = {24559, 1271, 92, 11},
+  [4300] = {6998, 399, 45, 7},
+  [4303] = {4443, 266, 40, 11},
+  [4305] = {1996, 92, 23, 23},
+  [4306] = {7668, 466, 48, 3},
+  [4307] = {17266, 957, 62, 21},
+  [4308] = {24152, 1212, 85, 4},
+  [4309] = {31490, 1647, 92, 32},
+  [4310] = {1002, 44, 18, 17},
+  [4311] = {56131, 2601, 101, 24},
+  [4312] = {15864, 890, 62, 17},
+  [4313] = {46680, 2083, 92, 24},
+  [4315] = {35715, 1794, 92, 35},
+  [4320] = {654, 28, 17, 7},
+  [4327] = {53099, 2306, 93, 29},
+  [4328] = {35751, 1795, 92, 29},
+  [4335] = {5549, 312, 40, 30},
+  [4337] = {15336, 865, 62, 21},
+  [4349] = {43628, 1999, 92, 24},
+  [4352] = {56432, 2653, 103, 6},
+  [4360] = {3142, 180, 33, 14},
+  [4361] = {14021, 782, 58, 17},
+  [4362] = {21468, 1071, 62, 19},
+  [4364] = {56556, 2668, 103, 22},
+  [4366] = {23982, 1225, 87, 8},
+  [4368] = {19370, 1005, 62, 39},
+  [4372] = {3329, 190, 33, 25},
+  [4373] = {9592, 599, 57, 25},
+  [4374] = {7454, 1222, 87, 5},
+  [4376] = {12786, 730, 58, 15},
+  [4381] = {29609, 1566, 92, 26},
+  [4386] = {54422, 2435, 96, 5},
+  [4387] = {52689, 2292, 93, 26},
+  [4390] = {26386, 1387, 92, 14},
+  [4392] = {12702, 725, 58, 21},
+  [4393] = {14863, 835, 62, 14},
+  [4397] = {264, 3, 15, 3},
+  [4401] = {34142, 1743, 92, 24},
+  [4402] = {57383, 2773, 107, 24},
+  [4404] = {37788, 1872, 92, 15},
+  [4406] = {5382, 306, 40, 23},
+  [4408] = {55909, 2591, 101, 13},
+  [4412] = {25395, 1322, 92, 11},
+  [4414] = {58604, 2821, 109, 11},
+  [4415] = {534, 21, 16, 3},
+  [4416] = {14729, 829, 62, 33},
+  [4417] = {27141, 1439, 92, 6},
+  [4418] = {51322, 2241, 93, 24},
+  [4421] = {22763, 1111, 65, 40},
+  [4422] = {33011, 1706, 92, 22},
+  [4423] = {3253, 151, 31, 15},
+  [4424] = {49239, 2171, 93, 24},
+  [4427] = {15791, 1144, 74, 21},
+  [4428] = {24087, 1182, 80, 12},
+  [4429] = {41202, 1947, 92, 67},
+  [4430] = {11320, 648, 57, 28},
+  [4431] = {16591, 924, 62, 22},
+  [4435] = {43256, 1993, 92, 30},
+  [4439] = {25875, 1346, 92, 13},
+  [4442] = {46729, 2084, 92, 22},
+  [4443] = {49786, 2190, 93, 41},
+  [4446] = {2145, 97, 24, 17},
+  [4447] = {21775, 1081, 62, 28},
+  [4448] = {11921, 681, 58, 13},
+  [4449] = {55183, 2527, 96, 9},
+  [4451] = {20919, 1051, 62, 29},
+  [4452] = {30728, 1617, 92, 16},
+  [4453] = {49942, 2194, 93, 25},
+  [4458] = {1286, 54, 19, 4},
+  [4461] = {4778, 282, 40, 15},
+  [4465] = {26155, 1367, 92, 6},
+  [4469] = {662, 29, 17, 11},
+  [4470] = {23991, 1176, 78, 12},
+  [4471] = {45805, 2060, 92, 41},
+  [4472] = {46554, 2080, 92, 25},
+  [4473] = {50428, 2210, 93, 32},
+  [4474] = {35931, 1800, 92, 34},
+  [4475] = {9446, 592, 57, 25},
+  [4476] = {54303, 2413, 96, 7},
+  [4477] = {57367, 2772, 107, 15},
+  [4479] = {12327, 706, 58, 17},
+  [4480] = {12393, 708, 58, 17},
+  [4482] = {2445, 109, 27, 6},
+  [4483] = {55909, 2625, 102, 13},
+  [4491] = {17368, 959, 62, 13},
+  [4493] = {50480, 2212, 93, 27},
+  [4499] = {11667, 833, 62, 12},
+  [4502] = {4272, 254, 40, 10},
+  [4503] = {43704, 2001, 92, 24},
+  [4504] = {23817, 1163, 76, 11},
+  [4505] = {23700, 1156, 76, 13},
+  [4506] = {48664, 2150, 93, 28},
+  [4507] = {3129, 160, 32, 12},
+  [4508] = {3480, 198, 36, 10},
+  [4509] = {4221, 250, 40, 14},
+  [4510] = {9340, 586, 57, 17},
+  [4511] = {24143, 1238, 90, 8},
+  [4512] = {54780, 2485, 96, 13},
+  [4513] = {49601, 2183, 93, 25},
+  [4516] = {35659, 1792, 92, 27},
+  [4517] = {1376, 61, 20, 22},
+  [4518] = {18323, 973, 62, 26},
+  [4519] = {11070, 644, 57, 32},
+  [4522] = {50041, 2198, 93, 43},
+  [4525] = {2020, 93, 23, 12},
+  [4527] = {1042, 45, 18, 20},
+  [4532] = {24501, 1267, 92, 12},
+  [4533] = {2863, 129, 29, 26},
+  [4535] = {16833, 938, 62, 26},
+  [4538] = {55979, 2629, 102, 20},
+  [4540] = {30966, 1627, 92, 23},
+  [4543] = {23479, 1141, 74, 13},
+  [4546] = {24925, 1294, 92, 10},
+  [4548] = {13631, 763, 58, 15},
+  [4549] = {3676, 219, 37, 16},
+  [4550] = {53743, 2354, 95, 11},
+  [4555] = {54550, 2456, 96, 4},
+  [4561] = {56683, 2677, 103, 11},
+  [4563] = {24645, 1277, 92, 11},
+  [4564] = {32561, 1690, 92, 17},
+  [4565] = {15218, 858, 62, 13},
+  [4567] = {4416, 264, 40, 11},
+  [4568] = {5242, 303, 40, 14},
+  [4573] = {13338, 755, 58, 17},
+  [4574] = {22343, 1100, 62, 19},
+  [4578] = {24182, 1206, 84, 10},
+  [4580] = {15290, 863, 62, 19},
+  [4581] = {11744, 667, 58, 13},
+  [4584] = {52044, 2271, 93, 34},
+  [4586] = {3693, 219, 37, 15},
+  [4587] = {12103, 694, 58, 20},
+  [4590] = {3740, 221, 37, 9},
+  [4600] = {3175, 182, 33, 16},
+  [4601] = {13243, 751, 58, 27},
+  [4603] = {8420, 534, 57, 6},
+  [4605] = {28909, 1537, 92, 22},
+  [4606] = {8597, 552, 57, 15},
+  [4607] = {4014, 236, 40, 12},
+  [4616] = {53862, 2371, 95, 3},
+  [4617] = {54254, 2405, 96, 6},
+  [4620] = {809, 40, 18, 24},
+  [4623] = {21509, 1073, 62, 23},
+  [4624] = {47140, 2096, 92, 27},
+  [4625] = {54321, 2416, 96, 8},
+  [4628] = {30283, 1596, 92, 20},
+  [4634] = {54385, 2428, 96, 5},
+  [4635] = {3213, 184, 33, 19},
+  [4646] = {2204, 100, 25, 24},
+  [4650] = {28995, 1542, 92, 21},
+  [4651] = {33385, 1719, 92, 23},
+  [4654] = {34790, 1764, 92, 36},
+  [4655] = {43729, 2001, 92, 23},
+  [4663] = {27794, 1486, 92, 16},
+  [4664] = {24074, 1231, 89, 12},
+  [4666] = {23049, 1119, 68, 10},
+  [4673] = {3102, 142, 31, 11},
+  [4675] = {12233, 703, 58, 12},
+  [4678] = {24970, 1297, 92, 14},
+  [4679] = {46064, 2066, 92, 43},
+  [4682] = {28037, 1502, 92, 17},
+  [4685] = {19678, 1015, 62, 25},
+  [4687] = {53726, 2352, 95, 4},
+  [4689] = {48106, 2131, 93, 31},
+  [4691] = {55215, 2531, 96, 5},
+  [4693] = {704, 33, 18, 18},
+  [4700] = {44271, 2013, 92, 26},
+  [4702] = {28468, 1521, 92, 27},
+  [4703] = {31103, 1633, 92, 15},
+  [4705] = {18107, 970, 62, 41},
+  [4709] = {32362, 1681, 92, 24},
+  [4712] = {1817, 83, 23, 7},
+  [4716] = {7852, 484, 52, 8},
+  [4717] = {26757, 1416, 92, 14},
+  [4719] = {37178, 1844, 92, 30},
+  [4720] = {56170, 2637, 102, 17},
+  [4721] = {56768, 2691, 103, 3},
+  [4724] = {53810, 2363, 95, 4},
+  [4725] = {50397, 2209, 93, 30},
+  [4727] = {3253, 167, 32, 15},
+  [4728] = {31603, 1651, 92, 20},
+  [4731] = {53903, 2376, 95, 12},
+  [4732] = {6492, 356, 41, 21},
+  [4733] = {10213, 619, 57, 18},
   [4734] = {26429, 1392, 92, 10},
-  [4735] = {54938, 2498, 96, 6},
-  [4740] = {49743, 2188, 93, 20},
-  [4742] = {42372, 1972, 92, 51},
-  [4743] = {17801, 966, 62, 39},
-  [4744] = {23465, 1140, 74, 13},
-  [4746] = {38402, 1890, 92, 52},
-  [4747] = {54254, 2405, 96, 6},
-  [4748] = {29267, 1554, 92, 20},
-  [4749] = {7283, 440, 47, 9},
-  [4750] = {285, 6, 15, 6},
-  [4751] = {7881, 486, 53, 6},
-  [4752] = {2503, 114, 28, 16},
-  [4753] = {56812, 2697, 103, 6},
-  [4757] = {20111, 1033, 62, 25},
-  [4758] = {8390, 532, 57, 9},
-  [4759] = {14149, 792, 59, 13},
-  [4760] = {23214, 1127, 70, 22},
-  [4763] = {7621, 464, 47, 15},
-  [4768] = {50262, 2205, 93, 26},
-  [4771] = {13311, 754, 58, 13},
-  [4779] = {33066, 1708, 92, 23},
-  [4781] = {36850, 1831, 92, 28},
-  [4782] = {53320, 2314, 93, 38},
-  [4783] = {9656, 601, 57, 12},
-  [4791] = {20673, 1047, 62, 40},
-  [4792] = {56170, 2744, 106, 17},
-  [4793] = {56131, 2742, 106, 24},
-  [4794] = {33454, 1722, 92, 18},
-  [4796] = {809, 629, 57, 24},
-  [4802] = {47503, 2111, 92, 19},
-  [4803] = {34827, 1765, 92, 32},
-  [4805] = {3528, 204, 36, 4},
-  [4806] = {14878, 836, 62, 17},
-  [4811] = {15551, 875, 62, 27},
-  [4813] = {54523, 2452, 96, 4},
-  [4816] = {27662, 1476, 92, 6},
-  [4817] = {54741, 2481, 96, 8},
-  [4819] = {13988, 781, 58, 32},
-  [4820] = {12946, 739, 58, 18},
-  [4824] = {28343, 1515, 92, 41},
-  [4830] = {12742, 727, 58, 28},
-  [4837] = {47771, 2122, 93, 42},
-  [4841] = {26772, 1417, 92, 16},
-  [4851] = {14933, 840, 62, 4},
-  [4855] = {5271, 304, 40, 19},
-  [4856] = {7210, 432, 46, 4},
-  [4857] = {56080, 2740, 106, 30},
-  [4858] = {35866, 1798, 92, 31},
-  [4862] = {474, 15, 15, 10},
-  [4863] = {14353, 799, 60, 26},
-  [4864] = {54533, 2454, 96, 9},
-  [4867] = {29109, 1546, 92, 18},
-  [4874] = {56745, 2686, 103, 4},
-  [4876] = {48422, 2142, 93, 23},
-  [4883] = {12539, 718, 58, 17},
-  [4889] = {23948, 1220, 87, 7},
-  [4892] = {53846, 2369, 95, 4},
-  [4896] = {37046, 1839, 92, 24},
-  [4899] = {24157, 1213, 85, 6},
-  [4903] = {20009, 1030, 62, 37},
-  [4904] = {48168, 2133, 93, 31},
-  [4905] = {45572, 2054, 92, 23},
-  [4906] = {55174, 2526, 96, 8},
-  [4907] = {24343, 1254, 92, 6},
-  [4909] = {7158, 422, 46, 2},
-  [4910] = {11744, 667, 58, 13},
-  [4911] = {54794, 2486, 96, 10},
-  [4913] = {834, 40, 18, 23},
-  [4914] = {52782, 2295, 93, 28},
-  [4919] = {52909, 2299, 93, 18},
-  [4920] = {57236, 2766, 106, 15},
-  [4923] = {21751, 1080, 62, 23},
-  [4925] = {14545, 816, 62, 10},
-  [4927] = {33145, 1711, 92, 26},
-  [4928] = {40870, 1942, 92, 48},
-  [4929] = {319, 10, 15, 18},
-  [4930] = {2113, 95, 24, 15},
-  [4931] = {12929, 738, 58, 16},
-  [4932] = {13675, 766, 58, 16},
-  [4933] = {19651, 1014, 62, 26},
-  [4934] = {55923, 2733, 106, 18},
-  [4935] = {11256, 647, 57, 33},
-  [4943] = {3759, 222, 37, 13},
-  [4944] = {21468, 1071, 62, 19},
-  [4948] = {13338, 755, 58, 17},
-  [4949] = {14417, 802, 61, 13},
-  [4950] = {35751, 1795, 92, 29},
-  [4954] = {25621, 1331, 92, 32},
-  [4956] = {3269, 168, 32, 15},
-  [4958] = {54296, 2412, 96, 6},
-  [4960] = {44059, 2008, 92, 26},
-  [4970] = {53439, 2318, 93, 29},
-  [4975] = {3832, 226, 37, 7},
-  [4976] = {7524, 459, 47, 19},
-  [4977] = {25806, 1342, 92, 15},
-  [4978] = {49372, 2176, 93, 33},
-  [4986] = {55158, 2523, 96, 7},
-  [4993] = {9164, 579, 57, 10},
-  [4994] = {54088, 2390, 95, 9},
-  [4995] = {1718, 78, 21, 20},
-  [4996] = {56602, 2671, 103, 11},
-  [4997] = {21344, 1064, 62, 14},
-  [5006] = {43217, 1991, 92, 17},
-  [5009] = {8474, 541, 57, 9},
-  [5011] = {23320, 1132, 71, 16},
-  [5012] = {24100, 2612, 101, 14},
-  [5016] = {54760, 2483, 96, 8},
-  [5017] = {27895, 1494, 92, 11},
-  [5020] = {27616, 1472, 92, 7},
-  [5023] = {58467, 2814, 108, 13},
-  [5024] = {15507, 873, 62, 15},
-  [5025] = {27653, 1475, 92, 8},
-  [5026] = {27091, 1435, 92, 18},
-  [5027] = {6784, 1124, 69, 6},
-  [5028] = {35898, 1799, 92, 32},
-  [5029] = {9129, 577, 57, 9},
-  [5032] = {55830, 2726, 106, 16},
-  [5033] = {53731, 2353, 95, 11},
-  [5034] = {53704, 2347, 95, 3},
-  [5036] = {12197, 700, 58, 12},
-  [5045] = {35050, 1772, 92, 23},
-  [5049] = {9485, 594, 57, 16},
-  [5050] = {13325, 754, 58, 12},
-  [5051] = {42922, 1984, 92, 47},
-  [5054] = {23038, 1118, 68, 10},
-  [5055] = {13356, 755, 58, 16},
-  [5056] = {7706, 471, 49, 11},
-  [5060] = {6872, 382, 45, 5},
-  [5061] = {29797, 1574, 92, 21},
-  [5075] = {51152, 2236, 93, 35},
-  [5076] = {28284, 1513, 92, 33},
-  [5077] = {26197, 1373, 92, 6},
-  [5078] = {47482, 2110, 92, 20},
-  [5080] = {29341, 1557, 92, 31},
-  [5082] = {54622, 2469, 96, 5},
-  [5083] = {14442, 803, 62, 6},
-  [5086] = {11845, 675, 58, 8},
-  [5090] = {4737, 280, 40, 24},
-  [5091] = {7304, 442, 47, 9},
-  [5096] = {30612, 1612, 92, 26},
-  [5101] = {26464, 1395, 92, 15},
-  [5102] = {3102, 142, 31, 11},
-  [5103] = {7668, 466, 48, 3},
-  [5104] = {23639, 1151, 76, 9},
-  [5105] = {36715, 1827, 92, 35},
-  [5113] = {6972, 396, 45, 8},
-  [5114] = {46476, 2079, 92, 25},
-  [5115] = {6222, 347, 41, 12},
-  [5118] = {20498, 1042, 62, 23},
-  [5119] = {29687, 1569, 92, 21},
-  [5120] = {8597, 552, 57, 15},
-  [5121] = {12090, 693, 58, 12},
-  [5123] = {44972, 2039, 92, 17},
-  [5124] = {55815, 2618, 102, 14},
-  [5129] = {47740, 2121, 92, 20},
-  [5130] = {21692, 1078, 62, 17},
-  [5131] = {45931, 2063, 92, 37},
-  [5133] = {7339, 445, 47, 13},
-  [5135] = {13494, 759, 58, 10},
-  [5136] = {53605, 2329, 95, 5},
-  [5140] = {52629, 2290, 93, 33},
-  [5141] = {7094, 413, 45, 6},
-  [5142] = {1996, 92, 23, 23},
-  [5143] = {18278, 972, 62, 44},
-  [5144] = {23956, 1171, 78, 7},
-  [5145] = {36323, 1813, 92, 21},
-  [5150] = {8526, 547, 57, 13},
-  [5155] = {25472, 1326, 92, 28},
-  [5157] = {44245, 2012, 92, 25},
-  [5158] = {54567, 2459, 96, 5},
-  [5159] = {58604, 2821, 109, 11},
-  [5169] = {27123, 1437, 92, 10},
-  [5170] = {13288, 753, 58, 11},
-  [5171] = {46273, 2072, 92, 24},
-  [5172] = {50289, 2206, 93, 47},
-  [5173] = {24100, 2753, 106, 14},
-  [5174] = {6175, 343, 41, 12},
-  [5178] = {28175, 1508, 92, 21},
-  [5179] = {44508, 2022, 92, 26},
-  [5184] = {21509, 1073, 62, 23},
-  [5186] = {53841, 2368, 95, 4},
-  [5187] = {20896, 1050, 62, 22},
-  [5188] = {13149, 748, 58, 22},
-  [5189] = {28252, 1512, 92, 31},
-  [5190] = {24444, 1262, 92, 10},
-  [5195] = {21428, 1068, 62, 19},
-  [5200] = {44403, 2018, 92, 26},
-  [5209] = {46705, 2084, 92, 23},
-  [5211] = {10424, 624, 57, 16},
-  [5212] = {14896, 837, 62, 9},
-  [5213] = {19171, 999, 62, 19},
-  [5214] = {56535, 2664, 103, 3},
-  [5219] = {26969, 1427, 92, 22},
-  [5221] = {33433, 1721, 92, 20},
-  [5222] = {18659, 982, 62, 32},
-  [5223] = {56802, 2695, 103, 5},
-  [5227] = {24126, 1209, 85, 5},
-  [5230] = {24064, 1230, 89, 9},
-  [5231] = {3750, 221, 37, 8},
-  [5232] = {15973, 894, 62, 43},
-  [5233] = {50018, 2197, 93, 22},
-  [5234] = {53769, 2356, 95, 4},
-  [5235] = {17153, 952, 62, 19},
-  [5236] = {55485, 2558, 96, 8},
-  [5237] = {4380, 262, 40, 15},
-  [5238] = {24029, 1228, 88, 9},
-  [5239] = {56715, 2681, 103, 3},
-  [5241] = {31090, 1633, 92, 12},
-  [5244] = {55546, 2565, 97, 22},
-  [5246] = {52024, 2270, 93, 19},
-  [5249] = {35234, 1779, 92, 30},
-  [5250] = {54915, 2496, 96, 11},
-  [5253] = {35931, 1800, 92, 34},
-  [5254] = {37306, 1848, 92, 26},
-  [5256] = {7460, 455, 47, 10},
-  [5259] = {36021, 1802, 92, 18},
-  [5263] = {55761, 2581, 100, 8},
-  [5269] = {23853, 1165, 77, 13},
-  [5270] = {1584, 526, 57, 8},
-  [5271] = {43256, 1993, 92, 30},
-  [5272] = {14596, 821, 62, 13},
-  [5273] = {56000, 2630, 102, 17},
-  [5274] = {56156, 2743, 106, 13},
-  [5287] = {29174, 1549, 92, 17},
-  [5290] = {31649, 1653, 92, 24},
-  [5292] = {36447, 1818, 92, 19},
-  [5293] = {56188, 2638, 102, 30},
-  [5295] = {9998, 612, 57, 18},
-  [5302] = {45969, 2064, 92, 47},
-  [5303] = {56928, 2709, 103, 7},
-  [5306] = {35074, 1772, 92, 22},
-  [5307] = {52285, 2279, 93, 37},
-  [5315] = {36790, 1829, 92, 30},
-  [5316] = {17228, 956, 62, 14},
-  [5321] = {52323, 2280, 93, 21},
-  [5335] = {27023, 1430, 92, 12},
-  [5339] = {4991, 292, 40, 20},
-  [5340] = {13194, 749, 58, 24},
-  [5341] = {16409, 916, 62, 18},
-  [5342] = {3425, 193, 35, 12},
-  [5343] = {6934, 390, 45, 4},
-  [5344] = {29045, 1544, 92, 36},
-  [5347] = {19053, 995, 62, 32},
-  [5348] = {7026, 403, 45, 5},
-  [5350] = {23060, 1120, 68, 20},
-  [5351] = {56457, 2656, 103, 6},
-  [5352] = {13009, 742, 58, 14},
-  [5358] = {7070, 410, 45, 7},
-  [5360] = {2020, 93, 23, 12},
-  [5361] = {8508, 546, 57, 17},
-  [5364] = {47316, 2102, 92, 28},
-  [5366] = {24797, 1287, 92, 17},
-  [5370] = {27520, 1464, 92, 12},
-  [5371] = {34994, 1770, 92, 30},
-  [5375] = {30234, 1593, 92, 15},
-  [5379] = {2727, 123, 29, 22},
-  [5383] = {3157, 181, 33, 17},
-  [5384] = {15469, 871, 62, 19},
-  [5385] = {1700, 78, 21, 17},
-  [5386] = {53650, 2337, 95, 4},
-  [5387] = {56847, 2701, 103, 10},
-  [5388] = {7168, 425, 46, 4},
-  [5389] = {57833, 2793, 107, 27},
-  [5390] = {10270, 620, 57, 18},
-  [5392] = {25769, 1340, 92, 19},
-  [5397] = {24132, 1237, 90, 10},
-  [5399] = {40341, 1932, 92, 56},
-  [5406] = {34674, 1760, 92, 24},
-  [5407] = {57527, 2780, 107, 25},
-  [5408] = {24526, 1269, 92, 13},
-  [5410] = {29819, 1575, 92, 21},
-  [5413] = {29731, 1571, 92, 21},
-  [5415] = {3491, 199, 36, 4},
-  [5419] = {3142, 161, 32, 14},
-  [5420] = {34324, 1748, 92, 34},
-  [5422] = {47226, 2099, 92, 25},
-  [5430] = {32229, 1676, 92, 26},
-  [5431] = {45805, 2060, 92, 41},
-  [5432] = {44892, 2037, 92, 25},
-  [5433] = {30894, 1624, 92, 13},
-  [5434] = {20190, 1035, 62, 19},
-  [5435] = {7084, 412, 45, 9},
-  [5439] = {25875, 1346, 92, 13},
-  [5440] = {26127, 1363, 92, 6},
-  [5445] = {51551, 2251, 93, 21},
-  [5446] = {14970, 844, 62, 9},
-  [5447] = {1291, 55, 19, 5},
-  [5448] = {22646, 1109, 64, 40},
-  [5449] = {28591, 1526, 92, 34},
-  [5450] = {56703, 2679, 103, 7},
-  [5451] = {13515, 760, 58, 10},
-  [5452] = {49912, 2193, 93, 29},
-  [5453] = {54904, 2495, 96, 10},
-  [5454] = {4118, 242, 40, 15},
-  [5455] = {28399, 1517, 92, 14},
-  [5456] = {31103, 1633, 92, 15},
-  [5457] = {3655, 2769, 107, 6},
-  [5458] = {58524, 2817, 108, 18},
-  [5459] = {53944, 2379, 95, 12},
-  [5462] = {23982, 1225, 87, 8},
-  [5463] = {43103, 1988, 92, 49},
-  [5469] = {55142, 2521, 96, 7},
-  [5470] = {56906, 2706, 103, 10},
-  [5472] = {37518, 1860, 92, 16},
-  [5492] = {14469, 807, 62, 9},
-  [5501] = {36170, 1808, 92, 20},
-  [5506] = {3192, 183, 33, 20},
-  [5510] = {7032, 404, 45, 5},
-  [5511] = {55431, 2553, 96, 13},
-  [5513] = {24074, 1231, 89, 12},
-  [5514] = {1286, 54, 19, 4},
-  [5515] = {24431, 1261, 92, 12},
-  [5516] = {44271, 2013, 92, 26},
-  [5523] = {8357, 528, 57, 8},
-  [5524] = {23777, 1161, 76, 18},
-  [5525] = {30250, 1594, 92, 15},
-  [5527] = {48531, 2146, 93, 24},
-  [5537] = {6286, 350, 41, 14},
-  [5538] = {7379, 448, 47, 11},
-  [5539] = {11947, 683, 58, 17},
-  [5544] = {11854, 676, 58, 14},
-  [5546] = {56131, 2635, 102, 24},
-  [5554] = {19824, 1021, 62, 23},
-  [5555] = {6824, 376, 44, 7},
-  [5563] = {3662, 217, 37, 6},
-  [5565] = {36063, 1804, 92, 28},
-  [5570] = {27141, 1439, 92, 6},
-  [5571] = {39563, 1914, 92, 39},
-  [5572] = {55942, 2734, 106, 15},
-  [5582] = {50368, 2208, 93, 28},
-  [5583] = {55979, 2736, 106, 20},
-  [5584] = {53660, 2339, 95, 4},
-  [5585] = {38818, 1898, 92, 51},
-  [5587] = {23948, 1170, 78, 7},
-  [5588] = {37333, 1849, 92, 14},
-  [5592] = {19704, 1016, 62, 30},
-  [5593] = {25190, 1311, 92, 16},
-  [5596] = {34646, 1759, 92, 27},
-  [5597] = {55016, 2508, 96, 8},
-  [5599] = {56230, 2640, 102, 12},
-  [5600] = {54391, 2429, 96, 3},
-  [5601] = {20577, 1044, 62, 14},
-  [5603] = {13103, 746, 58, 18},
-  [5604] = {13756, 769, 58, 36},
-  [5605] = {25982, 1354, 92, 16},
-  [5608] = {9703, 603, 57, 25},
-  [5617] = {54215, 2400, 95, 4},
-  [5618] = {36996, 1837, 92, 22},
-  [5619] = {24777, 1286, 92, 19},
-  [5623] = {3886, 230, 38, 23},
-  [5624] = {43876, 2004, 92, 23},
-  [5627] = {13654, 765, 58, 10},
-  [5635] = {39399, 1910, 92, 39},
-  [5636] = {41606, 1954, 92, 31},
-  [5637] = {57472, 2777, 107, 20},
-  [5639] = {11667, 660, 58, 12},
-  [5640] = {31817, 1659, 92, 31},
-  [5642] = {27318, 1452, 92, 15},
-  [5649] = {0, 30, 18, 4},
-  [5651] = {54927, 2497, 96, 10},
-  [5652] = {55923, 2626, 102, 18},
-  [5654] = {15657, 879, 62, 39},
-  [5658] = {9008, 571, 57, 18},
-  [5659] = {55537, 2564, 96, 8},
-  [5661] = {55780, 2723, 106, 13},
-  [5665] = {6188, 344, 41, 13},
-  [5666] = {30133, 1588, 92, 13},
-  [5667] = {31674, 1654, 92, 18},
-  [5670] = {754, 36, 18, 13},
-  [5686] = {6088, 334, 41, 15},
-  [5693] = {21710, 1079, 62, 15},
-  [5695] = {9175, 579, 57, 13},
-  [5696] = {12917, 737, 58, 11},
-  [5697] = {43344, 1994, 92, 25},
-  [5699] = {12074, 692, 58, 15},
-  [5701] = {12233, 703, 58, 12},
-  [5702] = {58481, 2815, 108, 22},
-  [5705] = {41132, 1946, 92, 69},
-  [5709] = {52663, 2291, 93, 25},
-  [5712] = {19848, 1022, 62, 8},
-  [5714] = {14102, 789, 59, 8},
-  [5715] = {53755, 2355, 95, 13},
-  [5718] = {56311, 2752, 106, 10},
-  [5719] = {26016, 1356, 92, 15},
-  [5729] = {26714, 1413, 92, 16},
-  [5731] = {21058, 1054, 62, 12},
-  [5734] = {26155, 1367, 92, 6},
-  [5735] = {18639, 981, 62, 19},
-  [5736] = {56018, 2597, 101, 26},
-  [5737] = {56819, 2698, 103, 5},
-  [5741] = {12210, 701, 58, 12},
-  [5744] = {57203, 2764, 106, 16},
-  [5745] = {53692, 2345, 95, 5},
-  [5746] = {55517, 2562, 96, 10},
-  [5753] = {8000, 495, 55, 10},
-  [5763] = {4455, 267, 40, 9},
-  [5770] = {33034, 1707, 92, 31},
-  [5772] = {43051, 1987, 92, 51},
-  [5773] = {47168, 2097, 92, 28},
-  [5776] = {6406, 354, 41, 21},
-  [5777] = {26401, 1388, 92, 5},
-  [5780] = {49993, 2196, 93, 24},
-  [5786] = {31015, 1629, 92, 9},
-  [5790] = {22949, 1115, 67, 14},
-  [5794] = {29397, 1559, 92, 30},
-  [5795] = {28909, 1537, 92, 22},
-  [5797] = {23817, 1163, 76, 11},
-  [5799] = {23097, 1121, 69, 9},
-  [5805] = {7239, 436, 46, 5},
-  [5807] = {7234, 435, 46, 4},
-  [5808] = {35265, 1779, 92, 29},
-  [5809] = {54637, 2471, 96, 11},
-  [5815] = {13526, 760, 58, 9},
-  [5816] = {55878, 2730, 106, 12},
-  [5817] = {14988, 846, 62, 16},
-  [5819] = {4465, 268, 40, 12},
-  [5820] = {16719, 931, 62, 16},
-  [5822] = {53698, 2346, 95, 5},
-  [5829] = {56719, 2682, 103, 3},
-  [5832] = {13631, 763, 58, 15},
-  [5836] = {5141, 298, 40, 21},
-  [5837] = {19960, 1028, 62, 15},
-  [5838] = {24321, 1252, 92, 12},
-  [5844] = {23745, 1159, 76, 15},
-  [5845] = {10601, 633, 57, 19},
-  [5848] = {3046, 154, 32, 13},
-  [5851] = {34534, 1755, 92, 28},
-  [5855] = {28414, 1518, 92, 17},
-  [5859] = {14229, 797, 60, 20},
-  [5862] = {30507, 1608, 92, 23},
-  [5863] = {49208, 2170, 93, 30},
-  [5864] = {42693, 1979, 92, 47},
-  [5870] = {14583, 819, 62, 5},
-  [5877] = {39772, 1919, 92, 63},
-  [5879] = {23964, 1223, 87, 6},
-  [5881] = {23971, 1197, 82, 10},
-  [5884] = {51108, 2234, 93, 19},
-  [5885] = {12261, 704, 58, 17},
-  [5886] = {24182, 1233, 89, 10},
-  [5887] = {31433, 1645, 92, 22},
-  [5888] = {8446, 537, 57, 5},
-  [5889] = {16703, 930, 62, 15},
-  [5891] = {54400, 2431, 96, 4},
-  [5896] = {45206, 2046, 92, 21},
-  [5899] = {35315, 1781, 92, 36},
-  [5900] = {21832, 1082, 62, 29},
-  [5901] = {53721, 2351, 95, 4},
-  [5906] = {55650, 2575, 99, 16},
-  [5921] = {18149, 971, 62, 41},
-  [5924] = {30908, 1625, 92, 20},
-  [5925] = {1759, 80, 21, 16},
-  [5927] = {16374, 914, 62, 22},
-  [5928] = {24152, 1188, 81, 4},
-  [5929] = {5382, 306, 40, 23},
-  [5934] = {18857, 988, 62, 28},
-  [5936] = {27871, 1492, 92, 11},
-  [5937] = {0, 171, 33, 4},
-  [5938] = {34896, 1767, 92, 34},
-  [5939] = {51421, 2246, 93, 24},
-  [5943] = {46580, 2081, 92, 20},
-  [5944] = {27246, 1448, 92, 14},
-  [5949] = {3114, 159, 32, 14},
-  [5950] = {4975, 291, 40, 15},
-  [5951] = {11788, 670, 58, 9},
-  [5954] = {57912, 2796, 107, 34},
-  [5956] = {15005, 847, 62, 13},
-  [5961] = {11290, 648, 57, 29},
-  [5962] = {8321, 523, 57, 9},
-  [5968] = {47962, 2127, 93, 31},
-  [5969] = {5549, 312, 40, 30},
-  [5974] = {14906, 838, 62, 11},
-  [5977] = {497, 17, 15, 7},
-  [5978] = {7888, 487, 53, 6},
-  [5985] = {8271, 516, 57, 7},
-  [5996] = {26211, 1375, 92, 6},
-  [5998] = {44004, 2007, 92, 27},
-  [5999] = {31133, 1634, 92, 16},
-  [6001] = {4014, 236, 40, 12},
-  [6002] = {48791, 2154, 93, 20},
-  [6003] = {10918, 642, 57, 27},
-  [6004] = {30082, 1585, 92, 25},
-  [6006] = {43153, 1989, 92, 36},
-  [6009] = {12345, 707, 58, 14},
-  [6013] = {23686, 1155, 76, 13},
-  [6026] = {27134, 1438, 92, 6},
-  [6028] = {25115, 1307, 92, 13},
-  [6029] = {53836, 2367, 95, 4},
-  [6030] = {38870, 1899, 92, 52},
-  [6032] = {3709, 220, 37, 15},
-  [6033] = {12879, 735, 58, 21},
-  [6034] = {57139, 2760, 106, 20},
-  [6039] = {13614, 763, 58, 16},
-  [6040] = {24590, 1273, 92, 12},
-  [6041] = {46832, 2086, 92, 23},
-  [6043] = {34589, 1757, 92, 27},
-  [6049] = {5222, 302, 40, 19},
-  [6050] = {30839, 1622, 92, 27},
-  [6051] = {56965, 2714, 103, 6},
-  [6058] = {33257, 1715, 92, 26},
-  [6066] = {6584, 359, 41, 21},
-  [6070] = {14625, 823, 62, 13},
-  [6071] = {44828, 2034, 92, 18},
-  [6072] = {3971, 234, 39, 6},
-  [6078] = {28968, 1540, 92, 8},
-  [6079] = {3060, 139, 31, 12},
-  [6080] = {7021, 402, 45, 4},
-  [6081] = {45169, 2045, 92, 18},
-  [6082] = {55511, 2561, 96, 5},
-  [6083] = {57345, 2771, 107, 21},
-  [6102] = {8585, 551, 57, 11},
-  [6103] = {39318, 1908, 92, 39},
-  [6105] = {14185, 794, 60, 13},
-  [6106] = {49168, 2168, 93, 19},
-  [6109] = {26743, 1415, 92, 13},
-  [6111] = {6158, 341, 41, 8},
-  [6113] = {24996, 1299, 92, 19},
-  [6114] = {57578, 2782, 107, 19},
-  [6120] = {53815, 2364, 95, 6},
-  [6125] = {11725, 665, 58, 12},
-  [6126] = {19237, 1003, 62, 30},
-  [6127] = {30486, 1607, 92, 20},
-  [6128] = {26305, 1381, 92, 19},
-  [6129] = {55469, 2556, 96, 8},
-  [6130] = {7454, 1172, 78, 5},
-  [6131] = {259, 2, 15, 4},
-  [6133] = {30023, 1583, 92, 27},
-  [6134] = {45299, 2048, 92, 15},
-  [6135] = {49024, 2163, 93, 27},
-  [6137] = {36593, 1824, 92, 41},
-  [6141] = {41377, 1950, 92, 49},
-  [6144] = {25129, 1308, 92, 24},
-  [6146] = {5291, 304, 40, 18},
-  [6147] = {24362, 1256, 92, 15},
-  [6148] = {17134, 951, 62, 18},
-  [6155] = {23936, 1169, 78, 11},
-  [6156] = {48138, 2132, 93, 29},
-  [6157] = {57367, 2772, 107, 15},
-  [6158] = {17441, 961, 62, 16},
-  [6159] = {9550, 597, 57, 26},
-  [6168] = {2750, 124, 29, 16},
-  [6169] = {7454, 454, 47, 5},
-  [6170] = {43190, 1990, 92, 26},
-  [6171] = {5684, 317, 40, 20},
-  [6172] = {48883, 2158, 93, 15},
-  [6178] = {16681, 929, 62, 21},
-  [6179] = {23479, 1141, 74, 13},
-  [6184] = {27558, 1467, 92, 10},
-  [6185] = {14830, 832, 62, 32},
-  [6186] = {6791, 1125, 69, 14},
-  [6192] = {7178, 427, 46, 4},
-  [6199] = {47564, 2114, 92, 19},
-  [6207] = {32142, 1672, 92, 18},
-  [6209] = {37280, 1847, 92, 25},
-  [6212] = {35580, 1789, 92, 25},
-  [6213] = {33011, 1706, 92, 22},
-  [6216] = {305, 522, 57, 6},
-  [6220] = {54679, 2475, 96, 8},
-  [6232] = {8287, 518, 57, 13},
-  [6234] = {8765, 560, 57, 31},
-  [6236] = {38256, 1887, 92, 54},
-  [6239] = {33385, 1719, 92, 23},
-  [6241] = {23991, 1226, 87, 12},
-  [6242] = {7043, 406, 45, 4},
-  [6243] = {25588, 1330, 92, 32},
-  [6246] = {7762, 476, 50, 7},
-  [6247] = {26839, 1421, 92, 19},
-  [6250] = {6325, 351, 41, 22},
-  [6251] = {12965, 740, 58, 21},
-  [6252] = {17501, 962, 62, 25},
-  [6253] = {19857, 1023, 62, 22},
-  [6255] = {44642, 2027, 92, 27},
-  [6264] = {41948, 1962, 92, 57},
-  [6268] = {22304, 1098, 62, 18},
-  [6273] = {47252, 2100, 92, 31},
-  [6274] = {51290, 2240, 93, 31},
-  [6275] = {8181, 507, 57, 6},
-  [6276] = {49098, 2166, 93, 35},
-  [6281] = {51632, 2255, 93, 35},
-  [6283] = {26134, 1364, 92, 6},
-  [6288] = {8236, 513, 57, 12},
-  [6289] = {19086, 996, 62, 17},
-  [6295] = {27772, 1484, 92, 10},
-  [6297] = {12378, 708, 58, 14},
-  [6298] = {26190, 1372, 92, 6},
-  [6299] = {26225, 1377, 92, 19},
-  [6301] = {39981, 1924, 92, 36},
-  [6302] = {24936, 1295, 92, 19},
-  [6303] = {54482, 2445, 96, 3},
-  [6304] = {56170, 2637, 102, 17},
-  [6305] = {30108, 1586, 92, 13},
-  [6315] = {7564, 461, 47, 18},
-  [6316] = {6950, 394, 45, 11},
-  [6319] = {43287, 1993, 92, 29},
-  [6320] = {36574, 1823, 92, 18},
-  [6321] = {23892, 1168, 77, 12},
-  [6322] = {26731, 1414, 92, 11},
-  [6329] = {0, 99, 25, 4},
-  [6330] = {29863, 1577, 92, 21},
-  [6331] = {13271, 752, 58, 16},
-  [6335] = {23254, 1133, 72, 13},
-  [6338] = {7245, 437, 46, 5},
-  [6340] = {25841, 1344, 92, 19},
-  [6342] = {24039, 1179, 79, 5},
-  [6343] = {45188, 2045, 92, 17},
-  [6346] = {25950, 1352, 92, 15},
-  [6364] = {24714, 1282, 92, 20},
-  [6370] = {8994, 570, 57, 13},
-  [6374] = {56825, 2699, 103, 7},
-  [6379] = {49052, 2164, 93, 14},
-  [6381] = {25263, 1315, 92, 22},
-  [6382] = {53790, 2359, 95, 4},
-  [6384] = {25154, 1309, 92, 24},
-  [6385] = {25751, 1339, 92, 17},
-  [6386] = {11680, 661, 58, 12},
-  [6387] = {37448, 1856, 92, 22},
-  [6388] = {46752, 2085, 92, 27},
-  [6389] = {54891, 2494, 96, 12},
-  [6391] = {53642, 2335, 95, 3},
-  [6393] = {24143, 1187, 81, 8},
-  [6396] = {40453, 1934, 92, 57},
-  [6400] = {704, 33, 18, 18},
-  [6401] = {8725, 558, 57, 21},
-  [6403] = {7980, 493, 55, 9},
-  [6408] = {39908, 1922, 92, 37},
-  [6409] = {7156, 421, 46, 1},
-  [6410] = {9139, 578, 57, 12},
-  [6411] = {48759, 2153, 93, 31},
-  [6412] = {55274, 2538, 96, 10},
-  [6413] = {56980, 2716, 103, 6},
-  [6417] = {1275, 53, 19, 10},
-  [6421] = {2033, 94, 23, 29},
-  [6422] = {16397, 915, 62, 11},
-  [6428] = {32119, 1671, 92, 22},
-  [6431] = {5816, 323, 40, 21},
-  [6436] = {33868, 1735, 92, 19},
-  [6438] = {11657, 659, 58, 9},
-  [6439] = {21616, 1076, 62, 28},
-  [6440] = {24735, 1283, 92, 14},
-  [6445] = {19579, 1011, 62, 18},
-  [6452] = {7325, 444, 47, 13},
-  [6456] = {54945, 2499, 96, 7},
-  [6458] = {50428, 2210, 93, 32},
-  [6462] = {51573, 2252, 93, 22},
-  [6470] = {20992, 1052, 62, 12},
-  [6472] = {54243, 2403, 96, 4},
-  [6474] = {24074, 1181, 80, 12},
-  [6480] = {27055, 1433, 92, 16},
-  [6481] = {26107, 1361, 92, 9},
-  [6482] = {2582, 117, 29, 28},
-  [6483] = {45044, 2041, 92, 15},
-  [6484] = {53686, 2344, 95, 5},
-  [6485] = {12411, 709, 58, 10},
-  [6486] = {55302, 2541, 96, 7},
-  [6487] = {57509, 2779, 107, 17},
-  [6488] = {58176, 2803, 107, 26},
-  [6490] = {16970, 945, 62, 15},
-  [6491] = {48924, 2160, 93, 39},
-  [6492] = {6832, 377, 44, 6},
-  [6497] = {13910, 776, 58, 9},
-  [6498] = {24287, 1249, 92, 8},
-  [6502] = {292, 7, 15, 12},
-  [6503] = {37788, 1872, 92, 15},
-  [6505] = {6125, 338, 41, 9},
-  [6506] = {3192, 164, 32, 20},
-  [6507] = {44140, 2009, 92, 26},
-  [6508] = {56156, 2602, 101, 13},
-  [6513] = {3627, 213, 37, 8},
-  [6514] = {55326, 2544, 96, 6},
-  [6529] = {50579, 2215, 93, 37},
-  [6538] = {12786, 730, 58, 15},
-  [6540] = {5929, 328, 40, 23},
-  [6541] = {28950, 1539, 92, 17},
-  [6544] = {32613, 1693, 92, 11},
-  [6548] = {45490, 2052, 92, 25},
-  [6550] = {16860, 939, 62, 15},
-  [6553] = {49312, 2174, 93, 29},
-  [6555] = {30639, 1613, 92, 34},
-  [6556] = {56950, 2712, 103, 4},
-  [6563] = {52193, 2276, 93, 30},
-  [6566] = {8366, 529, 57, 11},
-  [6571] = {29885, 1578, 92, 27},
-  [6572] = {50643, 2217, 93, 14},
-  [6575] = {14083, 786, 59, 11},
-  [6576] = {26162, 1368, 92, 6},
-  [6580] = {3129, 179, 33, 12},
-  [6581] = {7843, 482, 52, 4},
-  [6582] = {24970, 1297, 92, 14},
-  [6587] = {3645, 215, 37, 9},
-  [6590] = {3085, 157, 32, 16},
-  [6591] = {21533, 1074, 62, 15},
-  [6593] = {56754, 2688, 103, 3},
-  [6594] = {18614, 980, 62, 24},
-  [6596] = {3376, 191, 34, 28},
-  [6597] = {5838, 324, 40, 27},
-  [6600] = {7861, 485, 52, 7},
-  [6602] = {8885, 565, 57, 26},
-  [6603] = {19132, 998, 62, 38},
-  [6606] = {20473, 1042, 62, 24},
-  [6607] = {26560, 1402, 92, 12},
-  [6614] = {10749, 638, 57, 15},
-  [6617] = {8074, 501, 56, 7},
-  [6618] = {56880, 2704, 103, 10},
-  [6620] = {13536, 761, 58, 22},
-  [6621] = {48964, 2161, 93, 35},
-  [6623] = {10806, 640, 57, 25},
-  [6628] = {51747, 2259, 93, 29},
-  [6630] = {9340, 586, 57, 17},
-  [6631] = {31050, 1631, 92, 10},
-  [6632] = {36489, 1820, 92, 26},
-  [6634] = {21071, 1055, 62, 18},
-  [6638] = {30719, 1616, 92, 8},
-  [6639] = {56188, 2604, 101, 30},
-  [6641] = {4416, 264, 40, 11},
-  [6642] = {9402, 590, 57, 29},
-  [6646] = {37849, 1875, 92, 24},
-  [6651] = {53099, 2306, 93, 29},
-  [6653] = {23956, 1194, 82, 7},
-  [6655] = {35966, 1800, 92, 33},
-  [6656] = {53223, 2310, 93, 19},
-  [6657] = {768, 37, 18, 17},
-  [6664] = {56505, 2661, 103, 6},
-  [6666] = {13083, 746, 58, 19},
-  [6678] = {30674, 1614, 92, 23},
-  [6679] = {33090, 1709, 92, 26},
-  [6680] = {51668, 2256, 93, 29},
-  [6681] = {4620, 275, 40, 35},
-  [6689] = {7416, 451, 47, 13},
-  [6691] = {16193, 901, 62, 9},
-  [6699] = {35137, 1775, 92, 9},
-  [6706] = {5040, 294, 40, 25},
-  [6707] = {18941, 990, 62, 26},
-  [6708] = {24985, 1298, 92, 10},
-  [6713] = {1894, 88, 23, 26},
-  [6714] = {45113, 2043, 92, 18},
-  [6717] = {32561, 1690, 92, 17},
-  [6718] = {6889, 384, 45, 5},
-  [6722] = {0, 27, 17, 4},
-  [6723] = {56219, 2746, 106, 10},
-  [6727] = {48254, 2136, 93, 43},
-  [6729] = {55815, 2584, 101, 14},
-  [6736] = {53491, 2320, 93, 21},
-  [6741] = {2553, 116, 29, 28},
-  [6742] = {17602, 964, 62, 38},
-  [6745] = {13451, 758, 58, 21},
-  [6747] = {397, 12, 15, 15},
-  [6749] = {8164, 506, 57, 16},
-  [6750] = {1659, 77, 21, 18},
-  [6751] = {39730, 1918, 92, 41},
-  [6752] = {50536, 2214, 93, 42},
-  [6756] = {3523, 203, 36, 4},
-  [6757] = {3910, 230, 38, 26},
-  [6758] = {7488, 457, 47, 15},
-  [6764] = {44953, 2039, 92, 18},
-  [6766] = {1268, 52, 19, 6},
-  [6767] = {3233, 150, 31, 19},
-  [6768] = {9782, 606, 57, 12},
-  [6770] = {30266, 1595, 92, 16},
-  [6771] = {52460, 2285, 93, 27},
-  [6775] = {3577, 210, 37, 6},
-  [6776] = {54615, 2468, 96, 6},
-  [6779] = {8279, 517, 57, 7},
-  [6785] = {33493, 1724, 92, 30},
-  [6791] = {37409, 1854, 92, 15},
-  [6792] = {1870, 87, 23, 23},
-  [6793] = {3773, 222, 37, 12},
-  [6794] = {48057, 2130, 93, 48},
-  [6795] = {15823, 888, 62, 17},
-  [6801] = {37501, 1859, 92, 16},
-  [6802] = {47043, 2093, 92, 39},
-  [6804] = {54841, 2490, 96, 11},
-  [6818] = {3253, 167, 32, 15},
-  [6819] = {11702, 663, 58, 10},
-  [6820] = {40153, 1928, 92, 55},
-  [6830] = {14095, 787, 59, 6},
-  [6834] = {45228, 2046, 92, 20},
-  [6839] = {2658, 120, 29, 22},
-  [6840] = {7154, 420, 46, 1},
-  [6842] = {57623, 2784, 107, 29},
-  [6848] = {43437, 1996, 92, 31},
-  [6849] = {49535, 2181, 93, 29},
-  [6851] = {4049, 238, 40, 20},
-  [6853] = {31624, 1652, 92, 24},
-  [6854] = {55285, 2539, 96, 8},
-  [6855] = {54830, 2489, 96, 10},
-  [6857] = {34963, 1769, 92, 30},
-  [6860] = {21229, 1058, 62, 13},
-  [6861] = {14053, 784, 58, 11},
-  [6862] = {36405, 1816, 92, 19},
-  [6865] = {32692, 1696, 92, 29},
-  [6866] = {50658, 2218, 93, 18},
-  [6872] = {1090, 46, 18, 25},
-  [6873] = {26697, 1412, 92, 16},
-  [6874] = {29082, 1545, 92, 26},
-  [6879] = {6895, 385, 45, 5},
-  [6880] = {15412, 868, 62, 24},
-  [6882] = {7895, 488, 53, 11},
-  [6886] = {54220, 2401, 95, 4},
-  [6889] = {2905, 130, 30, 7},
-  [6891] = {53743, 2354, 95, 11},
-  [6892] = {30440, 1605, 92, 21},
-  [6893] = {55815, 2725, 106, 14},
-  [6894] = {57676, 2786, 107, 24},
-  [6897] = {55780, 2582, 101, 13},
-  [6898] = {54363, 2424, 96, 5},
-  [6901] = {32203, 1675, 92, 25},
-  [6903] = {5636, 315, 40, 26},
-  [6905] = {20403, 1039, 62, 21},
-  [6906] = {22323, 1099, 62, 19},
-  [6907] = {56621, 2673, 103, 11},
-  [6908] = {26346, 1384, 92, 11},
-  [6910] = {11608, 656, 57, 22},
-  [6911] = {7454, 1222, 87, 5},
-  [6912] = {7852, 484, 52, 8},
-  [6913] = {43851, 2004, 92, 24},
-  [6915] = {54144, 2396, 95, 8},
-  [6922] = {8340, 525, 57, 7},
-  [6925] = {23562, 1147, 75, 13},
-  [6926] = {7940, 491, 54, 9},
-  [6927] = {22989, 1117, 67, 27},
-  [6928] = {42597, 1977, 92, 48},
-  [6929] = {40725, 1939, 92, 47},
-  [6930] = {43827, 2003, 92, 23},
-  [6931] = {48729, 2152, 93, 29},
-  [6932] = {39133, 1904, 92, 62},
-  [6935] = {22542, 1107, 63, 32},
-  [6936] = {55794, 2617, 102, 20},
-  [6937] = {56338, 2755, 106, 13},
-  [6938] = {14039, 783, 58, 13},
-  [6939] = {17349, 959, 62, 18},
-  [6948] = {3073, 175, 33, 11},
-  [6950] = {16786, 935, 62, 17},
-  [6957] = {44220, 2011, 92, 24},
-  [6958] = {18454, 977, 62, 31},
-  [6967] = {14938, 841, 62, 15},
-  [6968] = {30929, 1626, 92, 36},
-  [6970] = {786, 38, 18, 9},
-  [6975] = {41853, 1960, 92, 46},
-  [6976] = {53513, 2321, 93, 33},
-  [6979] = {6791, 375, 43, 14},
-  [6980] = {30811, 1621, 92, 27},
-  [6984] = {3233, 166, 32, 19},
-  [6987] = {37924, 1878, 92, 23},
-  [6989] = {39603, 1915, 92, 39},
-  [6990] = {55364, 2548, 96, 11},
-  [7003] = {21673, 1078, 62, 18},
-  [7005] = {17243, 957, 62, 22},
-  [7006] = {27678, 1478, 92, 13},
-  [7010] = {0, 152, 32, 4},
-  [7014] = {20425, 1040, 62, 21},
-  [7016] = {10547, 628, 57, 12},
-  [7017] = {8400, 533, 57, 19},
-  [7018] = {34059, 1740, 92, 25},
-  [7021] = {3496, 200, 36, 14},
-  [7024] = {37486, 1858, 92, 14},
-  [7025] = {3142, 145, 31, 14},
-  [7029] = {54471, 2443, 96, 5},
-  [7030] = {1413, 63, 20, 14},
-  [7035] = {8069, 500, 56, 4},
-  [7036] = {3305, 189, 33, 23},
-  [7037] = {21112, 1056, 62, 21},
-  [7039] = {22964, 1116, 67, 24},
-  [7043] = {17412, 960, 62, 28},
-  [7045] = {20313, 1037, 62, 36},
-  [7046] = {8058, 498, 56, 4},
-  [7048] = {38612, 1894, 92, 51},
-  [7050] = {53866, 2372, 95, 5},
-  [7054] = {53675, 2342, 95, 4},
-  [7063] = {21159, 1057, 62, 27},
-  [7068] = {54589, 2463, 96, 5},
-  [7069] = {22185, 1093, 62, 17},
-  [7070] = {38360, 1889, 92, 41},
-  [7075] = {24143, 1211, 85, 8},
-  [7080] = {35517, 1786, 92, 21},
-  [7082] = {5908, 327, 40, 20},
-  [7083] = {55461, 2555, 96, 7},
-  [7095] = {56277, 2643, 102, 20},
-  [7097] = {23948, 1193, 82, 7},
-  [7102] = {45516, 2052, 92, 24},
-  [7103] = {11512, 653, 57, 28},
-  [7104] = {8965, 568, 57, 16},
-  [7107] = {58149, 2802, 107, 26},
-  [7108] = {58378, 2810, 107, 21},
-  [7109] = {9795, 606, 57, 11},
-  [7111] = {50480, 2212, 93, 27},
-  [7112] = {20647, 1046, 62, 25},
-  [7113] = {33568, 1727, 92, 24},
-  [7114] = {56439, 2654, 103, 10},
-  [7115] = {7203, 430, 46, 2},
-  [7116] = {1963, 91, 23, 15},
-  [7117] = {15218, 858, 62, 13},
-  [7120] = {15157, 856, 62, 29},
-  [7123] = {33473, 1723, 92, 19},
-  [7124] = {24039, 1229, 88, 5},
-  [7125] = {12135, 696, 58, 25},
-  [7126] = {44751, 2031, 92, 24},
-  [7128] = {32918, 1703, 92, 45},
-  [7133] = {7257, 439, 46, 4},
-  [7134] = {18692, 983, 62, 37},
-  [7136] = {9836, 608, 57, 15},
-  [7137] = {8249, 514, 57, 10},
-  [7138] = {42194, 1968, 92, 40},
-  [7139] = {1063, 46, 18, 26},
-  [7140] = {32019, 1667, 92, 24},
-  [7141] = {49764, 2189, 93, 21},
-  [7143] = {2391, 107, 26, 25},
-  [7144] = {3584, 211, 37, 19},
-  [7145] = {42078, 1965, 92, 33},
-  [7147] = {41638, 1955, 92, 31},
-  [7150] = {1584, 71, 20, 8},
-  [7151] = {37122, 1842, 92, 25},
-  [7152] = {8188, 508, 57, 5},
-  [7157] = {4719, 279, 40, 17},
-  [7158] = {9302, 584, 57, 30},
-  [7160] = {54395, 2430, 96, 4},
-  [7163] = {25903, 1348, 92, 13},
-  [7164] = {18551, 979, 62, 31},
-  [7166] = {28514, 1523, 92, 14},
-  [7167] = {6471, 355, 41, 20},
-  [7168] = {36929, 1834, 92, 21},
-  [7171] = {4303, 256, 40, 9},
-  [7175] = {7183, 428, 46, 9},
-  [7178] = {54509, 2450, 96, 9},
-  [7180] = {14134, 791, 59, 14},
-  [7183] = {879, 41, 18, 19},
-  [7185] = {22885, 1113, 66, 27},
-  [7188] = {4084, 240, 40, 14},
-  [7193] = {28872, 1535, 92, 27},
-  [7195] = {48495, 2145, 93, 35},
-  [7197] = {4500, 270, 40, 23},
-  [7200] = {23551, 1146, 75, 10},
-  [7202] = {3233, 185, 33, 19},
-  [7203] = {23991, 1176, 78, 12},
-  [7204] = {54981, 2503, 96, 7},
-  [7205] = {1308, 56, 19, 12},
-  [7206] = {56352, 2615, 101, 15},
-  [7208] = {6514, 356, 41, 24},
-  [7209] = {14122, 791, 59, 11},
-  [7211] = {3480, 198, 36, 10},
-  [7212] = {35606, 1790, 92, 25},
-  [7214] = {15813, 887, 62, 9},
-  [7215] = {40919, 1943, 92, 71},
-  [7217] = {43628, 1999, 92, 24},
-  [7219] = {21359, 1065, 62, 6},
-  [7221] = {50751, 2222, 93, 31},
-  [7240] = {45410, 2050, 92, 30},
-  [7241] = {9529, 596, 57, 20},
-  [7245] = {12677, 724, 58, 24},
-  [7246] = {27569, 1468, 92, 11},
-  [7247] = {53716, 2350, 95, 4},
-  [7252] = {53066, 2305, 93, 32},
-  [7253] = {19504, 1009, 62, 40},
-  [7261] = {31724, 1656, 92, 30},
-  [7265] = {15274, 862, 62, 15},
-  [7267] = {43551, 1998, 92, 25},
-  [7269] = {14456, 806, 62, 12},
-  [7272] = {53884, 2374, 95, 5},
-  [7274] = {55010, 2507, 96, 5},
-  [7277] = {11631, 657, 57, 16},
-  [7278] = {268, 4, 15, 4},
-  [7279] = {33227, 1714, 92, 29},
-  [7280] = {52150, 2274, 93, 21},
-  [7281] = {55862, 2622, 102, 15},
-  [7283] = {2492, 113, 28, 10},
-  [7284] = {1817, 102, 26, 7},
-  [7287] = {55494, 2559, 96, 9},
-  [7289] = {16460, 918, 62, 13},
-  [7290] = {32415, 1683, 92, 27},
-  [7296] = {21366, 1066, 62, 41},
-  [7302] = {44086, 2008, 92, 25},
-  [7303] = {52591, 2289, 93, 37},
-  [7305] = {51003, 2231, 93, 23},
-  [7311] = {37471, 1857, 92, 14},
-  [7313] = {55221, 2532, 96, 5},
-  [7314] = {6428, 354, 41, 20},
-  [7321] = {1584, 73, 21, 8},
-  [7324] = {15437, 869, 62, 19},
-  [7327] = {28809, 1532, 92, 18},
-  [7329] = {57115, 2759, 106, 23},
-  [7332] = {338, 10, 15, 21},
-  [7336] = {27168, 1442, 92, 10},
-  [7338] = {17993, 969, 62, 35},
-  [7339] = {13559, 761, 58, 21},
-  [7350] = {36092, 1805, 92, 25},
-  [7354] = {10857, 641, 57, 30},
-  [7355] = {54350, 2421, 96, 3},
-  [7358] = {45282, 2048, 92, 16},
-  [7360] = {54303, 2413, 96, 7},
-  [7364] = {3693, 219, 37, 15},
-  [7365] = {53680, 2343, 95, 5},
-  [7366] = {12837, 733, 58, 23},
-  [7368] = {18191, 971, 62, 44},
-  [7375] = {10888, 641, 57, 29},
-  [7376] = {10250, 620, 57, 19},
-  [7377] = {54519, 2451, 96, 3},
-  [7386] = {11103, 645, 57, 30},
-  [7387] = {11833, 674, 58, 11},
-  [7388] = {48298, 2137, 93, 19},
-  [7391] = {50836, 2225, 93, 32},
-  [7392] = {942, 43, 18, 20},
-  [7393] = {1510, 68, 20, 15},
-  [7394] = {2441, 108, 27, 3},
-  [7398] = {54110, 2392, 95, 7},
-  [7400] = {7368, 447, 47, 10},
-  [7402] = {8063, 499, 56, 5},
-  [7407] = {44588, 2025, 92, 27},
-  [7411] = {21025, 1053, 62, 18},
-  [7413] = {16033, 896, 62, 24},
-  [7414] = {1020, 45, 18, 21},
-  [7423] = {53822, 2365, 95, 6},
-  [7426] = {17113, 950, 62, 20},
-  [7428] = {57182, 2763, 106, 20},
-  [7431] = {15031, 849, 62, 12},
-  [7437] = {9912, 610, 57, 16},
-  [7438] = {11890, 679, 58, 16},
-  [7439] = {37736, 1871, 92, 22},
-  [7440] = {31042, 1631, 92, 7},
-  [7441] = {3676, 219, 37, 16},
-  [7443] = {1002, 44, 18, 17},
-  [7445] = {12024, 688, 58, 21},
-  [7446] = {55150, 2522, 96, 7},
-  [7450] = {6867, 381, 45, 4},
-  [7451] = {7061, 409, 45, 8},
-  [7480] = {1569, 70, 20, 14},
-  [7483] = {6391, 353, 41, 14},
-  [7486] = {44167, 2010, 92, 26},
-  [7487] = {14645, 825, 62, 21},
-  [7489] = {879, 630, 57, 19},
-  [7490] = {11822, 673, 58, 10},
-  [7491] = {31994, 1666, 92, 24},
-  [7492] = {49280, 2173, 93, 31},
-  [7493] = {4272, 254, 40, 10},
-  [7495] = {45151, 2044, 92, 17},
-  [7501] = {29314, 1556, 92, 26},
-  [7504] = {23049, 1119, 68, 10},
-  [7507] = {3192, 148, 31, 20},
-  [7508] = {47405, 2106, 92, 14},
-  [7509] = {38194, 1886, 92, 61},
-  [7512] = {56464, 2657, 103, 16},
-  [7514] = {8206, 510, 57, 8},
-  [7515] = {4524, 271, 40, 11},
-  [7516] = {16250, 904, 62, 16},
-  [7517] = {57553, 2781, 107, 24},
-  [7518] = {2948, 133, 30, 23},
-  [7520] = {25023, 1301, 92, 7},
-  [7522] = {54049, 2386, 95, 16},
-  [7524] = {32316, 1679, 92, 24},
-  [7525] = {13581, 762, 58, 16},
-  [7526] = {46856, 2087, 92, 28},
-  [7529] = {25076, 1305, 92, 21},
-  [7530] = {47345, 2103, 92, 21},
-  [7531] = {16500, 920, 62, 20},
-  [7533] = {23373, 1135, 72, 14},
-  [7535] = {20627, 1045, 62, 19},
-  [7536] = {27907, 1495, 92, 10},
-  [7537] = {36242, 1811, 92, 26},
-  [7539] = {3655, 809, 62, 6},
-  [7545] = {24164, 1214, 85, 10},
-  [7546] = {3856, 227, 38, 7},
-  [7547] = {32287, 1678, 92, 28},
-  [7548] = {48664, 2150, 93, 28},
-  [7549] = {24121, 1208, 85, 4},
-  [7555] = {3114, 143, 31, 14},
-  [7558] = {9374, 588, 57, 14},
-  [7560] = {3875, 229, 38, 10},
-  [7561] = {47140, 2096, 92, 27},
-  [7572] = {15249, 860, 62, 12},
-  [7576] = {27918, 1496, 92, 11},
-  [7580] = {11713, 664, 58, 11},
-  [7584] = {39868, 1921, 92, 39},
-  [7585] = {5731, 319, 40, 26},
-  [7587] = {6235, 348, 41, 18},
-  [7588] = {4656, 276, 40, 29},
-  [7590] = {12422, 710, 58, 12},
-  [7592] = {33550, 1726, 92, 17},
-  [7596] = {35403, 1783, 92, 24},
-  [7598] = {11798, 671, 58, 13},
-  [7599] = {6943, 392, 45, 3},
-  [7601] = {29288, 1555, 92, 25},
-  [7602] = {47926, 2126, 93, 35},
-  [7605] = {30531, 1609, 92, 31},
-  [7606] = {43370, 1995, 92, 33},
-  [7607] = {43500, 1997, 92, 25},
-  [7610] = {24126, 1185, 81, 5},
-  [7611] = {6914, 387, 45, 4},
-  [7612] = {4443, 266, 40, 11},
-  [7613] = {23796, 1162, 76, 20},
-  [7614] = {54561, 2458, 96, 5},
-  [7619] = {5012, 293, 40, 27},
-  [7620] = {11869, 677, 58, 10},
-  [7621] = {25667, 1333, 92, 13},
-  [7622] = {13040, 744, 58, 17},
-  [7623] = {19446, 1007, 62, 29},
-  [7624] = {29192, 1550, 92, 17},
-  [7625] = {55120, 2518, 96, 6},
-  [7627] = {48693, 2151, 93, 35},
-  [7628] = {13877, 774, 58, 19},
-  [7629] = {47367, 2104, 92, 22},
-  [7630] = {58286, 2807, 107, 25},
-  [7633] = {56750, 2687, 103, 3},
-  [7635] = {16876, 940, 62, 21},
-  [7636] = {37348, 1850, 92, 14},
-  [7640] = {17058, 949, 62, 27},
-  [7641] = {24466, 1264, 92, 9},
-  [7647] = {56529, 2663, 103, 5},
-  [7648] = {7161, 423, 46, 2},
-  [7649] = {37874, 1876, 92, 24},
-  [7651] = {53805, 2362, 95, 4},
-  [7656] = {8670, 555, 57, 14},
-  [7657] = {57947, 2797, 107, 37},
-  [7658] = {43235, 1992, 92, 20},
-  [7668] = {33320, 1717, 92, 33},
-  [7670] = {5613, 314, 40, 22},
-  [7671] = {22937, 1114, 67, 11},
-  [7675] = {7038, 405, 45, 4},
-  [7676] = {11036, 644, 57, 33},
-  [7677] = {12631, 722, 58, 18},
-  [7678] = {16804, 936, 62, 14},
-  [7679] = {43778, 2002, 92, 23},
-  [7680] = {14980, 845, 62, 7},
-  [7681] = {56695, 2678, 103, 7},
-  [7685] = {11467, 651, 57, 15},
-  [7688] = {12577, 720, 58, 27},
-  [7691] = {54422, 2435, 96, 5},
-  [7696] = {34393, 1750, 92, 39},
-  [7701] = {16474, 919, 62, 25},
-  [7705] = {9272, 583, 57, 29},
-  [7713] = {51446, 2247, 93, 34},
-  [7717] = {17001, 947, 62, 28},
-  [7718] = {48812, 2155, 93, 34},
-  [7722] = {54977, 2502, 96, 3},
-  [7728] = {54126, 2394, 95, 8},
-  [7729] = {2278, 103, 26, 26},
-  [7732] = {33354, 1718, 92, 30},
-  [7738] = {1540, 69, 20, 16},
-  [7739] = {3175, 147, 31, 16},
-  [7740] = {6348, 352, 41, 13},
-  [7743] = {57021, 2719, 104, 7},
-  [7744] = {56258, 2749, 106, 18},
-  [7750] = {9224, 581, 57, 14},
-  [7757] = {4586, 274, 40, 33},
-  [7758] = {7820, 480, 51, 4},
-  [7759] = {19678, 1015, 62, 25},
-  [7761] = {13692, 767, 58, 29},
-  [7762] = {19370, 1005, 62, 39},
-  [7763] = {22142, 1091, 62, 20},
-  [7766] = {48446, 2143, 93, 18},
-  [7770] = {3461, 195, 36, 4},
-  [7771] = {39477, 1912, 92, 40},
-  [7772] = {26490, 1397, 92, 11},
-  [7774] = {35838, 1797, 92, 27},
-  [7792] = {53670, 2341, 95, 4},
-  [7793] = {15781, 885, 62, 9},
-  [7794] = {20714, 1047, 62, 39},
-  [7795] = {0, 18, 16, 4},
-  [7801] = {4169, 245, 40, 9},
-  [7804] = {25308, 1317, 92, 15},
-  [7805] = {8561, 549, 57, 9},
-  [7807] = {2163, 98, 24, 17},
-  [7808] = {24603, 1274, 92, 12},
-  [7810] = {19298, 1004, 62, 30},
-  [7811] = {8053, 497, 56, 4},
-  [7812] = {15101, 853, 62, 21},
-  [7824] = {51223, 2238, 93, 36},
-  [7825] = {17916, 968, 62, 36},
-  [7828] = {25407, 1323, 92, 14},
-  [7831] = {5613, 1001, 62, 22},
-  [7838] = {30051, 1584, 92, 30},
-  [7841] = {57273, 2768, 106, 29},
-  [7849] = {10765, 638, 57, 14},
-  [7862] = {16591, 924, 62, 22},
-  [7866] = {14518, 813, 62, 7},
-  [7867] = {56298, 2644, 102, 12},
-  [7872] = {26789, 1418, 92, 14},
-  [7874] = {4848, 285, 40, 28},
-  [7875] = {9446, 592, 57, 25},
-  [7876] = {37071, 1840, 92, 25},
-  [7877] = {34860, 1766, 92, 35},
-  [7878] = {8912, 566, 57, 24},
-  [7879] = {43526, 1997, 92, 24},
-  [7880] = {55923, 2592, 101, 18},
-  [7881] = {30391, 1602, 92, 13},
-  [7882] = {56494, 2660, 103, 10},
-  [7887] = {56869, 2703, 103, 10},
-  [7890] = {55032, 2510, 96, 9},
-  [7891] = {24540, 1270, 92, 18},
-  [7892] = {16233, 903, 62, 16},
-  [7893] = {16267, 905, 62, 27},
-  [7895] = {56833, 2700, 103, 13},
-  [7899] = {20350, 1038, 62, 29},
-  [7900] = {56111, 2600, 101, 19},
-  [7902] = {44376, 2017, 92, 26},
-  [7903] = {485, 16, 15, 11},
-  [7911] = {35025, 1771, 92, 24},
-  [7913] = {54380, 2427, 96, 4},
-  [7914] = {16757, 933, 62, 13},
-  [7915] = {27261, 1449, 92, 18},
-  [7916] = {47390, 2105, 92, 14},
-  [7920] = {38501, 1892, 92, 52},
-  [7921] = {37696, 1870, 92, 16},
-  [7925] = {53957, 2380, 95, 14},
-  [7928] = {24143, 1238, 90, 8},
-  [7929] = {8840, 563, 57, 19},
-  [7930] = {55134, 2520, 96, 7},
-  [7931] = {7753, 475, 50, 8},
-  [7932] = {23964, 1196, 82, 6},
-  [7935] = {13058, 745, 58, 12},
-  [7936] = {55794, 2583, 101, 20},
-  [7937] = {16771, 934, 62, 14},
-  [7939] = {30784, 1620, 92, 26},
-  [7943] = {54595, 2464, 96, 4},
-  [7946] = {26325, 1382, 92, 14},
-  [7947] = {2305, 104, 26, 26},
-  [7948] = {36516, 1821, 92, 26},
-  [7951] = {42970, 1985, 92, 42},
-  [7952] = {52172, 2275, 93, 20},
-  [7955] = {7907, 489, 53, 7},
-  [7957] = {37097, 1841, 92, 24},
-  [7958] = {554, 24, 16, 13},
-  [7959] = {26097, 1360, 92, 9},
-  [7962] = {44724, 2030, 92, 26},
-  [7966] = {13647, 764, 58, 6},
-  [7975] = {27692, 1479, 92, 13},
-  [7976] = {32782, 1699, 92, 34},
-  [7977] = {54577, 2461, 96, 6},
-  [7984] = {55958, 2628, 102, 20},
-  [7985] = {4686, 277, 40, 17},
-  [7986] = {23597, 1149, 75, 17},
-  [7991] = {56389, 2758, 106, 11},
-  [7995] = {27669, 1477, 92, 8},
-  [8000] = {40685, 1938, 92, 39},
-  [8004] = {30304, 1597, 92, 18},
-  [8009] = {9239, 581, 57, 17},
-  [8019] = {24488, 1266, 92, 12},
-  [8030] = {36904, 1833, 92, 24},
-  [8031] = {45249, 2047, 92, 16},
-  [8037] = {34931, 1768, 92, 31},
-  [8038] = {809, 40, 18, 24},
-  [8039] = {10492, 626, 57, 19},
-  [8040] = {13505, 759, 58, 9},
-  [8041] = {56311, 2645, 102, 10},
-  [8045] = {29246, 1553, 92, 20},
-  [8046] = {12724, 726, 58, 17},
-  [8053] = {27481, 1461, 92, 12},
-  [8057] = {44776, 2032, 92, 25},
-  [8065] = {1145, 48, 18, 15},
-  [8072] = {37393, 1853, 92, 15},
-  [8073] = {39070, 1903, 92, 62},
-  [8075] = {1308, 1070, 62, 12},
-  [8080] = {16833, 938, 62, 26},
-  [8083] = {0, 136, 31, 4},
-  [8084] = {22687, 1110, 64, 41},
-  [8089] = {3175, 182, 33, 16},
-  [8090] = {45847, 2061, 92, 42},
-  [8095] = {56188, 2745, 106, 30},
-  [8096] = {56277, 2609, 101, 20},
-  [8097] = {6727, 370, 42, 16},
-  [8102] = {10017, 613, 57, 20},
-  [8103] = {30420, 1604, 92, 19},
-  [8111] = {37378, 1852, 92, 14},
-  [8115] = {9333, 585, 57, 6},
-  [8117] = {26169, 1369, 92, 6},
-  [8118] = {6024, 332, 40, 23},
-  [8119] = {56111, 2634, 102, 19},
-  [8121] = {11134, 645, 57, 29},
-  [8122] = {45060, 2042, 92, 16},
-  [8125] = {54817, 2488, 96, 12},
-  [8133] = {31322, 1641, 92, 35},
-  [8136] = {1526, 69, 20, 13},
-  [8142] = {377, 11, 15, 19},
-  [8143] = {51795, 2261, 93, 34},
-  [8144] = {24415, 1260, 92, 15},
-  [8146] = {25724, 1337, 92, 7},
-  [8149] = {7293, 441, 47, 10},
-  [8150] = {54805, 2487, 96, 11},
-  [8152] = {53243, 2311, 93, 28},
-  [8153] = {18404, 976, 62, 20},
-  [8154] = {47106, 2095, 92, 33},
-  [8155] = {12802, 731, 58, 14},
-  [8156] = {57889, 2795, 107, 22},
-  [8160] = {4828, 284, 40, 19},
-  [8165] = {2229, 101, 25, 22},
-  [8166] = {2332, 105, 26, 26},
-  [8167] = {36218, 1810, 92, 23},
-  [8168] = {4198, 248, 40, 12},
-  [8169] = {6539, 357, 41, 20},
-  [8170] = {57451, 2776, 107, 20},
-  [8171] = {54878, 2493, 96, 12},
-  [8172] = {28447, 1520, 92, 20},
-  [8173] = {53611, 2330, 95, 4},
-  [8174] = {55042, 2511, 96, 13},
-  [8175] = {56338, 2614, 101, 13},
-  [8177] = {37899, 1877, 92, 24},
-  [8179] = {56481, 2658, 103, 5},
-  [8180] = {6715, 369, 42, 11},
-  [8181] = {7108, 415, 45, 5},
-  [8182] = {4283, 255, 40, 19},
-  [8184] = {312, 843, 62, 6},
-  [8185] = {18068, 970, 62, 38},
-  [8187] = {17722, 965, 62, 41},
-  [8189] = {58504, 2816, 108, 19},
+  [4735] = {27633, 1474, 92, 19},
+  [4736] = {30908, 1625, 92, 20},
+  [4737] = {12161, 697, 58, 11},
+  [4738] = {32625, 1694, 92, 28},
+  [4739] = {53605, 2329, 95, 5},
+  [4740] = {56825, 2699, 103, 7},
+  [4741] = {50579, 2215, 93, 37},
+  [4745] = {54391, 2429, 96, 3},
+  [4746] = {57676, 2786, 107, 24},
+  [4751] = {56352, 2615, 101, 15},
+  [4754] = {45228, 2046, 92, 20},
+  [4755] = {27110, 1436, 92, 12},
+  [4756] = {11822, 673, 58, 10},
+  [4769] = {34994, 1770, 92, 30},
+  [4770] = {37759, 1871, 92, 28},
+  [4771] = {24985, 1298, 92, 10},
+  [4773] = {11467, 651, 57, 15},
+  [4774] = {37280, 1847, 92, 25},
+  [4779] = {3102, 177, 33, 11},
+  [4789] = {7843, 482, 52, 4},
+  [4790] = {15507, 873, 62, 15},
+  [4791] = {42564, 1976, 92, 32},
+  [4792] = {24074, 1181, 80, 12},
+  [4794] = {30839, 1622, 92, 27},
+  [4798] = {54126, 2394, 95, 8},
+  [4807] = {26070, 1359, 92, 26},
+  [4808] = {8685, 556, 57, 17},
+  [4809] = {58149, 2802, 107, 26},
+  [4810] = {26127, 1363, 92, 6},
+  [4811] = {54505, 2449, 96, 3},
+  [4812] = {58176, 2803, 107, 26},
+  [4824] = {19268, 1003, 62, 29},
+  [4825] = {55923, 2733, 106, 18},
+  [4837] = {12005, 686, 58, 7},
+  [4838] = {56819, 2698, 103, 5},
+  [4842] = {43190, 1990, 92, 26},
+  [4843] = {305, 8, 15, 6},
+  [4845] = {52846, 2297, 93, 34},
+  [4848] = {14518, 813, 62, 7},
+  [4855] = {55546, 2565, 97, 22},
+  [4857] = {12378, 708, 58, 14},
+  [4858] = {37924, 1878, 92, 23},
+  [4859] = {37948, 1879, 92, 23},
+  [4860] = {25588, 1330, 92, 32},
+  [4861] = {377, 11, 15, 19},
+  [4862] = {25621, 1331, 92, 32},
+  [4863] = {38146, 1884, 92, 23},
+  [4864] = {38170, 1885, 92, 23},
+  [4872] = {3496, 200, 36, 14},
+  [4873] = {14532, 815, 62, 12},
+  [4880] = {57653, 2785, 107, 22},
+  [4881] = {53774, 2357, 95, 10},
+  [4882] = {8400, 533, 57, 19},
+  [4883] = {7251, 438, 46, 5},
+  [4884] = {31150, 1635, 92, 26},
+  [4889] = {7430, 452, 47, 13},
+  [4891] = {51913, 2265, 93, 21},
+  [4893] = {16353, 908, 62, 20},
+  [4894] = {24869, 1291, 92, 14},
+  [4900] = {16460, 918, 62, 13},
+  [4901] = {40209, 1929, 92, 35},
+  [4908] = {14589, 820, 62, 6},
+  [4925] = {12469, 713, 58, 11},
+  [4939] = {14970, 844, 62, 9},
+  [4942] = {27468, 1460, 92, 12},
+  [4944] = {54533, 2454, 96, 9},
+  [4949] = {50731, 2221, 93, 19},
+  [4950] = {53622, 2332, 95, 7},
+  [4952] = {13832, 771, 58, 19},
+  [4956] = {1229, 50, 18, 22},
+  [4962] = {24350, 1255, 92, 11},
+  [4963] = {49168, 2168, 93, 19},
+  [4964] = {49342, 2175, 93, 29},
+  [4973] = {32443, 1684, 92, 15},
+  [4974] = {10946, 642, 57, 26},
+  [4979] = {9333, 585, 57, 6},
+  [4982] = {35315, 1781, 92, 36},
+  [4985] = {3157, 181, 33, 17},
+  [4989] = {7680, 469, 48, 3},
+  [4992] = {36675, 1826, 92, 39},
+  [4993] = {55209, 2530, 96, 5},
+  [5001] = {23777, 1161, 76, 18},
+  [5005] = {11798, 671, 58, 13},
+  [5006] = {57451, 2776, 107, 20},
+  [5007] = {2229, 101, 25, 22},
+  [5012] = {19779, 1019, 62, 22},
+  [5013] = {17243, 957, 62, 22},
+  [5014] = {24255, 1246, 92, 5},
+  [5024] = {25286, 1316, 92, 21},
+  [5025] = {35475, 1785, 92, 41},
+  [5028] = {53890, 2375, 95, 12},
+  [5029] = {14526, 814, 62, 5},
+  [5030] = {26603, 1406, 92, 14},
+  [5034] = {463, 14, 15, 10},
+  [5035] = {14510, 812, 62, 7},
+  [5036] = {21862, 1083, 62, 35},
+  [5037] = {56258, 2642, 102, 18},
+  [5043] = {50461, 2211, 93, 18},
+  [5044] = {12173, 698, 58, 13},
+  [5046] = {13071, 745, 58, 11},
+  [5047] = {29913, 1579, 92, 26},
+  [5056] = {14442, 803, 62, 6},
+  [5057] = {53646, 2336, 95, 3},
+  [5058] = {23948, 1220, 87, 7},
+  [5059] = {6391, 353, 41, 14},
+  [5060] = {6584, 359, 41, 21},
+  [5061] = {35403, 1783, 92, 24},
+  [5062] = {54465, 2442, 96, 5},
+  [5066] = {56156, 2636, 102, 13},
+  [5067] = {56928, 2709, 103, 7},
+  [5076] = {879, 630, 57, 19},
+  [5078] = {35050, 1772, 92, 23},
+  [5085] = {16970, 945, 62, 15},
+  [5086] = {37684, 1869, 92, 11},
+  [5087] = {56156, 2602, 101, 13},
+  [5096] = {53972, 2381, 95, 15},
+  [5102] = {45044, 2041, 92, 15},
+  [5103] = {54750, 2482, 96, 9},
+  [5104] = {754, 36, 18, 13},
+  [5106] = {3157, 146, 31, 17},
+  [5108] = {23686, 1155, 76, 13},
+  [5114] = {5521, 311, 40, 27},
+  [5116] = {48446, 2143, 93, 18},
+  [5121] = {15262, 861, 62, 11},
+  [5127] = {4211, 249, 40, 9},
+  [5131] = {50085, 2199, 93, 25},
+  [5133] = {16319, 907, 62, 33},
+  [5134] = {30462, 1606, 92, 23},
+  [5135] = {9008, 571, 57, 18},
+  [5140] = {35559, 1788, 92, 20},
+  [5141] = {45738, 2059, 92, 66},
+  [5142] = {44936, 2038, 92, 16},
+  [5145] = {1063, 46, 18, 26},
+  [5149] = {7026, 403, 45, 5},
+  [5150] = {26325, 1382, 92, 14},
+  [5155] = {52928, 2300, 93, 25},
+  [5159] = {15697, 880, 62, 8},
+  [5160] = {33524, 1725, 92, 25},
+  [5162] = {11193, 646, 57, 27},
+  [5170] = {14053, 784, 58, 11},
+  [5172] = {53930, 2378, 95, 13},
+  [5180] = {32817, 1700, 92, 31},
+  [5185] = {16860, 939, 62, 15},
+  [5188] = {55100, 2516, 96, 9},
+  [5190] = {53412, 2317, 93, 26},
+  [5195] = {8494, 543, 57, 13},
+  [5196] = {31008, 1629, 92, 6},
+  [5197] = {37019, 1838, 92, 26},
+  [5202] = {56703, 2679, 103, 7},
+  [5203] = {8703, 557, 57, 21},
+  [5204] = {56711, 2680, 103, 3},
+  [5207] = {740, 35, 18, 13},
+  [5208] = {53650, 2337, 95, 4},
+  [5210] = {45151, 2044, 92, 17},
+  [5211] = {4150, 244, 40, 18},
+  [5213] = {20647, 1046, 62, 25},
+  [5215] = {55794, 2617, 102, 20},
+  [5218] = {6167, 342, 41, 7},
+  [5219] = {53944, 2379, 95, 12},
+  [5220] = {21645, 1077, 62, 27},
+  [5225] = {604, 25, 16, 17},
+  [5231] = {45347, 2049, 92, 30},
+  [5238] = {24164, 1214, 85, 10},
+  [5241] = {47633, 2117, 92, 29},
+  [5242] = {56450, 2655, 103, 6},
+  [5245] = {7014, 401, 45, 6},
+  [5248] = {31232, 1638, 92, 28},
+  [5252] = {47284, 2101, 92, 31},
+  [5254] = {8348, 1122, 69, 8},
+  [5256] = {17478, 962, 62, 22},
+  [5258] = {8100, 504, 56, 11},
+  [5259] = {11134, 645, 57, 29},
+  [5264] = {2278, 103, 26, 26},
+  [5267] = {7676, 468, 48, 3},
+  [5273] = {44616, 2026, 92, 25},
+  [5275] = {3046, 138, 31, 13},
+  [5276] = {28220, 1510, 92, 15},
+  [5277] = {11414, 650, 57, 26},
+  [5279] = {23097, 1121, 69, 9},
+  [5280] = {273, 5, 15, 11},
+  [5281] = {1497, 68, 20, 12},
+  [5284] = {56614, 2672, 103, 6},
+  [5285] = {12124, 695, 58, 10},
+  [5286] = {1921, 89, 23, 27},
+  [5287] = {56729, 2684, 103, 3},
+  [5289] = {48791, 2154, 93, 20},
+  [5291] = {3584, 211, 37, 19},
+  [5292] = {49565, 2182, 93, 35},
+  [5298] = {40294, 1931, 92, 46},
+  [5299] = {41853, 1960, 92, 46},
+  [5300] = {42646, 1978, 92, 46},
+  [5305] = {40153, 1928, 92, 55},
+  [5306] = {23982, 1175, 78, 8},
+  [5307] = {24126, 1236, 90, 5},
+  [5308] = {3233, 150, 31, 19},
+  [5309] = {23936, 1192, 82, 11},
+  [5310] = {26190, 1372, 92, 6},
+  [5316] = {36299, 1812, 92, 23},
+  [5317] = {23982, 1198, 82, 8},
+  [5318] = {25422, 1324, 92, 24},
+  [5319] = {25447, 1325, 92, 24},
+  [5322] = {44828, 2034, 92, 18},
+  [5325] = {4465, 691, 58, 12},
+  [5328] = {10424, 624, 57, 16},
+  [5329] = {36063, 1804, 92, 28},
+  [5330] = {0, 152, 32, 4},
+  [5331] = {46017, 2065, 92, 46},
+  [5332] = {43876, 2004, 92, 23},
+  [5333] = {47420, 2107, 92, 20},
+  [5339] = {14399, 800, 61, 6},
+  [5344] = {17173, 953, 62, 23},
+  [5345] = {23373, 1135, 72, 14},
+  [5346] = {35295, 1780, 92, 19},
+  [5347] = {56298, 2644, 102, 12},
+  [5354] = {14705, 828, 62, 23},
+  [5355] = {3129, 179, 33, 12},
+  [5356] = {48465, 2144, 93, 29},
+  [5365] = {10547, 628, 57, 12},
+  [5370] = {56880, 2704, 103, 10},
+  [5371] = {14449, 804, 62, 6},
+  [5372] = {46780, 2085, 92, 26},
+  [5373] = {21058, 1054, 62, 12},
+  [5376] = {56258, 2749, 106, 18},
+  [5377] = {47719, 2120, 92, 20},
+  [5385] = {54243, 2403, 96, 4},
+  [5386] = {55166, 2524, 96, 3},
+  [5387] = {54965, 2501, 96, 11},
+  [5389] = {13614, 763, 58, 16},
+  [5391] = {54088, 2390, 95, 9},
+  [5392] = {34699, 1761, 92, 31},
+  [5396] = {7215, 433, 46, 5},
+  [5400] = {13300, 753, 58, 10},
+  [5403] = {27023, 1430, 92, 12},
+  [5404] = {56170, 2744, 106, 17},
+  [5408] = {6901, 386, 45, 12},
+  [5411] = {14270, 798, 60, 27},
+  [5412] = {14325, 799, 60, 27},
+  [5413] = {44535, 2023, 92, 26},
+  [5422] = {9129, 577, 57, 9},
+  [5427] = {7325, 444, 47, 13},
+  [5428] = {54345, 2420, 96, 4},
+  [5429] = {58027, 2799, 107, 44},
+  [5431] = {37348, 1850, 92, 14},
+  [5441] = {56298, 2610, 101, 12},
+  [5442] = {7178, 427, 46, 4},
+  [5443] = {37448, 1856, 92, 22},
+  [5446] = {54369, 2425, 96, 5},
+  [5447] = {41270, 1948, 92, 68},
+  [5449] = {13897, 775, 58, 12},
+  [5450] = {49535, 2181, 93, 29},
+  [5451] = {19960, 1028, 62, 15},
+  [5452] = {1817, 102, 26, 7},
+  [5453] = {29174, 1549, 92, 17},
+  [5454] = {13414, 757, 58, 18},
+  [5455] = {36425, 1817, 92, 21},
+  [5456] = {9485, 594, 57, 16},
+  [5457] = {13505, 759, 58, 9},
+  [5458] = {37122, 1842, 92, 25},
+  [5459] = {35580, 1789, 92, 25},
+  [5460] = {38664, 1895, 92, 53},
+  [5461] = {50911, 2228, 93, 29},
+  [5462] = {36467, 1819, 92, 21},
+  [5463] = {55285, 2539, 96, 8},
+  [5466] = {4620, 275, 40, 35},
+  [5470] = {54395, 2430, 96, 4},
+  [5472] = {29968, 1581, 92, 27},
+  [5478] = {19205, 1002, 62, 31},
+  [5479] = {19237, 1003, 62, 30},
+  [5482] = {15274, 862, 62, 15},
+  [5483] = {19824, 1021, 62, 23},
+  [5485] = {19857, 1023, 62, 22},
+  [5486] = {19880, 1024, 62, 22},
+  [5487] = {19903, 1025, 62, 22},
+  [5488] = {21549, 1074, 62, 17},
+  [5489] = {23320, 1132, 71, 16},
+  [5490] = {48057, 2130, 93, 48},
+  [5492] = {18886, 988, 62, 28},
+  [5493] = {34167, 1744, 92, 30},
+  [5498] = {21005, 1053, 62, 19},
+  [5499] = {36218, 1810, 92, 23},
+  [5505] = {7293, 441, 47, 10},
+  [5508] = {40773, 1940, 92, 45},
+  [5510] = {33145, 1711, 92, 26},
+  [5511] = {24182, 1233, 89, 10},
+  [5512] = {56924, 2708, 103, 3},
+  [5516] = {39477, 1912, 92, 40},
+  [5521] = {54363, 2424, 96, 5},
+  [5522] = {25207, 1312, 92, 17},
+  [5523] = {26772, 1417, 92, 16},
+  [5526] = {45169, 2045, 92, 18},
+  [5529] = {3060, 155, 32, 12},
+  [5530] = {30811, 1621, 92, 27},
+  [5536] = {23254, 1133, 72, 13},
+  [5538] = {21726, 1080, 62, 24},
+  [5548] = {57427, 2775, 107, 23},
+  [5556] = {8526, 547, 57, 13},
+  [5557] = {13024, 743, 58, 15},
+  [5558] = {11569, 654, 57, 16},
+  [5560] = {54615, 2468, 96, 6},
+  [5562] = {48847, 2156, 93, 21},
+  [5565] = {3813, 224, 37, 10},
+  [5566] = {18029, 969, 62, 38},
+  [5568] = {23451, 1139, 74, 13},
+  [5573] = {25928, 1350, 92, 10},
+  [5576] = {9836, 608, 57, 15},
+  [5580] = {20380, 1039, 62, 22},
+  [5586] = {54428, 2436, 96, 5},
+  [5591] = {35097, 1773, 92, 22},
+  [5592] = {28950, 1539, 92, 17},
+  [5593] = {16559, 923, 62, 31},
+  [5597] = {13647, 764, 58, 6},
+  [5598] = {33034, 1707, 92, 31},
+  [5599] = {57345, 2771, 107, 21},
+  [5600] = {20896, 1050, 62, 22},
+  [5601] = {55761, 2581, 100, 8},
+  [5602] = {1584, 73, 21, 8},
+  [5603] = {19802, 1020, 62, 21},
+  [5608] = {13559, 761, 58, 21},
+  [5610] = {17764, 966, 62, 36},
+  [5616] = {27091, 1435, 92, 18},
+  [5618] = {30304, 1597, 92, 18},
+  [5621] = {39730, 1918, 92, 41},
+  [5624] = {11713, 664, 58, 11},
+  [5625] = {54981, 2503, 96, 7},
+  [5626] = {36996, 1837, 92, 22},
+  [5627] = {55942, 2627, 102, 15},
+  [5628] = {10406, 624, 57, 17},
+  [5633] = {16636, 927, 62, 28},
+  [5635] = {8427, 535, 57, 8},
+  [5636] = {47252, 2100, 92, 31},
+  [5637] = {54153, 2397, 95, 21},
+  [5638] = {10270, 620, 57, 18},
+  [5642] = {25129, 1308, 92, 24},
+  [5645] = {56808, 2696, 103, 3},
+  [5647] = {42876, 1983, 92, 45},
+  [5649] = {54668, 2474, 96, 10},
+  [5652] = {19011, 993, 62, 19},
+  [5654] = {55684, 2577, 99, 7},
+  [5655] = {56018, 2631, 102, 26},
+  [5657] = {12246, 704, 58, 14},
+  [5658] = {19410, 1006, 62, 35},
+  [5664] = {4848, 285, 40, 28},
+  [5665] = {36269, 1811, 92, 29},
+  [5668] = {15005, 847, 62, 13},
+  [5669] = {38194, 1886, 92, 61},
+  [5672] = {31944, 1664, 92, 24},
+  [5673] = {31969, 1665, 92, 24},
+  [5674] = {32044, 1668, 92, 24},
+  [5676] = {55641, 2574, 98, 8},
+  [5678] = {18659, 982, 62, 32},
+  [5679] = {33493, 1724, 92, 30},
+  [5685] = {7403, 450, 47, 12},
+  [5687] = {43404, 1995, 92, 32},
+  [5691] = {3085, 141, 31, 16},
+  [5694] = {942, 43, 18, 20},
+  [5695] = {27653, 1475, 92, 8},
+  [5696] = {43287, 1993, 92, 29},
+  [5706] = {28114, 1506, 92, 29},
+  [5707] = {40059, 1926, 92, 44},
+  [5711] = {3910, 230, 38, 26},
+  [5714] = {54175, 2398, 95, 19},
+  [5720] = {10232, 619, 57, 17},
+  [5726] = {35539, 1787, 92, 19},
+  [5730] = {56322, 2754, 106, 15},
+  [5735] = {7980, 493, 55, 9},
+  [5739] = {9432, 591, 57, 13},
+  [5740] = {43778, 2002, 92, 23},
+  [5742] = {983, 44, 18, 18},
+  [5743] = {54561, 2458, 96, 5},
+  [5748] = {12135, 696, 58, 25},
+  [5749] = {24334, 1253, 92, 8},
+  [5754] = {6926, 389, 45, 7},
+  [5756] = {36715, 1827, 92, 35},
+  [5759] = {15791, 886, 62, 21},
+  [5760] = {23796, 1162, 76, 20},
+  [5761] = {34589, 1757, 92, 27},
+  [5767] = {10640, 634, 57, 30},
+  [5768] = {56111, 2634, 102, 19},
+  [5772] = {55780, 2723, 106, 13},
+  [5774] = {29109, 1546, 92, 18},
+  [5776] = {55469, 2556, 96, 8},
+  [5780] = {8279, 517, 57, 7},
+  [5781] = {54354, 2422, 96, 3},
+  [5788] = {24884, 1292, 92, 23},
+  [5790] = {963, 631, 57, 19},
+  [5794] = {4704, 909, 62, 14},
+  [5798] = {6428, 354, 41, 20},
+  [5799] = {23551, 1146, 75, 10},
+  [5800] = {42078, 1965, 92, 33},
+  [5801] = {40453, 1934, 92, 57},
+  [5802] = {33473, 1723, 92, 19},
+  [5803] = {40627, 1937, 92, 57},
+  [5804] = {46984, 2091, 92, 30},
+  [5805] = {48899, 2159, 93, 24},
+  [5806] = {7950, 492, 54, 9},
+  [5810] = {26969, 1427, 92, 22},
+  [5825] = {27261, 1449, 92, 18},
+  [5828] = {24849, 1290, 92, 19},
+  [5829] = {55005, 2506, 96, 4},
+  [5831] = {18425, 977, 62, 28},
+  [5832] = {7234, 435, 46, 4},
+  [5833] = {24064, 1230, 89, 9},
+  [5834] = {7304, 442, 47, 9},
+  [5835] = {25806, 1342, 92, 15},
+  [5836] = {25903, 1348, 92, 13},
+  [5838] = {4737, 911, 62, 24},
+  [5839] = {56869, 2703, 103, 10},
+  [5842] = {26804, 1419, 92, 16},
+  [5844] = {39016, 1902, 92, 53},
+  [5845] = {53491, 2320, 93, 21},
+  [5846] = {27049, 1432, 92, 5},
+  [5847] = {55623, 2572, 98, 8},
+  [5851] = {24100, 2646, 102, 14},
+  [5853] = {27871, 1492, 92, 11},
+  [5854] = {45266, 2047, 92, 15},
+  [5860] = {26141, 1365, 92, 6},
+  [5861] = {24193, 2650, 102, 19},
+  [5862] = {53385, 2316, 93, 26},
+  [5863] = {17134, 951, 62, 18},
+  [5864] = {20009, 1030, 62, 37},
+  [5873] = {46142, 2068, 92, 30},
+  [5885] = {7108, 415, 45, 5},
+  [5889] = {13929, 778, 58, 6},
+  [5890] = {14095, 787, 59, 6},
+  [5891] = {44847, 2035, 92, 22},
+  [5896] = {28872, 1535, 92, 27},
+  [5899] = {33320, 1717, 92, 33},
+  [5903] = {43153, 1989, 92, 36},
+  [5904] = {4737, 280, 40, 24},
+  [5908] = {11382, 649, 57, 31},
+  [5916] = {6471, 355, 41, 20},
+  [5917] = {7052, 408, 45, 8},
+  [5920] = {30371, 1601, 92, 19},
+  [5922] = {5929, 328, 40, 23},
+  [5927] = {9618, 600, 57, 13},
+  [5928] = {32142, 1672, 92, 18},
+  [5929] = {38769, 1897, 92, 48},
+  [5933] = {8378, 530, 57, 11},
+  [5935] = {22396, 1102, 62, 32},
+  [5936] = {37393, 1853, 92, 15},
+  [5939] = {55461, 2555, 96, 7},
+  [5945] = {7314, 443, 47, 10},
+  [5946] = {45931, 2063, 92, 37},
+  [5948] = {34896, 1767, 92, 34},
+  [5949] = {45651, 2057, 92, 47},
+  [5951] = {27722, 1481, 92, 14},
+  [5952] = {37486, 1858, 92, 14},
+  [5954] = {35147, 1776, 92, 15},
+  [5962] = {54434, 2437, 96, 5},
+  [5967] = {3376, 191, 34, 28},
+  [5968] = {11441, 650, 57, 25},
+  [5969] = {25889, 1347, 92, 13},
+  [5970] = {44724, 2030, 92, 26},
+  [5973] = {13058, 745, 58, 12},
+  [5974] = {4719, 910, 62, 17},
+  [5975] = {36323, 1813, 92, 21},
+  [5976] = {55815, 2725, 106, 14},
+  [5977] = {1345, 58, 20, 7},
+  [5978] = {9402, 590, 57, 29},
+  [5979] = {31177, 1636, 92, 26},
+  [5980] = {55376, 2549, 96, 13},
+  [5981] = {17288, 958, 62, 30},
+  [5985] = {50337, 2207, 93, 30},
+  [5986] = {56219, 2746, 106, 10},
+  [5989] = {14545, 816, 62, 10},
+  [5990] = {26573, 1403, 92, 8},
+  [5991] = {48869, 2157, 93, 13},
+  [5992] = {1268, 52, 19, 6},
+  [5993] = {56131, 2742, 106, 24},
+  [5997] = {21344, 1064, 62, 14},
+  [5998] = {37378, 1852, 92, 14},
+  [6005] = {55089, 2515, 96, 10},
+  [6011] = {8965, 568, 57, 16},
+  [6013] = {56745, 2686, 103, 4},
+  [6020] = {9669, 601, 57, 18},
+  [6022] = {28284, 1513, 92, 33},
+  [6024] = {25324, 1318, 92, 20},
+  [6025] = {26901, 1424, 92, 22},
+  [6026] = {53272, 2312, 93, 24},
+  [6034] = {58428, 2811, 108, 13},
+  [6037] = {11738, 666, 58, 5},
+  [6038] = {45132, 2044, 92, 18},
+  [6039] = {268, 4, 15, 4},
+  [6040] = {48168, 2133, 93, 31},
+  [6041] = {26358, 1385, 92, 12},
+  [6042] = {52374, 2282, 93, 34},
+  [6048] = {34085, 1741, 92, 26},
+  [6055] = {10038, 613, 57, 19},
+  [6056] = {22687, 1110, 64, 41},
+  [6061] = {35687, 1793, 92, 27},
+  [6063] = {57803, 2792, 107, 29},
+  [6066] = {27835, 1489, 92, 11},
+  [6072] = {24121, 1208, 85, 4},
+  [6076] = {55742, 2580, 100, 18},
+  [6083] = {44802, 2033, 92, 25},
+  [6084] = {53616, 2331, 95, 5},
+  [6088] = {47564, 2114, 92, 19},
+  [6091] = {8446, 537, 57, 5},
+  [6092] = {11498, 652, 57, 13},
+  [6093] = {57203, 2764, 106, 16},
+  [6094] = {28496, 1522, 92, 17},
+  [6099] = {34617, 1758, 92, 28},
+  [6104] = {6778, 373, 43, 5},
+  [6109] = {3030, 172, 33, 15},
+  [6110] = {12879, 735, 58, 21},
+  [6113] = {23956, 1221, 87, 7},
+  [6116] = {8287, 518, 57, 13},
+  [6117] = {20803, 1049, 62, 34},
+  [6118] = {55830, 2726, 106, 16},
+  [6121] = {57889, 2795, 107, 22},
+  [6122] = {36929, 1834, 92, 21},
+  [6123] = {6947, 393, 45, 2},
+  [6132] = {16295, 906, 62, 23},
+  [6133] = {33712, 1731, 92, 40},
+  [6134] = {17801, 966, 62, 39},
+  [6135] = {2129, 96, 24, 15},
+  [6136] = {39772, 1919, 92, 63},
+  [6143] = {24087, 1205, 84, 12},
+  [6146] = {15620, 878, 62, 36},
+  [6148] = {47390, 2105, 92, 14},
+  [6149] = {53805, 2362, 95, 4},
+  [6152] = {44508, 2022, 92, 26},
+  [6153] = {32989, 1705, 92, 21},
+  [6154] = {30420, 1604, 92, 19},
+  [6157] = {11648, 658, 58, 8},
+  [6158] = {55403, 2551, 96, 14},
+  [6159] = {13311, 754, 58, 13},
+  [6160] = {57029, 2720, 104, 12},
+  [6165] = {26346, 1384, 92, 11},
+  [6167] = {24126, 1185, 81, 5},
+  [6171] = {1949, 90, 23, 13},
+  [6172] = {6024, 332, 40, 23},
+  [6174] = {13598, 762, 58, 15},
+  [6176] = {23659, 1153, 76, 12},
+  [6181] = {46705, 2084, 92, 23},
+  [6184] = {5468, 309, 40, 26},
+  [6190] = {40104, 1927, 92, 48},
+  [6200] = {51223, 2238, 93, 36},
+  [6202] = {56045, 2598, 101, 34},
+  [6203] = {39196, 1905, 92, 40},
+  [6204] = {39277, 1907, 92, 40},
+  [6205] = {39358, 1909, 92, 40},
+  [6206] = {12917, 737, 58, 11},
+  [6207] = {40018, 1925, 92, 40},
+  [6208] = {3709, 220, 37, 15},
+  [6209] = {41670, 1956, 92, 40},
+  [6210] = {42235, 1969, 92, 40},
+  [6211] = {49312, 2174, 93, 29},
+  [6212] = {24121, 1184, 81, 4},
+  [6213] = {23439, 1138, 74, 11},
+  [6214] = {58275, 2806, 107, 10},
+  [6215] = {26992, 1428, 92, 18},
+  [6219] = {36593, 1824, 92, 41},
+  [6223] = {2492, 113, 28, 10},
+  [6224] = {4198, 248, 40, 12},
+  [6225] = {9753, 605, 57, 14},
+  [6227] = {35074, 1772, 92, 22},
+  [6232] = {1229, 925, 62, 22},
+  [6233] = {20243, 1036, 62, 31},
+  [6240] = {1308, 1070, 62, 12},
+  [6243] = {56858, 2702, 103, 10},
+  [6247] = {40341, 1932, 92, 56},
+  [6249] = {56219, 2605, 101, 10},
+  [6262] = {14496, 811, 62, 13},
+  [6268] = {56277, 2643, 102, 20},
+  [6270] = {8058, 498, 56, 4},
+  [6271] = {54272, 2408, 96, 6},
+  [6274] = {48531, 2146, 93, 24},
+  [6276] = {19031, 994, 62, 21},
+  [6286] = {14487, 810, 62, 8},
+  [6288] = {44972, 2039, 92, 17},
+  [6298] = {3964, 233, 39, 6},
+  [6300] = {3073, 175, 33, 11},
+  [6305] = {34019, 1739, 92, 39},
+  [6307] = {0, 18, 16, 4},
+  [6308] = {25016, 1300, 92, 6},
+  [6309] = {32176, 1674, 92, 26},
+  [6311] = {52979, 2302, 93, 18},
+  [6316] = {24466, 1264, 92, 9},
+  [6318] = {25407, 1323, 92, 14},
+  [6323] = {54416, 2434, 96, 5},
+  [6324] = {36405, 1816, 92, 19},
+  [6328] = {51573, 2252, 93, 22},
+  [6330] = {52881, 2298, 93, 27},
+  [6331] = {7161, 423, 46, 2},
+  [6338] = {28731, 1530, 92, 38},
+  [6339] = {28770, 1531, 92, 38},
+  [6340] = {22142, 1091, 62, 20},
+  [6341] = {53642, 2335, 95, 3},
+  [6342] = {29665, 1568, 92, 21},
+  [6344] = {30266, 1595, 92, 16},
+  [6357] = {13675, 766, 58, 16},
+  [6359] = {8484, 542, 57, 9},
+  [6360] = {6934, 390, 45, 4},
+  [6361] = {53583, 2325, 95, 4},
+  [6364] = {8188, 508, 57, 5},
+  [6365] = {11680, 834, 62, 12},
+  [6368] = {10857, 641, 57, 30},
+  [6369] = {19848, 1022, 62, 8},
+  [6370] = {55274, 2538, 96, 10},
+  [6371] = {55318, 2543, 96, 7},
+  [6376] = {834, 40, 18, 23},
+  [6379] = {33066, 1708, 92, 23},
+  [6380] = {12013, 687, 58, 10},
+  [6381] = {57182, 2763, 106, 20},
+  [6382] = {55221, 2532, 96, 5},
+  [6383] = {7471, 456, 47, 16},
+  [6384] = {33090, 1709, 92, 26},
+  [6385] = {49098, 2166, 93, 35},
+  [6386] = {49663, 2185, 93, 21},
+  [6387] = {56111, 2600, 101, 19},
+  [6388] = {55862, 2729, 106, 15},
+  [6398] = {29246, 1553, 92, 20},
+  [6403] = {32478, 1686, 92, 10},
+  [6407] = {38981, 1901, 92, 34},
+  [6414] = {36821, 1830, 92, 28},
+  [6415] = {33668, 1730, 92, 43},
+  [6416] = {45060, 2042, 92, 16},
+  [6417] = {53692, 2345, 95, 5},
+  [6418] = {14185, 794, 60, 13},
+  [6419] = {4930, 289, 40, 20},
+  [6420] = {19735, 1017, 62, 20},
+  [6421] = {43679, 2000, 92, 24},
+  [6422] = {11631, 657, 57, 16},
+  [6423] = {56987, 2717, 103, 4},
+  [6430] = {21366, 1066, 62, 41},
+  [6436] = {44194, 2010, 92, 25},
+  [6437] = {58203, 2804, 107, 31},
+  [6438] = {55302, 2541, 96, 7},
+  [6439] = {43013, 1986, 92, 37},
+  [6440] = {55714, 2579, 100, 27},
+  [6444] = {2441, 108, 27, 3},
+  [6446] = {53029, 2304, 93, 36},
+  [6451] = {26480, 1396, 92, 9},
+  [6453] = {52150, 2274, 93, 21},
+  [6467] = {9060, 574, 57, 27},
+  [6468] = {11680, 661, 58, 12},
+  [6469] = {30405, 1603, 92, 14},
+  [6470] = {0, 111, 28, 4},
+  [6471] = {23991, 1226, 87, 12},
+  [6472] = {8082, 502, 56, 9},
+  [6473] = {53884, 2374, 95, 5},
+  [6474] = {57408, 2774, 107, 18},
+  [6475] = {15489, 872, 62, 17},
+  [6477] = {4762, 281, 40, 15},
+  [6478] = {15734, 882, 62, 9},
+  [6483] = {7084, 412, 45, 9},
+  [6484] = {11725, 665, 58, 12},
+  [6485] = {4183, 247, 40, 14},
+  [6486] = {24039, 1179, 79, 5},
+  [6495] = {31391, 1643, 92, 17},
+  [6496] = {2750, 124, 29, 16},
+  [6497] = {33820, 1733, 92, 28},
+  [6498] = {53359, 2315, 93, 25},
+  [6507] = {47994, 2128, 93, 34},
+  [6510] = {36879, 1832, 92, 24},
+  [6514] = {26743, 1415, 92, 13},
+  [6519] = {43977, 2006, 92, 26},
+  [6520] = {22110, 1090, 62, 31},
+  [6521] = {13325, 754, 58, 12},
+  [6522] = {56972, 2715, 103, 7},
+  [6525] = {22044, 1088, 62, 37},
+  [6527] = {24213, 1217, 86, 14},
+  [6537] = {57553, 2781, 107, 24},
+  [6545] = {55605, 2570, 98, 8},
+  [6552] = {49743, 2188, 93, 20},
+  [6553] = {25724, 1337, 92, 7},
+  [6559] = {56322, 2647, 102, 15},
+  [6568] = {15232, 859, 62, 16},
+  [6580] = {37824, 1874, 92, 24},
+  [6581] = {37849, 1875, 92, 24},
+  [6582] = {37874, 1876, 92, 24},
+  [6583] = {37899, 1877, 92, 24},
+  [6584] = {38455, 1891, 92, 45},
+  [6585] = {42276, 1970, 92, 45},
+  [6588] = {30894, 1624, 92, 13},
+  [6592] = {31261, 1639, 92, 28},
+  [6593] = {17197, 954, 62, 13},
+  [6598] = {12577, 720, 58, 27},
+  [6599] = {26517, 1399, 92, 17},
+  [6605] = {7848, 483, 52, 3},
+  [6616] = {25654, 1332, 92, 12},
+  [6617] = {3856, 227, 38, 7},
+  [6618] = {52529, 2287, 93, 37},
+  [6619] = {8224, 512, 57, 11},
+  [6620] = {58593, 2819, 109, 10},
+  [6621] = {11667, 660, 58, 12},
+  [6622] = {23562, 1147, 75, 13},
+  [6623] = {6449, 355, 41, 21},
+  [6624] = {30323, 1598, 92, 20},
+  [6625] = {57985, 2798, 107, 41},
+  [6630] = {21488, 1072, 62, 20},
+  [6633] = {53698, 2346, 95, 5},
+  [6637] = {14763, 830, 62, 32},
+  [6639] = {53469, 2319, 93, 21},
+  [6644] = {56917, 2707, 103, 6},
+  [6646] = {15781, 885, 62, 9},
+  [6649] = {48812, 2155, 93, 34},
+  [6652] = {34646, 1759, 92, 27},
+  [6656] = {34762, 1763, 92, 27},
+  [6662] = {58467, 2814, 108, 13},
+  [6664] = {33593, 1728, 92, 17},
+  [6671] = {27134, 1438, 92, 6},
+  [6676] = {6939, 391, 45, 3},
+  [6684] = {25822, 1343, 92, 18},
+  [6687] = {19446, 1007, 62, 29},
+  [6688] = {6110, 336, 41, 7},
+  [6689] = {485, 75, 21, 11},
+  [6691] = {5089, 296, 40, 26},
+  [6693] = {23268, 1129, 71, 11},
+  [6694] = {16181, 900, 62, 11},
+  [6701] = {54604, 2466, 96, 4},
+  [6705] = {18191, 971, 62, 44},
+  [6707] = {54523, 2452, 96, 4},
+  [6710] = {21359, 1065, 62, 6},
+  [6712] = {58455, 2813, 108, 11},
+  [6715] = {24296, 1250, 92, 17},
+  [6727] = {23948, 1193, 82, 7},
+  [6732] = {33568, 1727, 92, 24},
+  [6745] = {18781, 986, 62, 24},
+  [6754] = {15083, 852, 62, 17},
+  [6756] = {27599, 1471, 92, 16},
+  [6757] = {27449, 1459, 92, 18},
+  [6761] = {56535, 2664, 103, 3},
+  [6763] = {13271, 752, 58, 16},
+  [6764] = {13722, 768, 58, 33},
+  [6769] = {55364, 2548, 96, 11},
+  [6771] = {27737, 1482, 92, 16},
+  [6772] = {52756, 2294, 93, 25},
+  [6777] = {36951, 1835, 92, 23},
+  [6781] = {27546, 1466, 92, 11},
+  [6784] = {879, 41, 18, 19},
+  [6785] = {56080, 2740, 106, 30},
+  [6786] = {554, 24, 16, 13},
+  [6789] = {56156, 2743, 106, 13},
+  [6792] = {14149, 792, 59, 13},
+  [6794] = {14830, 832, 62, 32},
+  [6795] = {28529, 1524, 92, 30},
+  [6796] = {28560, 1525, 92, 30},
+  [6797] = {10377, 623, 57, 14},
+  [6798] = {53439, 2318, 93, 29},
+  [6800] = {34563, 1756, 92, 25},
+  [6801] = {18551, 979, 62, 31},
+  [6802] = {24074, 1204, 84, 12},
+  [6805] = {56311, 2752, 106, 10},
+  [6810] = {21673, 1078, 62, 18},
+  [6812] = {26148, 1366, 92, 6},
+  [6815] = {0, 171, 33, 4},
+  [6816] = {9272, 583, 57, 29},
+  [6820] = {53686, 2344, 95, 5},
+  [6826] = {9929, 610, 57, 15},
+  [6827] = {53988, 2382, 95, 15},
+  [6840] = {3060, 139, 31, 12},
+  [6849] = {27218, 1446, 92, 14},
+  [6851] = {29462, 1561, 92, 31},
+  [6854] = {25225, 1313, 92, 15},
+  [6856] = {18278, 972, 62, 44},
+  [6865] = {25044, 1303, 92, 17},
+  [6867] = {53599, 2328, 95, 5},
+  [6868] = {54073, 2388, 95, 8},
+  [6872] = {6972, 396, 45, 8},
+  [6873] = {18692, 983, 62, 37},
+  [6876] = {49264, 2172, 93, 15},
+  [6877] = {21243, 1059, 62, 14},
+  [6878] = {47814, 2123, 93, 45},
+  [6879] = {7881, 486, 53, 6},
+  [6881] = {17153, 952, 62, 19},
+  [6884] = {26016, 1356, 92, 15},
+  [6885] = {7164, 424, 46, 3},
+  [6886] = {44776, 2032, 92, 25},
+  [6887] = {4455, 267, 40, 9},
+  [6892] = {2994, 135, 30, 20},
+  [6893] = {16757, 933, 62, 13},
+  [6894] = {10081, 615, 57, 14},
+  [6895] = {9257, 582, 57, 14},
+  [6898] = {25982, 1354, 92, 16},
+  [6903] = {51935, 2266, 93, 27},
+  [6905] = {2163, 98, 24, 17},
+  [6906] = {12223, 702, 58, 9},
+  [6907] = {33753, 1732, 92, 33},
+  [6910] = {19579, 1011, 62, 18},
+  [6911] = {58286, 2807, 107, 25},
+  [6912] = {10349, 622, 57, 27},
+  [6914] = {53593, 2327, 95, 5},
+  [6919] = {52323, 2280, 93, 21},
+  [6928] = {22509, 1106, 63, 32},
+  [6929] = {22542, 1107, 63, 32},
+  [6933] = {15823, 888, 62, 17},
+  [6935] = {47043, 2093, 92, 39},
+  [6936] = {6824, 376, 44, 7},
+  [6940] = {2632, 119, 29, 25},
+  [6943] = {54817, 2488, 96, 12},
+  [6945] = {54730, 2480, 96, 10},
+  [6949] = {7283, 440, 47, 9},
+  [6950] = {51551, 2251, 93, 21},
+  [6953] = {28399, 1517, 92, 14},
+  [6958] = {16681, 929, 62, 21},
+  [6959] = {51668, 2256, 93, 29},
+  [6962] = {9703, 603, 57, 25},
+  [6968] = {1145, 48, 18, 15},
+  [6970] = {6110, 531, 57, 7},
+  [6976] = {16719, 931, 62, 16},
+  [6978] = {3636, 1216, 85, 8},
+  [6984] = {47860, 2124, 93, 39},
+  [6987] = {33454, 1722, 92, 18},
+  [6989] = {32203, 1675, 92, 25},
+  [6990] = {9577, 598, 57, 14},
+  [6993] = {24064, 1203, 84, 9},
+  [6996] = {26134, 1364, 92, 6},
+  [7005] = {834, 629, 57, 23},
+  [7006] = {3655, 809, 62, 6},
+  [7007] = {20522, 1043, 62, 27},
+  [7008] = {11290, 648, 57, 29},
+  [7009] = {47926, 2126, 93, 35},
+  [7010] = {55333, 2545, 96, 7},
+  [7011] = {36000, 1801, 92, 20},
+  [7012] = {28447, 1520, 92, 20},
+  [7013] = {55891, 2731, 106, 17},
+  [7014] = {9890, 609, 57, 21},
+  [7015] = {56188, 2745, 106, 30},
+  [7016] = {32613, 1693, 92, 11},
+  [7017] = {57273, 2768, 106, 29},
+  [7019] = {4465, 268, 40, 12},
+  [7020] = {12605, 721, 58, 25},
+  [7023] = {21071, 1055, 62, 18},
+  [7024] = {56045, 2632, 102, 34},
+  [7030] = {5257, 303, 40, 13},
+  [7031] = {15437, 869, 62, 19},
+  [7032] = {10531, 627, 57, 15},
+  [7033] = {10888, 641, 57, 29},
+  [7034] = {27280, 1450, 92, 20},
+  [7040] = {27157, 1441, 92, 10},
+  [7041] = {34452, 1752, 92, 26},
+  [7044] = {29819, 1575, 92, 21},
+  [7048] = {5495, 310, 40, 25},
+  [7052] = {24039, 1202, 83, 5},
+  [7053] = {44892, 2037, 92, 25},
+  [7054] = {29636, 1567, 92, 28},
+  [7061] = {10832, 640, 57, 24},
+  [7063] = {3453, 194, 36, 7},
+  [7064] = {43653, 2000, 92, 25},
+  [7065] = {12445, 712, 58, 23},
+  [7066] = {4070, 239, 40, 13},
+  [7067] = {10110, 616, 57, 20},
+  [7068] = {24735, 1283, 92, 14},
+  [7074] = {23956, 1171, 78, 7},
+  [7081] = {16500, 920, 62, 20},
+  [7082] = {45541, 2053, 92, 15},
+  [7083] = {54290, 2411, 96, 5},
+  [7084] = {8982, 569, 57, 11},
+  [7086] = {6640, 361, 41, 15},
+  [7087] = {48693, 2151, 93, 35},
+  [7093] = {3192, 164, 32, 20},
+  [7094] = {36790, 1829, 92, 30},
+  [7096] = {53588, 2326, 95, 4},
+  [7102] = {1428, 64, 20, 15},
+  [7110] = {12946, 739, 58, 18},
+  [7114] = {54567, 2459, 96, 5},
+  [7116] = {37209, 1845, 92, 34},
+  [7120] = {32316, 1679, 92, 24},
+  [7121] = {45572, 2054, 92, 23},
+  [7125] = {42372, 1972, 92, 51},
+  [7126] = {53188, 2309, 93, 34},
+  [7127] = {12557, 719, 58, 19},
+  [7128] = {55243, 2535, 96, 9},
+  [7130] = {56621, 2673, 103, 11},
+  [7131] = {56891, 2705, 103, 14},
+  [7133] = {1297, 1070, 62, 10},
+  [7136] = {13581, 762, 58, 16},
+  [7137] = {56754, 2688, 103, 3},
+  [7140] = {53680, 2343, 95, 5},
+  [7143] = {15044, 850, 62, 27},
+  [7144] = {24630, 1276, 92, 14},
+  [7146] = {3030, 137, 31, 15},
+  [7147] = {7048, 407, 45, 3},
+  [7148] = {14122, 791, 59, 11},
+  [7149] = {14583, 819, 62, 5},
+  [7150] = {37333, 1849, 92, 14},
+  [7155] = {18486, 978, 62, 30},
+  [7156] = {14918, 839, 62, 14},
+  [7157] = {56338, 2755, 106, 13},
+  [7158] = {25062, 1304, 92, 13},
+  [7160] = {54658, 2473, 96, 9},
+  [7161] = {18806, 986, 62, 27},
+  [7163] = {10199, 618, 57, 13},
+  [7173] = {7524, 459, 47, 19},
+  [7179] = {56000, 2596, 101, 17},
+  [7180] = {29841, 1576, 92, 21},
+  [7184] = {4084, 240, 40, 14},
+  [7185] = {16703, 930, 62, 15},
+  [7186] = {48556, 2147, 93, 21},
+  [7187] = {36850, 1831, 92, 28},
+  [7191] = {35898, 1799, 92, 32},
+  [7197] = {29017, 1543, 92, 27},
+  [7205] = {6919, 388, 45, 6},
+  [7208] = {45093, 2043, 92, 19},
+  [7210] = {56338, 2614, 101, 13},
+  [7211] = {4536, 272, 40, 15},
+  [7212] = {36140, 1807, 92, 29},
+  [7213] = {57252, 2767, 106, 20},
+  [7217] = {55942, 2734, 106, 15},
+  [7218] = {7504, 458, 47, 19},
+  [7219] = {56944, 2711, 103, 5},
+  [7223] = {1176, 49, 18, 26},
+  [7224] = {55537, 2564, 96, 8},
+  [7225] = {4656, 276, 40, 29},
+  [7233] = {45206, 2046, 92, 21},
+  [7235] = {11693, 662, 58, 8},
+  [7236] = {31032, 1630, 92, 9},
+  [7240] = {14596, 821, 62, 13},
+  [7242] = {0, 371, 43, 4},
+  [7243] = {8725, 558, 57, 21},
+  [7244] = {34359, 1749, 92, 33},
+  [7245] = {6104, 335, 41, 5},
+  [7250] = {5780, 321, 40, 15},
+  [7251] = {9962, 611, 57, 15},
+  [7252] = {53162, 2308, 93, 25},
+  [7257] = {29753, 1572, 92, 21},
+  [7260] = {37471, 1857, 92, 14},
+  [7263] = {8011, 496, 55, 14},
+  [7271] = {13356, 755, 58, 16},
+  [7272] = {33172, 1712, 92, 23},
+  [7273] = {14102, 789, 59, 8},
+  [7274] = {22082, 1089, 62, 27},
+  [7275] = {32341, 1680, 92, 20},
+  [7276] = {51027, 2232, 93, 34},
+  [7277] = {15187, 857, 62, 30},
+  [7282] = {20992, 1052, 62, 12},
+  [7287] = {9041, 573, 57, 18},
+  [7288] = {47740, 2121, 92, 20},
+  [7292] = {6325, 351, 41, 22},
+  [7295] = {5613, 1001, 62, 22},
+  [7298] = {9912, 610, 57, 16},
+  [7311] = {20275, 1037, 62, 37},
+  [7313] = {9119, 576, 57, 9},
+  [7317] = {55056, 2512, 96, 11},
+  [7319] = {14571, 818, 62, 11},
+  [7320] = {14556, 817, 62, 14},
+  [7321] = {17527, 963, 62, 35},
+  [7322] = {7931, 490, 54, 8},
+  [7323] = {47405, 2106, 92, 14},
+  [7324] = {47663, 2118, 92, 34},
+  [7325] = {26821, 1420, 92, 17},
+  [7326] = {29223, 1552, 92, 22},
+  [7327] = {2063, 94, 23, 29},
+  [7333] = {48138, 2132, 93, 29},
+  [7335] = {3425, 193, 35, 12},
+  [7336] = {8817, 562, 57, 22},
+  [7337] = {6832, 377, 44, 6},
+  [7338] = {17641, 964, 62, 41},
+  [7339] = {26591, 1405, 92, 11},
+  [7340] = {12411, 709, 58, 10},
+  [7341] = {15657, 879, 62, 39},
+  [7344] = {25345, 1319, 92, 18},
+  [7352] = {26413, 1390, 92, 7},
+  [7355] = {4343, 259, 40, 8},
+  [7357] = {33284, 1716, 92, 35},
+  [7359] = {27481, 1461, 92, 12},
+  [7360] = {56812, 2697, 103, 6},
+  [7363] = {55263, 2537, 96, 10},
+  [7365] = {3305, 189, 33, 23},
+  [7366] = {20606, 1045, 62, 20},
+  [7370] = {11541, 653, 57, 27},
+  [7372] = {44376, 2017, 92, 26},
+  [7379] = {57527, 2780, 107, 25},
+  [7380] = {49993, 2196, 93, 24},
+  [7382] = {23295, 1131, 71, 24},
+  [7384] = {3253, 186, 33, 15},
+  [7385] = {38612, 1894, 92, 51},
+  [7386] = {54334, 2418, 96, 4},
+  [7387] = {55227, 2533, 96, 8},
+  [7392] = {57833, 2793, 107, 27},
+  [7393] = {29775, 1573, 92, 21},
+  [7398] = {7203, 430, 46, 2},
+  [7399] = {1979, 92, 23, 16},
+  [7400] = {4552, 273, 40, 33},
+  [7401] = {4586, 274, 40, 33},
+  [7402] = {50197, 2203, 93, 30},
+  [7403] = {50783, 2223, 93, 27},
+  [7406] = {26421, 1391, 92, 7},
+  [7407] = {32654, 1695, 92, 37},
+  [7412] = {19329, 1005, 62, 40},
+  [7413] = {26859, 1422, 92, 19},
+  [7414] = {11702, 663, 58, 10},
+  [7426] = {34534, 1755, 92, 28},
+  [7427] = {4500, 270, 40, 23},
+  [7428] = {1606, 74, 21, 7},
+  [7429] = {22964, 1116, 67, 24},
+  [7430] = {38066, 1882, 92, 40},
+  [7431] = {1894, 88, 23, 26},
+  [7432] = {14667, 826, 62, 17},
+  [7433] = {54019, 2384, 95, 14},
+  [7436] = {3655, 2769, 107, 6},
+  [7438] = {31456, 1646, 92, 33},
+  [7439] = {46108, 2067, 92, 33},
+  [7440] = {1584, 71, 20, 8},
+  [7444] = {58504, 2816, 108, 19},
+  [7448] = {29267, 1554, 92, 20},
+  [7451] = {6950, 394, 45, 11},
+  [7452] = {52224, 2277, 93, 36},
+  [7458] = {23971, 1224, 87, 10},
+  [7459] = {6286, 350, 41, 14},
+  [7461] = {24029, 1228, 88, 9},
+  [7465] = {24571, 1272, 92, 18},
+  [7466] = {3604, 212, 37, 22},
+  [7471] = {45299, 2048, 92, 15},
+  [7472] = {53297, 2313, 93, 22},
+  [7474] = {5953, 329, 40, 25},
+  [7478] = {21710, 1079, 62, 15},
+  [7479] = {54358, 2423, 96, 4},
+  [7486] = {14645, 825, 62, 21},
+  [7498] = {46580, 2081, 92, 20},
+  [7501] = {54215, 2400, 95, 4},
+  [7502] = {55979, 2736, 106, 20},
+  [7503] = {41339, 1949, 92, 37},
+  [7505] = {55632, 2573, 98, 8},
+  [7506] = {24143, 1187, 81, 8},
+  [7507] = {25190, 1311, 92, 16},
+  [7509] = {4118, 242, 40, 15},
+  [7511] = {6514, 356, 41, 24},
+  [7516] = {26547, 1401, 92, 12},
+  [7520] = {29314, 1556, 92, 26},
+  [7522] = {29082, 1545, 92, 26},
+  [7523] = {54577, 2461, 96, 6},
+  [7524] = {1444, 65, 20, 20},
+  [7526] = {35632, 1791, 92, 26},
+  [7527] = {52716, 2293, 93, 39},
+  [7529] = {55174, 2526, 96, 8},
+  [7530] = {12210, 701, 58, 12},
+  [7532] = {27883, 1493, 92, 11},
+  [7542] = {319, 10, 15, 18},
+  [7543] = {19926, 1026, 62, 18},
+  [7544] = {36516, 1821, 92, 26},
+  [7545] = {18363, 975, 62, 22},
+  [7546] = {54082, 2389, 95, 5},
+  [7547] = {6859, 380, 45, 7},
+  [7550] = {27072, 1434, 92, 18},
+  [7564] = {47083, 2094, 92, 22},
+  [7572] = {25950, 1352, 92, 15},
+  [7573] = {42519, 1975, 92, 44},
+  [7579] = {3949, 231, 39, 6},
+  [7580] = {24087, 1232, 89, 12},
+  [7587] = {14298, 798, 60, 26},
+  [7588] = {14353, 799, 60, 26},
+  [7589] = {24064, 1180, 80, 9},
+  [7590] = {56695, 2678, 103, 7},
+  [7591] = {58344, 2809, 107, 33},
+  [7593] = {1847, 86, 23, 22},
+  [7598] = {53721, 2351, 95, 4},
+  [7600] = {45847, 2061, 92, 42},
+  [7601] = {37593, 1863, 92, 16},
+  [7603] = {29581, 1565, 92, 27},
+  [7607] = {33849, 1734, 92, 18},
+  [7608] = {12261, 704, 58, 17},
+  [7609] = {12197, 700, 58, 12},
+  [7611] = {10151, 617, 57, 16},
+  [7612] = {13526, 760, 58, 9},
+  [7616] = {21090, 1055, 62, 21},
+  [7617] = {26839, 1421, 92, 19},
+  [7618] = {7154, 420, 46, 1},
+  [7619] = {16138, 898, 62, 21},
+  [7620] = {11631, 1105, 62, 16},
+  [7623] = {31693, 1655, 92, 30},
+  [7626] = {16193, 901, 62, 9},
+  [7627] = {30344, 1599, 92, 10},
+  [7629] = {16017, 895, 62, 15},
+  [7630] = {11854, 676, 58, 14},
+  [7631] = {21428, 1068, 62, 19},
+  [7632] = {53731, 2353, 95, 11},
+  [7633] = {56784, 2693, 103, 6},
+  [7634] = {693, 32, 18, 10},
+  [7635] = {8271, 516, 57, 7},
+  [7639] = {7043, 406, 45, 4},
+  [7641] = {568, 24, 16, 22},
+  [7642] = {36635, 1825, 92, 39},
+  [7647] = {5406, 307, 40, 18},
+  [7648] = {9205, 580, 57, 18},
+  [7649] = {6784, 1124, 69, 6},
+  [7653] = {26535, 1400, 92, 11},
+  [7655] = {27520, 1464, 92, 12},
+  [7657] = {43551, 1998, 92, 25},
+  [7658] = {24132, 1237, 90, 10},
+  [7662] = {55142, 2521, 96, 7},
+  [7665] = {24132, 1210, 85, 10},
+  [7668] = {31061, 1632, 92, 12},
+  [7674] = {22609, 1108, 64, 36},
+  [7678] = {7158, 422, 46, 2},
+  [7679] = {24287, 1249, 92, 8},
+  [7680] = {4704, 278, 40, 14},
+  [7681] = {8561, 549, 57, 9},
+  [7682] = {51984, 2268, 93, 21},
+  [7691] = {27378, 1456, 92, 23},
+  [7693] = {7070, 410, 45, 7},
+  [7695] = {20550, 1043, 62, 26},
+  [7697] = {27055, 1433, 92, 16},
+  [7700] = {26407, 1389, 92, 5},
+  [7701] = {27533, 1465, 92, 12},
+  [7705] = {18915, 989, 62, 25},
+  [7707] = {10320, 622, 57, 28},
+  [7708] = {4134, 243, 40, 15},
+  [7709] = {30250, 1594, 92, 15},
+  [7710] = {49280, 2173, 93, 31},
+  [7712] = {57509, 2779, 107, 17},
+  [7714] = {858, 41, 18, 20},
+  [7715] = {4367, 261, 40, 12},
+  [7716] = {15412, 868, 62, 24},
+  [7723] = {10560, 632, 57, 20},
+  [7724] = {26714, 1413, 92, 16},
+  [7726] = {7672, 467, 48, 3},
+  [7727] = {3114, 159, 32, 14},
+  [7728] = {10621, 633, 57, 18},
+  [7729] = {7368, 447, 47, 10},
+  [7730] = {30440, 1605, 92, 21},
+  [7731] = {45009, 2040, 92, 17},
+  [7732] = {52591, 2289, 93, 37},
+  [7735] = {46856, 2087, 92, 28},
+  [7743] = {24045, 2727, 106, 18},
+  [7744] = {42839, 1982, 92, 36},
+  [7749] = {23745, 1159, 76, 15},
+  [7755] = {32877, 1702, 92, 40},
+  [7761] = {20403, 1039, 62, 21},
+  [7762] = {24164, 1190, 81, 10},
+  [7763] = {5908, 327, 40, 20},
+  [7765] = {45441, 2051, 92, 24},
+  [7767] = {292, 7, 15, 12},
+  [7768] = {9239, 581, 57, 17},
+  [7771] = {5066, 295, 40, 22},
+  [7773] = {9688, 602, 57, 14},
+  [7774] = {50751, 2222, 93, 31},
+  [7776] = {6150, 340, 41, 7},
+  [7777] = {6406, 354, 41, 21},
+  [7778] = {38311, 1888, 92, 48},
+  [7784] = {4303, 256, 40, 9},
+  [7787] = {31409, 1644, 92, 23},
+  [7788] = {55193, 2528, 96, 9},
+  [7790] = {20872, 1050, 62, 23},
+  [7792] = {4027, 237, 40, 21},
+  [7794] = {25841, 1344, 92, 19},
+  [7797] = {7454, 454, 47, 5},
+  [7798] = {12294, 705, 58, 17},
+  [7799] = {12360, 707, 58, 17},
+  [7801] = {34112, 1742, 92, 29},
+  [7805] = {2767, 125, 29, 16},
+  [7806] = {56529, 2663, 103, 5},
+  [7808] = {27969, 1499, 92, 24},
+  [7809] = {46215, 2070, 92, 41},
+  [7814] = {19651, 1014, 62, 26},
+  [7818] = {53716, 2350, 95, 4},
+  [7819] = {44245, 2012, 92, 25},
+  [7820] = {5116, 297, 40, 24},
+  [7823] = {4951, 290, 40, 23},
+  [7824] = {6002, 331, 40, 21},
+  [7827] = {4794, 283, 40, 33},
+  [7830] = {6689, 363, 42, 2},
+  [7831] = {24616, 1275, 92, 13},
+  [7833] = {17841, 967, 62, 35},
+  [7836] = {17683, 965, 62, 38},
+  [7845] = {31901, 1662, 92, 17},
+  [7848] = {47367, 2104, 92, 22},
+  [7855] = {37148, 1843, 92, 29},
+  [7859] = {56338, 2648, 102, 13},
+  [7860] = {3516, 202, 36, 6},
+  [7861] = {28968, 1540, 92, 8},
+  [7863] = {32692, 1696, 92, 29},
+  [7865] = {8994, 570, 57, 13},
+  [7867] = {7697, 470, 49, 8},
+  [7868] = {27494, 1462, 92, 12},
+  [7875] = {8912, 566, 57, 24},
+  [7876] = {21159, 1057, 62, 27},
+  [7877] = {48366, 2140, 93, 24},
+  [7881] = {52782, 2295, 93, 28},
+  [7882] = {56950, 2712, 103, 4},
+  [7883] = {12506, 716, 58, 14},
+  [7886] = {29525, 1563, 92, 30},
+  [7887] = {24100, 2753, 106, 14},
+  [7888] = {6208, 346, 41, 13},
+  [7890] = {12521, 717, 58, 17},
+  [7891] = {786, 38, 18, 9},
+  [7892] = {26204, 1374, 92, 6},
+  [7893] = {55083, 2514, 96, 5},
+  [7899] = {6362, 352, 41, 12},
+  [7900] = {3539, 206, 36, 3},
+  [7901] = {43500, 1997, 92, 25},
+  [7902] = {48391, 2141, 93, 30},
+  [7903] = {37306, 1848, 92, 26},
+  [7905] = {49828, 2191, 93, 44},
+  [7906] = {52079, 2272, 93, 36},
+  [7908] = {4099, 241, 40, 18},
+  [7909] = {52811, 2296, 93, 34},
+  [7913] = {27507, 1463, 92, 12},
+  [7916] = {13083, 746, 58, 19},
+  [7917] = {54375, 2426, 96, 4},
+  [7918] = {305, 522, 57, 6},
+  [7924] = {45699, 2058, 92, 38},
+  [7927] = {37636, 1866, 92, 15},
+  [7934] = {43602, 1999, 92, 25},
+  [7938] = {24228, 1218, 86, 19},
+  [7940] = {22949, 1115, 67, 14},
+  [7941] = {13793, 770, 58, 19},
+  [7942] = {16233, 903, 62, 16},
+  [7944] = {17458, 961, 62, 19},
+  [7945] = {22456, 1104, 62, 31},
+  [7946] = {13433, 757, 58, 17},
+  [7948] = {21229, 1058, 62, 13},
+  [7950] = {7183, 428, 46, 9},
+  [7951] = {3233, 185, 33, 19},
+  [7958] = {55862, 2622, 102, 15},
+  [7967] = {54098, 2391, 95, 11},
+  [7969] = {6118, 337, 41, 6},
+  [7972] = {3142, 161, 32, 14},
+  [7974] = {33117, 1710, 92, 27},
+  [7975] = {54144, 2396, 95, 8},
+  [7981] = {54891, 2494, 96, 12},
+  [7988] = {26618, 1407, 92, 14},
+  [7989] = {17993, 969, 62, 35},
+  [7990] = {33982, 1738, 92, 36},
+  [7992] = {57220, 2765, 106, 15},
+  [7993] = {17441, 961, 62, 16},
+  [7994] = {44953, 2039, 92, 18},
+  [8002] = {13288, 753, 58, 11},
+  [8006] = {53841, 2368, 95, 4},
+  [8010] = {10168, 617, 57, 15},
+  [8013] = {21187, 1057, 62, 30},
+  [8015] = {12901, 736, 58, 15},
+  [8016] = {25023, 1301, 92, 7},
+  [8023] = {9139, 578, 57, 12},
+  [8027] = {24415, 1260, 92, 15},
+  [8028] = {39563, 1914, 92, 39},
+  [8029] = {14083, 786, 59, 11},
+  [8030] = {39603, 1915, 92, 39},
+  [8031] = {55068, 2513, 96, 14},
+  [8039] = {22279, 1097, 62, 24},
+  [8041] = {36574, 1823, 92, 18},
+  [8042] = {8436, 536, 57, 9},
+  [8043] = {54543, 2455, 96, 6},
+  [8046] = {23892, 1168, 77, 12},
+  [8047] = {9175, 579, 57, 13},
+  [8050] = {7353, 446, 47, 14},
+  [8051] = {3046, 173, 33, 13},
+  [8052] = {51881, 2264, 93, 31},
+  [8053] = {18639, 981, 62, 19},
+  [8054] = {21692, 1078, 62, 17},
+  [8055] = {11984, 685, 58, 20},
+  [8056] = {24228, 1245, 91, 19},
+  [8057] = {54225, 2402, 95, 6},
+  [8058] = {55170, 2525, 96, 3},
+  [8059] = {7544, 460, 47, 19},
+  [8067] = {12539, 718, 58, 17},
+  [8071] = {3491, 199, 36, 4},
+  [8072] = {10096, 615, 57, 13},
+  [8074] = {31523, 1648, 92, 20},
+  [8078] = {17349, 959, 62, 18},
+  [8086] = {20350, 1038, 62, 29},
+  [8087] = {55485, 2558, 96, 8},
+  [8091] = {35137, 1775, 92, 9},
+  [8092] = {10512, 626, 57, 18},
+  [8094] = {14229, 797, 60, 20},
+  [8096] = {1569, 70, 20, 14},
+  [8098] = {45410, 2050, 92, 30},
+  [8099] = {13877, 774, 58, 19},
+  [8100] = {9632, 600, 57, 23},
+  [8108] = {1870, 87, 23, 23},
+  [8111] = {37566, 1862, 92, 26},
+  [8113] = {32459, 1685, 92, 18},
+  [8116] = {17877, 967, 62, 38},
+  [8118] = {18236, 972, 62, 41},
+  [8120] = {54405, 2432, 96, 4},
+  [8122] = {12742, 727, 58, 28},
+  [8123] = {22989, 1117, 67, 27},
+  [8124] = {8164, 506, 57, 16},
+  [8127] = {622, 26, 16, 14},
+  [8128] = {20190, 1035, 62, 19},
+  [8129] = {27847, 1490, 92, 11},
+  [8130] = {23964, 1173, 78, 6},
+  [8131] = {54471, 2443, 96, 5},
+  [8132] = {22885, 1113, 66, 27},
+  [8133] = {26789, 1418, 92, 14},
+  [8134] = {57947, 2797, 107, 37},
+  [8138] = {7006, 400, 45, 7},
+  [8142] = {36975, 1836, 92, 20},
+  [8143] = {3864, 228, 38, 10},
+  [8146] = {3285, 188, 33, 19},
+  [8150] = {37610, 1864, 92, 10},
+  [8153] = {13103, 746, 58, 18},
+  [8154] = {25263, 1315, 92, 22},
+  [8157] = {34511, 1754, 92, 22},
+  [8158] = {19976, 1029, 62, 32},
+  [8159] = {48924, 2160, 93, 39},
+  [8163] = {17001, 947, 62, 28},
+  [8176] = {36191, 1809, 92, 26},
+  [8177] = {24045, 2620, 102, 18},
+  [8178] = {3060, 174, 33, 12},
+  [8179] = {20673, 1047, 62, 40},
+  [8180] = {30486, 1607, 92, 20},
+  [8181] = {40398, 1933, 92, 54},
+  [8182] = {20714, 1047, 62, 39},
+  [8185] = {24830, 1289, 92, 18},
 };
 
 const GrammarGenerator grammar_generators[GRAMMAR_GENERATOR_COUNT] = {
