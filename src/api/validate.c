@@ -5,7 +5,7 @@
 static void validate(Job *job, void *argument) {
   const ModuleInput *input = argument;
   const Index *index = index_read(job, &job->arena, input->words, input->word_count, 0);
-  if (!validate_module(job, index)) job_abandon(job, SPRY_ERROR_INVALID);
+  if (!validate_and_advise(job, index)) job_abandon(job, SPRY_ERROR_INVALID);
 }
 
 SpryStatus spry_validate(const SpryContext *context, const SpryOptions *options, const uint32_t *words,

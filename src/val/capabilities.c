@@ -32,8 +32,11 @@ void val_declare_features(Validator *v) {
     if (inst->opcode == OpCapability || inst->opcode == OpConditionalCapabilityINTEL) {
       declare_capability(v, inst->words[inst->word_count - 1]);
     } else if (inst->opcode == OpExtension || inst->opcode == OpConditionalExtensionINTEL) {
-      const GrammarEntry *entry = find_extension(inst_string(inst, inst->opcode == OpExtension ? 1 : 2));
+      const char *name = inst_string(inst, inst->opcode == OpExtension ? 1 : 2);
+      const GrammarEntry *entry = find_extension(name);
       if (entry) bits_add(v->extensions, entry->value);
+      /* No registered extension, but SPIRV-Tools' way for a module to ask for this. */
+      v->types_may_repeat |= !entry && strcmp(name, "SPV_VALIDATOR_ignore_type_decl_unique") == 0;
     } else {
       break;
     }

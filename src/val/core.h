@@ -21,6 +21,9 @@ static inline bool set_is_auxiliary(uint32_t set) { return set_is_non_semantic(s
 
 /* report.c */
 bool val_is_full(const Validator *v);
+COLD PRINTF_LIKE(4, 5) void val_note(Validator *v, const Inst *inst, const char *vuid, const char *format, ...);
+/* Puts the job's messages from `first` on in the module's order, and adds their instructions and places. */
+COLD void val_finish_messages(Validator *v, uint32_t first);
 
 /* scan.c */
 void val_scan(Validator *v);

@@ -76,6 +76,14 @@ static void check_graph_entry_point(Validator *v, GraphState *state, const Inst 
   }
 }
 
+/* The opcode of the nearest semantic instruction in a direction. */
+static uint32_t neighbor(const Inst *inst, int step) {
+  do {
+    inst += step;
+  } while (set_is_auxiliary(inst->set));
+  return inst->opcode;
+}
+
 void val_check_graph_instruction(Validator *v, const Inst *inst) {
   if (!v->graphs) v->graphs = arena_new(v->arena, GraphState);
   GraphState *state = v->graphs;
@@ -93,17 +101,18 @@ void val_check_graph_instruction(Validator *v, const Inst *inst) {
       val_require(v, val_result_type(v, inst)->opcode == OpTypeGraphARM, NULL, "the result type must be a graph type");
       break;
     case OpGraphInputARM:
-      val_require(v, inst[-1].opcode == OpGraphARM || inst[-1].opcode == OpGraphInputARM, NULL,
+      val_require(v, neighbor(inst, -1) == OpGraphARM || neighbor(inst, -1) == OpGraphInputARM, NULL,
                   "a graph's inputs must come first in it");
       check_port(v, state, inst);
       break;
     case OpGraphSetOutputARM:
-      val_require(v, inst[1].opcode == OpGraphEndARM || inst[1].opcode == OpGraphSetOutputARM, NULL,
+      val_require(v, neighbor(inst, 1) == OpGraphEndARM || neighbor(inst, 1) == OpGraphSetOutputARM, NULL,
                   "a graph's outputs must come last in it");
       check_port(v, state, inst);
       break;
     default:
-      val_require(v, inst[-1].opcode == OpGraphSetOutputARM, NULL, "a graph must end by setting at least one output");
+      val_require(v, neighbor(inst, -1) == OpGraphSetOutputARM, NULL,
+                  "a graph must end by setting at least one output");
   }
 }
 

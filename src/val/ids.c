@@ -19,6 +19,7 @@ static const OperandPlace type_operands[] = {
     {OpUntypedVariableLengthArrayINTEL, 3},
     {OpConstantSizeOfEXT, 3},
     {OpAbortKHR, 1},
+    {OpSizeOf, 3},
     {OpAsmINTEL, 3},
 };
 

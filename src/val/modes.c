@@ -150,7 +150,8 @@ static void check_workgroup_size(Validator *v, const Inst *inst, const Function 
     if (inst->opcode != OpExecutionMode && !val_constant(v, inst->words[3 + i], &sizes[i])) sizes[i] = 4;
     val_require_at(v, inst, sizes[i], NULL, "the workgroup's size in %c is 0", "xyz"[i]);
   }
-  if (!v->vulkan || !function) return;
+  /* The built-in overrides the modes. */
+  if (!v->vulkan || (v->workgroup_size && inst != v->workgroup_size)) return;
   val_require_at(v, inst, (sizes[0] | sizes[1]) % 2 == 0 || !find_mode(function, ExecutionModeDerivativeGroupQuadsKHR),
                  STANDALONE("DerivativeGroupQuadsKHR-10151"),
                  "with DerivativeGroupQuadsKHR, the workgroup's sizes in x and y must be even");
@@ -302,12 +303,20 @@ static bool sets_fast_math_default(const Validator *v, const EntryPoint *entry) 
   return val_mode(entry, ExecutionModeFPFastMathDefault);
 }
 
+static bool is_under_fast_math_default(Validator *v, const Inst *inst) {
+  if (val_block_of(v, inst)) return val_find_entry(v, val_function_of(v, inst), sets_fast_math_default);
+  Uses uses = val_uses(v, inst->id);
+  for (uint32_t i = 0; i < uses.count; i++)
+    if (val_find_entry(v, val_function_of(v, &v->index.insts[uses.items[i].user]), sets_fast_math_default)) return true;
+  return false;
+}
+
 static void check_older_float_controls(Validator *v) {
   vec_each (const Decorated, decoration, v->decorations) {
     bool is_fast = decoration->kind == DecorationFPFastMathMode && decoration->operands[0] & FPFastMathModeFast;
     if (!is_fast && decoration->kind != DecorationNoContraction) continue;
     const Inst *target = val_def(v, decoration->target);
-    if (val_find_entry(v, val_function_of(v, target), sets_fast_math_default))
+    if (is_under_fast_math_default(v, target))
       val_report(v, target, NULL, "%s cannot be used under an entry point that has FPFastMathDefault",
                  is_fast ? "the flag Fast" : "NoContraction");
   }

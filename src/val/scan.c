@@ -417,8 +417,8 @@ static void scan_local_variable(Validator *v, Scan *scan, const Inst *inst) {
 static void scan_local_extended(Validator *v, Scan *scan, const Inst *inst) {
   if (set_is_debug_info(inst->set)) {
     require_layout(v, scan, belongs_in_function(inst), "%s must come before the functions", ext_name(inst));
-    /* The older sets may stand anywhere, like OpLine. */
-    if (inst->set != SET_SHADER_DEBUG) return;
+    /* The older sets may stand anywhere, like OpLine; and compilers declare parameters before the first block. */
+    if (inst->set != SET_SHADER_DEBUG || scan->place < AT_VARIABLES) return;
   }
   require_block(v, scan);
   scan->place = AT_BODY;
@@ -445,7 +445,8 @@ static void scan_in_function(Validator *v, Scan *scan, const Inst *inst, const G
       scan_extended(v, inst, facts);
       return;
     case OpLine:
-    case OpNoLine: break;
+    case OpNoLine:
+    case OpConstantPipeStorage: break;
     case OpFunctionParameter:
       require_layout(v, scan, scan->place == AT_PARAMETERS, "parameters must come right after OpFunction");
       vec_last(v->blocks).last = inst;

@@ -170,17 +170,34 @@ static void check_branches(Structure *s, uint32_t node) {
   val_require_at(s->v, last, count || !construct->in_continue, NULL,
                  "%s is in a continue construct, where every path must lead to the back edge",
                  opcode_name(last->opcode));
+  bool breaks = false;
   for (uint32_t i = 0; i < count; i++) {
     bool stays = s->places[ends[i]].outer == construct && !is_back_edge_block && !is_back_edge(s, node, ends[i]);
     val_require_at(s->v, last, stays || is_way_out(s, node, ends[i]), NULL,
-                   "the branch to %s is not a structured way out of the %s construct at %s",
-                   flow_name(flow, ends[i]), construct_names[construct->kind], flow_name(flow, construct->first));
+                   "the branch to %s is not a structured way out of the %s construct at %s", flow_name(flow, ends[i]),
+                   construct_names[construct->kind], flow_name(flow, construct->first));
+    breaks |= !stays && is_merge_or_continue(s, ends[i]);
   }
   if (last[-1].opcode == OpSelectionMerge) return;
   val_require_at(s->v, last, last->opcode != OpSwitch, NULL, "OpSwitch needs an OpSelectionMerge before it");
   val_require_at(
-      s->v, last, count < 2 || is_merge_or_continue(s, ends[0]) || is_merge_or_continue(s, ends[1]), NULL,
+      s->v, last, count < 2 || breaks, NULL,
       "the branch needs an OpSelectionMerge before it, since neither label is a merge block or continue target");
+}
+
+/* The rules on constructs are for reachable ones, but a dead block must not lay claim to live code or loop by itself.
+ */
+static void check_unreachable(Structure *s, uint32_t node) {
+  const Flow *flow = s->flow;
+  const Inst *last = flow_terminator(flow, node);
+  uint32_t target = flow->nodes[node].continue_target;
+  val_require_at(s->v, last - 1, !s->tree.preorder[target], NULL,
+                 "the loop header %s must dominate its continue target %s", flow_name(flow, node),
+                 flow_name(flow, target));
+  for (uint32_t i = 0; i < flow->nodes[node].branch_count; i++)
+    val_require_at(s->v, last, target || flow->successors.targets[flow->successors.starts[node] + i] != node, NULL,
+                   "this branch goes back to %s, which is not a loop header" HINT "a loop needs an OpLoopMerge",
+                   flow_name(flow, node));
 }
 
 static void check_case_order(const Structure *s, uint32_t header) {
@@ -212,7 +229,7 @@ void flow_check_structure(Flow *flow) {
     place_block(&s, order[at]);
   }
   for (uint32_t node = 1; node <= flow->count; node++)
-    if (s.tree.preorder[node]) check_branches(&s, node);
+    (s.tree.preorder[node] ? check_branches : check_unreachable)(&s, node);
   for (uint32_t node = 1; node <= flow->count; node++)
     if (s.tree.preorder[node] && flow_terminator(flow, node)->opcode == OpSwitch) check_case_order(&s, node);
 }

@@ -367,7 +367,7 @@ void val_check_type(Validator *v, const Inst *inst) {
     default: break;
   }
   val_declare_type(v, inst);
-  if (!may_repeat) require_unique(v, inst);
+  if (!may_repeat && !v->types_may_repeat) require_unique(v, inst);
 }
 
 void val_check_forward_pointer(Validator *v, const Inst *inst) {

@@ -3,6 +3,23 @@
 
 #include "val/core.h"
 
+static void check_as_operation(Job *job, void *argument) {
+  (void)job;
+  Validator *v = argument;
+  val_operations_instruction(v, v->inst);
+  val_interface_instruction(v, v->inst);
+}
+
+/* An OpSpecConstantOp is its operation with one word more, so the index's record is shifted by a word while the
+ * operation's own rules look at it. */
+static void check_spec_constant_operation(Validator *v, const Inst *inst) {
+  Inst whole = *inst, *record = (Inst *)inst;
+  *record = (Inst){whole.words + 1, whole.type, whole.id, (uint16_t)whole.words[3], (uint16_t)(whole.word_count - 1)};
+  SpryStatus status = job_attempt(v->job, check_as_operation, v);
+  *record = whole;
+  if (status != SPRY_OK) job_abandon(v->job, status);
+}
+
 /* Returns whether the other families have rules for the instruction too. */
 static inline bool check_structure(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
@@ -19,6 +36,7 @@ static inline bool check_structure(Validator *v, const Inst *inst) {
       return false;
     case OpExecutionMode:
     case OpExecutionModeId: val_check_mode(v, inst); break;
+    case OpSpecConstantOp: check_spec_constant_operation(v, inst); break;
     case OpTypeCooperativeMatrixKHR: val_check_workgroup_matrix(v, inst); break;
     case OpFunction:
       v->function = val_function_of(v, inst);
@@ -96,7 +114,25 @@ static void run_phases(Job *job, void *argument) {
   val_attempt(v, check_operations, NULL);
 }
 
-bool validate_module(Job *job, const Index *index) {
+/* People validate without a target, see success, and blame the next tool when a driver refuses the shader. */
+static void note_stored_handle(Validator *v) {
+  if (!(v->holds & HOLDS_HANDLE) || !val_has(v, CapabilityShader) || val_has(v, CapabilityBindlessTextureNV)) return;
+  bool can_store = false;
+  vec_each (Shape *, type, v->types)
+    can_store |= (*type)->form == FORM_POINTER && (*type)->element->holds & HOLDS_HANDLE &&
+                 (*type)->storage != StorageClassUniformConstant;
+  for (const Inst *inst = v->index.insts; can_store && inst != v->index.insts + v->index.inst_count; inst++) {
+    if ((inst->opcode != OpStore && inst->opcode != OpCopyMemory) ||
+        !(val_type_of(v, inst->words[1])->element->holds & HOLDS_HANDLE))
+      continue;
+    val_note(v, inst, STANDALONE("OpTypeImage-06924"),
+             "this store of an image or sampler is valid SPIR-V, but Vulkan refuses it" HINT
+             "validate with --target-env, and legalize the module with 'spry opt --legalize-hlsl'");
+    return;
+  }
+}
+
+static bool validate(Job *job, const Index *index, bool advise) {
   const Target *target = job_target(job);
   Validator v = {
       .index = *index,
@@ -112,7 +148,18 @@ bool validate_module(Job *job, const Index *index) {
       (Shape){.inst = index->insts - 1, .element = &v.no_shape, .encoding = NO_ENCODING, .storage = NO_STORAGE};
   v.facts = arena_array(v.arena, Facts, index->inst_count + 1) + 1;
   for (Facts *facts = v.facts - 1; facts != v.facts + index->inst_count; facts++) *facts = (Facts){&v.no_shape};
+  uint32_t first_message = job->messages.count;
   job_attempt(job, run_phases, &v);
+  if (advise && !v.error_count) note_stored_handle(&v);
+  if (job->messages.count > first_message) val_finish_messages(&v, first_message);
   arena_clear(v.arena);
   return !v.error_count;
+}
+
+bool validate_module(Job *job, const Index *index) { return validate(job, index, false); }
+
+bool validate_and_advise(Job *job, const Index *index) {
+  return validate(
+      job, index,
+      job_option(job, SPRY_OPTION_TARGET) == SPRY_TARGET_ANY && !job_option(job, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION));
 }

@@ -8,4 +8,8 @@
  * was none. It works in an arena of its own, which it clears. */
 bool validate_module(Job *job, const Index *index);
 
+/* The same for a user who asked for validation itself: with no target named, it also notes what Vulkan would refuse
+ * in a shader that only needs legalizing. */
+bool validate_and_advise(Job *job, const Index *index);
+
 #endif

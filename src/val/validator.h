@@ -269,7 +269,7 @@ struct Validator {
 
   /* Private to the helpers. */
   uint32_t error_count, visit;
-  bool unsound;
+  bool unsound, types_may_repeat;
   struct Reporter *reporter;
   struct DebugState *debug;
   struct GraphState *graphs;
