@@ -9,7 +9,7 @@ need = @command -v $(1) >/dev/null || { echo "error: $(1) is missing; install it
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS) --target $(3)
 
-.PHONY: all tools python demo test bench fuzz lint clean
+.PHONY: all tools python demo test bench fuzz judge lint clean
 
 all: tools
 	$(call build,$(BUILD),-DCMAKE_BUILD_TYPE=Release -DSPRY_TESTS=OFF,all)
@@ -40,6 +40,10 @@ fuzz: tools python
 	$(call build,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST='-O1 -g' \
 	  -DSPRY_CHECKS=ON -DSPRY_FUZZ=ON,fuzzers)
 	python3 -B tests/fuzz/run.py $(BUILD)/fuzz --seconds $(FUZZ_SECONDS) $(FUZZ)
+
+# JUDGE holds options for tests/driver/judge.py, as in: make judge JUDGE='--count 200 --seed 7000'
+judge: all python
+	SPRY_BUILD=$(BUILD) python3 -B tests/driver/judge.py $(JUDGE)
 
 lint: tools python
 	$(call need,clang-format,clang-format)

@@ -11,7 +11,7 @@
 enum { BEFORE, AFTER, LOOSE_ROUNDS = 24, SEEDS = SEED_STYLES, SPARE_SEEDS = 3 * SEED_STYLES, ENOUGH_RUNS = 2 };
 
 typedef struct Suspect {
-  Place place;
+  HostPlace place;
   Scalar exact[2];
   double low[2], high[2];
   bool cleared;
@@ -28,7 +28,7 @@ typedef struct Judge {
   Comparison comparison;
 } Judge;
 
-static const Output *output_at(const Outcome *outcome, Place place) {
+static const Output *output_at(const Outcome *outcome, HostPlace place) {
   uint32_t low = 0, high = outcome->outputs.count;
   while (low < high) {
     uint32_t middle = low + (high - low) / 2;
@@ -41,7 +41,7 @@ static const Output *output_at(const Outcome *outcome, Place place) {
 }
 
 /* Memory that was not written has its seeded value, and an output variable that is gone has none. */
-static Scalar value_at(const Judge *judge, const Outcome *outcome, Place place, Scalar like) {
+static Scalar value_at(const Judge *judge, const Outcome *outcome, HostPlace place, Scalar like) {
   const Output *output = output_at(outcome, place);
   if (output) return output->value;
   if (place.space >= SPACE_BUFFER) return seeded_scalar(judge->trial.seed, place, like.kind, like.width);
@@ -96,7 +96,6 @@ static const Suspect *first_uncleared(const Judge *judge) {
 static Outcome run_side(Judge *judge, int side, uint32_t looseness) {
   Trial trial = judge->trial;
   trial.looseness = looseness;
-  if (side == AFTER) trial.step_budget *= 4;
   return run_entry_point(judge->job, judge->arena, judge->modules[side], judge->entries[side], trial);
 }
 
@@ -150,7 +149,9 @@ static void accuse(Judge *judge, const Suspect *suspect) {
 static Outcome try_seed(Judge *judge) {
   Outcome outcomes[2] = {run_side(judge, BEFORE, 0)};
   if (outcomes[BEFORE].ending != RUN_FINISHED) return outcomes[BEFORE];
+  judge->trial.step_budget *= 4; /* so that only a loop that has become endless runs out */
   outcomes[AFTER] = run_side(judge, AFTER, 0);
+  judge->trial.step_budget = MIN(judge->trial.step_budget, 8 * outcomes[BEFORE].steps + DEFAULT_STEP_BUDGET / 32);
   if (outcomes[AFTER].ending == RUN_UNSUPPORTED)
     return (Outcome){RUN_UNSUPPORTED, arena_printf(&judge->job->arena, "now %s", outcomes[AFTER].reason)};
   bool finished = outcomes[AFTER].ending == RUN_FINISHED;

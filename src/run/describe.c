@@ -25,7 +25,7 @@ static void describe_texel(Text *text, uint64_t offset) {
   text_printf(text, " component %u", within % (1 << TEXEL_SAMPLE_SHIFT) / TEXEL_COMPONENT_BYTES);
 }
 
-void describe_place(Text *text, Place place) {
+void describe_place(Text *text, HostPlace place) {
   if (place.space < SPACE_BUFFER) text_printf(text, "invocation %u ", place.group);
   switch (place.space) {
     case SPACE_DISCARD: text_add(text, "discarded"); return;

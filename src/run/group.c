@@ -43,25 +43,25 @@ static EvalValue lane_numbers(Machine *machine, Tangle tangle, uint32_t lane, ui
   return numbers;
 }
 
-EvalValue derivative(Machine *machine, Tangle tangle, uint32_t id, bool along_y, bool fine) {
+EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, bool along_y, bool fine) {
   uint32_t lane = own_lane(machine), quad = lane & ~3u, step = along_y ? 2 : 1, from = fine ? lane & ~step : quad;
   if ((tangle.lanes >> quad & 15) != 15) return (EvalValue){value_of(machine, id).type->numeric, UINT32_MAX};
   EvalValue low = lane_numbers(machine, tangle, from, id), high = lane_numbers(machine, tangle, from + step, id);
-  return combine(machine, OpFSub, &high, &low);
+  return combine_numbers(machine, OpFSub, &high, &low);
 }
 
 /* The opcodes come in threes, x, y and width: plain (taken as fine), fine, then coarse. */
 static EvalValue differentiate(Machine *machine, Tangle tangle, const Inst *inst) {
   uint32_t direction = (inst->opcode - OpDPdx) % 3u;
   bool fine = inst->opcode < OpDPdxCoarse;
-  if (direction < 2) return derivative(machine, tangle, inst->words[3], direction, fine);
+  if (direction < 2) return quad_derivative(machine, tangle, inst->words[3], direction, fine);
   EvalValue sizes[2];
   for (uint32_t axis = 0; axis < 2; axis++) {
-    EvalValue slope = derivative(machine, tangle, inst->words[3], axis, fine);
+    EvalValue slope = quad_derivative(machine, tangle, inst->words[3], axis, fine);
     sizes[axis] = (EvalValue){slope.type};
     require(machine, eval_in_default_environment(GLSL(FAbs), &slope, 1, &sizes[axis]));
   }
-  return combine(machine, OpFAdd, &sizes[0], &sizes[1]);
+  return combine_numbers(machine, OpFAdd, &sizes[0], &sizes[1]);
 }
 
 /* ---- Reductions and scans ---- */
@@ -92,7 +92,7 @@ static EvalValue reduce(Machine *machine, Tangle tangle, uint32_t lanes, uint32_
   for (uint32_t i = 0; i < total.type.rows; i++) total.lanes[i] = identity_of(operation, total.type.width);
   for (lanes &= tangle.lanes; lanes; lanes &= lanes - 1) {
     EvalValue next = lane_numbers(machine, tangle, lowest_lane(lanes), id);
-    total = combine(machine, operation, &total, &next);
+    total = combine_numbers(machine, operation, &total, &next);
   }
   return total;
 }
@@ -100,7 +100,7 @@ static EvalValue reduce(Machine *machine, Tangle tangle, uint32_t lanes, uint32_
 static uint32_t cluster_size(Machine *machine, const Inst *inst) {
   uint64_t size = inst->word_count > 6 ? scalar_operand(machine, inst, 6).bits : SUBGROUP_SIZE;
   if (!is_power_of_two(size) || size > SUBGROUP_SIZE)
-    stop(machine, RUN_UNDEFINED_BEHAVIOUR, "has a cluster that does not fit a subgroup");
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "has a cluster that does not fit a subgroup");
   return (uint32_t)size;
 }
 

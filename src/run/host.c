@@ -13,13 +13,13 @@ static const Style styles[SEED_STYLES] = {
     {0, UINT32_MAX, -64, 128}, {0, 1, 0.125, 4}, {1, 40, 1, 16},
 };
 
-uint64_t hash_place(uint32_t seed, Place place) {
+uint64_t hash_place(uint32_t seed, HostPlace place) {
   uint64_t hash = hash_mix(map_key(seed, place.space) + 0x5EED5EED5EED5EEDu, 1);
   hash = hash_mix(hash_mix(hash, map_key(place.group, place.number)), place.element);
   return hash_mix(hash_mix(hash, place.offset), 1);
 }
 
-int compare_places(const Place *a, const Place *b) {
+int compare_places(const HostPlace *a, const HostPlace *b) {
   uint64_t left[] = {a->space, a->group, a->number, a->element, a->offset};
   uint64_t right[] = {b->space, b->group, b->number, b->element, b->offset};
   for (uint32_t i = 0; i < COUNT_OF(left); i++)
@@ -27,7 +27,7 @@ int compare_places(const Place *a, const Place *b) {
   return 0;
 }
 
-Scalar seeded_scalar(uint32_t seed, Place place, uint32_t kind, uint32_t width) {
+Scalar seeded_scalar(uint32_t seed, HostPlace place, uint32_t kind, uint32_t width) {
   const Style *style = &styles[seed % SEED_STYLES];
   uint64_t hash = hash_place(seed, place), bits;
   double real = style->lowest_float + style->float_span * (double)(hash >> 56) / 256;
@@ -59,8 +59,8 @@ static Granule *granule_at(Machine *machine, uint32_t region, uint64_t offset, b
   return &vec_last(machine->granules);
 }
 
-static Place place_in(const Machine *machine, uint32_t region, uint64_t offset) {
-  Place place = machine->regions.items[region];
+static HostPlace place_in(const Machine *machine, uint32_t region, uint64_t offset) {
+  HostPlace place = machine->regions.items[region];
   place.offset = offset;
   return place;
 }

@@ -109,7 +109,7 @@ void sample_image(Machine *machine, Tangle tangle, const Inst *inst) {
   add_numbers(&phase, ROLE_COORDINATE, &coordinates, inst->opcode == OpImageQueryLod ? image.axes : image.coordinates,
               divisor);
   for (uint32_t axis = 0; axis < 2 && traits & IMPLICIT; axis++) {
-    EvalValue slope = derivative(machine, tangle, inst->words[4], axis, false);
+    EvalValue slope = quad_derivative(machine, tangle, inst->words[4], axis, false);
     add_numbers(&phase, ROLE_SLOPE_X + axis, &slope, image.axes, divisor);
   }
   if (traits & (DREF | GATHERS)) add_value(machine, &phase, ROLE_EXTRA, operand(machine, inst, at++));
@@ -159,7 +159,7 @@ static void transfer_texel(Machine *machine, Cell pointer, Value texel, bool wri
   if (writes && pointer.region == REGION_NULL && !pointer.undefined) return; /* outside the image, so dropped */
   bool is_vector = texel.type->opcode == OpTypeVector;
   for (uint32_t i = 0; i < (is_vector ? texel.type->length : 1); i++, pointer.bits += TEXEL_COMPONENT_BYTES)
-    (writes ? store : load)(machine, pointer, is_vector ? part_of(machine, texel, i) : texel);
+    (writes ? store_cells : load_cells)(machine, pointer, is_vector ? part_of(machine, texel, i) : texel);
 }
 
 static void query(Machine *machine, const Inst *inst) {
@@ -191,8 +191,8 @@ bool access_image(Machine *machine, const Inst *inst) {
     case OpImage: set_handle(machine, inst, scalar_operand(machine, inst, 3)); return true;
     case OpImageTexelPointer: {
       Image image = image_of(machine, pointee_of(machine, operand(machine, inst, 3).type)->inst, (Cell){0});
-      load(machine, scalar_operand(machine, inst, 3),
-           (Value){&image.handle, pointee_of(machine, operand(machine, inst, 3).type)});
+      load_cells(machine, scalar_operand(machine, inst, 3),
+                 (Value){&image.handle, pointee_of(machine, operand(machine, inst, 3).type)});
       set_handle(machine, inst,
                  texel_pointer(machine, image, operand(machine, inst, 4), scalar_operand(machine, inst, 5)));
       return true;

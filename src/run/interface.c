@@ -47,7 +47,7 @@ static bool scheduled_built_in(const Machine *machine, uint32_t built_in, uint32
 }
 
 /* A fragment's floats slope gently across the quad, as interpolated values do. Its other inputs are flat. */
-static uint64_t input_bits(const Machine *machine, const Cursor *cursor, Place place, EvalType type) {
+static uint64_t input_bits(const Machine *machine, const Cursor *cursor, HostPlace place, EvalType type) {
   uint32_t seed = machine->trial.seed, x = place.group & 1, y = place.group >> 1;
   uint64_t bits;
   if (type.kind != EVAL_FLOAT && scheduled_built_in(machine, cursor->built_in, cursor->element, &bits))
@@ -64,7 +64,7 @@ static uint64_t input_bits(const Machine *machine, const Cursor *cursor, Place p
   return eval_float_bits(eval_float_value(bits, type.width) + (double)slope / 512, type.width);
 }
 
-static void visit_scalar(Machine *machine, const Cursor *cursor, Place place, Cell *cell, EvalType type) {
+static void visit_scalar(Machine *machine, const Cursor *cursor, HostPlace place, Cell *cell, EvalType type) {
   if (cursor->is_input)
     *cell = (Cell){input_bits(machine, cursor, place, type)};
   else
@@ -77,10 +77,10 @@ static void visit_vector(Machine *machine, Cursor *cursor, Value value) {
   EvalType type = value.type->numeric;
   uint32_t component = cursor->component, invocation = machine->self->number;
   for (uint32_t i = 0; i < type.rows; i++, cursor->element++, component += type.width == 64 ? 2 : 1) {
-    Place place =
+    HostPlace place =
         cursor->built_in == ABSENT
-            ? (Place){SPACE_LOCATION, invocation, cursor->location + component / 4, cursor->index, component % 4}
-            : (Place){SPACE_BUILT_IN, invocation, cursor->built_in, 0, cursor->element};
+            ? (HostPlace){SPACE_LOCATION, invocation, cursor->location + component / 4, cursor->index, component % 4}
+            : (HostPlace){SPACE_BUILT_IN, invocation, cursor->built_in, 0, cursor->element};
     visit_scalar(machine, cursor, place, &value.cells[i], type);
   }
   cursor->location += (component + 3) / 4;
@@ -132,9 +132,9 @@ void observe_outputs(Machine *machine) {
 }
 
 /* The input, moved a little by each of the three instructions and by its sample or offset. */
-void interpolate(Machine *machine, const Inst *inst) {
+void interpolate_input(Machine *machine, const Inst *inst) {
   Value result = value_of(machine, inst->id);
-  load(machine, scalar_operand(machine, inst, 5), result);
+  load_cells(machine, scalar_operand(machine, inst, 5), result);
   EvalValue where = {{0}}, numbers;
   if (inst->word_count > 6) read_numbers(machine, operand(machine, inst, 6), &where);
   double shift = inst->words[4] - GlslInterpolateAtCentroid + 1;

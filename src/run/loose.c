@@ -63,8 +63,8 @@ static bool is_denormal(double value, uint32_t width) {
   return value != 0 && fabs(value) < (width == 16 ? 0x1p-14 : width == 32 ? 0x1p-126 : 0x1p-1022);
 }
 
-void loosen(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
-            EvalValue *result) {
+void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
+                   EvalValue *result) {
   if (result->type.kind != EVAL_FLOAT || only_moves_bits(operation)) return;
   uint32_t width = result->type.width, flags = liberties(machine, width);
   EvalValue wide = {result->type};

@@ -110,7 +110,7 @@ typedef struct Machine {
   bool gathers;                /* whether any instruction works across invocations */
   uint32_t keeps_denormals;    /* the sum of the widths at which it must */
 
-  Vec(Place) regions;
+  Vec(HostPlace) regions;
   Map region_numbers;
   Vec(Granule) granules;
   Map granule_numbers;
@@ -124,7 +124,7 @@ typedef struct Machine {
 /* ---- run.c ---- */
 
 /* Ends the run. The reason is a phrase that follows "it". */
-PRINTF_LIKE(3, 4) _Noreturn void stop(Machine *machine, Ending ending, const char *format, ...);
+PRINTF_LIKE(3, 4) _Noreturn void stop_run(Machine *machine, Ending ending, const char *format, ...);
 _Noreturn void stop_unmodelled(Machine *machine);
 _Noreturn void stop_malformed(Machine *machine);
 
@@ -135,7 +135,7 @@ static inline void require(Machine *machine, bool well_formed) {
 static inline void spend(Machine *machine, uint64_t steps) {
   machine->outcome.steps += steps;
   if (UNLIKELY(machine->outcome.steps > machine->trial.step_budget))
-    stop(machine, RUN_OUT_OF_STEPS, "does not end within its budget of steps");
+    stop_run(machine, RUN_OUT_OF_STEPS, "does not end within its budget of steps");
 }
 
 /* ---- program.c ---- */
@@ -176,27 +176,27 @@ static inline const Type *part_type(const Type *type, uint32_t number) {
   return type->members ? type->members[number].type : type->element;
 }
 Value part_of(Machine *machine, Value whole, uint32_t number);
-void assign(Machine *machine, Value to, Value from);
-void fill(Machine *machine, Value value, bool undefined);
+void copy_cells(Machine *machine, Value to, Value from);
+void fill_cells(Machine *machine, Value value, bool undefined);
 /* Room for a value until the next call of this. */
 Cell *spare_cells(Machine *machine, uint32_t count);
 void read_numbers(Machine *machine, Value value, EvalValue *numbers);
 void write_numbers(Machine *machine, Value value, const EvalValue *numbers);
 /* One operation on operands of the result's type. */
-EvalValue combine(Machine *machine, uint32_t operation, const EvalValue *a, const EvalValue *b);
+EvalValue combine_numbers(Machine *machine, uint32_t operation, const EvalValue *a, const EvalValue *b);
 /* Runs an instruction that only computes a value, and returns whether it was one. */
-bool compute(Machine *machine, const Inst *inst);
+bool run_computation(Machine *machine, const Inst *inst);
 
 /* ---- loose.c ---- */
 
-void loosen(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
-            EvalValue *result);
+void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
+                   EvalValue *result);
 
 /* ---- memory.c ---- */
 
-uint32_t region_at(Machine *machine, Place place);
-void load(Machine *machine, Cell pointer, Value to);
-void store(Machine *machine, Cell pointer, Value from);
+uint32_t region_at(Machine *machine, HostPlace place);
+void load_cells(Machine *machine, Cell pointer, Value to);
+void store_cells(Machine *machine, Cell pointer, Value from);
 Value variable_contents(Machine *machine, const Inst *variable);
 void initialize_variable(Machine *machine, const Inst *variable);
 /* These run an instruction of their kind, and return whether it was one. */
@@ -213,13 +213,13 @@ void observe_host_memory(Machine *machine);
 
 void seed_inputs(Machine *machine);
 void observe_outputs(Machine *machine);
-void interpolate(Machine *machine, const Inst *inst);
+void interpolate_input(Machine *machine, const Inst *inst);
 
 /* ---- step.c ---- */
 
 void enter_function(Machine *machine, uint32_t function, const Inst *call);
 /* Runs machine->self until it ends or has to wait for others. */
-void advance(Machine *machine);
+void run_alone(Machine *machine);
 
 /* ---- group.c, image.c ---- */
 
@@ -233,7 +233,7 @@ bool needs_gathering(const Inst *inst);
 void run_together(Machine *machine, Tangle tangle, const Inst *inst);
 Value lane_value(Machine *machine, Tangle tangle, uint32_t lane, uint32_t id);
 /* Along x or y, for machine->self; undefined unless its whole quad is there. */
-EvalValue derivative(Machine *machine, Tangle tangle, uint32_t id, bool along_y, bool fine);
+EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, bool along_y, bool fine);
 bool samples_with_derivatives(uint32_t opcode);
 /* Any instruction that samples, fetches, gathers or asks for a level of detail. */
 void sample_image(Machine *machine, Tangle tangle, const Inst *inst);

@@ -1,7 +1,7 @@
 /* Pointers, loads, stores and atomics. */
 #include "run/machine.h"
 
-uint32_t region_at(Machine *machine, Place place) {
+uint32_t region_at(Machine *machine, HostPlace place) {
   uint64_t key = hash_place(0, place);
   for (uint32_t found; (found = map_get(&machine->region_numbers, key)); key++)
     if (!compare_places(&machine->regions.items[found], &place)) return found;
@@ -31,7 +31,7 @@ static Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, ui
     pointer.matrix_stride = (uint16_t)type->members[number].matrix_stride;
     pointer.row_major = type->members[number].row_major;
   } else if (type->is_resource && pointer.region != REGION_PHYSICAL) {
-    Place place = machine->regions.items[pointer.region];
+    HostPlace place = machine->regions.items[pointer.region];
     place.element = place.element * type->length + number;
     pointer.region = region_at(machine, place);
   } else {
@@ -75,25 +75,25 @@ static Value pointed_at(Machine *machine, Cell pointer, const Type *type) {
   uint32_t size = is_own ? machine->own_cells : machine->workgroup_cells;
   require(machine, is_own ? machine->self != NULL : machine->workgroup != NULL);
   if (pointer.bits > size || type->cells > size - pointer.bits)
-    stop(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches outside a variable");
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches outside a variable");
   return (Value){(is_own ? machine->self->cells : machine->workgroup) + pointer.bits, type};
 }
 
-void load(Machine *machine, Cell pointer, Value to) {
+void load_cells(Machine *machine, Cell pointer, Value to) {
   if (pointer.undefined || pointer.region == REGION_NULL)
-    fill(machine, to, true);
+    fill_cells(machine, to, true);
   else if (is_host(pointer))
     transfer(machine, pointer, to, false);
   else
-    assign(machine, to, pointed_at(machine, pointer, to.type));
+    copy_cells(machine, to, pointed_at(machine, pointer, to.type));
 }
 
-void store(Machine *machine, Cell pointer, Value from) {
+void store_cells(Machine *machine, Cell pointer, Value from) {
   require(machine, machine->self);
   if (pointer.undefined || pointer.region == REGION_NULL)
-    stop(machine, RUN_UNDEFINED_BEHAVIOUR, "stores out of bounds or through an undefined pointer");
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores out of bounds or through an undefined pointer");
   if (!is_host(pointer))
-    assign(machine, pointed_at(machine, pointer, from.type), from);
+    copy_cells(machine, pointed_at(machine, pointer, from.type), from);
   else if (!machine->self->discarded)
     transfer(machine, pointer, from, true);
 }
@@ -105,9 +105,9 @@ Value variable_contents(Machine *machine, const Inst *variable) {
 
 void initialize_variable(Machine *machine, const Inst *variable) {
   if (variable->word_count > 4)
-    assign(machine, variable_contents(machine, variable), operand(machine, variable, 4));
+    copy_cells(machine, variable_contents(machine, variable), operand(machine, variable, 4));
   else
-    fill(machine, variable_contents(machine, variable), true);
+    fill_cells(machine, variable_contents(machine, variable), true);
 }
 
 static uint64_t signed_operand(Machine *machine, const Inst *inst, uint32_t at, bool *undefined) {
@@ -139,7 +139,7 @@ static void access_chain(Machine *machine, const Inst *inst) {
     pointer = pointer_to_part(machine, pointer, type, (uint32_t)number);
     type = part_type(type, (uint32_t)number);
   }
-  assign(machine, value_of(machine, inst->id), (Value){&pointer, pointer_type});
+  copy_cells(machine, value_of(machine, inst->id), (Value){&pointer, pointer_type});
 }
 
 static void set_scalar(Machine *machine, const Inst *inst, uint64_t bits, bool undefined) {
@@ -165,8 +165,8 @@ static void copy_memory(Machine *machine, const Inst *inst) {
              *from = pointee_of(machine, operand(machine, inst, 2).type);
   require(machine, to->cells == from->cells);
   Cell *cells = spare_cells(machine, from->cells);
-  load(machine, scalar_operand(machine, inst, 2), (Value){cells, from});
-  store(machine, scalar_operand(machine, inst, 1), (Value){cells, to});
+  load_cells(machine, scalar_operand(machine, inst, 2), (Value){cells, from});
+  store_cells(machine, scalar_operand(machine, inst, 1), (Value){cells, to});
 }
 
 /* What combines the old value with the operand; OpCopyObject keeps the operand alone. */
@@ -197,7 +197,7 @@ static void modify_atomically(Machine *machine, const Inst *inst, uint32_t opera
   bool compares = inst->opcode == OpAtomicCompareExchange || inst->opcode == OpAtomicCompareExchangeWeak;
   Cell pointer = scalar_operand(machine, inst, 3), cells[EVAL_MAX_LANES];
   Value result = value_of(machine, inst->id);
-  load(machine, pointer, result);
+  load_cells(machine, pointer, result);
   EvalValue old, given = {result.type->numeric, 0, {1}};
   read_numbers(machine, result, &old);
   if (inst->word_count > 6) read_numbers(machine, operand(machine, inst, compares ? 7 : 6), &given);
@@ -208,17 +208,17 @@ static void modify_atomically(Machine *machine, const Inst *inst, uint32_t opera
     else if (comparator.bits != old.lanes[0])
       return;
   }
-  if (operation != OpCopyObject) given = combine(machine, operation, &old, &given);
+  if (operation != OpCopyObject) given = combine_numbers(machine, operation, &old, &given);
   write_numbers(machine, (Value){cells, result.type}, &given);
-  store(machine, pointer, (Value){cells, result.type});
+  store_cells(machine, pointer, (Value){cells, result.type});
 }
 
 bool access_memory(Machine *machine, const Inst *inst) {
   switch (inst->opcode) {
     case OpLoad:
-    case OpAtomicLoad: load(machine, scalar_operand(machine, inst, 3), value_of(machine, inst->id)); return true;
-    case OpStore: store(machine, scalar_operand(machine, inst, 1), operand(machine, inst, 2)); return true;
-    case OpAtomicStore: store(machine, scalar_operand(machine, inst, 1), operand(machine, inst, 4)); return true;
+    case OpAtomicLoad: load_cells(machine, scalar_operand(machine, inst, 3), value_of(machine, inst->id)); return true;
+    case OpStore: store_cells(machine, scalar_operand(machine, inst, 1), operand(machine, inst, 2)); return true;
+    case OpAtomicStore: store_cells(machine, scalar_operand(machine, inst, 1), operand(machine, inst, 4)); return true;
     case OpCopyMemory: copy_memory(machine, inst); return true;
     case OpVariable:
       if (slot_of(machine, inst->id)->kind == SLOT_CONSTANT) initialize_variable(machine, inst);

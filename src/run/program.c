@@ -20,7 +20,7 @@ uint32_t decoration_of(const Machine *machine, uint32_t id, uint32_t member, uin
 static void decorate(Machine *machine, uint32_t id, uint32_t member, uint32_t decoration, uint32_t value) {
   if (value == ABSENT) return;
   if (decoration == DecorationFPRoundingMode && value != FPRoundingModeRTE)
-    stop(machine, RUN_UNSUPPORTED, "rounds other than to nearest, which is not modelled");
+    stop_run(machine, RUN_UNSUPPORTED, "rounds other than to nearest, which is not modelled");
   for (uint32_t i = 0; i < COUNT_OF(kept_decorations); i++)
     if (kept_decorations[i] == decoration)
       map_put(machine->arena, &machine->decorations, decoration_key(id, member, decoration), value + 1);
@@ -126,7 +126,7 @@ static void declare_type(Machine *machine, const Inst *inst) {
       break;
     default: break;
   }
-  if (type->depth > MAX_TYPE_DEPTH) stop(machine, RUN_UNSUPPORTED, "nests types more than %d deep", MAX_TYPE_DEPTH);
+  if (type->depth > MAX_TYPE_DEPTH) stop_run(machine, RUN_UNSUPPORTED, "nests types more than %d deep", MAX_TYPE_DEPTH);
   *slot_of(machine, inst->id) = (Slot){type, 0, SLOT_TYPE};
 }
 
@@ -134,7 +134,7 @@ static void declare_type(Machine *machine, const Inst *inst) {
 
 static uint32_t claim_cells(Machine *machine, uint32_t *used, uint32_t count) {
   if ((uint64_t)*used + count > MAX_RUN_CELLS)
-    stop(machine, RUN_UNSUPPORTED, "holds more values at once than the limit");
+    stop_run(machine, RUN_UNSUPPORTED, "holds more values at once than the limit");
   *used += count;
   return *used - count;
 }
@@ -144,7 +144,7 @@ static Value new_constant(Machine *machine, const Inst *inst, const Type *type) 
   *slot_of(machine, inst->id) =
       (Slot){type, claim_cells(machine, &machine->constants.count, type->cells), SLOT_CONSTANT};
   Value value = value_of(machine, inst->id);
-  fill(machine, value, inst->opcode == OpUndef);
+  fill_cells(machine, value, inst->opcode == OpUndef);
   return value;
 }
 
@@ -153,7 +153,7 @@ static void vary_spec_constant(Machine *machine, const Inst *inst, Value value) 
   uint32_t spec_id = decoration_of(machine, inst->id, ABSENT, DecorationSpecId);
   if (!machine->trial.varied_spec_ids || !map_get(machine->trial.varied_spec_ids, spec_id)) return;
   EvalType type = value.type->numeric;
-  Place place = {SPACE_PUSH_CONSTANT, ABSENT, spec_id};
+  HostPlace place = {SPACE_PUSH_CONSTANT, ABSENT, spec_id};
   uint64_t step = hash_place(machine->trial.seed, place) % (type.kind == EVAL_INT ? 3 : 2);
   value.cells->bits = type.kind == EVAL_FLOAT ? seeded_scalar(machine->trial.seed, place, EVAL_FLOAT, type.width).bits
                                               : (value.cells->bits + step) & low_bits(type.width);
@@ -177,22 +177,22 @@ static void declare_constant(Machine *machine, const Inst *inst, const Type *typ
       return;
     case OpSpecConstantOp: {
       Inst inner = {inst->words + 1, inst->type, inst->id, (uint16_t)inst->words[3], (uint16_t)(inst->word_count - 1)};
-      if (!compute(machine, &inner)) stop_unmodelled(machine);
+      if (!run_computation(machine, &inner)) stop_unmodelled(machine);
       return;
     }
     default:
-      if (!compute(machine, inst)) slot_of(machine, inst->id)->kind = SLOT_NONE;
+      if (!run_computation(machine, inst)) slot_of(machine, inst->id)->kind = SLOT_NONE;
   }
 }
 
-static Place resource_place(const Machine *machine, const Inst *variable, const Type *type) {
-  if (variable->words[3] == StorageClassPushConstant) return (Place){SPACE_PUSH_CONSTANT};
+static HostPlace resource_place(const Machine *machine, const Inst *variable, const Type *type) {
+  if (variable->words[3] == StorageClassPushConstant) return (HostPlace){SPACE_PUSH_CONSTANT};
   uint32_t set = decoration_of(machine, variable->id, ABSENT, DecorationDescriptorSet);
   uint32_t binding = decoration_of(machine, variable->id, ABSENT, DecorationBinding);
   uint32_t location = decoration_of(machine, variable->id, ABSENT, DecorationLocation);
-  if (binding == ABSENT && location != ABSENT) return (Place){SPACE_UNIFORM_LOCATION, 0, location};
+  if (binding == ABSENT && location != ABSENT) return (HostPlace){SPACE_UNIFORM_LOCATION, 0, location};
   bool is_image = variable->words[3] == StorageClassUniformConstant && type->is_resource;
-  return (Place){is_image ? SPACE_IMAGE : SPACE_BUFFER, set == ABSENT ? 0 : set, binding};
+  return (HostPlace){is_image ? SPACE_IMAGE : SPACE_BUFFER, set == ABSENT ? 0 : set, binding};
 }
 
 /* A variable is a constant pointer. One that is not modelled gets no value, and stops only a run that uses it. */
@@ -281,9 +281,9 @@ static void apply_mode(Machine *machine, const Inst *inst) {
       return;
     case ExecutionModeDenormPreserve: machine->keeps_denormals |= inst_word(inst, 3); return;
     case ExecutionModeDerivativeGroupQuadsKHR:
-      stop(machine, RUN_UNSUPPORTED, "has compute quads of 2x2, which are not modelled");
+      stop_run(machine, RUN_UNSUPPORTED, "has compute quads of 2x2, which are not modelled");
     case ExecutionModeRoundingModeRTZ:
-      stop(machine, RUN_UNSUPPORTED, "rounds other than to nearest, which is not modelled");
+      stop_run(machine, RUN_UNSUPPORTED, "rounds other than to nearest, which is not modelled");
     default: return;
   }
 }
@@ -307,7 +307,7 @@ void load_program(Machine *machine) {
   const Inst *first = machine->index->insts, *end = first + machine->index->inst_count;
   machine->slots = arena_zeroed_array(machine->arena, Slot, machine->index->inst_count + 1) + 1;
   for (uint32_t i = 0; i < REGION_FIRST_RESOURCE; i++)
-    vec_push(machine->arena, machine->regions, (Place){SPACE_PHYSICAL});
+    vec_push(machine->arena, machine->regions, (HostPlace){SPACE_PHYSICAL});
   memset(machine->float_liberties, 0xFF, sizeof machine->float_liberties);
   for (machine->current = first; machine->current < end; machine->current++) declare(machine, machine->current);
   machine->workgroup = arena_zeroed_array(machine->arena, Cell, machine->workgroup_cells);

@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "run/machine.h"
 
-void stop(Machine *machine, Ending ending, const char *format, ...) {
+void stop_run(Machine *machine, Ending ending, const char *format, ...) {
   Text text = {.arena = &machine->job->arena};
   va_list arguments;
   va_start(arguments, format);
@@ -22,12 +22,12 @@ void stop_unmodelled(Machine *machine) {
   const Inst *inst = machine->current;
   const char *name =
       inst_is_extended(inst) ? grammar_name(grammar_set_table(inst->set), inst->words[4]) : opcode_name(inst->opcode);
-  stop(machine, RUN_UNSUPPORTED, "uses %s, which is not modelled", name);
+  stop_run(machine, RUN_UNSUPPORTED, "uses %s, which is not modelled", name);
 }
 
 void stop_malformed(Machine *machine) {
-  stop(machine, RUN_UNSUPPORTED, "has an %s with operands that are not modelled",
-       opcode_name(machine->current->opcode));
+  stop_run(machine, RUN_UNSUPPORTED, "has an %s with operands that are not modelled",
+           opcode_name(machine->current->opcode));
 }
 
 static void start(Machine *machine, Invocation *self) {
@@ -36,7 +36,8 @@ static void start(Machine *machine, Invocation *self) {
     self->cells = vec_pop(machine->free_cells);
   } else {
     machine->cells_made += machine->own_cells;
-    if (machine->cells_made > MAX_RUN_CELLS) stop(machine, RUN_UNSUPPORTED, "holds more values at once than the limit");
+    if (machine->cells_made > MAX_RUN_CELLS)
+      stop_run(machine, RUN_UNSUPPORTED, "holds more values at once than the limit");
     self->cells = arena_zeroed_array(machine->arena, Cell, machine->own_cells);
   }
   vec_each (const Inst *, variable, machine->own_globals) initialize_variable(machine, *variable);
@@ -50,7 +51,7 @@ static void resume(Machine *machine, Invocation *self) {
   machine->self = self;
   if (self->state == STATE_NEW) start(machine, self);
   if (self->state != STATE_RUNNING) return;
-  advance(machine);
+  run_alone(machine);
   if (self->state != STATE_DONE) return;
   observe_outputs(machine);
   vec_push(machine->arena, machine->free_cells, self->cells);
@@ -94,7 +95,7 @@ static uint32_t invocation_count(Machine *machine) {
   uint64_t count = 1;
   for (uint32_t axis = 0; axis < 3; axis++) count *= MIN(machine->local_size[axis], MAX_INVOCATIONS + 1u);
   if (count - 1 >= MAX_INVOCATIONS)
-    stop(machine, RUN_UNSUPPORTED, "has a workgroup size that is not from 1 to %d", MAX_INVOCATIONS);
+    stop_run(machine, RUN_UNSUPPORTED, "has a workgroup size that is not from 1 to %d", MAX_INVOCATIONS);
   return (uint32_t)count;
 }
 
@@ -103,7 +104,7 @@ static void run_invocations(Job *job, void *argument) {
   Machine *machine = argument;
   uint32_t model = machine->entry->words[1];
   if (model != ExecutionModelVertex && model != ExecutionModelFragment && model != ExecutionModelGLCompute)
-    stop(machine, RUN_UNSUPPORTED, "is not a vertex, fragment or compute shader");
+    stop_run(machine, RUN_UNSUPPORTED, "is not a vertex, fragment or compute shader");
   load_program(machine);
   uint32_t count = invocation_count(machine);
   Invocation *invocations = arena_zeroed_array(machine->arena, Invocation, count);

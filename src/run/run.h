@@ -26,10 +26,10 @@ typedef enum Space {
  * buffer    set         binding   in its array     byte
  * image     set         binding   in its array     z, y, x, sample and component, by the constants below
  * physical                                         address */
-typedef struct Place {
+typedef struct HostPlace {
   uint32_t space, group, number, element;
   uint64_t offset;
-} Place;
+} HostPlace;
 
 enum { TEXEL_COMPONENT_BYTES = 8, TEXEL_SAMPLE_SHIFT = 5, TEXEL_X_SHIFT = 11, TEXEL_AXIS_BITS = 16 };
 
@@ -40,7 +40,7 @@ typedef struct Scalar {
 } Scalar;
 
 typedef struct Output {
-  Place place;
+  HostPlace place;
   Scalar value;
 } Output;
 
@@ -71,12 +71,12 @@ SpryStatus attempt_with_default_floats(Job *job, JobBody *body, void *argument);
 
 /* What a place holds before the shader runs, when read as an EvalKind or as an address. */
 enum { SEEDED_ADDRESS = EVAL_FLOAT + 1 };
-Scalar seeded_scalar(uint32_t seed, Place place, uint32_t kind, uint32_t width);
-uint64_t hash_place(uint32_t seed, Place place);
-int compare_places(const Place *a, const Place *b);
+Scalar seeded_scalar(uint32_t seed, HostPlace place, uint32_t kind, uint32_t width);
+uint64_t hash_place(uint32_t seed, HostPlace place);
+int compare_places(const HostPlace *a, const HostPlace *b);
 
 void describe_entry_point(Text *text, const Inst *entry);
-void describe_place(Text *text, Place place);
+void describe_place(Text *text, HostPlace place);
 void describe_scalar(Text *text, Scalar value);
 
 #endif

@@ -65,7 +65,7 @@ static void go_to(Machine *machine, uint32_t label) {
     count = 0;
     for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
       Value result = value_of(machine, phi->id), copy = {held + count, result.type};
-      assign(machine, writing ? result : copy, writing ? copy : incoming_value(machine, phi));
+      copy_cells(machine, writing ? result : copy, writing ? copy : incoming_value(machine, phi));
       count += result.type->cells;
     }
   }
@@ -87,7 +87,7 @@ static uint32_t branch_target(Machine *machine, const Inst *inst) {
   Cell condition = scalar_operand(machine, inst, 1);
   bool is_switch = inst->opcode == OpSwitch;
   if (condition.undefined && (is_switch ? inst->word_count > 3 : inst->words[2] != inst->words[3]))
-    stop(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on an undefined value");
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on an undefined value");
   if (!is_switch) return inst->words[condition.bits ? 2 : 3];
   return switch_target(machine, inst, condition.bits, operand(machine, inst, 1).type->numeric.width);
 }
@@ -104,19 +104,19 @@ void enter_function(Machine *machine, uint32_t function, const Inst *call) {
   const Inst *inst = index_def(machine->index, function);
   require(machine, inst->opcode == OpFunction);
   if (self->frames.count == MAX_CALL_DEPTH)
-    stop(machine, RUN_UNSUPPORTED, "nests calls more than %d deep", MAX_CALL_DEPTH);
+    stop_run(machine, RUN_UNSUPPORTED, "nests calls more than %d deep", MAX_CALL_DEPTH);
   spend(machine, self->frames.count / 16);
   vec_each (Frame, frame, self->frames)
-    if (frame->function == function) stop(machine, RUN_UNSUPPORTED, "recurses");
+    if (frame->function == function) stop_run(machine, RUN_UNSUPPORTED, "recurses");
   vec_push(machine->arena, self->frames, (Frame){call, function, self->block});
   enter_level(machine, 0, 0);
   uint32_t argument = 4;
   for (inst = skip_idle(machine, inst + 1); call && inst->opcode == OpFunctionParameter;
        inst = skip_idle(machine, inst + 1)) {
     spend(machine, 1);
-    assign(machine, value_of(machine, inst->id), operand(machine, call, argument++));
+    copy_cells(machine, value_of(machine, inst->id), operand(machine, call, argument++));
   }
-  if (inst->opcode != OpLabel) stop(machine, RUN_UNSUPPORTED, "calls a function of another module");
+  if (inst->opcode != OpLabel) stop_run(machine, RUN_UNSUPPORTED, "calls a function of another module");
   go_to(machine, inst->id);
 }
 
@@ -127,13 +127,13 @@ static void leave_function(Machine *machine, const Inst *inst) {
     self->state = STATE_DONE;
     return;
   }
-  if (inst->opcode == OpReturnValue) assign(machine, value_of(machine, frame.call->id), operand(machine, inst, 1));
+  if (inst->opcode == OpReturnValue) copy_cells(machine, value_of(machine, frame.call->id), operand(machine, inst, 1));
   leave_levels(machine, 0);
   self->block = frame.block;
   self->next = frame.call + 1;
 }
 
-void advance(Machine *machine) {
+void run_alone(Machine *machine) {
   Invocation *self = machine->self;
   uint32_t selection_merge = 0;
   while (self->state == STATE_RUNNING) {
@@ -161,7 +161,7 @@ void advance(Machine *machine) {
       case OpIsHelperInvocationEXT:
         write_numbers(machine, value_of(machine, inst->id), &(EvalValue){{EVAL_BOOL, 1, 1, 1}, 0, {self->discarded}});
         break;
-      case OpUnreachable: stop(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches an OpUnreachable");
+      case OpUnreachable: stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches an OpUnreachable");
       case OpControlBarrier:
         self->state = scalar_operand(machine, inst, 1).bits == ScopeSubgroup ? STATE_GATHERING : STATE_AT_BARRIER;
         break;
@@ -172,7 +172,7 @@ void advance(Machine *machine) {
       case OpAssumeTrueKHR:
       case OpUndef: break;
       default:
-        if (access_memory(machine, inst) || compute(machine, inst) || access_image(machine, inst)) break;
+        if (access_memory(machine, inst) || run_computation(machine, inst) || access_image(machine, inst)) break;
         if (!needs_gathering(inst)) stop_unmodelled(machine);
         self->state = STATE_GATHERING;
     }

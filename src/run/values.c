@@ -4,11 +4,11 @@
 void stop_at_operand(Machine *machine, uint32_t id) {
   const Inst *def = index_def(machine->index, id), *type = index_def(machine->index, def->type);
   if (def->opcode == OpVariable)
-    stop(machine, RUN_UNSUPPORTED, "uses a %s variable of an %s that is too large or not modelled",
-         grammar_name(KindStorageClass, def->words[3]),
-         opcode_name(index_def(machine->index, inst_word(type, 3))->opcode));
-  stop(machine, RUN_UNSUPPORTED, "uses an %s of an %s that is too large or not modelled", opcode_name(def->opcode),
-       opcode_name(type->opcode));
+    stop_run(machine, RUN_UNSUPPORTED, "uses a %s variable of an %s that is too large or not modelled",
+             grammar_name(KindStorageClass, def->words[3]),
+             opcode_name(index_def(machine->index, inst_word(type, 3))->opcode));
+  stop_run(machine, RUN_UNSUPPORTED, "uses an %s of an %s that is too large or not modelled", opcode_name(def->opcode),
+           opcode_name(type->opcode));
 }
 
 Value part_of(Machine *machine, Value whole, uint32_t number) {
@@ -18,13 +18,13 @@ Value part_of(Machine *machine, Value whole, uint32_t number) {
                  part_type(type, number)};
 }
 
-void assign(Machine *machine, Value to, Value from) {
+void copy_cells(Machine *machine, Value to, Value from) {
   require(machine, to.type->cells == from.type->cells);
   spend(machine, to.type->cells / 16);
   memmove(to.cells, from.cells, to.type->cells * sizeof(Cell));
 }
 
-void fill(Machine *machine, Value value, bool undefined) {
+void fill_cells(Machine *machine, Value value, bool undefined) {
   spend(machine, value.type->cells / 16);
   for (uint32_t i = 0; i < value.type->cells; i++) value.cells[i] = (Cell){.undefined = undefined};
 }
@@ -56,10 +56,10 @@ static void evaluate(Machine *machine, uint32_t operation, const EvalValue *oper
                      EvalValue *result) {
   EvalOutcome outcome = eval_in_default_environment(operation, operands, count, result);
   require(machine, outcome != EVAL_UNSUPPORTED);
-  if (machine->trial.looseness) loosen(machine, operation, operands, count, outcome, result);
+  if (machine->trial.looseness) loosen_result(machine, operation, operands, count, outcome, result);
 }
 
-EvalValue combine(Machine *machine, uint32_t operation, const EvalValue *a, const EvalValue *b) {
+EvalValue combine_numbers(Machine *machine, uint32_t operation, const EvalValue *a, const EvalValue *b) {
   EvalValue operands[2] = {*a, *b}, result = {a->type};
   evaluate(machine, operation, operands, 2, &result);
   return result;
@@ -94,7 +94,7 @@ static void compute_and_store(Machine *machine, const Inst *inst, uint32_t opera
   Cell cells[EVAL_MAX_LANES];
   Value second = {cells, pointee_of(machine, operand(machine, inst, 6).type)};
   compute_pair(machine, inst, operation, 5, 6, value_of(machine, inst->id), second);
-  store(machine, scalar_operand(machine, inst, 6), second);
+  store_cells(machine, scalar_operand(machine, inst, 6), second);
 }
 
 static void construct(Machine *machine, const Inst *inst, Value result, bool replicates) {
@@ -102,7 +102,7 @@ static void construct(Machine *machine, const Inst *inst, Value result, bool rep
   for (uint32_t i = 0; i < (replicates ? result.type->length : inst->word_count - 3u); i++) {
     Value part = operand(machine, inst, replicates ? 3 : 3 + i);
     require(machine, part.type->cells <= result.type->cells - filled);
-    assign(machine, (Value){result.cells + filled, part.type}, part);
+    copy_cells(machine, (Value){result.cells + filled, part.type}, part);
     filled += part.type->cells;
     spend(machine, replicates);
   }
@@ -119,17 +119,17 @@ static void shuffle(Machine *machine, const Inst *inst, Value result) {
     uint32_t pick = inst->words[at];
     Value lane = part_of(machine, result, at - 5);
     if (pick == UINT32_MAX)
-      fill(machine, lane, true);
+      fill_cells(machine, lane, true);
     else
-      assign(machine, lane,
-             pick < a.type->length ? part_of(machine, a, pick) : part_of(machine, b, pick - a.type->length));
+      copy_cells(machine, lane,
+                 pick < a.type->length ? part_of(machine, a, pick) : part_of(machine, b, pick - a.type->length));
   }
 }
 
 static void select_whole(Machine *machine, const Inst *inst, Value result) {
   Cell condition = scalar_operand(machine, inst, 3);
-  assign(machine, result, operand(machine, inst, condition.bits ? 4 : 5));
-  if (condition.undefined) fill(machine, result, true);
+  copy_cells(machine, result, operand(machine, inst, condition.bits ? 4 : 5));
+  if (condition.undefined) fill_cells(machine, result, true);
 }
 
 static void convert_pointer(Machine *machine, const Inst *inst, Value result) {
@@ -149,14 +149,14 @@ static bool compute_operation(Machine *machine, const Inst *inst, uint32_t opera
   } else if (operation == GLSL(Modf) || operation == GLSL(Frexp)) {
     compute_and_store(machine, inst, operation == GLSL(Modf) ? GLSL(ModfStruct) : GLSL(FrexpStruct));
   } else if (operation >= GLSL(InterpolateAtCentroid) && operation <= GLSL(InterpolateAtOffset)) {
-    interpolate(machine, inst);
+    interpolate_input(machine, inst);
   } else {
     return false;
   }
   return true;
 }
 
-bool compute(Machine *machine, const Inst *inst) {
+bool run_computation(Machine *machine, const Inst *inst) {
   if (!inst->type) return false;
   Value result = value_of(machine, inst->id);
   switch (inst->opcode) {
@@ -167,16 +167,16 @@ bool compute(Machine *machine, const Inst *inst) {
     case OpConstantCompositeReplicateEXT:
     case OpSpecConstantCompositeReplicateEXT: construct(machine, inst, result, true); return true;
     case OpCompositeExtract:
-      assign(machine, result, follow_indexes(machine, inst, 4, operand(machine, inst, 3)));
+      copy_cells(machine, result, follow_indexes(machine, inst, 4, operand(machine, inst, 3)));
       return true;
     case OpCompositeInsert:
-      assign(machine, result, operand(machine, inst, 4));
-      assign(machine, follow_indexes(machine, inst, 5, result), operand(machine, inst, 3));
+      copy_cells(machine, result, operand(machine, inst, 4));
+      copy_cells(machine, follow_indexes(machine, inst, 5, result), operand(machine, inst, 3));
       return true;
     case OpVectorShuffle: shuffle(machine, inst, result); return true;
     case OpCopyObject:
     case OpCopyLogical:
-    case OpExpectKHR: assign(machine, result, operand(machine, inst, 3)); return true;
+    case OpExpectKHR: copy_cells(machine, result, operand(machine, inst, 3)); return true;
     case OpConvertPtrToU:
     case OpConvertUToPtr: convert_pointer(machine, inst, result); return true;
     case OpSelect:
