@@ -21,3 +21,7 @@ foreach(script ${script_tests})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT SPRY_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# Compares the validator with SPIRV-Tools; built on request.
+add_executable(val_parity EXCLUDE_FROM_ALL parity/val_parity.c)
+target_link_libraries(val_parity PRIVATE spry_insides ${CMAKE_DL_LIBS})

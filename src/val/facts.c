@@ -222,7 +222,8 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
     case OpTypeImage:
     case OpTypeSampledImage:
       make_container(v, shape, FORM_OTHER, 0, 0);
-      shape->holds = HOLDS_OPAQUE | HOLDS_HANDLE | HOLDS_NO_NULL;
+      shape->holds =
+          HOLDS_OPAQUE | HOLDS_HANDLE | HOLDS_NO_NULL | (inst->opcode == OpTypeImage ? 0 : HOLDS_SAMPLED_IMAGE);
       break;
     case OpTypeSampler:
     case OpTypeAccelerationStructureKHR: make_other(shape, HOLDS_OPAQUE | HOLDS_HANDLE | HOLDS_NO_NULL); break;

@@ -284,6 +284,8 @@ static void check_entry_point(Validator *v, const EntryPoint *entry) {
   const Inst *size = v->workgroup_size;
   if (size && size->opcode == OpConstantComposite && size->word_count == 6) check_workgroup_size(v, size, function);
   if (!v->vulkan) return;
+  val_require(v, !(entry->model & (MODEL_TASK_NV | MODEL_MESH_NV)) || !(v->models & (MODEL_TASK_EXT | MODEL_MESH_EXT)),
+              STANDALONE("MeshEXT-07102"), "a module cannot have both NV and EXT task or mesh shaders");
   val_require(v,
               !(entry->model & MODEL_WITH_WORKGROUP) || size || groups >> GROUP_SIZE & 1 ||
                   val_mode(entry, ExecutionModeTileShadingRateQCOM),
@@ -292,8 +294,6 @@ static void check_entry_point(Validator *v, const EntryPoint *entry) {
   val_require(v, entry->model & (MODEL_GL_COMPUTE | MODEL_FRAGMENT) || !val_has(v, CapabilityTileShadingQCOM),
               STANDALONE("TileShadingQCOM-10686"),
               "the capability TileShadingQCOM is only for compute and fragment shaders");
-  val_require(v, !(entry->model & (MODEL_TASK_NV | MODEL_MESH_NV)) || !(v->models & (MODEL_TASK_EXT | MODEL_MESH_EXT)),
-              STANDALONE("MeshEXT-07102"), "a module cannot have both NV and EXT task or mesh shaders");
 }
 
 static void attempt_entry_point(Validator *v, const void *entry) { check_entry_point(v, entry); }

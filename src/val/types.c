@@ -160,7 +160,7 @@ static void check_struct_in_vulkan(Validator *v, const Shape *type) {
   }
   if (!(type->holds & HOLDS_OPAQUE) || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION)) return;
   if (val_has(v, CapabilityDescriptorHeapEXT)) {
-    if (type->holds & HOLDS_NON_DESCRIPTOR)
+    if (type->holds & (HOLDS_NON_DESCRIPTOR | HOLDS_SAMPLED_IMAGE))
       val_report(v, type->inst, STANDALONE("DescriptorHeapEXT-11482"),
                  "a struct cannot hold an opaque type other than a descriptor");
   } else if (!val_has(v, CapabilityBindlessTextureNV) || type->holds & HOLDS_NON_DESCRIPTOR) {

@@ -73,7 +73,8 @@ enum {
   HOLDS_BLOCK = 1 << 20, /* a struct decorated Block or BufferBlock */
   HOLDS_TENSOR = 1 << 21,
   HOLDS_NO_NULL = 1 << 22,        /* a type that has no null value */
-  HOLDS_NON_DESCRIPTOR = 1 << 23, /* an opaque type that a descriptor heap cannot hold */
+  HOLDS_NON_DESCRIPTOR = 1 << 23, /* an opaque type that is neither a handle nor a buffer */
+  HOLDS_SAMPLED_IMAGE = 1 << 24,
   HOLDS_POINTER = HOLDS_LOGICAL_POINTER | HOLDS_PHYSICAL_POINTER,
 };
 
