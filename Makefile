@@ -3,13 +3,16 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FUZZ_SECONDS ?= 1200
 MAKEFLAGS += --no-print-directory
+# -O1 builds in half the time of a release, and SPRY_CHECKS verifies the IR after every pass.
+CHECKED = -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST=-O1 -DSPRY_CHECKS=ON
+WITH_CXX = $(if $(shell command -v $(CXX)),-DCMAKE_CXX_COMPILER=$(firstword $(CXX)))
 
 # $(call need,PROGRAM,PACKAGE)
 need = @command -v $(1) >/dev/null || { echo "error: $(1) is missing; install it, as with: apt install $(2)" >&2; exit 1; }
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS) --target $(3)
 
-.PHONY: all tools python demo test bench fuzz judge lint clean
+.PHONY: all tools python demo test bench fuzz sanitized judge lint clean
 
 all: tools
 	$(call build,$(BUILD),-DCMAKE_BUILD_TYPE=Release -DSPRY_TESTS=OFF,all)
@@ -24,9 +27,8 @@ python:
 demo: all
 	@sh examples/demo.sh $(BUILD)
 
-# -O1 builds in half the time of a release, and SPRY_CHECKS verifies the IR after every pass.
 test: tools python
-	$(call build,$(BUILD)/test,-DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST=-O1 -DSPRY_CHECKS=ON,all)
+	$(call build,$(BUILD)/test,$(CHECKED) $(WITH_CXX),all)
 	ctest --test-dir $(BUILD)/test -j $(JOBS) --output-on-failure
 
 # BENCH holds options for bench/run.py, as in: make bench BENCH='--parts speed --jobs val --every 10'
@@ -34,12 +36,17 @@ bench: all python
 	cmake --build $(BUILD) -j $(JOBS) --target bench_programs
 	python3 -B bench/run.py --build $(BUILD) $(BENCH)
 
-# FUZZ names targets; all of them by default.
-fuzz: tools python
+# The fuzzers start from the inputs of the tests. FUZZ holds options for tests/fuzz/run.py, such as a target's name.
+fuzz: $(BUILD)/seeds sanitized
+	python3 -B tests/fuzz/run.py $(BUILD)/sanitized $(BUILD)/seeds $(FUZZ) --seconds $(FUZZ_SECONDS)
+
+$(BUILD)/seeds:
+	SPRY_SEEDS=$(abspath $@) $(MAKE) test
+
+sanitized: tools python
 	$(call need,clang,clang libclang-rt-dev)
-	$(call build,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST='-O1 -g' \
-	  -DSPRY_CHECKS=ON -DSPRY_FUZZ=ON,fuzzers)
-	python3 -B tests/fuzz/run.py $(BUILD)/fuzz --seconds $(FUZZ_SECONDS) $(FUZZ)
+	$(call build,$(BUILD)/sanitized,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+	  -DCMAKE_C_FLAGS=-gline-tables-only -DSPRY_FUZZ=ON,all)
 
 # JUDGE holds options for tests/driver/judge.py, as in: make judge JUDGE='--count 200 --seed 7000'
 judge: all python
@@ -50,7 +57,7 @@ lint: tools python
 	$(call need,clang-tidy,clang-tidy)
 	$(call need,mypy,mypy)
 	@command -v ruff >/dev/null || { echo "error: ruff is missing; install it, as with: pipx install ruff" >&2; exit 1; }
-	cmake -S . -B $(BUILD)/lint --log-level=WARNING -DSPRY_CHECKS=ON
+	cmake -S . -B $(BUILD)/lint --log-level=WARNING -DSPRY_CHECKS=ON $(WITH_CXX)
 	JOBS=$(JOBS) sh .ci/lint $(BUILD)/lint
 
 clean:

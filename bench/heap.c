@@ -1,4 +1,4 @@
-/* Preloaded, counts the bytes that a single-threaded program holds from glibc's malloc. It is never loaded while
+/* Preloaded, counts the bytes that each thread holds from glibc's malloc. It is never loaded while
  * something is timed. With HEAP_REPORT set, it prints the program's peak to standard error at exit. */
 #include <malloc.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@ void *glibc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void glibc_free(void *block) __asm__("__libc_free");
 EXPORT size_t heap_take_peak(void);
 
-static long long held, peak;
+static _Thread_local long long held, peak;
 
 static void *count(void *block) {
   held += (long long)malloc_usable_size(block);

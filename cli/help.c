@@ -29,7 +29,7 @@ void consider_candidate(Nearest *nearest, const char *candidate) {
   size_t distance = edit_distance(nearest->word, word_length, candidate, length);
   size_t shared = smaller(word_length, length);
   bool extends = shared > 2 && candidate[shared - 1] != '-' && !memcmp(nearest->word, candidate, shared);
-  if (!extends && 2 * distance > word_length) return;
+  if (!extends && 2 * distance > word_length + 1) return;
   if (nearest->best && distance >= nearest->distance) return;
   nearest->best = candidate;
   nearest->distance = distance;

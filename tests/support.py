@@ -1,5 +1,6 @@
 """Runs the built programs, for the test_*.py modules."""
 
+import hashlib
 import os
 import subprocess
 from pathlib import Path
@@ -8,9 +9,18 @@ TESTS = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("SPRY_BUILD", TESTS.parent / "build"))
 
 
+def save_seed(data):
+    """With SPRY_SEEDS set to a folder, keeps what the tests feed to the programs, for the fuzzers to start from."""
+    if "SPRY_SEEDS" in os.environ and 20 < len(data) <= 16384:
+        folder = Path(os.environ["SPRY_SEEDS"], "binary" if data.startswith(b"\x03\x02\x23\x07") else "text")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+
 def run(program, *arguments, stdin=b"", **options):
     """Runs build/bin/PROGRAM. A crash is a failure, whatever the test expects."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
+    save_seed(data)
     command = [BUILD / "bin" / program, *map(str, arguments)]
     done = subprocess.run(command, input=data, capture_output=True, timeout=120, **options)
     crashed = done.returncode < 0 or b"Sanitizer" in done.stderr or b"runtime error:" in done.stderr

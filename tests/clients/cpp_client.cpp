@@ -1,0 +1,79 @@
+// A client of the C++ interface, built as C++11 without exceptions or RTTI.
+#include <spirv-tools/libspirv.hpp>
+#include <spirv-tools/optimizer.hpp>
+#include <sstream>
+
+#include "client.h"
+
+namespace {
+
+using Words = std::vector<uint32_t>;
+
+const spv_target_env kEnv = SPV_ENV_VULKAN_1_3;
+std::string messages;
+
+void Collect(spv_message_level_t, const char *, const spv_position_t &, const char *message) { messages += message; }
+
+Words Assemble(const std::string &text) {
+  Words words;
+  CHECK(spvtools::SpirvTools(kEnv).Assemble(text, &words));
+  return words;
+}
+
+bool Shows(const Words &words, const char *part) {
+  std::string text;
+  CHECK(spvtools::SpirvTools(kEnv).Disassemble(words, &text));
+  return text.find(part) != std::string::npos;
+}
+
+void TryTools(const Words &shader) {
+  spvtools::SpirvTools tools(kEnv);
+  tools.SetMessageConsumer(Collect);
+  CHECK(tools.IsValid() && tools.Validate(shader) && messages.empty());
+  CHECK(!tools.Validate(shader.data(), shader.size() - 1) && !messages.empty());
+  Words kept = shader;
+  CHECK(!tools.Assemble("OpNone", &kept) && kept == shader);
+  size_t words = 5;
+  uint32_t bound = 0;
+  auto on_header = [&](spv_endianness_t, const spv_parsed_header_t &header) {
+    bound = header.bound;
+    return SPV_SUCCESS;
+  };
+  auto on_instruction = [&](const spv_parsed_instruction_t &instruction) {
+    words += instruction.num_words;
+    return SPV_SUCCESS;
+  };
+  CHECK(tools.Parse(shader, on_header, on_instruction) && bound == shader[3] && words == shader.size());
+}
+
+void TryMovedContext() {
+  spvtools::Context first(kEnv);
+  first.SetMessageConsumer(Collect);
+  spvtools::Context second(std::move(first));
+  messages.clear();
+  CHECK(spvValidateBinary(second.CContext(), nullptr, 0, nullptr) != SPV_SUCCESS && !messages.empty());
+}
+
+void TryOptimizer(Words words) {
+  spvtools::Optimizer optimizer(kEnv);
+  optimizer.SetMessageConsumer(Collect);
+  std::ostringstream printed;
+  optimizer.RegisterPerformancePasses().RegisterPass(spvtools::CreateStripDebugInfoPass()).SetPrintAll(&printed);
+  CHECK(!optimizer.RegisterPassFromFlag("--no-such-pass") && messages.find("--no-such-pass") != std::string::npos);
+  messages.clear();
+  CHECK(optimizer.Run(words.data(), words.size(), &words) && messages.empty());
+  CHECK(!Shows(words, "OpFunctionCall") && !Shows(words, "OpName") && spvtools::SpirvTools(kEnv).Validate(words));
+  CHECK(printed.str().find("OpFunctionCall") != std::string::npos);
+  Words kept = words;
+  CHECK(!optimizer.Run(words.data(), 7, &words, spvtools::ValidatorOptions(), false) && words == kept);
+}
+
+} // namespace
+
+int main(int count, char **arguments) {
+  Words shader = Assemble(read_shader(count, arguments));
+  TryTools(shader);
+  TryMovedContext();
+  TryOptimizer(shader);
+  return 0;
+}

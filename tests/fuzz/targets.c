@@ -1,0 +1,138 @@
+/* A module's generator word, which no tool reads, picks the options, so that every input is a plain module. */
+#include "targets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { MEMORY_CAP = 1 << 29 };
+
+static void require(bool holds, const char *promise, const SpryResult *result) {
+  if (holds) return;
+  fprintf(stderr, "broken promise: %s\n", promise);
+  for (size_t i = 0; i < spry_result_message_count(result); i++) {
+    const SpryMessage *message = spry_result_message(result, i);
+    fprintf(stderr, "  %s\n  %s\n", message->text, message->instruction ? message->instruction : "");
+  }
+  abort();
+}
+
+/* Checks what every call promises, and destroys the result. */
+static void finish(SpryStatus status, SpryResult *result) {
+  require(status != SPRY_ERROR_MEMORY, "a small input takes little memory", result);
+  require(status != SPRY_ERROR_INTERNAL, "there is no internal error", result);
+  require(status == SPRY_OK || spry_result_message_count(result), "a failure has a message", result);
+  spry_result_destroy(result);
+}
+
+static uint32_t choices_of(const void *data, size_t size) { return size >= 12 ? ((const uint32_t *)data)[2] : 0; }
+
+static void choose_target(SpryOptions *options, uint32_t choices) {
+  static const SpryTarget targets[] = {SPRY_TARGET_ANY,        SPRY_TARGET_VULKAN_1_3, SPRY_TARGET_VULKAN_1_0,
+                                       SPRY_TARGET_VULKAN_1_4, SPRY_TARGET_OPENCL_2_2, SPRY_TARGET_OPENGL_4_5,
+                                       SPRY_TARGET_SPV_1_6,    SPRY_TARGET_OPENCL_1_2};
+  spry_options_set(options, SPRY_OPTION_TARGET, targets[choices % COUNT_OF(targets)]);
+}
+
+static void choose_switches(SpryOptions *options, SpryOption first, SpryOption last, uint32_t bits) {
+  for (uint32_t option = first; option <= last; option++, bits >>= 1) spry_options_set(options, option, bits & 1);
+}
+
+static void assemble(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  SpryResult *result;
+  spry_options_set(options, SPRY_OPTION_PRESERVE_NUMERIC_IDS, size & 1);
+  SpryStatus status = spry_assemble(context, options, data, size, &result);
+  finish(status, result);
+}
+
+static int check_operands(void *user, const SpryInstruction *instruction) {
+  (void)user;
+  uint32_t covered = 1;
+  for (size_t i = 0; i < instruction->operand_count; i++) covered += instruction->operands[i].word_count;
+  require(covered == instruction->words[0] >> 16, "operands cover their instruction", NULL);
+  return 0;
+}
+
+static void read_module(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  SpryResult *result;
+  SpryStatus status = spry_parse(context, data, size / 4, check_operands, NULL, &result);
+  finish(status, result);
+  choose_switches(options, SPRY_OPTION_COLOR, SPRY_OPTION_UNKNOWN_OPCODES, choices_of(data, size));
+  status = spry_disassemble(context, options, data, size / 4, &result);
+  finish(status, result);
+}
+
+static void validate(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  uint32_t choices = choices_of(data, size);
+  choose_target(options, choices);
+  choose_switches(options, SPRY_OPTION_RELAX_LOGICAL_POINTER, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION, choices >> 3);
+  SpryResult *result;
+  SpryStatus status = spry_validate(context, options, data, size / 4, &result);
+  finish(status, result);
+}
+
+/* A recipe, or any one pass that needs no value. */
+static void choose_pass(SpryOptions *options, uint32_t choices) {
+  static const char *const recipes[] = {"-O", "-Os", "--legalize-hlsl"};
+  const char *summary, *listed = choices % 4 == 3 ? spry_pass_flag(choices / 4 % 128, &summary) : NULL;
+  char flag[80] = "";
+  if (listed) snprintf(flag, sizeof flag, "%.*s", (int)strcspn(listed, "=[ "), listed);
+  if (spry_options_add_pass(options, flag) != SPRY_OK) spry_options_add_pass(options, recipes[choices % 4 % 3]);
+}
+
+static void optimize(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  uint32_t choices = choices_of(data, size);
+  choose_target(options, choices % 2);
+  choose_pass(options, choices >> 1);
+  SpryResult *result;
+  SpryStatus status = spry_optimize(context, options, data, size / 4, &result);
+  finish(status, result);
+}
+
+/* On an invalid module the IR's verifier may well object, and that is an error like any other. */
+static void optimize_unvalidated(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  spry_options_set(options, SPRY_OPTION_SKIP_VALIDATION, 1);
+  choose_pass(options, choices_of(data, size) >> 1);
+  SpryResult *result;
+  SpryStatus status = spry_optimize(context, options, data, size / 4, &result);
+  finish(status == SPRY_ERROR_INTERNAL ? SPRY_ERROR_INVALID : status, result);
+}
+
+static const Target targets[] = {
+    {"assemble", assemble, true},          {"read", read_module}, {"validate", validate}, {"optimize", optimize},
+    {"unvalidated", optimize_unvalidated},
+};
+
+const Target *find_target(const char *name, size_t length) {
+  for (size_t i = 0; i < COUNT_OF(targets); i++) {
+    if (strlen(targets[i].name) == length && !memcmp(targets[i].name, name, length)) return &targets[i];
+  }
+  return NULL;
+}
+
+static void *allocate(void *held, size_t size) {
+  if (size > MEMORY_CAP - *(size_t *)held) return NULL;
+  *(size_t *)held += size;
+  return malloc(size);
+}
+
+static void release(void *held, void *block, size_t size) {
+  *(size_t *)held -= size;
+  free(block);
+}
+
+void run_target(const Target *target, const uint8_t *data, size_t size) {
+  size_t held = 0;
+  if (!target->takes_text) size -= size % 4;
+  void *aligned = malloc(size ? size : 1);
+  if (size) memcpy(aligned, data, size);
+  SpryContext *context = spry_context_create(&(SpryAllocator){allocate, release, &held});
+  SpryOptions *options = spry_options_create(context);
+  target->run(context, options, aligned, size);
+  spry_options_destroy(options);
+  spry_context_destroy(context);
+  free(aligned);
+  require(!held, "every byte comes back", NULL);
+}

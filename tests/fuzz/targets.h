@@ -1,0 +1,19 @@
+/* What is fuzzed. A target aborts when the library breaks a promise; the sanitizers catch the rest. */
+#ifndef SPRY_TESTS_FUZZ_TARGETS_H
+#define SPRY_TESTS_FUZZ_TARGETS_H
+
+#include <stdbool.h>
+
+#include "spry.h"
+
+typedef struct Target {
+  const char *name;
+  void (*run)(const SpryContext *context, SpryOptions *options, const void *data, size_t size);
+  bool takes_text;
+} Target;
+
+/* NULL for an unknown name. */
+const Target *find_target(const char *name, size_t length);
+void run_target(const Target *target, const uint8_t *data, size_t size);
+
+#endif

@@ -1,0 +1,98 @@
+#include "workload.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef SpryStatus Tool(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                        size_t word_count, SpryResult **result);
+
+static int count_operands(void *total, const SpryInstruction *instruction) {
+  *(size_t *)total += instruction->operand_count;
+  return 0;
+}
+
+static SpryStatus parse(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                        size_t word_count, SpryResult **result) {
+  (void)options;
+  size_t total = 0;
+  return spry_parse(context, words, word_count, count_operands, &total, result);
+}
+
+/* Without a tool, the call is to the assembler. */
+static const struct {
+  const char *name;
+  Tool *tool;
+  const char *pass;
+  SpryOption option; /* a switch to turn on; SPRY_OPTION_TARGET for none */
+} calls[] = {
+    {"assemble", NULL},
+    {"assemble with numeric ids", NULL, NULL, SPRY_OPTION_PRESERVE_NUMERIC_IDS},
+    {"disassemble", spry_disassemble},
+    {"disassemble with comments", spry_disassemble, NULL, SPRY_OPTION_COMMENTS},
+    {"disassemble reordered", spry_disassemble, NULL, SPRY_OPTION_REORDER_BLOCKS},
+    {"parse", parse},
+    {"validate", spry_validate},
+    {"-O", spry_optimize, "-O"},
+    {"-O verified", spry_optimize, "-O", SPRY_OPTION_VERIFY},
+    {"-Os unvalidated", spry_optimize, "-Os", SPRY_OPTION_SKIP_VALIDATION},
+    {"legalize", spry_optimize, "--legalize-hlsl"},
+    {"run", spry_run},
+};
+
+enum { TOOL_COUNT = sizeof calls / sizeof *calls };
+
+static const char *call_name(size_t number) {
+  const char *summary;
+  return number < TOOL_COUNT ? calls[number].name : spry_pass_flag(number - TOOL_COUNT, &summary);
+}
+
+static size_t call_count(void) {
+  size_t count = 0;
+  while (call_name(count)) count++;
+  return count;
+}
+
+static void mix(uint64_t *digest, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++) *digest = (*digest ^ ((const unsigned char *)bytes)[i]) * 0x100000001B3u;
+}
+
+static uint64_t digest_of(SpryStatus status, const SpryResult *result) {
+  uint64_t digest = 1 + (uint64_t)status;
+  size_t count;
+  const uint32_t *words = spry_result_words(result, &count);
+  mix(&digest, words, count * sizeof *words);
+  const char *text = spry_result_text(result, &count);
+  mix(&digest, text, count);
+  for (size_t i = 0; i < spry_result_message_count(result); i++) {
+    text = spry_result_message(result, i)->text;
+    mix(&digest, text, strlen(text));
+  }
+  return digest;
+}
+
+static SpryStatus add_listed_pass(SpryOptions *options, const char *listed) {
+  char flag[80];
+  snprintf(flag, sizeof flag, "%.*s", (int)strcspn(listed, "=[ "), listed);
+  return spry_options_add_pass(options, flag);
+}
+
+static Outcome call(size_t number, const SpryContext *context, const Sample *sample) {
+  SpryOptions *options = spry_options_create(context);
+  SpryTarget target;
+  SpryStatus status = options ? spry_target_from_name("vulkan1.3", &target) : SPRY_ERROR_MEMORY;
+  if (!status) status = spry_options_set(options, SPRY_OPTION_TARGET, target);
+  Tool *tool = number < TOOL_COUNT ? calls[number].tool : spry_optimize;
+  if (!status && number >= TOOL_COUNT) status = add_listed_pass(options, call_name(number));
+  if (!status && number < TOOL_COUNT && calls[number].pass) status = spry_options_add_pass(options, calls[number].pass);
+  if (!status && number < TOOL_COUNT && calls[number].option)
+    status = spry_options_set(options, calls[number].option, 1);
+  SpryResult *result = NULL;
+  if (!status && tool) status = tool(context, options, sample->words, sample->word_count, &result);
+  if (!status && !tool) status = spry_assemble(context, options, sample->text, sample->length, &result);
+  Outcome outcome = {status, digest_of(status, result)};
+  spry_result_destroy(result);
+  spry_options_destroy(options);
+  return outcome;
+}
+
+SPRY_API const Workload workload = {spry_context_create, spry_context_destroy, TOOL_COUNT, call_count, call_name, call};
