@@ -22,7 +22,6 @@ typedef struct Judge {
   Arena *arena; /* lasts for one seed */
   const Index *modules[2];
   const Inst *entries[2];
-  Map spec_ids;
   Trial trial;
   Vec(Suspect) suspects;
   Comparison comparison;
@@ -177,14 +176,14 @@ static void compare_entry_point(Judge *judge) {
   for (uint32_t seed = 0;
        seed < SEEDS + SPARE_SEEDS && exhausted < SEEDS && judge->comparison.verdict != VERDICT_DIFFERENT; seed++) {
     if (seed >= SEEDS && judge->comparison.runs - runs_before >= ENOUGH_RUNS) break;
-    judge->trial = (Trial){seed, 0, DEFAULT_STEP_BUDGET, seed % 3 == 1 ? &judge->spec_ids : NULL};
+    judge->trial = (Trial){seed, 0, DEFAULT_STEP_BUDGET, seed % 2 == 1};
     Outcome outcome = try_seed(judge);
     arena_clear(judge->arena);
     memset(&judge->suspects, 0, sizeof judge->suspects);
     exhausted += outcome.ending == RUN_OUT_OF_STEPS || outcome.ending == RUN_UNSUPPORTED;
     if (!obstacle) obstacle = outcome.reason;
     /* Other seeds may avoid what is not modelled, and may still show a difference, but leave that part unchecked. */
-    if (outcome.ending == RUN_UNSUPPORTED && !judge->trial.varied_spec_ids)
+    if (outcome.ending == RUN_UNSUPPORTED && !judge->trial.varies_spec_constants)
       conclude_that(judge, VERDICT_NOT_RUN, "", outcome.reason);
   }
   if (judge->comparison.runs == runs_before && obstacle)
@@ -198,32 +197,9 @@ static uint64_t entry_key(const Inst *entry) {
   return hash_mix(hash_bytes(name, strlen(name)), entry->words[1]);
 }
 
-/* From SpecId to a hash of the default. */
-static Map spec_defaults(Arena *arena, const Index *index) {
-  Map defaults = {0};
-  for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++) {
-    if (inst->opcode != OpDecorate || inst->words[2] != DecorationSpecId) continue;
-    const Inst *constant = index_def(index, inst->words[1]);
-    uint64_t hash = hash_mix(constant->opcode, map_key(inst_word(constant, 3), inst_word(constant, 4)));
-    map_put(arena, &defaults, inst->words[3], (uint32_t)hash | 1);
-  }
-  return defaults;
-}
-
-/* A constant that was frozen or given a new default is left alone. */
-static void find_shared_spec_ids(Judge *judge) {
-  const Index *index = judge->modules[BEFORE];
-  Map before = spec_defaults(judge->arena, index), after = spec_defaults(judge->arena, judge->modules[AFTER]);
-  for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++)
-    if (inst->opcode == OpDecorate && inst->words[2] == DecorationSpecId &&
-        map_get(&before, inst->words[3]) == map_get(&after, inst->words[3]))
-      map_put(&judge->job->arena, &judge->spec_ids, inst->words[3], 1);
-}
-
 static void compare_modules(Job *job, void *argument) {
   Judge *judge = argument;
   const Index *before = judge->modules[BEFORE], *after = judge->modules[AFTER];
-  find_shared_spec_ids(judge);
   Map namesakes = {0};
   for (uint32_t i = 0; i < after->inst_count; i++)
     if (after->insts[i].opcode == OpEntryPoint) map_put(&job->arena, &namesakes, entry_key(&after->insts[i]), i + 1);

@@ -15,8 +15,8 @@ typedef struct Comparison {
   uint64_t tolerated; /* and those that differed within the liberties that floats allow */
 } Comparison;
 
-/* Runs every entry point of `before`, and its namesake in `after`, on several seeds. An output may be anything where it
- * was undefined before. A difference in one entry point outweighs another that cannot be run. */
+/* Runs every entry point of `before`, and its namesake in `after`, on several seeds and specializations. An output may
+ * be anything where it was undefined before. A difference in one entry point outweighs another that cannot be run. */
 Comparison run_compare(Job *job, const Index *before, const Index *after);
 
 #endif

@@ -148,13 +148,13 @@ static Value new_constant(Machine *machine, const Inst *inst, const Type *type) 
   return value;
 }
 
-/* Integers move only a little, since they are often sizes. */
+/* Integers move only a little, since they are often sizes. Each round of styles tries all four steps. */
 static void vary_spec_constant(Machine *machine, const Inst *inst, Value value) {
   uint32_t spec_id = decoration_of(machine, inst->id, ABSENT, DecorationSpecId);
-  if (!machine->trial.varied_spec_ids || !map_get(machine->trial.varied_spec_ids, spec_id)) return;
+  if (!machine->trial.varies_spec_constants || spec_id == ABSENT) return;
   EvalType type = value.type->numeric;
   HostPlace place = {SPACE_PUSH_CONSTANT, ABSENT, spec_id};
-  uint64_t step = hash_place(machine->trial.seed, place) % (type.kind == EVAL_INT ? 3 : 2);
+  uint64_t step = (hash_place(machine->trial.seed / SEED_STYLES, place) + machine->trial.seed / 2) % 4;
   value.cells->bits = type.kind == EVAL_FLOAT ? seeded_scalar(machine->trial.seed, place, EVAL_FLOAT, type.width).bits
                                               : (value.cells->bits + step) & low_bits(type.width);
 }

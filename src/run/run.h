@@ -49,7 +49,7 @@ typedef struct Trial {
   /* Nonzero to take every liberty with floats that the module allows; each value takes them differently. */
   uint32_t looseness;
   uint64_t step_budget;
-  const Map *varied_spec_ids; /* specialization constants to move off their defaults, or NULL */
+  bool varies_spec_constants;
 } Trial;
 
 enum { SEED_STYLES = 8, DEFAULT_STEP_BUDGET = 1 << 22, MAX_ENTRY_POINTS = 256 };
