@@ -64,6 +64,21 @@ static void check_by_class(Validator *v, const Inst *inst) {
   check_scattered(v, inst);
 }
 
+static void check_view(Validator *v, const void *view) {
+  v->inst = view;
+  check_by_class(v, view);
+}
+
+/* Skipping one word puts the operands of an OpSpecConstantOp where those of its operation would be. */
+static void check_spec_operation(Validator *v, const Inst *inst) {
+  Inst view = {inst->words + 1, inst->type, inst->id, (uint16_t)inst->words[3], (uint16_t)(inst->word_count - 1)};
+  v->view = &view;
+  v->viewed = inst;
+  val_attempt(v, check_view, &view);
+  v->view = v->viewed = NULL;
+  v->inst = inst;
+}
+
 void val_operations_instruction(Validator *v, const Inst *inst) {
   if (UNLIKELY(restricted_types(v))) val_check_restricted_types(v, inst);
   switch (inst->opcode) {
@@ -82,8 +97,11 @@ void val_operations_instruction(Validator *v, const Inst *inst) {
     case OpTypeSampledImage: val_check_sampled_image_type(v, inst); break;
     case OpImageTexelPointer:
     case OpUntypedImageTexelPointerEXT: val_check_texel_pointer(v, inst); break;
-    case OpCompositeConstructReplicateEXT: val_check_replicate(v, inst); break;
-    case OpConstantPipeStorage: val_check_kernel(v, inst); break;
+    case OpCompositeConstructReplicateEXT: val_check_replicate(v); break;
+    case OpSpecConstantOp: check_spec_operation(v, inst); break;
+    case OpConstantPipeStorage:
+    case OpConstantFunctionPointerINTEL: val_check_kernel(v, inst); break;
+    case OpSamplerImageAddressingModeNV: operation_state(v)->handle_width = inst->words[1]; break;
     case OpUndef: require_operand(v, 1, result_type(v)->form != FORM_VOID, "a type that has values"); break;
     case OpStore:
       if (operand_type(v, 2)->opcode == OpTypeSampledImage) val_refuse_sampled_images(v, inst, 2, 3);

@@ -83,6 +83,7 @@ static void add_message(Validator *v, SprySeverity severity, const Inst *inst, c
 
 PRINTF_LIKE(4, 0)
 static void add_error(Validator *v, const Inst *inst, const char *vuid, const char *format, va_list arguments) {
+  if (inst == v->view) inst = v->viewed;
   if (inst && inst < v->index.insts) inst = NULL;
   if (inst && is_consequence(v, inst)) return;
   v->error_count++;

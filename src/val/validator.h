@@ -269,6 +269,7 @@ struct Validator {
   struct InterfaceState *interface;
 
   /* Private to the helpers. */
+  const Inst *view, *viewed; /* errors in `view`, which is not in the index, are placed at `viewed` */
   uint32_t error_count, visit;
   bool unsound, types_may_repeat;
   struct Reporter *reporter;

@@ -74,6 +74,7 @@ static uint64_t kernel_key(uint32_t function, const char *name) {
 
 static void check_kernel(Validator *v, const Inst *inst) {
   Map *names = &operation_state(v)->kernel_names;
+  val_require(v, inst->word_count > 6, NULL, "Kernel needs a function and a name");
   const Function *function = val_function_of(v, val_def(v, inst->words[5]));
   require_operand(v, 5, function && function->is_entry_point && function->models == MODEL_GL_COMPUTE,
                   "a GLCompute entry point, and no other kind");

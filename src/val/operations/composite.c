@@ -76,8 +76,8 @@ static void check_construct(Validator *v, const Inst *inst) {
   if (result->holds & HOLDS_HANDLE) val_refuse_sampled_images(v, inst, 3, inst->word_count);
 }
 
-void val_check_replicate(Validator *v, const Inst *inst) {
-  const Shape *result = val_result_type(v, inst);
+void val_check_replicate(Validator *v) {
+  const Shape *result = result_type(v);
   val_expect(v, 1, HOMOGENEOUS | FORM_STRUCT | FORM_TENSOR);
   if (result->form != FORM_STRUCT) {
     require_type(v, 3, result->element, "like the parts of Result Type");

@@ -20,8 +20,7 @@ static void check_numeric(Validator *v, const Inst *inst, Pattern to, Pattern fr
 }
 
 static void check_address_conversion(Validator *v, uint32_t pointer_word, uint32_t integer_word) {
-  const Shape *pointer = pointer_word == 1 ? result_type(v) : operand_type(v, 3);
-  const Shape *integer = integer_word == 1 ? result_type(v) : operand_type(v, 3);
+  const Shape *pointer = type_at(v, pointer_word), *integer = type_at(v, integer_word);
   Pattern integers = integer_word == 1 ? OF_UINT : OF_INT;
   if (pointer->form == FORM_VECTOR && val_has(v, CapabilityMaskedGatherScatterINTEL)) {
     val_expect(v, integer_word, FORM_VECTOR | integers);
@@ -121,6 +120,19 @@ static const Pattern extension_signatures[][4] = {
     {OpCrossWorkgroupCastToPtrALTERA, POINTER, INTO(CrossWorkgroup)},
 };
 
+void val_expect_64_bits(Validator *v, uint32_t word) {
+  const Shape *type = type_at(v, word);
+  require_operand(v, word, val_type_fits(v, type, UINT | BITS(64)) || val_type_fits(v, type, U32_VECTOR(2)),
+                  "a 64-bit unsigned integer, or a vector of two 32-bit ones");
+}
+
+static void check_handle(Validator *v, uint32_t word) {
+  if (operation_state(v)->handle_width == 64)
+    val_expect_64_bits(v, word);
+  else
+    val_expect(v, word, U32);
+}
+
 bool val_check_conversion_extension(Validator *v, const Inst *inst) {
   if (!LISTED_SIGNATURE(v, extension_signatures)) return false;
   const Shape *source = operand_type(v, 3);
@@ -128,10 +140,13 @@ bool val_check_conversion_extension(Validator *v, const Inst *inst) {
     case OpBitcastExtractEXT:
       require_operand(v, 3, source->width > result_type(v)->width, "of wider components than Result Type");
       break;
-    case OpConvertUToAccelerationStructureKHR:
-      require_operand(v, 3, val_type_fits(v, source, source->form == FORM_SCALAR ? BITS(64) : U32_VECTOR(2)),
-                      "a 64-bit unsigned integer, or a vector of two 32-bit ones");
-      break;
+    case OpConvertUToAccelerationStructureKHR: val_expect_64_bits(v, 3); break;
+    case OpConvertUToImageNV:
+    case OpConvertUToSamplerNV:
+    case OpConvertUToSampledImageNV: check_handle(v, 3); break;
+    case OpConvertImageToUNV:
+    case OpConvertSamplerToUNV:
+    case OpConvertSampledImageToUNV: check_handle(v, 1); break;
     case OpPtrCastToCrossWorkgroupALTERA:
     case OpCrossWorkgroupCastToPtrALTERA:
       EXPECT_STORAGE(v, inst->opcode == OpPtrCastToCrossWorkgroupALTERA ? 3 : 1, NULL, StorageClassDeviceOnlyALTERA,

@@ -7,12 +7,12 @@
 #define LAYOUT TYPE(OpTypeTensorLayoutNV)
 
 static const Pattern signatures[][5] = {
-    {OpCooperativeMatrixLoadKHR, MATRIX, POINTER | NUMBERS, I32 | CONSTANT, INT},
-    {OpCooperativeMatrixStoreKHR, POINTER | NUMBERS, MATRIX, I32 | CONSTANT, INT},
+    {OpCooperativeMatrixLoadKHR, MATRIX, POINTER, I32 | CONSTANT, INT},
+    {OpCooperativeMatrixStoreKHR, POINTER, MATRIX, I32 | CONSTANT, INT},
     {OpCooperativeMatrixMulAddKHR, MATRIX, MATRIX, MATRIX, MATRIX},
     {OpCooperativeMatrixLengthKHR, U32},
-    {OpCooperativeMatrixLoadNV, MATRIX_NV, POINTER | NUMBERS, INT, BOOL | CONSTANT},
-    {OpCooperativeMatrixStoreNV, POINTER | NUMBERS, MATRIX_NV, INT, BOOL | CONSTANT},
+    {OpCooperativeMatrixLoadNV, MATRIX_NV, POINTER, INT, BOOL | CONSTANT},
+    {OpCooperativeMatrixStoreNV, POINTER, MATRIX_NV, INT, BOOL | CONSTANT},
     {OpCooperativeMatrixMulAddNV, MATRIX_NV, MATRIX_NV, MATRIX_NV, MATRIX_NV},
     {OpCooperativeMatrixLengthNV, U32},
     {OpCooperativeMatrixLoadTensorNV, MATRIX, POINTER, SAME, LAYOUT},
@@ -82,10 +82,13 @@ static void check_pointer_storage(Validator *v, uint32_t word) {
 }
 
 static void check_blocked_layout(Validator *v, const Shape *matrix, uint32_t layout, uint32_t stride_word) {
+  const char *name = grammar_name(KindCooperativeMatrixLayout, layout);
   uint64_t stride;
+  val_require(v, val_has(v, CapabilityCooperativeMatrixLayoutsARM), NULL,
+              "the %s layout needs the CooperativeMatrixLayoutsARM capability", name);
   val_expect(v, stride_word, CONSTANT);
   if (!val_constant(v, v->inst->words[stride_word], &stride)) return;
-  const char *name = grammar_name(KindCooperativeMatrixLayout, layout);
+
   val_require(v, stride == 1 || stride == 2 || stride == 4, NULL, "the %s layout needs a Stride of 1, 2 or 4", name);
   bool by_rows = layout == CooperativeMatrixLayoutRowBlockedInterleavedARM;
   uint32_t rows = 4 * (by_rows ? 1 : (uint32_t)stride);
@@ -100,6 +103,7 @@ static void check_access(Validator *v, const Inst *inst) {
   const Shape *matrix = writes ? operand_type(v, 2) : result_type(v);
   uint64_t layout;
   check_pointer_storage(v, pointer_word);
+  val_expect(v, pointer_word, POINTER | NUMBERS);
   if (matrix->opcode == OpTypeCooperativeMatrixKHR && val_constant(v, inst->words[layout_word], &layout)) {
     const GrammarEntry *entry = grammar_find(KindCooperativeMatrixLayout, (uint32_t)layout);
     val_require(v, !entry || inst->word_count > layout_word + 1, NULL, "the %s layout needs a Stride",

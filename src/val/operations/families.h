@@ -13,6 +13,7 @@ typedef struct OperationState {
   Map processed_textures;       /* variables that QCOM image processing reads */
   Vec(const Inst *) mesh_sizes; /* each OpSetMeshOutputsEXT */
   Map kernel_names;             /* for clspv: an entry point's function and the hash of its name */
+  uint32_t handle_width;        /* of bindless images and samplers */
   bool relaxed_printf;          /* an extension that the grammar does not know, since it adds no tokens */
 } OperationState;
 
@@ -66,7 +67,8 @@ void val_check_processed_textures(Validator *v);
 
 /* Shared rules. */
 void val_require_derivatives(Validator *v);
-void val_check_replicate(Validator *v, const Inst *inst);
+void val_expect_64_bits(Validator *v, uint32_t word); /* unsigned, whole or in two halves */
+void val_check_replicate(Validator *v);
 /* No operand in this range of words may come from OpSampledImage. */
 void val_refuse_sampled_images(Validator *v, const Inst *inst, uint32_t first_word, uint32_t end);
 /* If this one does, it must be made in the same block. */

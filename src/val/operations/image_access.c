@@ -207,7 +207,7 @@ static void check_storage_access(Validator *v, const Inst *inst, const Image *im
     require_capability(v, image->multisampled && image->arrayed, CapabilityImageMSArray);
   }
   val_check_coordinate(v, writes ? 2 : 4, NUMBERS | BITS(32), texel_coordinates(image));
-  require_capability(v, v->vulkan && image->format == ImageFormatUnknown && !subpass,
+  require_capability(v, (v->vulkan || v->opengl) && image->format == ImageFormatUnknown && !subpass,
                      writes ? CapabilityStorageImageWriteWithoutFormat : CapabilityStorageImageReadWithoutFormat);
   val_require(v, !writes || !v->opencl || inst->word_count == 4 || val_has(v, CapabilityImageMipmap), NULL,
               "in OpenCL, OpImageWrite takes no image operands");

@@ -67,6 +67,7 @@ static const Pattern signatures[][6] = {
     {OpPredicatedStoreINTEL, POINTER, NUMBERS, BOOL},
     {OpMaskedGatherINTEL, FORM_VECTOR, FORM_VECTOR | SAME_COUNT, ANYTHING, BOOLS | SAME_COUNT},
     {OpMaskedScatterINTEL, FORM_VECTOR, FORM_VECTOR | SAME_COUNT | AS_FIRST, ANYTHING, BOOLS | SAME_COUNT | AS_FIRST},
+    {OpConstantFunctionPointerINTEL, POINTER},
     {OpFPGARegALTERA, ANYTHING, SAME},
     {OpTaskSequenceCreateALTERA, SEQUENCE},
     {OpTaskSequenceAsyncALTERA, SEQUENCE},
@@ -129,6 +130,7 @@ bool val_check_kernel(Validator *v, const Inst *inst) {
       access = pipe_access(v, &word);
       require_operand(v, word, access != AccessQualifierReadWrite, "a ReadOnly or WriteOnly pipe");
       break;
+    case OpConstantFunctionPointerINTEL: val_function_operand(v, 3); break;
     case OpBuildNDRange: check_range(v); break;
     default: break;
   }

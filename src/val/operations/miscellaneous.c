@@ -38,14 +38,12 @@ static bool lacks_interlock(const Validator *v, const EntryPoint *entry) {
 }
 
 static void check_clock(Validator *v, const Inst *inst) {
-  const Shape *result = result_type(v);
   uint32_t scope;
   if (val_check_scope(v, inst->words[3], &scope) && (v->vulkan || v->opencl))
     val_require(v, scope == ScopeSubgroup || scope == ScopeDevice || (v->opencl && scope == ScopeWorkgroup),
                 STANDALONE("OpReadClockKHR-04652"), "the scope of a clock must be Subgroup%s or Device, not %s",
                 v->opencl ? ", Workgroup" : "", grammar_name(KindScope, scope));
-  require_operand(v, 1, val_type_fits(v, result, result->form == FORM_SCALAR ? BITS(64) : U32_VECTOR(2)),
-                  "a 64-bit unsigned integer, or a vector of two 32-bit ones");
+  val_expect_64_bits(v, 1);
 }
 
 bool val_check_miscellaneous(Validator *v, const Inst *inst) {

@@ -58,7 +58,7 @@ static const Pattern signatures[][4] = {
 enum { UP_TO_4 = 0x1E, POWERS_OF_TWO = 0x10114, ANY_SIZE = 0x1011E };
 
 static void require_size(Validator *v, uint32_t word, uint32_t sizes, const char *what) {
-  const Shape *type = word == 1 ? result_type(v) : operand_type(v, word);
+  const Shape *type = type_at(v, word);
   if (type->form == FORM_VECTOR) require_operand(v, word, type->count <= 16 && (sizes | 1) >> type->count & 1, what);
 }
 

@@ -16,7 +16,7 @@
 #define INTERSECTION QUERY, I32 | CONSTANT
 #define RAY POINT, F32, POINT, F32                /* origin, Tmin, direction, Tmax */
 #define TRACE SCENE, I32, I32, I32, I32, I32, RAY /* flags, cull mask, SBT offset and stride, miss index */
-#define PRIMITIVE SCENE, I32, I32, I32, I32       /* instance, primitive, geometry, hit kind */
+#define PRIMITIVE SCENE, I32, I32, I32, U32       /* instance, primitive, geometry, hit kind */
 #define REORDER_HINT I32, I32 | PRESENT
 
 static const Pattern query_signatures[][9] = {
@@ -73,8 +73,8 @@ static const Pattern payload_signatures[][16] = {
 static const Pattern attribute_signatures[][15] = {
     {OpHitObjectRecordHitNV | TRACING, HIT_NV, PRIMITIVE, I32, I32, RAY, POINTER},
     {OpHitObjectRecordHitMotionNV | TRACING, HIT_NV, PRIMITIVE, I32, I32, RAY, F32, POINTER},
-    {OpHitObjectRecordHitWithIndexNV | TRACING, HIT_NV, PRIMITIVE, I32, RAY, POINTER},
-    {OpHitObjectRecordHitWithIndexMotionNV | TRACING, HIT_NV, PRIMITIVE, I32, RAY, F32, POINTER},
+    {OpHitObjectRecordHitWithIndexNV | TRACING, HIT_NV, PRIMITIVE, U32, RAY, POINTER},
+    {OpHitObjectRecordHitWithIndexMotionNV | TRACING, HIT_NV, PRIMITIVE, U32, RAY, F32, POINTER},
     {OpHitObjectGetAttributesNV | TRACING, HIT_NV, POINTER},
     {OpHitObjectRecordFromQueryEXT | TRACING, HIT, QUERY, I32, POINTER, U32},
     {OpHitObjectGetAttributesEXT | TRACING, HIT, POINTER},

@@ -51,11 +51,13 @@ void val_check_execution_scope(Validator *v, uint32_t id) {
                 "the execution scope of %s must be Subgroup%s, not %s", opcode_name(opcode),
                 takes_workgroup ? " or Workgroup" : "", scope_name(scope));
   }
-  if (!v->vulkan) return;
+  if (!v->vulkan && !v->opencl) return;
   bool split = opcode == OpControlBarrierArriveEXT || opcode == OpControlBarrierWaitEXT;
   val_require(v, scope == ScopeWorkgroup,
               split ? STANDALONE("OpControlBarrierArriveEXT-13553") : STANDALONE("None-04636"),
-              "in Vulkan, an execution scope must be Workgroup or Subgroup, not %s", scope_name(scope));
+              "in %s, an execution scope must be Workgroup or Subgroup, not %s", v->vulkan ? "Vulkan" : "OpenCL",
+              scope_name(scope));
+  if (v->opencl) return;
   val_require_models(v, WORKGROUP_MODELS,
                      opcode == OpControlBarrier ? STANDALONE("OpControlBarrier-04682") : STANDALONE("None-04637"),
                      "the Workgroup execution scope");

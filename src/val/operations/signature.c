@@ -133,7 +133,7 @@ COLD static _Noreturn void fail_on_word(Validator *v, uint32_t word, const char 
   const Inst *inst = v->inst;
   const char *subject =
       arena_printf(v->arena, "%s: %s", operation_name(inst), name ? name : val_operand_name(v, inst, word));
-  const char *operand = val_name(v, inst_word(inst, word));
+  const char *operand = val_name(v, has_result_at(inst, word) ? inst->type : inst_word(inst, word));
   const Shape *type = operand_type(v, word);
   if (has_result_at(inst, word) || !type->id) val_fail(v, inst, NULL, "%s must be %s, not %s", subject, what, operand);
   val_fail(v, inst, NULL, "%s must be %s, but %s has type %s", subject, what, operand, val_name(v, type->id));
@@ -206,7 +206,7 @@ bool val_check_listed(Validator *v, const Pattern *rows, size_t row_count, uint3
 }
 
 void val_expect_storage(Validator *v, uint32_t word, const char *vuid, const uint32_t *classes, uint32_t count) {
-  const Shape *type = has_result_at(v->inst, word) ? result_type(v) : operand_type(v, word);
+  const Shape *type = type_at(v, word);
   for (uint32_t i = 0; i < count; i++)
     if (type->storage == classes[i]) return;
   val_expect(v, word, POINTER);

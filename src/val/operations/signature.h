@@ -63,9 +63,14 @@ enum { SCALARS_AT = 11, WIDTHS_AT = 15, COUNT_AT = 19, OPCODE_AT = 32, LENGTH_AT
 
 /* All of these are about the instruction in hand, whose word 1 is its result type if it has one. */
 
-static inline const Shape *result_type(const Validator *v) { return val_result_type(v, v->inst); }
+static inline const Shape *result_type(const Validator *v) { return val_type(v, v->inst->type); }
 static inline const Shape *operand_type(const Validator *v, uint32_t word) {
   return val_type_of(v, inst_word(v->inst, word));
+}
+
+/* Either of those. */
+static inline const Shape *type_at(const Validator *v, uint32_t word) {
+  return word == 1 && v->inst->type ? result_type(v) : operand_type(v, word);
 }
 
 void val_check_signature(Validator *v, const Pattern *patterns, uint32_t count);
@@ -97,8 +102,7 @@ COLD _Noreturn void val_fail_on_operand(Validator *v, uint32_t word, const char 
 /* An operand, or the result type, must have the given type. `role` says where that comes from. */
 COLD _Noreturn void val_fail_on_type(Validator *v, uint32_t word, const Shape *expected, const char *role);
 static inline void require_type(Validator *v, uint32_t word, const Shape *expected, const char *role) {
-  const Shape *type = word == 1 && v->inst->type ? result_type(v) : operand_type(v, word);
-  if (UNLIKELY(type != expected)) val_fail_on_type(v, word, expected, role);
+  if (UNLIKELY(type_at(v, word) != expected)) val_fail_on_type(v, word, expected, role);
 }
 
 /* The operand must point into one of the storage classes. */
