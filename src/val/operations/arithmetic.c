@@ -158,10 +158,8 @@ static void check_select(Validator *v, const Inst *inst) {
                 NULL,
                 "selecting between pointers needs the VariablePointers or VariablePointersStorageBuffer capability");
   } else if (result->opcode == OpTypeImage || result->opcode == OpTypeSampler || result->opcode == OpTypeSampledImage) {
-    val_require(v, val_has(v, CapabilityBindlessTextureNV) || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION), NULL,
-                "selecting between images or samplers needs the BindlessTextureNV capability" HINT
-                "if a compiler front end wrote this, 'spry opt --legalize-hlsl' rewrites it");
-    val_refuse_sampled_images(v, inst, 4, inst->word_count);
+    val_require(v, val_has(v, CapabilityBindlessTextureNV), NULL,
+                "selecting between images or samplers needs the BindlessTextureNV capability");
   } else if (!(result->form & FORM_SCALAR_OR_VECTOR)) {
     require_operand(v, 1, v->version >= 0x14, "a scalar, vector or pointer before SPIR-V 1.4");
     val_expect(v, 1, FORM_SCALAR_OR_VECTOR | FORM_MATRIX | FORM_ARRAY | FORM_STRUCT | FORM_POINTER);

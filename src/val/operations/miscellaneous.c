@@ -25,7 +25,7 @@ static const Pattern signatures[][5] = {
     {OpAssumeTrueKHR, BOOL},
     {OpExpectKHR, INTS | BOOLS, SAME, SAME},
     {OpFreezeKHR, ANYTHING, SAME},
-    {OpSizeOf, I32, POINTER},
+    {OpSizeOf, I32},
 
 };
 
@@ -66,6 +66,9 @@ bool val_check_miscellaneous(Validator *v, const Inst *inst) {
       vec_push(v->arena, state->mesh_sizes, inst);
       break;
     }
+    case OpSizeOf:
+      if (has_client(v)) val_expect(v, 3, POINTER);
+      break;
     case OpReadClockKHR: check_clock(v, inst); break;
     default: break;
   }

@@ -101,6 +101,9 @@ static void describe_kind(Text *text, Pattern pattern) {
 
 static const char *describe(Validator *v, Pattern pattern, const Shape *other) {
   static const char relations[][20] = {"type", "dimensions", "component width", "component type"};
+  const char *other_name = val_operand_name(v, v->inst, pattern & AS_FIRST ? first_operand(v->inst) : 1);
+  if ((pattern & ~AS_FIRST) == SAME)
+    return arena_printf(v->arena, "of type %s, like %s", val_name(v, other->id), other_name);
   Text text = {.arena = v->arena};
   if (pattern & POINTER) {
     text_add(&text, storages_of(pattern) ? "a pointer into " : "a pointer");
@@ -119,8 +122,7 @@ static const char *describe(Validator *v, Pattern pattern, const Shape *other) {
     joint = " and ";
   }
   if (pattern & (SAME | SAME_SIZE | SAME_COMPONENT))
-    text_printf(&text, " of %s (%s)", val_operand_name(v, v->inst, pattern & AS_FIRST ? first_operand(v->inst) : 1),
-                val_name(v, other->id));
+    text_printf(&text, " of %s (%s)", other_name, val_name(v, other->id));
   return text_string(&text);
 }
 
