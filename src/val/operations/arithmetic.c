@@ -151,7 +151,7 @@ static void check_two_part_result(Validator *v, const Inst *inst) {
   require_type(v, 4, member, "like the members of Result Type");
 }
 
-static void check_select(Validator *v, const Inst *inst) {
+static void check_select(Validator *v) {
   const Shape *result = result_type(v), *condition = operand_type(v, 3);
   if (result->form == FORM_POINTER) {
     val_require(v, v->addressing_model != AddressingModelLogical || val_has(v, CapabilityVariablePointersStorageBuffer),
@@ -203,7 +203,7 @@ void val_check_arithmetic(Validator *v, const Inst *inst) {
   } else if (opcode <= OpSMulExtended) {
     check_two_part_result(v, inst);
   } else if (opcode == OpSelect) {
-    check_select(v, inst);
+    check_select(v);
   } else if (is_between(opcode, OpBitFieldInsert, OpBitCount)) {
     val_require(v,
                 !v->vulkan || operand_type(v, 3)->width == 32 || val_option(v, SPRY_OPTION_ALLOW_VULKAN_32_BIT_BITWISE),
