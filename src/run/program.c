@@ -308,6 +308,7 @@ void load_program(Machine *machine) {
   machine->slots = arena_zeroed_array(machine->arena, Slot, machine->index->inst_count + 1) + 1;
   for (uint32_t i = 0; i < REGION_FIRST_RESOURCE; i++)
     vec_push(machine->arena, machine->regions, (HostPlace){SPACE_PHYSICAL});
+  for (uint32_t axis = 0; axis < 3; axis++) machine->local_size[axis] = 1;
   memset(machine->float_liberties, 0xFF, sizeof machine->float_liberties);
   for (machine->current = first; machine->current < end; machine->current++) declare(machine, machine->current);
   machine->workgroup = arena_zeroed_array(machine->arena, Cell, machine->workgroup_cells);
