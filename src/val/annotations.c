@@ -61,7 +61,7 @@ static uint32_t allowed_targets(uint32_t kind) {
     case DecorationPerPrimitiveEXT: return ON_DECLARATION | ON_MEMBER;
     case DecorationUniform:
     case DecorationUniformId: return ON_OBJECT;
-    case DecorationRelaxedPrecision: return ON_ANYTHING & ~(ON_ARRAY | ON_POINTER_TYPE | ON_OTHER_TYPE);
+    case DecorationRelaxedPrecision: return ON_ANYTHING & ~(ON_STRUCT | ON_ARRAY | ON_POINTER_TYPE | ON_OTHER_TYPE);
     case DecorationSaturatedConversion:
     case DecorationFuncParamAttr:
     case DecorationFPRoundingMode:
@@ -237,8 +237,14 @@ static void check_target(Validator *v, uint32_t item) {
   const Decorated *decoration = &v->decorations.items[item];
   const Inst *inst = decoration->inst, *target = val_def(v, decoration->target);
   uint32_t kind = decoration->kind, is = ON_MEMBER;
-  /* What a group may be applied to is not checked, since modules in the field are loose about it. */
-  if (is_from_group(decoration)) return;
+  /* Modules in the field are loose about what they apply a group to, so only blocks are held to their targets. */
+  if (is_from_group(decoration)) {
+    val_require_at(v, inst,
+                   (kind != DecorationBlock && kind != DecorationBufferBlock) || target->opcode == OpTypeStruct, NULL,
+                   "%s must decorate a struct type, but its group is applied to %s", decoration_name(kind),
+                   val_name(v, target->id));
+    return;
+  }
   if (decoration->member != NO_MEMBER)
     check_member_number(v, inst, decoration->target, decoration->member);
   else

@@ -16,6 +16,11 @@ COLD static const char *vuid_of(Validator *v, uint32_t built_in, uint32_t number
   return number ? arena_printf(v->arena, "VUID-%s-%s-%05u", name, name, number) : NULL;
 }
 
+bool is_built_in(const Validator *v, const Inst *variable, uint32_t built_in) {
+  const Decorated *decoration = is_variable(variable) ? val_decoration(v, variable->id, DecorationBuiltIn) : NULL;
+  return decoration && decoration->operands[0] == built_in;
+}
+
 static void add_use(BuiltInUse *use, const Global *global) {
   use->listed_models |= global->listed_models;
   if (global->storage == StorageClassInput) {
@@ -181,6 +186,10 @@ static void check_built_in(Validator *v, uint32_t item) {
     check_directions(v, built_in, &use);
     check_capabilities(v, built_in, &use, models);
   }
+  if (global && built_in == BuiltInViewportMaskPerViewNV)
+    val_require_at(v, target, variable_type(v, target)->count <= 32 || models & MODEL_MESH_NV,
+                   "VUID-ViewportMaskPerViewNV-ViewportMaskPerViewNV-04415",
+                   "the ViewportMaskPerViewNV built-in can have 32 elements at most");
   if (global && (built_in == BuiltInTessLevelInner || built_in == BuiltInTessLevelOuter))
     val_require_at(v, target, list_has(v, list_of(v, decoration), DecorationPatch), STANDALONE("TessLevelInner-10880"),
                    "the %s built-in must also be decorated with Patch", built_in_name(built_in));
@@ -276,6 +285,18 @@ static void check_listed(Validator *v, Listing *listing, const Decorated *decora
       check_listed_rule(v, listing, decoration, row);
 }
 
+static void check_relative_viewport(Validator *v, const Stage *stage, const Listing *listing) {
+  if (bits_has(listing->seen[1], place_of(BuiltInViewportIndex)) ||
+      bits_has(listing->seen[1], place_of(BuiltInViewportMaskNV)))
+    return;
+  for (uint32_t i = 0; i < stage->count; i++) {
+    const Global *global = stage->variables[i];
+    val_require_at(v, global->inst, !global->models || !is_decorated(v, global->inst->id, DecorationViewportRelativeNV),
+                   STANDALONE("ViewportRelativeNV-04673"),
+                   "ViewportRelativeNV needs the ViewportIndex or ViewportMaskNV built-in");
+  }
+}
+
 void check_stage_built_ins(Validator *v, const Stage *stage) {
   Listing listing = {stage->entry};
   for (uint32_t i = 0; i < stage->count; i++) {
@@ -288,4 +309,5 @@ void check_stage_built_ins(Validator *v, const Stage *stage) {
       if (decoration) check_listed(v, &listing, decoration);
     }
   }
+  if (val_has(v, CapabilityShaderViewportMaskNV)) check_relative_viewport(v, stage, &listing);
 }

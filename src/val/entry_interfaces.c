@@ -163,8 +163,9 @@ static void check_vulkan_variable(Validator *v, const Stage *stage, const Global
                  "an input or output cannot hold a PhysicalStorageBuffer pointer" HINT
                  "pass the address as an integer");
   if (has_member_with(v, innermost(v, type), DecorationBuiltIn)) {
-    val_require_at(v, inst, type->form != FORM_STRUCT || is_block(v, type), STANDALONE("Location-04919"),
-                   "%s is a struct of built-ins, so it must be decorated with Block", val_name(v, type->id));
+    val_require_at(v, inst, type->form != FORM_STRUCT || is_decorated(v, type->id, DecorationBlock),
+                   STANDALONE("Location-04919"), "%s is a struct of built-ins, so it must be decorated with Block",
+                   val_name(v, type->id));
     val_require_at(v, inst, !is_decorated(v, inst->id, DecorationLocation), STANDALONE("Location-04915"),
                    "a block of built-ins cannot have a Location");
   }
@@ -189,6 +190,7 @@ static void check_entry_interface(Validator *v, uint32_t number) {
   if (!v->vulkan) return;
   check_locations(v, &ends);
   check_stage_built_ins(v, &ends);
+  if (val_has(v, CapabilityTileImageColorReadAccessEXT)) check_tile_images(v, &stage);
   if (val_has(v, CapabilityTransformFeedback) && val_mode(stage.entry, ExecutionModeXfb))
     check_transform_feedback(v, &ends);
 }

@@ -130,8 +130,8 @@ bool only_mentions(const Inst *user);
 
 /* Whether a capability lets a storage class hold numbers of 8 or 16 bits. */
 bool can_store_narrow(const Validator *v, uint32_t storage, uint32_t width);
-/* Whether an instruction is the variable of a descriptor heap, SamplerHeapEXT or ResourceHeapEXT. */
-bool is_heap(const Validator *v, const Inst *variable, uint32_t built_in);
+/* Whether an instruction is a variable that is this built-in. */
+bool is_built_in(const Validator *v, const Inst *variable, uint32_t built_in);
 /* For messages: a use of a variable that an entry point of one of these models reaches, or else the variable. */
 COLD const Inst *use_by_models(const Validator *v, const Global *global, uint32_t models);
 
@@ -186,7 +186,10 @@ typedef struct Stage {
 /* A variable's type, less the outer array that has an element for each vertex or primitive. */
 const Shape *stage_type(const Validator *v, const Stage *stage, const Global *variable);
 void check_locations(Validator *v, const Stage *stage);
+
 void check_stage_built_ins(Validator *v, const Stage *stage);
 void check_transform_feedback(Validator *v, const Stage *stage);
+/* This one takes the whole interface. */
+void check_tile_images(Validator *v, const Stage *stage);
 
 #endif

@@ -70,7 +70,7 @@ static void claim_variable(Validator *v, const Stage *stage, const Global *globa
     add_claim(v, claims, claim, type, list);
     return;
   }
-  val_require_at(v, inst, is_block(v, type),
+  val_require_at(v, inst, is_decorated(v, type->id, DecorationBlock),
                  type->form == FORM_STRUCT ? STANDALONE("Location-04917") : STANDALONE("Location-04916"),
                  "the %s %s needs a Location", output ? "output" : "input", val_name(v, inst->id));
   for (uint32_t i = 0; i < type->count; i++) {
@@ -127,4 +127,22 @@ void check_locations(Validator *v, const Stage *stage) {
     claim_variable(v, stage, stage->variables[i], &claims);
   sort_stable(&v->job->scratch, claims.items, claims.count, sizeof(Claim), claim_before, NULL);
   sweep(v, stage, &claims);
+}
+
+void check_tile_images(Validator *v, const Stage *stage) {
+  Claims claims = {0};
+  for (uint32_t i = 0; i < stage->count; i++) {
+    const Inst *inst = stage->variables[i]->inst;
+    const Decorated *list = val_decorations(v, inst->id);
+    if (inst->words[3] != StorageClassTileImageEXT || !list_has(v, list, DecorationLocation)) continue;
+    uint64_t first = literal_of(v, list, DecorationLocation);
+    vec_push(v->arena, claims, (Claim){inst, first, first + MAX(variable_type(v, inst)->count, 1)});
+  }
+  sort_stable(&v->job->scratch, claims.items, claims.count, sizeof(Claim), claim_before, NULL);
+  for (uint32_t i = 1; i < claims.count; i++) {
+    const Claim *before = &claims.items[i - 1], *claim = &claims.items[i];
+    val_require_at(v, claim->variable, before->end <= claim->first, STANDALONE("TileImageEXT-08723"),
+                   "the tile images %s and %s both take location %llu", val_name(v, before->variable->id),
+                   val_name(v, claim->variable->id), (unsigned long long)claim->first);
+  }
 }

@@ -71,11 +71,6 @@ void check_other_access(Validator *v, const Inst *inst, uint32_t pointer_word, b
 
 /* ---- Descriptor heaps ---- */
 
-bool is_heap(const Validator *v, const Inst *variable, uint32_t built_in) {
-  const Decorated *decoration = is_variable(variable) ? val_decoration(v, variable->id, DecorationBuiltIn) : NULL;
-  return decoration && decoration->operands[0] == built_in;
-}
-
 static void check_descriptor_source(Validator *v, const Inst *load, const Shape *type) {
   uint32_t heap = type->opcode == OpTypeSampler ? BuiltInSamplerHeapEXT : BuiltInResourceHeapEXT;
   const char *vuid = type->opcode == OpTypeSampler                    ? STANDALONE("Result-11336")
@@ -85,7 +80,7 @@ static void check_descriptor_source(Validator *v, const Inst *load, const Shape 
   const Inst *root = pointer_root(v, load->words[3]);
   if (!vuid || !is_variable(root) || root->words[3] == StorageClassFunction || root->words[3] == StorageClassPrivate)
     return;
-  val_require(v, is_heap(v, root, heap) || is_decorated(v, root->id, DecorationBinding), vuid,
+  val_require(v, is_built_in(v, root, heap) || is_decorated(v, root->id, DecorationBinding), vuid,
               "an %s must come from a variable with a binding, or from the %s built-in", opcode_name(type->opcode),
               grammar_name(KindBuiltIn, heap));
 }
@@ -97,7 +92,7 @@ void check_buffer_pointer(Validator *v, const Inst *inst) {
               "the Result Type must be a pointer to the Uniform or StorageBuffer storage class");
   val_require(v,
               val_type_of(v, inst->words[3])->opcode == OpTypeUntypedPointerKHR &&
-                  (root->opcode == OpFunctionParameter || is_heap(v, root, BuiltInResourceHeapEXT)),
+                  (root->opcode == OpFunctionParameter || is_built_in(v, root, BuiltInResourceHeapEXT)),
               NULL, "the Buffer must be an untyped pointer into the ResourceHeapEXT built-in");
   require_layout(v, pointer->element, pointer->storage, inst);
 }

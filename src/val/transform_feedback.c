@@ -30,6 +30,8 @@ static void add_capture(Validator *v, Captures *captures, const Inst *variable, 
     val_require_at(v, offset->inst, alignment < 4 || offset->operands[0] % alignment == 0,
                    alignment == 8 ? STANDALONE("Offset-04687") : STANDALONE("Offset-04691"),
                    "the Offset of this captured output must be a multiple of %u", alignment);
+    val_require_at(v, offset->inst, alignment < 8 || capture.stride->operands[0] % 8 == 0, STANDALONE("Offset-04689"),
+                   "64-bit numbers are captured, so the XfbStride must be a multiple of 8");
     capture.offset = offset->operands[0];
     capture.end = capture.offset + type_info(v, type)->packed_size;
   }

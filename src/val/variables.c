@@ -197,7 +197,7 @@ static void check_untyped(Validator *v, const Inst *inst, const Shape *type, uin
   if (!v->vulkan) return;
   val_require(v, storage == StorageClassUniformConstant, STANDALONE("OpUntypedVariableKHR-11167"),
               "an untyped variable in the %s storage class needs a Data Type", storage_name(storage));
-  val_require(v, is_heap(v, inst, BuiltInSamplerHeapEXT) || is_heap(v, inst, BuiltInResourceHeapEXT),
+  val_require(v, is_built_in(v, inst, BuiltInSamplerHeapEXT) || is_built_in(v, inst, BuiltInResourceHeapEXT),
               STANDALONE("OpUntypedVariableKHR-11347"),
               "an untyped variable needs a Data Type, unless it is a descriptor heap");
 }
