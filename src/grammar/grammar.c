@@ -3,6 +3,8 @@
 const GrammarEntry *grammar_search(uint32_t table, uint32_t value) {
   const GrammarEntry *entries = &grammar_entries[grammar_tables[table].first];
   uint32_t low = 0, high = grammar_tables[table].count;
+  /* A small value is mostly one gap before its own place. */
+  if (value - 1 < high && entries[value - 1].value == value) return &entries[value - 1];
   while (low < high) {
     uint32_t middle = (low + high) / 2;
     if (entries[middle].value == value) return &entries[middle];

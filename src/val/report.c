@@ -68,6 +68,12 @@ static bool is_consequence(Validator *v, const Inst *inst) {
   return false;
 }
 
+static bool is_computation(const Validator *v, const Inst *inst) {
+  uint32_t opcode_class = grammar_opcode(inst->opcode)->opcode_class;
+  return val_block_of(v, inst) && !(val_result_type(v, inst)->holds & HOLDS_POINTER) && opcode_class != CLASS_MEMORY &&
+         opcode_class != CLASS_FUNCTION && opcode_class != CLASS_CONTROL_FLOW;
+}
+
 PRINTF_LIKE(5, 0)
 static void add_message(Validator *v, SprySeverity severity, const Inst *inst, const char *vuid, const char *format,
                         va_list arguments) {
@@ -85,6 +91,7 @@ PRINTF_LIKE(4, 0)
 static void add_error(Validator *v, const Inst *inst, const char *vuid, const char *format, va_list arguments) {
   if (inst == v->view) inst = v->viewed;
   if (inst && inst < v->index.insts) inst = NULL;
+  v->has_structural_errors |= !inst || !is_computation(v, inst);
   if (inst && is_consequence(v, inst)) return;
   v->error_count++;
   add_message(v, SPRY_SEVERITY_ERROR, inst, v->vulkan ? vuid : NULL, format, arguments);

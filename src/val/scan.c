@@ -42,6 +42,8 @@ static const char section_names[][40] = {
 /* Where the scan stands. A block opens with its variables, if it is the first, or else with its phis. */
 typedef enum Place { AT_MODULE, AT_GRAPH, AT_PARAMETERS, AT_BLOCK_END, AT_VARIABLES, AT_PHIS, AT_BODY } Place;
 
+enum { COMMON_OPCODES = 256 };
+
 typedef struct Scan {
   const Inst *end;
   const Inst *first_annotation, *memory_model, *handle_width, *graph;
@@ -50,12 +52,14 @@ typedef struct Scan {
   uint32_t local_variables;
   bool has_graph_entry;
   bool lost; /* after an error of layout, the rest cannot be placed */
+  uint64_t routine_decorations;
+  bool routine_opcodes[COMMON_OPCODES];
 } Scan;
 
 #define require_layout(v, scan, condition, ...) \
   (UNLIKELY(!(condition)) ? ((scan)->lost = true, val_fail(v, (v)->inst, NULL, __VA_ARGS__)) : (void)0)
 
-static Section section_of(const Inst *inst, const GrammarEntry *entry) {
+static inline Section section_of(const Inst *inst, const GrammarEntry *entry) {
   switch (inst->opcode) {
     case OpCapability:
     case OpConditionalCapabilityINTEL: return SECTION_CAPABILITIES;
@@ -489,27 +493,95 @@ static const uint32_t ordinary_classes = 1u << CLASS_ARITHMETIC | 1u << CLASS_AT
                                          1u << CLASS_DERIVATIVE | 1u << CLASS_IMAGE | 1u << CLASS_MEMORY |
                                          1u << CLASS_NON_UNIFORM | 1u << CLASS_RELATIONAL_AND_LOGICAL;
 
+static void scan_instruction(Validator *v, Scan *scan, const Inst *inst) {
+  const GrammarEntry *entry = grammar_opcode(inst->opcode);
+  Facts *facts = val_facts_of(v, inst);
+  if (entry->capability_count || entry->first_version > v->version || entry->last_version < v->version)
+    val_check_opcode_enabled(v, inst, entry);
+  if (scan->place == AT_MODULE) {
+    scan_in_module(v, scan, inst, entry, facts);
+  } else if (scan->place == AT_GRAPH) {
+    scan_in_graph(v, scan, inst, entry, facts);
+  } else {
+    *facts = (Facts){facts->type, facts->decorations, .role = ROLE_LOCAL, .slot = v->block};
+    scan_in_function(v, scan, inst, entry, facts);
+    if (ordinary_classes >> entry->opcode_class & 1 && inst->opcode < COMMON_OPCODES && inst->opcode != OpVariable)
+      scan->routine_opcodes[inst->opcode] = true;
+  }
+}
+
+/* ---- Runs of routine instructions ----
+ * Most of a module is names, decorations and operations of kinds that the scan has already seen pass. These loops do
+ * what is left to do for those, and return the first instruction that needs more. */
+
+static const Inst *skim_names(const Validator *v, const Inst *inst, const Inst *end) {
+  for (; inst != end && (inst->opcode == OpName || inst->opcode == OpMemberName); inst++) {
+    const Inst *target = val_def(v, inst->words[1]);
+    if (inst->opcode == OpName ? !target->id
+                               : target->opcode != OpTypeStruct || inst->words[2] >= target->word_count - 2u)
+      break;
+  }
+  return inst;
+}
+
+static const Inst *skim_decorations(const Validator *v, Scan *scan, const Inst *inst) {
+  for (; inst != scan->end && (inst->opcode == OpDecorate || inst->opcode == OpMemberDecorate); inst++) {
+    uint32_t kind = inst->words[inst->opcode == OpDecorate ? 2 : 3];
+    /* The others may have ids or enumerants as operands. */
+    bool is_simple = kind <= DecorationXfbStride && kind != DecorationBuiltIn && kind != DecorationUniformId;
+    if (!is_simple || bits_add(&scan->routine_decorations, kind) || val_facts(v, inst->words[1]) < v->facts) break;
+  }
+  return inst;
+}
+
+static const Inst *skim_operations(Validator *v, const Scan *scan, const Inst *inst) {
+  const Facts *by_place = v->facts - 1;
+  const uint32_t *places = v->index.dense_defs, block = v->block;
+  Facts *facts = val_facts_of(v, inst);
+  for (; inst != scan->end && inst->opcode < COMMON_OPCODES && scan->routine_opcodes[inst->opcode]; inst++, facts++) {
+    const Shape *type = facts->type;
+    if (inst->type) {
+      const Facts *declaration = &by_place[places[inst->type]];
+      if (declaration->role != ROLE_TYPE || declaration > facts) break;
+      type = v->types.items[declaration->slot];
+      if (type->opcode == OpTypeFunction) break;
+    }
+    const uint8_t *kinds = index_kinds(&v->index, inst);
+    const uint32_t *words = inst->words;
+    for (uint32_t word = inst->type ? 3 : 1, count = inst->word_count; word < count; word++) {
+      if (kinds[word] != KindIdRef) {
+        if (kinds[word] == KindLiteralInteger) continue;
+        return inst;
+      }
+      const Facts *used = &by_place[places[words[word]]];
+      if (!used->is_value) return inst;
+      if (used->role == ROLE_GLOBAL) {
+        note_global_use(v, inst, used->slot);
+      } else if (used->slot != block && used->role == ROLE_LOCAL) {
+        if (used->slot < v->function->first_block) return inst;
+        note_crossing(v, inst, used);
+      }
+    }
+    *facts = (Facts){type, facts->decorations, ROLE_LOCAL, inst->type != 0, block};
+  }
+  return inst;
+}
+
 /* Goes on from the instruction in hand. */
 static void scan_instructions(Validator *v, const void *subject) {
   Scan *scan = (Scan *)subject;
-  Facts *facts = val_facts_of(v, v->inst);
-  for (const Inst *inst = v->inst; inst != scan->end; v->inst = ++inst, facts++) {
-    const GrammarEntry *entry = &grammar_entries[grammar_opcode_entries[inst->opcode]];
-    if (entry->capability_count || entry->first_version > v->version || entry->last_version < v->version)
-      val_check_opcode_enabled(v, inst, entry);
-    if (scan->place == AT_MODULE) {
-      scan_in_module(v, scan, inst, entry, facts);
-    } else if (scan->place == AT_GRAPH) {
-      scan_in_graph(v, scan, inst, entry, facts);
-    } else {
-      *facts = (Facts){facts->type, facts->decorations, .role = ROLE_LOCAL, .slot = v->block};
-      if (scan->place == AT_BODY && ordinary_classes >> entry->opcode_class & 1 && inst->opcode != OpVariable &&
-          inst->opcode != OpUntypedVariableKHR) {
-        scan_operands(v, inst, entry, facts);
-      } else {
-        scan_in_function(v, scan, inst, entry, facts);
-      }
+  bool has_dense_ids = v->index.dense_count == v->index.bound;
+  for (const Inst *inst = v->inst;; inst++) {
+    if (scan->place == AT_BODY) {
+      if (has_dense_ids) inst = skim_operations(v, scan, inst);
+    } else if (scan->section == SECTION_NAMES) {
+      inst = skim_names(v, inst, scan->end);
+    } else if (scan->section == SECTION_ANNOTATIONS) {
+      inst = skim_decorations(v, scan, inst);
     }
+    if (inst == scan->end) return;
+    v->inst = inst;
+    scan_instruction(v, scan, inst);
   }
 }
 
@@ -546,6 +618,12 @@ static void attach_modes(Validator *v) {
 void val_scan(Validator *v) {
   Scan scan = {.end = v->index.insts + v->index.inst_count};
   val_declare_features(v);
+  /* Room for a typical shader, so that these seldom move. */
+  vec_reserve(v->arena, v->types, 64);
+  vec_reserve(v->arena, v->globals, 16);
+  vec_reserve(v->arena, v->global_uses, 16);
+  vec_reserve(v->arena, v->blocks, 16);
+  map_reserve(v->arena, &v->unique, 24);
   vec_push(v->arena, v->blocks, (Block){0});
   for (v->inst = v->index.insts; !val_attempt(v, scan_instructions, &scan); v->inst++) {
     v->unsound = true;

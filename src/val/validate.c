@@ -20,20 +20,34 @@ static void check_spec_constant_operation(Validator *v, const Inst *inst) {
   if (status != SPRY_OK) job_abandon(v->job, status);
 }
 
-/* Returns whether the other families have rules for the instruction too. */
-static inline bool check_structure(Validator *v, const Inst *inst) {
+enum { NO_FAMILY = 0, OPERATIONS = 1, INTERFACE = 2, BOTH_FAMILIES = OPERATIONS | INTERFACE };
+
+/* Returns which other families have rules for the instruction; for the commonest opcodes it spares them the call. */
+static inline uint32_t check_structure(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
     case OpName:
     case OpMemberName:
     case OpString:
     case OpLine:
-    case OpNoLine: return false;
+    case OpNoLine:
+    case OpCapability:
+    case OpSource:
+    case OpTypeInt:
+    case OpTypeFloat:
+    case OpTypeVector:
+    case OpTypePointer:
+    case OpTypeFunction:
+    case OpConstant:
+    case OpBranch: return NO_FAMILY;
+    case OpDecorate:
+    case OpMemberDecorate:
+      return inst[-1].opcode == OpDecorate || inst[-1].opcode == OpMemberDecorate ? NO_FAMILY : INTERFACE;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
       if (inst->set == SET_GRAPH_DEBUG) val_check_graph_debug_info(v, inst);
-      if (!set_is_debug_info(inst->set)) return true;
+      if (!set_is_debug_info(inst->set)) return BOTH_FAMILIES;
       val_check_debug_info(v, inst);
-      return false;
+      return NO_FAMILY;
     case OpExecutionMode:
     case OpExecutionModeId: val_check_mode(v, inst); break;
     case OpSpecConstantOp: check_spec_constant_operation(v, inst); break;
@@ -43,44 +57,46 @@ static inline bool check_structure(Validator *v, const Inst *inst) {
       v->block = v->function->first_block;
       val_check_function(v, inst);
       break;
-    case OpLabel: v->block++; break;
+    case OpLabel: v->block++; return NO_FAMILY;
     case OpFunctionEnd: {
       const Function *function = v->function;
       v->function = NULL;
       v->block = 0;
       val_check_control_flow(v, function);
-      break;
+      return NO_FAMILY;
     }
     case OpFunctionCall: val_check_call(v, inst); break;
     case OpPhi:
-    case OpLoopMerge:
-    case OpSelectionMerge:
-    case OpBranchConditional:
-    case OpSwitch:
-    case OpKill:
-    case OpReturn:
     case OpReturnValue:
     case OpLifetimeStart:
     case OpLifetimeStop:
-    case OpTerminateInvocation:
+    case OpSwitch:
     case OpAbortKHR: val_check_control_instruction(v, inst); break;
+    case OpLoopMerge:
+    case OpSelectionMerge:
+    case OpBranchConditional:
+    case OpKill:
+    case OpReturn:
+    case OpTerminateInvocation: val_check_control_instruction(v, inst); return NO_FAMILY;
     case OpGraphConstantARM:
     case OpGraphEntryPointARM:
     case OpGraphARM:
     case OpGraphInputARM:
     case OpGraphSetOutputARM:
     case OpGraphEndARM: val_check_graph_instruction(v, inst); break;
-    default: break;
+    default:
+      /* Arithmetic, comparisons and derivatives have nothing to do with memory. */
+      if (inst->opcode > OpBitcast && inst->opcode <= OpFwidthCoarse && inst->opcode != OpSelect) return OPERATIONS;
   }
-  return true;
+  return BOTH_FAMILIES;
 }
 
 /* Goes on from the instruction in hand. */
 static void check_instructions(Validator *v, const void *end) {
   for (const Inst *inst = v->inst; inst != end; v->inst = ++inst) {
-    if (!check_structure(v, inst)) continue;
-    val_operations_instruction(v, inst);
-    val_interface_instruction(v, inst);
+    uint32_t families = check_structure(v, inst);
+    if (families & OPERATIONS) val_operations_instruction(v, inst);
+    if (families & INTERFACE) val_interface_instruction(v, inst);
   }
 }
 
@@ -106,12 +122,12 @@ static void run_phases(Job *job, void *argument) {
   val_attempt(v, val_check_recursion, NULL);
   v->inst = v->index.insts;
   while (!val_attempt(v, check_instructions, v->index.insts + v->index.inst_count)) v->inst++;
-  if (v->error_count) return;
+  if (v->has_structural_errors) return;
   v->inst = NULL;
   v->function = NULL;
   v->block = 0;
   val_attempt(v, check_interface, NULL);
-  val_attempt(v, check_operations, NULL);
+  if (!v->error_count) val_attempt(v, check_operations, NULL);
 }
 
 /* People validate without a target, see success, and blame the next tool when a driver refuses the shader. */

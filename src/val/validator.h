@@ -7,9 +7,11 @@
  *       - in a function, the operands of an ordinary instruction are values: never types, labels or functions;
  *       - types are well formed and form no cycle, except through pointers (an image's own operands are not checked);
  *       - functions are made of blocks that end in a terminator; entry points and calls name functions.
- *  2. Each instruction, in order, goes to each family's val_*_instruction. The call graph is known by then. Do not
- *     assume that another instruction has passed its own rules.
- *  3. If there is no error so far, each family's val_*_module runs. */
+ *  2. Each instruction, in order, goes to each family's val_*_instruction, except for some common opcodes that
+ *     validate.c knows a family to have no rules for. The call graph is known by then. Do not assume that another
+ *     instruction has passed its own rules.
+ *  3. Each family's val_*_module runs: the interface's if the only errors so far are in instructions that compute
+ *     something other than a pointer, and the operations' if there are none. */
 #ifndef SPRY_VAL_VALIDATOR_H
 #define SPRY_VAL_VALIDATOR_H
 
@@ -271,7 +273,7 @@ struct Validator {
   /* Private to the helpers. */
   const Inst *view, *viewed; /* errors in `view`, which is not in the index, are placed at `viewed` */
   uint32_t error_count, visit;
-  bool unsound, types_may_repeat;
+  bool unsound, has_structural_errors, types_may_repeat;
   struct Reporter *reporter;
   struct DebugState *debug;
   struct GraphState *graphs;
