@@ -4,6 +4,10 @@ set(peer_commands
     dis
     val
     opt
+    cfg
+    lint
+    objdump
+    diff
 )
 
 find_package(Threads REQUIRED)

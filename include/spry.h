@@ -148,7 +148,12 @@ typedef enum SpryOption {
   SPRY_OPTION_VERIFY,
 
   /* Interpreter */
-  SPRY_OPTION_SEED /* any number; it picks the inputs */
+  SPRY_OPTION_SEED, /* any number; it picks the inputs */
+
+  /* Diff, which also takes the disassembler's COLOR, NO_INDENT and NO_HEADER */
+  SPRY_OPTION_DIFF_ID_MAP,
+  SPRY_OPTION_DIFF_IGNORE_SET_BINDING,
+  SPRY_OPTION_DIFF_IGNORE_LOCATION
 } SpryOption;
 
 typedef struct SpryOptions SpryOptions;
@@ -206,6 +211,39 @@ SPRY_API SpryStatus spry_optimize(const SpryContext *context, const SpryOptions 
  * be run gets a warning with the reason; if none can, the call is refused. */
 SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                              size_t word_count, SpryResult **result);
+
+/* ---- Inspecting: these decode a module, but do not validate it ---- */
+
+/* Gives the control-flow graphs as text, in Graphviz's DOT. */
+SPRY_API SpryStatus spry_cfg(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                             size_t word_count, SpryResult **result);
+/* Gives a warning for each derivative in divergent control flow, followed by notes on its cause. */
+SPRY_API SpryStatus spry_lint(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                              size_t word_count, SpryResult **result);
+/* Gives both modules as one text, in the source's ids, with - or + on each line that only one of them has. */
+SPRY_API SpryStatus spry_diff(const SpryContext *context, const SpryOptions *options, const uint32_t *source,
+                              size_t source_count, const uint32_t *destination, size_t destination_count,
+                              SpryResult **result);
+
+typedef enum SpryEmbeddedKind {
+  SPRY_EMBEDDED_SOURCE,      /* a file's path as the module has it, and its text, which may be empty */
+  SPRY_EMBEDDED_ENTRY_POINT, /* its name, and its execution model as the text */
+  SPRY_EMBEDDED_COMMAND      /* no name, and options or a step that a compiler recorded */
+} SpryEmbeddedKind;
+
+/* Lasts until the visitor returns. Later releases may append fields, and add kinds. */
+typedef struct SpryEmbedded {
+  SpryEmbeddedKind kind;
+  const char *name, *text;
+  const char *file_name; /* for a source: unique in the module, and with no folder in it, so safe to write to */
+} SpryEmbedded;
+
+/* Returns 0 to go on, or anything else to end the walk. */
+typedef int SpryEmbeddedVisitor(void *user, const SpryEmbedded *item);
+
+/* Visits what the compiler left in the module, in order. */
+SPRY_API SpryStatus spry_extract(const SpryContext *context, const uint32_t *words, size_t word_count,
+                                 SpryEmbeddedVisitor *visit, void *user, SpryResult **result);
 
 /* ---- Reading instructions ---- */
 

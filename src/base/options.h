@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "spry.h"
 
-enum { OPTION_COUNT = SPRY_OPTION_SEED + 1 };
+enum { OPTION_COUNT = SPRY_OPTION_DIFF_IGNORE_LOCATION + 1 };
 
 typedef struct PassFlag {
   struct PassFlag *next;

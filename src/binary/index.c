@@ -86,6 +86,13 @@ static void read_enumerant(Reader *reader, uint32_t kind, uint32_t value) {
   if (entry && entry->operand_count) read_operands(reader, entry, 0);
 }
 
+/* An unknown bit is found first, since its operands may lie among those of the others. */
+static void read_mask(Reader *reader, uint32_t kind, uint32_t mask) {
+  for (uint32_t bits = mask & (mask - 1); bits; bits &= bits - 1)
+    if (!grammar_find(kind, bits & -bits)) read_enumerant(reader, kind, bits & -bits);
+  for (; mask; mask &= mask - 1) read_enumerant(reader, kind, mask & -mask);
+}
+
 static void read_extended_instruction(Reader *reader) {
   Inst *inst = reader->inst;
   uint32_t number = take_word(reader, KindLiteralExtInstInteger), set_id = inst->words[reader->at - 2];
@@ -113,7 +120,7 @@ static void read_operand(Reader *reader, uint32_t kind) {
   if (kind_is_id(kind)) {
     check_id(reader, take_word(reader, kind));
   } else if (kind_is_mask(kind)) {
-    for (uint32_t bits = take_word(reader, kind); bits; bits &= bits - 1) read_enumerant(reader, kind, bits & -bits);
+    read_mask(reader, kind, take_word(reader, kind));
   } else if (kind_is_enum(kind)) {
     read_enumerant(reader, kind, take_word(reader, kind));
   } else {

@@ -5,7 +5,7 @@
 #include "text/block_order.h"
 #include "text/instruction.h"
 
-enum { OPCODE_COLUMN = 15, FIRST_COMMENT_COLUMN = 50, WIDEST_KEPT_COMMENT_COLUMN = 256, TYPICAL_BYTES_PER_WORD = 14 };
+enum { FIRST_COMMENT_COLUMN = 50, WIDEST_KEPT_COMMENT_COLUMN = 256, TYPICAL_BYTES_PER_WORD = 14 };
 
 typedef enum Section { SECTION_NONE, SECTION_DEBUG, SECTION_ANNOTATIONS, SECTION_TYPES } Section;
 
@@ -52,7 +52,7 @@ void disassemble_instruction(Text *text, const Index *index, const Names *names,
   }
 }
 
-static void print_header(Text *text, const Index *index) {
+void disassemble_header(Text *text, const Index *index) {
   text_add(text, "; SPIR-V\n; Version: 1.");
   text_add_unsigned(text, index->version >> 8 & 0xFF);
   text_add(text, "\n; Generator: ");
@@ -210,7 +210,7 @@ void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style
   if (style & STYLE_COMMENTS)
     listing.decorations = arena_zeroed_array(&job->scratch, DecorationLinks, index->inst_count + 1);
   vec_reserve(text->arena, *text, (uint64_t)index->word_count * TYPICAL_BYTES_PER_WORD + 16 * NAME_ROOM);
-  if (!(style & STYLE_NO_HEADER)) print_header(text, index);
+  if (!(style & STYLE_NO_HEADER)) disassemble_header(text, index);
   for (const Inst *inst = index->insts, *end = inst + index->inst_count; inst != end;) {
     if (inst->opcode == OpLabel && style & (STYLE_NESTED_INDENT | STYLE_REORDER_BLOCKS)) {
       inst = print_blocks(&listing, inst);

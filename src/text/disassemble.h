@@ -22,6 +22,9 @@ uint32_t disassemble_style(const Job *job);
 /* Appends one instruction, with no indent and no newline. With NULL names, ids go by their numbers. */
 void disassemble_instruction(Text *text, const Index *index, const Names *names, const Inst *inst);
 
+/* Appends the comment lines that describe the header. */
+void disassemble_header(Text *text, const Index *index);
+
 /* Appends the whole module. It borrows job->scratch, so the text must be in another arena. */
 void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style);
 

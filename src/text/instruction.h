@@ -11,6 +11,8 @@
 #define COLOR_YELLOW "\x1b[33m"
 #define COLOR_BLUE "\x1b[34m"
 
+enum { OPCODE_COLUMN = 15 };
+
 typedef struct Printer {
   Text *text;
   const Index *index;

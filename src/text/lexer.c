@@ -44,7 +44,12 @@ const char *lexer_describe(const Lexer *lexer, Token token) {
 
 static const char *skip_comment(const Lexer *lexer, const char *at) {
   const char *newline = memchr(at, '\n', (size_t)(lexer->end - at));
-  return newline ? newline : lexer->end;
+  if (newline) return newline;
+  /* Such a comment would swallow the rest of the text. */
+  const char *carriage_return = strchr(at, '\r');
+  if (carriage_return && carriage_return[1])
+    lexer_fail(lexer, carriage_return, "lines end in CR alone; save the text with LF or CRLF");
+  return lexer->end;
 }
 
 static const char *skip_blanks(const Lexer *lexer, const char *at) {
