@@ -16,7 +16,7 @@ static void check_extended(Validator *v, const Inst *inst) {
 }
 
 /* The grammar's classes say little about the opcodes of extensions, so the families are asked in turn. */
-static bool check_scattered(Validator *v, const Inst *inst) {
+COLD static bool check_scattered(Validator *v, const Inst *inst) {
   return val_check_miscellaneous(v, inst) || val_check_arithmetic_extension(v, inst) ||
          val_check_cooperative_matrix(v, inst) || val_check_cooperative_vector(v, inst) || val_check_tensor(v, inst) ||
          val_check_group(v, inst) || val_check_ray(v, inst) || val_check_conversion_extension(v, inst) ||
@@ -70,7 +70,7 @@ static void check_view(Validator *v, const void *view) {
 }
 
 /* Skipping one word puts the operands of an OpSpecConstantOp where those of its operation would be. */
-static void check_spec_operation(Validator *v, const Inst *inst) {
+COLD static void check_spec_operation(Validator *v, const Inst *inst) {
   Inst view = {inst->words + 1, inst->type, inst->id, (uint16_t)inst->words[3], (uint16_t)(inst->word_count - 1)};
   v->view = &view;
   v->viewed = inst;
@@ -79,20 +79,19 @@ static void check_spec_operation(Validator *v, const Inst *inst) {
   v->inst = inst;
 }
 
-void val_operations_instruction(Validator *v, const Inst *inst) {
-  if (UNLIKELY(restricted_types(v))) val_check_restricted_types(v, inst);
+COLD static void note_extension(Validator *v, const Inst *inst) {
+  if (strcmp(inst_string(inst, 1), "SPV_EXT_relaxed_printf_string_address_space") == 0)
+    operation_state(v)->relaxed_printf = true;
+}
+
+static void check_by_opcode(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
-    case OpLoad:
-    case OpAccessChain:
     case OpUntypedAccessChainKHR: break;
     case OpExtInst: check_extended(v, inst); break;
     case OpExtInstImport:
       if (inst->set == SET_CLSPV) val_check_clspv_import(v, inst);
       break;
-    case OpExtension:
-      if (strcmp(inst_string(inst, 1), "SPV_EXT_relaxed_printf_string_address_space") == 0)
-        operation_state(v)->relaxed_printf = true;
-      break;
+    case OpExtension: note_extension(v, inst); break;
     case OpTypeImage: val_check_image_type(v, inst); break;
     case OpTypeSampledImage: val_check_sampled_image_type(v, inst); break;
     case OpImageTexelPointer:
@@ -113,6 +112,22 @@ void val_operations_instruction(Validator *v, const Inst *inst) {
     case OpFunctionCall: val_refuse_sampled_images(v, inst, 4, inst->word_count); break;
     default: check_by_class(v, inst);
   }
+}
+
+/* A shortcut for the commonest opcodes that have no rule here. */
+static const bool has_no_rules[256] = {
+    [OpCapability] = true,        [OpTypeInt] = true,      [OpTypeFloat] = true,
+    [OpTypeVector] = true,        [OpTypeArray] = true,    [OpTypeStruct] = true,
+    [OpTypePointer] = true,       [OpTypeFunction] = true, [OpConstant] = true,
+    [OpConstantComposite] = true, [OpVariable] = true,     [OpLoad] = true,
+    [OpAccessChain] = true,       [OpDecorate] = true,     [OpMemberDecorate] = true,
+    [OpSelectionMerge] = true,    [OpLabel] = true,        [OpBranch] = true,
+    [OpBranchConditional] = true,
+};
+
+void val_operations_instruction(Validator *v, const Inst *inst) {
+  if (UNLIKELY(restricted_types(v))) val_check_restricted_types(v, inst);
+  if (inst->opcode >= COUNT_OF(has_no_rules) || !has_no_rules[inst->opcode]) check_by_opcode(v, inst);
 }
 
 void val_operations_module(Validator *v) {
