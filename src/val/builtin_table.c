@@ -196,7 +196,6 @@ static const StageRule stage_rules[] = {
     {BuiltInTessLevelInner, CONTROL, NEED_STORAGE, OUT, 4395},
     {BuiltInTessLevelInner, EVALUATION, NEED_STORAGE, IN, 4396},
     {BuiltInPrimitiveId, TESSELLATION | FRAGMENT | INSTANCE, NEED_STORAGE, IN, 4334},
-    {BuiltInPrimitiveId, GEOMETRY, NEED_STORAGE, IN | OUT, 4335},
     {BuiltInPrimitiveId, MESH, NEED_STORAGE, OUT, 4336},
     {BuiltInPrimitiveId, MESH_EXT, NEED_DECORATION, DecorationPerPrimitiveEXT, 7040},
     {BuiltInPrimitiveId, MESH_EXT, NEED_TYPE, 0, 10595},

@@ -38,7 +38,7 @@ typedef struct InterfaceState {
   Map same_layouts;                        /* pairs of struct ids that a relaxed store has found alike */
   const Inst *mesh_output_read;            /* the first load from an output that a MeshEXT shader reaches */
   uint32_t bindless_handle_size;           /* in bytes, from OpSamplerImageAddressingModeNV */
-  bool annotations_checked, has_layouts, noted_handle_store;
+  bool annotations_checked, has_layouts;
   bool logical;          /* pointers are logical, but for those to PhysicalStorageBuffer */
   bool strictly_logical; /* and no option relaxes their rules */
 } InterfaceState;

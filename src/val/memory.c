@@ -2,8 +2,6 @@
 #include "val/interface.h"
 #include "val/operations/scopes.h"
 
-#define NEEDS_LEGALIZING "the module needs legalizing: 'spry legalize' or 'spirv-opt --legalize-hlsl' rewrites this"
-
 /* ---- Memory operands ---- */
 
 enum { READS = 1, WRITES = 2 };
@@ -165,26 +163,13 @@ static const char *handle_name(const Shape *handle) {
   }
 }
 
-/* People validate with no environment, see success, and are surprised later. The optimizer's runs stay quiet. */
-COLD static void note_handle_store(Validator *v, const Shape *handle) {
-  if (v->interface->noted_handle_store || val_option(v, SPRY_OPTION_TARGET) != SPRY_TARGET_ANY ||
-      !val_has(v, CapabilityShader) || v->job->options->first_pass)
-    return;
-  v->interface->noted_handle_store = true;
-  SpryMessage *note =
-      job_report(v->job, SPRY_SEVERITY_NOTE, "%s is stored to, which plain SPIR-V allows and Vulkan does not (%s)",
-                 handle_name(handle), STANDALONE("OpTypeImage-06924"));
-  note->hint = "name the environment with --target-env; for Vulkan, " NEEDS_LEGALIZING;
-  note->line = index_number(&v->index, v->inst) + 1;
-  note->offset = index_offset(&v->index, v->inst);
-}
-
 static void check_handle_store(Validator *v, const Shape *type) {
   const Shape *handle = innermost(v, type);
-  if (handle->form == FORM_STRUCT || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION)) return;
-  val_require(v, !v->vulkan, STANDALONE("OpTypeImage-06924"), "%s cannot be stored to" HINT NEEDS_LEGALIZING,
+  val_require(v, !v->vulkan || handle->form == FORM_STRUCT || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
+              STANDALONE("OpTypeImage-06924"),
+              "%s cannot be stored to" HINT
+              "the module needs legalizing: 'spry legalize' or 'spirv-opt --legalize-hlsl' rewrites this",
               handle_name(handle));
-  note_handle_store(v, handle);
 }
 
 typedef struct TypePair {

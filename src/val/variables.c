@@ -118,8 +118,6 @@ static void check_tile_attachment(Validator *v, const Inst *inst, const Shape *i
               "a tile attachment must be 2D");
   val_require(v, is_decorated(v, inst->id, DecorationDescriptorSet) && is_decorated(v, inst->id, DecorationBinding),
               STANDALONE("TileAttachmentQCOM-10695"), "a tile attachment needs a DescriptorSet and a Binding");
-  val_require(v, !is_decorated(v, inst->id, DecorationComponent), STANDALONE("TileAttachmentQCOM-10696"),
-              "a tile attachment cannot have a Component");
   Uses loads = val_uses(v, inst->id);
   for (uint32_t i = 0; i < loads.count; i++) {
     const Inst *load = &v->index.insts[loads.items[i].user];
