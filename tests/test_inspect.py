@@ -22,6 +22,10 @@ OpDecorate %flat Location 1
 %yes = OpConstantTrue %bool  %no = OpConstantFalse %bool
 %varying = OpVariable %in Input  %flat = OpVariable %in Input
 %helper = OpFunction %void None %action  %h = OpLabel  %in_helper = OpDPdy %float %zero  OpReturn  OpFunctionEnd
+%discard = OpFunction %void None %action  %k = OpLabel  OpKill  OpFunctionEnd
+%clip = OpFunction %void None %action  %c = OpLabel  %alpha = OpLoad %float %varying
+%clear = OpFOrdLessThan %bool %alpha %zero  OpSelectionMerge %kept None  OpBranchConditional %clear %cut %kept
+%cut = OpLabel  %gone = OpFunctionCall %void %discard  OpBranch %kept  %kept = OpLabel  OpReturn  OpFunctionEnd
 %main = OpFunction %void None %action  %entry = OpLabel  %flag = OpVariable %local Function
 %x = OpLoad %float %varying  %differs = OpFOrdLessThan %bool %x %zero
 %y = OpLoad %float %flat  %same = OpFOrdLessThan %bool %y %zero
@@ -79,6 +83,8 @@ class Lint(unittest.TestCase):
             "branch": when("differs", DERIVATIVE),
             "nested": when("differs", when("same", DERIVATIVE, "b")),
             "after a kill": when("differs", "", leave="OpKill") + DERIVATIVE,
+            "after a call of a kill": when("differs", "%r = OpFunctionCall %void %discard") + DERIVATIVE,
+            "after a call that may kill": "%r = OpFunctionCall %void %clip\n" + DERIVATIVE,
             "before a break": loop(DERIVATIVE + when("differs", "", leave="OpBranch %done")),
             "phi": when("differs", "") + "%p = OpPhi %bool %yes %a %no %entry\n" + when("p", DERIVATIVE, "b"),
             "variable": when("differs", "OpStore %flag %yes")
@@ -95,6 +101,8 @@ class Lint(unittest.TestCase):
             "after the merge": when("differs", "") + DERIVATIVE,
             "after the loop": loop(when("differs", "", leave="OpBranch %done")) + DERIVATIVE,
             "after a continue": loop(DERIVATIVE + when("differs", "", leave="OpBranch %again")),
+            "before a call that may kill": DERIVATIVE + "%r = OpFunctionCall %void %clip",
+            "after a uniform kill": when("same", "%r = OpFunctionCall %void %discard") + DERIVATIVE,
             "unreachable": when("differs", "", leave="OpUnreachable") + DERIVATIVE,
             "variable": "OpStore %flag %same  %v = OpLoad %bool %flag\n" + when("v", DERIVATIVE),
             "call": when("same", "%r = OpFunctionCall %void %helper"),

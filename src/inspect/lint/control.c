@@ -37,6 +37,7 @@ static void find_post_dominators(Control *control) {
   for (uint32_t place = 1; place <= index->inst_count; place++) {
     const Inst *inst = inst_at(index, place);
     uint32_t from = control->node_of[control->spots[place].label], at = next_branch_target(index, inst, 0);
+    if (from && control->spots[place].may_kill) vec_push(control->arena, links, (Link){{from, EXIT_NODE}});
     /* No invocation leaves by OpUnreachable, so it must not keep the others from meeting again. */
     if (!from || !opcode_is_terminator(inst->opcode) || inst->opcode == OpUnreachable) continue;
     if (!at) vec_push(control->arena, links, (Link){{from, EXIT_NODE}});

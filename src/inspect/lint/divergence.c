@@ -83,6 +83,34 @@ static void survey(Graph *graph) {
   }
 }
 
+static bool is_kill(uint32_t opcode) { return opcode == OpKill || opcode == OpTerminateInvocation; }
+
+/* Spreads may_kill from each kill to its function, and from each function to its calls. */
+static void find_kills(Graph *graph) {
+  uint32_t count = graph->index->inst_count + 1, *owners = arena_array(graph->arena, uint32_t, count);
+  uint32_t *next_calls = arena_zeroed_array(graph->arena, uint32_t, count); /* a list from each function */
+  Words functions = {0};
+  for (uint32_t place = 1, function = 0; place < count; place++) {
+    const Inst *inst = inst_at(graph->index, place);
+    if (inst->opcode == OpFunction) function = place;
+    owners[place] = function;
+    if (is_kill(inst->opcode)) vec_push(graph->arena, functions, function);
+    uint32_t callee = inst->opcode == OpFunctionCall ? place_of_id(graph, inst->words[3]) : 0;
+    if (inst_at(graph->index, callee)->opcode != OpFunction) continue;
+    next_calls[place] = next_calls[callee];
+    next_calls[callee] = place;
+  }
+  while (functions.count) {
+    uint32_t function = vec_pop(functions);
+    if (graph->spots[function].may_kill) continue;
+    graph->spots[function].may_kill = true;
+    for (uint32_t call = next_calls[function]; call; call = next_calls[call]) {
+      graph->spots[call].may_kill = true;
+      vec_push(graph->arena, functions, owners[call]);
+    }
+  }
+}
+
 /* Whether the result is the same throughout a quad, whatever the operands are. */
 static bool is_uniform_by_nature(uint32_t opcode) {
   switch (opcode) {
@@ -128,7 +156,7 @@ static void link_operands(Graph *graph, const Inst *inst, uint32_t place) {
 static void link_write(Graph *graph, uint32_t place, uint32_t pointer) {
   uint32_t root = graph->roots[place_of_id(graph, pointer)];
   const Inst *memory = inst_at(graph->index, root);
-  add_edge(graph, graph->spots[place].label, place);
+  add_edge(graph, graph->spots[place].guard, place);
   if (memory->opcode != OpVariable || memory->words[3] != StorageClassFunction)
     add_edge(graph, graph->spots[place].function_end, place);
   add_edge(graph, place, root);
@@ -137,7 +165,7 @@ static void link_write(Graph *graph, uint32_t place, uint32_t pointer) {
 static void link_call(Graph *graph, const Inst *call, uint32_t place) {
   uint32_t callee = place_of_id(graph, call->words[3]), end = graph->spots[callee].function_end;
   add_edge(graph, callee, place);
-  add_edge(graph, graph->spots[place].label, end);
+  add_edge(graph, graph->spots[place].guard, end);
   add_edge(graph, graph->spots[place].function_end, end);
   for (uint32_t at = 4, parameter = callee + 1; at < call->word_count && parameter < end; parameter++) {
     const Inst *inst = inst_at(graph->index, parameter);
@@ -151,23 +179,29 @@ static void link_call(Graph *graph, const Inst *call, uint32_t place) {
 }
 
 static void link_all(Graph *graph) {
-  uint32_t function = 0;
+  uint32_t function = 0, guard = 0;
   for (uint32_t place = 1; place <= graph->index->inst_count; place++) {
     const Inst *inst = inst_at(graph->index, place);
     if (inst->opcode == OpFunction) function = place;
+    if (inst->opcode == OpLabel) guard = place;
+    graph->spots[place].guard = guard;
     if (is_uniform_by_nature(inst->opcode) || is_reduction(graph, inst)) continue;
     if (is_origin(graph, inst, place)) mark(graph, place, place, 0);
     if (!graph->spots[place].label) continue;
     if (inst->opcode == OpFunctionCall) {
       link_call(graph, inst, place);
+      if (!graph->spots[place].may_kill) continue;
+      add_edge(graph, guard, place);
+      add_edge(graph, place, function);
+      guard = place;
       continue;
     }
     link_operands(graph, inst, place);
     if (inst->opcode == OpStore || inst->opcode == OpCopyMemory) link_write(graph, place, inst->words[1]);
     if (grammar_opcode(inst->opcode)->opcode_class == CLASS_ATOMIC)
       link_write(graph, place, inst->words[inst->id ? 3 : 1]);
-    if (opcode_is_terminator(inst->opcode)) add_edge(graph, graph->spots[place].label, place);
-    if (inst->opcode == OpReturnValue) add_edge(graph, place, function);
+    if (opcode_is_terminator(inst->opcode)) add_edge(graph, graph->spots[place].guard, place);
+    if (inst->opcode == OpReturnValue || is_kill(inst->opcode)) add_edge(graph, place, function);
   }
 }
 
@@ -196,6 +230,7 @@ const Spot *divergence_find(Arena *arena, const Index *index) {
   graph.first_edges = arena_zeroed_array(arena, uint32_t, count);
   graph.shared = bits_new(arena, count);
   survey(&graph);
+  find_kills(&graph);
   link_all(&graph);
   spread(&graph);
   return graph.spots;

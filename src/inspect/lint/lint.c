@@ -70,7 +70,7 @@ void inspect_lint(Job *job, const Index *index) {
   find_surroundings(&linter);
   for (uint32_t place = 1; place <= index->inst_count; place++) {
     if (!takes_derivative(inst_at(index, place)->opcode)) continue;
-    Spot cause = spots[spots[place].label].origin ? spots[spots[place].label] : spots[spots[place].function_end];
+    Spot cause = spots[spots[place].guard].origin ? spots[spots[place].guard] : spots[spots[place].function_end];
     if (!cause.origin) continue;
     report(&linter, SPRY_SEVERITY_WARNING, place, "derivative with divergent control flow: its result is undefined")
         ->hint = "compute it before the branch, or sample with an explicit level or gradients";
