@@ -207,6 +207,26 @@ SPRY_API SpryStatus spry_validate(const SpryContext *context, const SpryOptions 
 /* Runs the passes that were added to the options, in order. */
 SPRY_API SpryStatus spry_optimize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                   size_t word_count, SpryResult **result);
+
+/* These two are laid out like VkSpecializationMapEntry and VkSpecializationInfo, and will never grow. */
+typedef struct SprySpecializationEntry {
+  uint32_t constant_id;
+  uint32_t offset;
+  size_t size; /* that of the constant's type; 4 for a bool */
+} SprySpecializationEntry;
+
+typedef struct SprySpecialization {
+  uint32_t entry_count;
+  const SprySpecializationEntry *entries;
+  size_t data_size;
+  const void *data;
+} SprySpecialization;
+
+/* Fixes every specialization constant, at the given value or else its default, and folds what follows from them. Then
+ * runs the passes that were added to the options, or -O if there are none. The values may be NULL. */
+SPRY_API SpryStatus spry_specialize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                    size_t word_count, const SprySpecialization *values, SpryResult **result);
+
 /* Runs each vertex, fragment and compute entry point on seeded inputs, and gives its outputs as text. One that cannot
  * be run gets a warning with the reason; if none can, the call is refused. */
 SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,

@@ -1,0 +1,59 @@
+#include "api/call.h"
+#include "pipeline/pipeline.h"
+#include "text/number.h"
+
+typedef struct SpecializeInput {
+  ModuleInput module;
+  const SprySpecialization *values;
+} SpecializeInput;
+
+enum { SHOWN_BYTES = 16 }; /* more than any constant takes */
+
+static PassFlag *prepend_flag(Job *job, const char *text, size_t length, PassFlag *next) {
+  PassFlag *flag = arena_alloc(&job->arena, sizeof *flag + (uint64_t)length + 1);
+  flag->next = next;
+  memcpy(flag->text, text, length);
+  flag->text[length] = 0;
+  return flag;
+}
+
+static PassFlag *prepend_name(Job *job, const char *name, PassFlag *next) {
+  return prepend_flag(job, name, strlen(name), next);
+}
+
+/* The values travel as a flag, so that the pipeline treats them like any others. */
+static PassFlag *prepend_values(Job *job, const SprySpecialization *values, PassFlag *next) {
+  static const char name[] = "--set-spec-const-default-bytes=", digits[] = "0123456789abcdef";
+  if (!values->entries || !values->data)
+    job_fail(job, SPRY_ERROR_ARGUMENT, "the specialization has a count of entries, but no entries or no data");
+  char *text = arena_alloc(&job->arena, sizeof name + (uint64_t)values->entry_count * (12 + 2 * SHOWN_BYTES));
+  char *out = (char *)memcpy(text, name, sizeof name) + strlen(name);
+  for (const SprySpecializationEntry *entry = values->entries; entry < values->entries + values->entry_count; entry++) {
+    if (entry->offset > values->data_size || entry->size > values->data_size - entry->offset)
+      job_fail(job, SPRY_ERROR_ARGUMENT, "specialization constant %u: its bytes lie outside the data",
+               entry->constant_id);
+    out = number_print_word(out, entry->constant_id);
+    *out++ = ':';
+    const uint8_t *bytes = (const uint8_t *)values->data + entry->offset;
+    for (size_t i = 0; i < MIN(entry->size, SHOWN_BYTES); i++) {
+      *out++ = digits[bytes[i] >> 4];
+      *out++ = digits[bytes[i] & 15];
+    }
+    *out++ = ' ';
+  }
+  return prepend_flag(job, text, (size_t)(out - text), next);
+}
+
+static void specialize(Job *job, void *argument) {
+  const SpecializeInput *input = argument;
+  PassFlag *flags = job->options->first_pass;
+  flags = flags ? prepend_name(job, "--fold-spec-const-op-composite", flags) : prepend_name(job, "-O", NULL);
+  flags = prepend_name(job, "--freeze-spec-const", flags);
+  if (input->values && input->values->entry_count) flags = prepend_values(job, input->values, flags);
+  pipeline_run(job, input->module.words, input->module.word_count, flags);
+}
+
+SpryStatus spry_specialize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                           size_t word_count, const SprySpecialization *values, SpryResult **result) {
+  return api_call(context, options, specialize, &(SpecializeInput){{words, word_count}, values}, result);
+}

@@ -1,0 +1,167 @@
+/* Finds which components of each value are used, in one walk from the function's end to its start: every user is met
+ * before the definition, apart from the phis of loops, whose operands count as wholly used. */
+#include "opt/components.h"
+
+#include "analysis/effects.h"
+
+/* A mark has a bit for each of a composite's first parts, and one for all the rest. A scalar has any of them. */
+enum {
+  LAST_PART = 23,
+  ALL_PARTS = (2 << LAST_PART) - 1,
+  MENTIONED = 2 << LAST_PART, /* an operand of an instruction that stays */
+  ALTERED = 4 << LAST_PART,   /* its unused parts may no longer be what they were */
+  MAX_BYPASSED = 32,          /* for each operand; users can share a chain of inserts */
+};
+
+typedef struct Finder {
+  Ir *ir;
+  bool changed;
+} Finder;
+
+static uint32_t part_bit(uint32_t index) { return 1u << MIN(index, LAST_PART); }
+static uint32_t bits_for(uint32_t count) { return count && count <= LAST_PART ? (1u << count) - 1 : ALL_PARTS; }
+static void add_to_mark(Ir *ir, Ref ref, uint32_t bits) { ir_set_mark(ir, ref, ir_mark(ir, ref) | bits); }
+
+static bool overwrites(const Node *later, const Node *earlier) {
+  Span path = node_literals(later);
+  return later->op == OpCompositeInsert && path.count <= earlier->literal_count &&
+         span_equal(path, (Span){node_literals(earlier).items, path.count});
+}
+
+/* Notes that an operand's parts are used, after stepping past the inserts that this user cannot see. */
+static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
+  Ir *ir = finder->ir;
+  const Node *node = ir_node(ir, user);
+  Ref operand = node_arg(ir, node, at);
+  for (uint32_t steps = 0; ir_op(ir, operand) == OpCompositeInsert && steps < MAX_BYPASSED; steps++) {
+    const Node *insert = ir_node(ir, operand);
+    bool is_hidden = !(parts & part_bit(node_literal(insert, 0))) || (at == 1 && overwrites(node, insert));
+    if (!is_hidden || !insert->literal_count) break;
+    operand = node_arg(ir, insert, 1);
+    ir_set_arg(ir, user, at, operand);
+    add_to_mark(ir, user, ALTERED);
+    finder->changed = true;
+  }
+  add_to_mark(ir, operand, parts | MENTIONED);
+}
+
+/* Whether each component of the result depends on the same one of its vector operands alone, and an undefined operand
+ * can do no harm, as it can in a division or a conversion to an integer. */
+static bool works_by_lane(uint32_t op) {
+  if (op >= OP_GLSL) {
+    op -= OP_GLSL;
+    return op <= GlslInverseSqrt || (op >= GlslFMin && op <= GlslFma) || op >= GlslNMin;
+  }
+  return (op >= OpConvertSToF && op <= OpQuantizeToF16) || (op >= OpSNegate && op <= OpFMul) || op == OpFDiv ||
+         (op >= OpFRem && op <= OpVectorTimesScalar) || (op >= OpIsNan && op <= OpFUnordGreaterThanEqual) ||
+         (op >= OpShiftRightLogical && op <= OpNot) || op == OpBitcast;
+}
+
+static void use_shuffled(Finder *finder, Ref shuffle, uint32_t parts) {
+  const Ir *ir = finder->ir;
+  Span lanes = ir_literals(ir, shuffle);
+  uint32_t first_count = ir_lane_count(ir, ir_type(ir, ir_arg(ir, shuffle, 0))), used[2] = {0};
+  for (uint32_t i = 0; i < lanes.count; i++) {
+    uint32_t lane = lanes.items[i], side = lane >= first_count;
+    if (parts & part_bit(i) && lane != UINT32_MAX) used[side] |= part_bit(lane - side * first_count);
+  }
+  use(finder, shuffle, 0, used[0]);
+  use(finder, shuffle, 1, used[1]);
+}
+
+static void use_constituents(Finder *finder, Ref construct, uint32_t parts) {
+  const Ir *ir = finder->ir;
+  bool is_vector = ir_op(ir, ir_type(ir, construct)) == OpTypeVector;
+  for (uint32_t i = 0, first = 0; i < ir_arg_count(ir, construct); i++) {
+    uint32_t count = is_vector ? ir_lane_count(ir, ir_type(ir, ir_arg(ir, construct, i))) : 1;
+    bool is_tracked = count <= LAST_PART && first + count <= LAST_PART;
+    uint32_t used = is_tracked ? parts >> first & bits_for(count) : ALL_PARTS;
+    use(finder, construct, i, used && count == 1 ? ALL_PARTS : used);
+    first = MIN(first + MIN(count, LAST_PART), LAST_PART);
+  }
+}
+
+static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
+  Ir *ir = finder->ir;
+  const Node *node = ir_node(ir, inst);
+  uint32_t index = node_literal(node, 0);
+  if (node->op == OpCompositeExtract && node->literal_count) {
+    use(finder, inst, 0, part_bit(index));
+  } else if (node->op == OpCompositeInsert && node->literal_count) {
+    use(finder, inst, 0, parts & part_bit(index) ? ALL_PARTS : 0);
+    parts &= bits_for(ir_part_count(ir, node->type));
+    use(finder, inst, 1, node->literal_count == 1 && index < LAST_PART ? parts & ~part_bit(index) : parts);
+  } else if (node->op == OpVectorShuffle) {
+    use_shuffled(finder, inst, parts);
+  } else if (parts == ALL_PARTS) {
+    for (uint32_t i = 0; i < node->arg_count; i++) use(finder, inst, i, ALL_PARTS);
+  } else if (node->op == OpCompositeConstruct && ir_part_count(ir, node->type)) {
+    use_constituents(finder, inst, parts);
+  } else {
+    bool copies = node->op == OpPhi || node->op == OpCopyObject;
+    uint32_t lanes = works_by_lane(node->op) ? ir_lane_count(ir, node->type) : 1;
+    for (uint32_t i = 0; i < node->arg_count; i++) {
+      bool follows = copies || (lanes > 1 && ir_lane_count(ir, ir_type(ir, node_arg(ir, node, i))) == lanes);
+      use(finder, inst, i, follows ? parts : ALL_PARTS);
+    }
+  }
+}
+
+static void visit(Finder *finder, Ref inst) {
+  Ir *ir = finder->ir;
+  const Node *node = ir_node(ir, inst);
+  uint32_t mark = node_mark(ir, node), parts = mark & ALL_PARTS;
+  if (!parts && node->type && node->op != OpVariable && effect_of(ir, inst) < EFFECT_STAYS) {
+    if (!(mark & MENTIONED)) {
+      ir_remove(ir, inst);
+    } else if (ir_type_allows_constant(ir, node->type)) {
+      ir_replace(ir, inst, ir_undef(ir, node->type));
+    }
+    finder->changed |= node->flags & NODE_DEAD;
+  }
+  if (!(node->flags & NODE_DEAD)) use_operands(finder, inst, parts ? parts : ALL_PARTS);
+}
+
+static void use_loop_phis(Ir *ir, Ref block) {
+  if (ir_op(ir, ir_block(ir, block)->first) != OpPhi || !ir_loop_latch(ir, block)) return;
+  ir_each_phi (ir, phi, block) {
+    add_to_mark(ir, phi, ALL_PARTS);
+    for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) add_to_mark(ir, ir_arg(ir, phi, i), ALL_PARTS);
+  }
+}
+
+/* A debugger would show the unused parts too, so a variable no longer has a value in which they changed. */
+static void forget_altered_values(Ir *ir, Function *function) {
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      uint32_t all = bits_for(ir_part_count(ir, ir_type(ir, inst)));
+      bool has_unused_parts = ir_part_count(ir, ir_type(ir, inst)) && (ir_mark(ir, inst) & all) != all;
+      bool is_altered = ir_mark(ir, inst) & ALTERED;
+      for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++)
+        is_altered |= ir_mark(ir, ir_arg(ir, inst, i)) & ALTERED || ir_op(ir, ir_arg(ir, inst, i)) == OpUndef;
+      ir_set_mark(ir, inst, has_unused_parts && is_altered ? ALTERED : 0);
+    }
+  }
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      ir_each_record (ir, record, inst) {
+        Ref value = ir_arg(ir, record, RECORD_VALUE);
+        if (ir_mark(ir, value) & ALTERED) ir_set_arg(ir, record, RECORD_VALUE, ir_undef(ir, ir_type(ir, value)));
+      }
+    }
+  }
+}
+
+bool drop_dead_components(Ir *ir, Function *function) {
+  Finder finder = {ir};
+  ir_begin_marks(ir);
+  vec_each (Ref, block, function->blocks) use_loop_phis(ir, *block);
+  for (uint32_t at = function->blocks.count; at--;) {
+    for (Ref inst = ir_terminator(ir, function->blocks.items[at]), before; inst; inst = before) {
+      before = ir_node(ir, inst)->prev;
+      visit(&finder, inst);
+    }
+  }
+  if (finder.changed && ir->has_records) forget_altered_values(ir, function);
+  return finder.changed;
+}

@@ -1,0 +1,228 @@
+/* Removes unused struct members. Where a layout is explicit the others keep their offsets, so memory is unchanged.
+ *
+ * An instruction that is not understood here keeps all members of every type that it touches. */
+#include "analysis/memory.h"
+#include "opt/components.h"
+#include "opt/specialize.h"
+
+/* A struct's mark is 1 + where its members start in `members`, shifted past these flags; other types have flags only.
+ */
+enum { WHOLE = 1, SHRINKS = 2, FLAG_BITS = 2 };
+
+typedef struct Trimmer {
+  Ir *ir;
+  Words members; /* first whether each is used; then its new number plus 1, or 0 */
+  Words pending;
+  bool renumbers; /* the second of the two walks */
+} Trimmer;
+
+static uint32_t *members_of(const Trimmer *trimmer, Ref type) {
+  return trimmer->members.items + (ir_mark(trimmer->ir, type) >> FLAG_BITS) - 1;
+}
+static bool shrinks(const Ir *ir, Ref type) { return ir_op(ir, type) == OpTypeStruct && ir_mark(ir, type) & SHRINKS; }
+
+static void keep_whole(Trimmer *trimmer, Ref type) {
+  Ir *ir = trimmer->ir;
+  if (!type || ir_mark(ir, type) & WHOLE || trimmer->renumbers) return;
+  vec_push(ir->scratch, trimmer->pending, type);
+  while (trimmer->pending.count) {
+    type = vec_pop(trimmer->pending);
+    if (!opcode_is_type(ir_op(ir, type)) || ir_mark(ir, type) & WHOLE) continue;
+    ir_set_mark(ir, type, ir_mark(ir, type) | WHOLE);
+    words_append(ir->scratch, &trimmer->pending, ir_args(ir, type).items, ir_arg_count(ir, type));
+  }
+}
+
+static void keep_all_types(Trimmer *trimmer, Ref inst) {
+  const Ir *ir = trimmer->ir;
+  keep_whole(trimmer, ir_type(ir, inst));
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+    Ref arg = ir_arg(ir, inst, i);
+    keep_whole(trimmer, ir_type(ir, arg) ? ir_type(ir, arg) : opcode_is_type(ir_op(ir, arg)) ? arg : 0);
+  }
+}
+
+/* The first walk notes the member as used. The second returns its new number, or NO_MEMBER. */
+static uint32_t touch(Trimmer *trimmer, Ref type, uint32_t index, bool is_use) {
+  const Ir *ir = trimmer->ir;
+  if (ir_op(ir, type) != OpTypeStruct || index >= ir_arg_count(ir, type)) return index;
+  if (trimmer->renumbers) return shrinks(ir, type) ? members_of(trimmer, type)[index] - 1 : index;
+  members_of(trimmer, type)[index] |= is_use;
+  return index;
+}
+
+static void visit_chain(Trimmer *trimmer, Ref chain, uint32_t first_index) {
+  Ir *ir = trimmer->ir;
+  Ref type = ir_pointee(ir, ir_arg(ir, chain, 0));
+  for (uint32_t i = first_index; i < ir_arg_count(ir, chain) && type; i++) {
+    Ref index = ir_arg(ir, chain, i);
+    uint64_t member = 0;
+    if (ir_op(ir, type) == OpTypeStruct) {
+      if (!ir_constant_bits(ir, index, &member) || member > INT32_MAX) keep_whole(trimmer, type);
+      uint32_t number = touch(trimmer, type, (uint32_t)member, true);
+      if (number != (uint32_t)member) ir_set_arg(ir, chain, i, ir_constant(ir, ir_type(ir, index), number));
+    }
+    type = ir_part_type(ir, type, (uint32_t)member);
+  }
+  if (!type || type != ir_pointee(ir, chain)) keep_all_types(trimmer, chain);
+}
+
+/* Returns false if the path leads into a member that is gone. */
+static bool visit_path(Trimmer *trimmer, Ref inst, Ref type, bool is_use) {
+  Ir *ir = trimmer->ir;
+  for (uint32_t i = 0; i < ir_literals(ir, inst).count; i++) {
+    uint32_t index = ir_literal(ir, inst, i), number = touch(trimmer, type, index, is_use);
+    if (number != index && number == (uint32_t)NO_MEMBER) return false;
+    ir_set_literal(ir, inst, i, number);
+    type = ir_part_type(ir, type, index);
+  }
+  return true;
+}
+
+/* For a struct type, or a composite of it. */
+static void drop_args(Trimmer *trimmer, Ref ref, Ref type) {
+  Ir *ir = trimmer->ir;
+  if (!shrinks(ir, type)) return;
+  Node *node = ir_node(ir, ref);
+  uint16_t kept = 0;
+  for (uint32_t i = 0; i < MIN(node->arg_count, ir_arg_count(ir, type)); i++)
+    if (members_of(trimmer, type)[i]) node->words[kept++] = node->words[i];
+  node->arg_count = kept;
+}
+
+static bool is_private_memory(uint32_t storage_class) {
+  return storage_class == StorageClassFunction || storage_class == StorageClassPrivate;
+}
+
+/* Whether only the module's own accesses, and explicit offsets, say what is in it. */
+static bool may_lose_members(const Ir *ir, Ref variable) {
+  uint32_t storage_class = ir_literal(ir, variable, 0);
+  if (is_private_memory(storage_class) || storage_class == StorageClassWorkgroup) return true;
+  if (job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS) || job_option(ir->job, SPRY_OPTION_PRESERVE_INTERFACE))
+    return false;
+  return storage_class == StorageClassUniform || storage_class == StorageClassPushConstant ||
+         storage_class == StorageClassStorageBuffer;
+}
+
+static void visit(Trimmer *trimmer, Ref inst) {
+  Ir *ir = trimmer->ir;
+  Ref type = ir_type(ir, inst), first = ir_arg(ir, inst, 0), second = ir_arg(ir, inst, 1);
+  bool is_understood = true;
+  switch (ir_op(ir, inst)) {
+    case OpAccessChain:
+    case OpInBoundsAccessChain: visit_chain(trimmer, inst, 1); break;
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain: visit_chain(trimmer, inst, 2); break;
+    case OpArrayLength: visit_path(trimmer, inst, ir_pointee(ir, first), true); break;
+    case OpCompositeExtract: visit_path(trimmer, inst, ir_type(ir, first), true); break;
+    case OpCompositeInsert:
+      if (!visit_path(trimmer, inst, type, false)) ir_replace(ir, inst, second);
+      break;
+    case OpCompositeConstruct:
+    case OpConstantComposite:
+    case OpSpecConstantComposite: drop_args(trimmer, inst, type); break;
+    case OpVariable: is_understood = may_lose_members(ir, inst); break;
+    case OpLoad: is_understood = ir_pointee(ir, first) == type && !access_is_volatile(ir, inst); break;
+    case OpStore:
+      is_understood = is_private_memory(ir_storage_class(ir, first)) && ir_type(ir, second) == ir_pointee(ir, first);
+      break;
+    case OpCopyObject:
+    case OpPhi:
+    case OpSelect:
+    case OpFunctionCall:
+    case OpReturnValue:
+    case OpConstantNull:
+    case OpUndef: break;
+    default: is_understood = false;
+  }
+  if (!is_understood && !trimmer->renumbers && !set_is_debug_info(ir_set_of(ir, inst))) keep_all_types(trimmer, inst);
+}
+
+static void visit_module(Trimmer *trimmer) {
+  Ir *ir = trimmer->ir;
+  ir_each (ir, global, ir->globals)
+    if (ir_type(ir, global)) visit(trimmer, global);
+  ir_each (ir, function, ir->functions)
+    ir_each (ir, block, ir_function(ir, function)->blocks)
+      ir_each_inst (ir, inst, block) visit(trimmer, inst);
+}
+
+/* A struct keeps at least one member. */
+static bool number_members(Trimmer *trimmer, Ref type) {
+  Ir *ir = trimmer->ir;
+  uint32_t *members = members_of(trimmer, type), count = ir_arg_count(ir, type), kept = 0;
+  if (ir_mark(ir, type) & WHOLE || count < 2) return false;
+  for (uint32_t i = 0; i < count; i++) members[i] = members[i] ? ++kept : 0;
+  if (!kept) members[0] = 1;
+  if (kept < count) ir_set_mark(ir, type, ir_mark(ir, type) | SHRINKS);
+  return kept < count;
+}
+
+static void shrink_struct(Trimmer *trimmer, Ref type) {
+  Ir *ir = trimmer->ir;
+  ir_each_attribute (ir, attribute, type) {
+    if (ir_attribute_member(ir, attribute) == NO_MEMBER) continue;
+    uint32_t number = touch(trimmer, type, ir_literal(ir, attribute, 0), false);
+    if (number == (uint32_t)NO_MEMBER) {
+      ir_detach(ir, attribute);
+    } else {
+      ir_set_literal(ir, attribute, 0, number);
+    }
+  }
+  drop_args(trimmer, type, type);
+}
+
+/* ---- Debug information ---- */
+
+/* Marks the types that hold a struct whose members have moved, since no offsets keep them in place. */
+static void mark_moved_types(Ir *ir) {
+  ir_each (ir, type, ir->globals) {
+    if (!opcode_is_type(ir_op(ir, type))) continue;
+    bool has_moved = shrinks(ir, type);
+    for (uint32_t i = 0; i < ir_arg_count(ir, type); i++) has_moved |= ir_mark(ir, ir_arg(ir, type, i)) == SHRINKS;
+    bool is_laid_out = ir_op(ir, type) == OpTypePointer && !is_private_memory(ir_literal(ir, type, 0)) &&
+                       ir_literal(ir, type, 0) != StorageClassWorkgroup;
+    ir_set_mark(ir, type, has_moved && !is_laid_out ? SHRINKS : 0);
+  }
+}
+
+static bool has_moved(const Ir *ir, Ref value) { return ir_mark(ir, ir_type(ir, value)) == SHRINKS; }
+
+static void forget_moved_variables(Ir *ir) {
+  mark_moved_types(ir);
+  ir_each (ir, global, ir->globals)
+    for (uint32_t i = 1; ir_is_debug(ir, global, ShaderDebugGlobalVariable) && i < ir_arg_count(ir, global); i++)
+      if (has_moved(ir, ir_arg(ir, global, i)))
+        ir_set_arg(ir, global, i, ir_debug_global(ir, global, ShaderDebugInfoNone, NONE, NONE));
+  ir_each (ir, function, ir->functions)
+    ir_each (ir, block, ir_function(ir, function)->blocks)
+      ir_each_inst (ir, inst, block)
+        ir_each_record (ir, record, inst)
+          if (has_moved(ir, ir_arg(ir, record, RECORD_VALUE))) ir_node(ir, record)->flags |= NODE_DEAD;
+}
+
+bool drop_dead_members(Ir *ir) {
+  /* Elsewhere a struct's layout follows from its members, or other modules share it. */
+  bool is_physical =
+      ir->addressing_model == AddressingModelPhysical32 || ir->addressing_model == AddressingModelPhysical64;
+  if (is_physical || !ir_is_structured(ir) || ir_has_capability(ir, CapabilityLinkage)) return false;
+  Trimmer trimmer = {ir};
+  Words structs = {0};
+  ir_begin_marks(ir);
+  ir_each (ir, global, ir->globals) {
+    if (ir_op(ir, global) != OpTypeStruct) continue;
+    ir_set_mark(ir, global, (trimmer.members.count + 1) << FLAG_BITS);
+    for (uint32_t i = 0; i < ir_arg_count(ir, global); i++) vec_push(ir->scratch, trimmer.members, 0);
+    vec_push(ir->scratch, structs, global);
+  }
+  if (trimmer.members.count < 2) return false;
+  visit_module(&trimmer);
+  vec_each (Ref, type, structs) trimmer.renumbers |= number_members(&trimmer, *type);
+  if (!trimmer.renumbers) return false;
+  visit_module(&trimmer);
+  vec_each (Ref, type, structs)
+    if (shrinks(ir, *type)) shrink_struct(&trimmer, *type);
+  if (ir->imports[SET_SHADER_DEBUG] || ir->has_records) forget_moved_variables(ir);
+  unify_constants(ir);
+  return true;
+}

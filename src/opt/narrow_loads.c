@@ -1,0 +1,137 @@
+/* Replaces the load of a composite that is only taken apart by loads of those parts, at the same point. */
+#include "analysis/memory.h"
+#include "eval/eval.h"
+#include "opt/components.h"
+#include "text/number.h"
+
+/* What is known of a load that has extracts. Its mark is its number here, from 1; a chain's mark counts its uses. */
+typedef struct WideLoad {
+  Ref load;
+  uint32_t extracts, distinct_parts;
+  bool is_used_whole, narrows;
+} WideLoad;
+
+typedef struct Survey {
+  Vec(WideLoad) loads;
+  Words extracts;
+} Survey;
+
+static WideLoad *wide_load_of(const Ir *ir, const Survey *survey, Ref load) {
+  return &survey->loads.items[ir_mark(ir, load) - 1];
+}
+
+static Survey survey_loads(Ir *ir, Function *function) {
+  Survey survey = {0};
+  ir_begin_marks(ir);
+  vec_each (Ref, block, function->blocks) {
+    ir_each_inst (ir, inst, *block) {
+      Ref load = ir_op(ir, inst) == OpCompositeExtract ? ir_arg(ir, inst, 0) : 0;
+      if (ir_op(ir, load) != OpLoad) continue;
+      if (!ir_mark(ir, load)) {
+        vec_push(ir->scratch, survey.loads, (WideLoad){load});
+        ir_set_mark(ir, load, survey.loads.count);
+      }
+      wide_load_of(ir, &survey, load)->extracts++;
+      vec_push(ir->scratch, survey.extracts, inst);
+    }
+  }
+  if (!survey.loads.count) return survey;
+  vec_each (Ref, block, function->blocks) {
+    ir_each_inst (ir, inst, *block) {
+      const Node *node = ir_node(ir, inst);
+      for (uint32_t i = 0; i < node->arg_count && node->op != OpCompositeExtract; i++) {
+        Ref arg = node_arg(ir, node, i);
+        if (op_is_access_chain(ir_op(ir, arg))) ir_set_mark(ir, arg, ir_mark(ir, arg) + 1);
+        if (ir_op(ir, arg) == OpLoad && ir_mark(ir, arg)) wide_load_of(ir, &survey, arg)->is_used_whole = true;
+      }
+    }
+  }
+  return survey;
+}
+
+static bool can_narrow(const Ir *ir, const WideLoad *wide) {
+  Ref load = wide->load, pointer = ir_arg(ir, load, 0);
+  return !wide->is_used_whole && ir_pointee(ir, pointer) == ir_type(ir, load) && ir_part_count(ir, ir_type(ir, load)) &&
+         !ir_literals(ir, load).count && !ir_has_flag(ir, load, NODE_DECORATED) &&
+         ir_has_flag(ir, ir_type(ir, pointer), TYPE_LOGICAL_POINTER) && access_is_plain(ir, load);
+}
+
+static void load_part(Ir *ir, Ref extract) {
+  Ref load = ir_arg(ir, extract, 0), pointer = ir_arg(ir, load, 0);
+  Span path = ir_literals(ir, extract);
+  Words args = {0};
+  bool extends = op_is_access_chain(ir_op(ir, pointer)) && !ir_has_flag(ir, pointer, NODE_DECORATED) &&
+                 ir_arg_count(ir, pointer) + path.count <= job_option(ir->job, SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES);
+  if (!extends && op_is_access_chain(ir_op(ir, pointer))) ir_set_mark(ir, pointer, ir_mark(ir, pointer) + 1);
+  Span head = extends ? ir_args(ir, pointer) : (Span){&pointer, 1};
+  words_append(ir->scratch, &args, head.items, head.count);
+  for (uint32_t i = 0; i < path.count; i++) vec_push(ir->scratch, args, ir_uint(ir, path.items[i]));
+  Cursor cursor = ir_before(ir, load);
+  Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), ir_type(ir, extract));
+  Ref chain = ir_emit(&cursor, OpAccessChain, type, span_of(args), NONE);
+  Ref part = ir_emit(&cursor, OpLoad, ir_type(ir, extract), LIST(chain), NONE);
+  ir_node(ir, chain)->flags |= ir_node(ir, pointer)->flags & NODE_NON_UNIFORM;
+  ir_node(ir, part)->flags |= ir_node(ir, load)->flags & (NODE_NON_UNIFORM | NODE_RELAXED);
+  ir_copy_attributes(ir, part, extract);
+  ir_replace(ir, extract, part);
+  ir_node(ir, part)->id = ir_node(ir, extract)->id;
+  ir_node(ir, extract)->id = 0;
+}
+
+static bool is_sole_use_of_chain(const Ir *ir, Ref load) {
+  Ref pointer = ir_arg(ir, load, 0);
+  return op_is_access_chain(ir_op(ir, pointer)) && ir_mark(ir, pointer) == 1;
+}
+
+static bool narrow_chosen(Ir *ir, const Survey *survey) {
+  bool changed = false;
+  vec_each (Ref, extract, survey->extracts)
+    if (wide_load_of(ir, survey, ir_arg(ir, *extract, 0))->narrows) load_part(ir, *extract);
+  vec_each (WideLoad, wide, survey->loads) {
+    if (!wide->narrows) continue;
+    if (is_sole_use_of_chain(ir, wide->load)) ir_remove(ir, ir_arg(ir, wide->load, 0));
+    ir_remove(ir, wide->load);
+    changed = true;
+  }
+  return changed;
+}
+
+bool narrow_loads(Ir *ir, Function *function) {
+  Survey survey = survey_loads(ir, function);
+  vec_each (WideLoad, wide, survey.loads) {
+    bool frees_chain = is_sole_use_of_chain(ir, wide->load);
+    uint32_t kind = ir_op(ir, ir_type(ir, wide->load));
+    bool is_aggregate = kind == OpTypeStruct || kind == OpTypeArray;
+    wide->narrows = wide->extracts <= (uint32_t)frees_chain + is_aggregate && can_narrow(ir, wide);
+  }
+  return narrow_chosen(ir, &survey);
+}
+
+static void reduce_loads_in(Ir *ir, Function *function, double threshold) {
+  Survey survey = survey_loads(ir, function);
+  Map seen = {0};
+  vec_each (Ref, extract, survey.extracts) {
+    uint64_t part = map_key(ir_arg(ir, *extract, 0), ir_literal(ir, *extract, 0));
+    wide_load_of(ir, &survey, ir_arg(ir, *extract, 0))->distinct_parts += !map_get(&seen, part);
+    map_put(ir->scratch, &seen, part, 1);
+  }
+  vec_each (WideLoad, wide, survey.loads) {
+    Ref type = ir_type(ir, wide->load);
+    wide->narrows = (ir_op(ir, type) == OpTypeStruct || ir_op(ir, type) == OpTypeArray) && can_narrow(ir, wide) &&
+                    wide->distinct_parts < threshold * ir_part_count(ir, type);
+  }
+  narrow_chosen(ir, &survey);
+}
+
+void reduce_load_size(Ir *ir, const char *threshold) {
+  uint64_t bits = eval_float_bits(0.9, 64);
+  const char *problem =
+      threshold ? number_parse(number_float_type(64, NULL), threshold, strlen(threshold), &bits) : NULL;
+  if (problem) job_fail(ir->job, SPRY_ERROR_ARGUMENT, "--reduce-load-size: '%s' %s", threshold, problem);
+  ir_each (ir, ref, ir->functions) {
+    Function *function = ir_function(ir, ref);
+    if (!function->blocks.count) continue;
+    ir_analyze(ir, function);
+    reduce_loads_in(ir, function, eval_float_value(bits, 64));
+  }
+}
