@@ -50,6 +50,8 @@ DECLARATIONS = {
     "mc": "OpTypeCooperativeMatrixKHR %f %u3 %u16 %u16 %u2",
     "mu": "OpTypeCooperativeMatrixKHR %u %u3 %u16 %u16 %u2",
     "msmall": "OpTypeCooperativeMatrixKHR %f %u3 %u8 %u8 %u2",
+    "size": "OpSpecConstant %u 16",
+    "mspec": "OpTypeCooperativeMatrixKHR %f %u3 %size %size %u2",
     "cv4": "OpTypeVectorIdEXT %f %u4",
     "layout": "OpTypeTensorLayoutNV %u2 %u0",
     "tensor": "OpTypeTensorARM %f %u2",
@@ -444,6 +446,7 @@ class Operations(unittest.TestCase):
             """
             = OpCooperativeMatrixMulAddKHR %mc %_ma %_mb «%_mc¦%_msmall» -> the Rows of
             = OpCooperativeMatrixMulAddKHR %mc «%_ma¦%_mc» %_mb %_mc -> must be MatrixAKHR
+            = OpFAdd %mc %_mc «%_mspec¦%_msmall» -> dimensions and component type
             = OpConvertFToU %mu «%_mc¦%_msmall» -> the Rows of
             = OpCooperativeMatrixLoadKHR %mc %Workgroup_u %u0 «%u4¦» -> needs a Stride
             OpCooperativeMatrixStoreKHR %«Workgroup¦Private»_u %_mc %u0 %u4 -> Pointer-08973]

@@ -142,6 +142,15 @@ static void check_product(Validator *v, const Inst *inst) {
   }
 }
 
+/* Types that are sized by different constants may turn out to be the same. */
+static void check_cooperative(Validator *v, uint32_t opcode, const Pattern *signature) {
+  const Shape *result = result_type(v);
+  Pattern operand = signature[1] == SAME ? result->form | SAME_COUNT | SAME_COMPONENT : signature[1];
+  SIGNATURE(v, signature[0], operand, operand);
+  require_operand(v, 1, result->opcode != OpTypeCooperativeMatrixNV || (opcode != OpIMul && opcode != OpFMul),
+                  "a scalar, a vector or a KHR cooperative matrix");
+}
+
 static void check_two_part_result(Validator *v, const Inst *inst) {
   const Shape *result = result_type(v), *member = val_member(v, result, 0);
   require_operand(v, 1, result->count == 2 && val_member(v, result, 1) == member,
@@ -192,12 +201,12 @@ static bool is_between(uint32_t opcode, uint32_t first, uint32_t last) { return 
 
 void val_check_arithmetic(Validator *v, const Inst *inst) {
   uint32_t opcode = inst->opcode;
-  INDEXED_SIGNATURE(v, signatures, opcode - OpSNegate);
-  if (opcode < OpVectorTimesMatrix) {
-    require_operand(v, 1, result_type(v)->opcode != OpTypeCooperativeMatrixNV || (opcode != OpIMul && opcode != OpFMul),
-                    "a scalar, a vector or a KHR cooperative matrix");
+  if (UNLIKELY(opcode <= OpFDiv && result_type(v)->holds & (HOLDS_COOPERATIVE_MATRIX | HOLDS_VECTOR_ID))) {
+    check_cooperative(v, opcode, signatures[opcode - OpSNegate]);
     return;
   }
+  INDEXED_SIGNATURE(v, signatures, opcode - OpSNegate);
+  if (opcode < OpVectorTimesMatrix) return;
   if (opcode <= OpDot) {
     check_product(v, inst);
   } else if (opcode <= OpSMulExtended) {

@@ -64,6 +64,11 @@ void val_require_same_matrix_size(Validator *v, const Shape *a, const Shape *b, 
   require_equal(v, a, MATRIX_COLUMNS, b, swapped ? MATRIX_ROWS : MATRIX_COLUMNS);
 }
 
+static bool changes_use(const Validator *v, const Shape *result, const Shape *source) {
+  uint64_t from, to;
+  return !known_parameter(v, source, MATRIX_USE, &from) || !known_parameter(v, result, MATRIX_USE, &to) || from != to;
+}
+
 void val_check_matrix_use_change(Validator *v, const Shape *result, const Shape *source) {
   bool from_accumulator = may_have_use(v, source, CooperativeMatrixUseMatrixAccumulatorKHR);
   if (from_accumulator && val_has(v, CapabilityCooperativeMatrixConversionsNV)) return;
@@ -268,6 +273,9 @@ bool val_check_cooperative_matrix(Validator *v, const Inst *inst) {
       val_require_same_matrix_size(v, result, source,
                                    val_decoration(v, inst->id, DecorationCooperativeMatrixTransposeEXT));
       val_check_matrix_use_change(v, result, source);
+      require_operand(
+          v, 3, changes_use(v, result, source) || val_decoration(v, inst->id, DecorationCooperativeMatrixTransposeEXT),
+          "a matrix with another Use than Result Type");
       break;
     case OpCooperativeMatrixTransposeNV:
       val_require_same_matrix_size(v, result, source, true);

@@ -23,7 +23,7 @@ static const Pattern signatures[][5] = {
     {OpFinishWritingNodePayloadAMDX, BOOL, POINTER},
     {OpReadClockKHR, UINTS},
     {OpAssumeTrueKHR, BOOL},
-    {OpExpectKHR, INTS | BOOLS, SAME, SAME},
+    {OpExpectKHR, INTS | OF_BOOL, SAME, SAME},
     {OpFreezeKHR, ANYTHING, SAME},
     {OpSizeOf, I32},
 

@@ -10,6 +10,7 @@ static uint32_t count_of(Pattern pattern) { return field(pattern, COUNT_AT, 3); 
 static uint32_t opcode_of(Pattern pattern) { return field(pattern, OPCODE_AT, 16); }
 static uint32_t length_of(Pattern pattern) { return field(pattern, LENGTH_AT, 3); }
 static uint32_t storages_of(Pattern pattern) { return field(pattern, STORAGE_AT, 13); }
+static bool is_pointer(Pattern pattern) { return pattern & POINTER || storages_of(pattern); }
 static bool is_size_t(Pattern pattern) { return pattern & SIZE_T & ~INT; }
 
 static bool has_result_at(const Inst *inst, uint32_t word) { return word == 1 && inst->type; }
@@ -36,7 +37,7 @@ static inline bool fits_kind(const Shape *type, Pattern pattern) {
 }
 
 static bool fits_details(const Validator *v, const Shape *type, Pattern pattern, const Shape *other) {
-  if (pattern & POINTER) {
+  if (is_pointer(pattern)) {
     if (type->form != FORM_POINTER) return false;
     if (storages_of(pattern) && !(type->storage < 32 && storages_of(pattern) >> type->storage & 1)) return false;
     if (type->opcode == OpTypeUntypedPointerKHR) return true;
@@ -105,7 +106,7 @@ static const char *describe(Validator *v, Pattern pattern, const Shape *other) {
   if ((pattern & ~AS_FIRST) == SAME)
     return arena_printf(v->arena, "of type %s, like %s", val_name(v, other->id), other_name);
   Text text = {.arena = v->arena};
-  if (pattern & POINTER) {
+  if (is_pointer(pattern)) {
     text_add(&text, storages_of(pattern) ? "a pointer into " : "a pointer");
     for (uint32_t left = storages_of(pattern), storage = 0; left; left >>= 1, storage++)
       if (left & 1) add_choice(&text, grammar_name(KindStorageClass, storage), left >> 1);

@@ -30,7 +30,7 @@ enum { SCALARS_AT = 11, WIDTHS_AT = 15, COUNT_AT = 19, OPCODE_AT = 32, LENGTH_AT
 /* With these, the parts above describe the pointee or the element. An untyped pointer has no pointee to check. */
 #define POINTER PATTERN_BIT(28)
 #define ARRAY_OF(length) ((Pattern)(length) << LENGTH_AT)
-#define INTO(storage) (POINTER | PATTERN_BIT(STORAGE_AT + StorageClass##storage)) /* up to StorageBuffer */
+#define INTO(storage) PATTERN_BIT(STORAGE_AT + StorageClass##storage) /* a POINTER; up to StorageBuffer */
 
 #define CONSTANT PATTERN_BIT(29)
 #define EXECUTION_SCOPE PATTERN_BIT(30)
@@ -53,7 +53,7 @@ enum { SCALARS_AT = 11, WIDTHS_AT = 15, COUNT_AT = 19, OPCODE_AT = 32, LENGTH_AT
 #define UINTS (FORM_VECTOR | UINT)
 #define FLOATS (FORM_VECTOR | FLOAT)
 #define NUMBERS (FORM_VECTOR | NUMBER)
-#define VALUES (NUMBERS | BOOLS)
+#define VALUES (NUMBERS | OF_BOOL)
 #define I32 (INT | BITS(32))
 #define U32 (UINT | BITS(32))
 #define F32 (FLOAT | BITS(32))
