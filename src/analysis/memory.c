@@ -68,6 +68,10 @@ bool root_is_read_only(const Ir *ir, Ref root) {
     case StorageClassInput:
       return !ir_decoration_value(ir, root, DecorationBuiltIn, &built_in) || !built_in_may_change(ir, built_in);
     case StorageClassUniform: return is_uniform_block(ir, block_of(ir, root));
+    case StorageClassTaskPayloadWorkgroupEXT:
+      ir_each (ir, entry_point, ir->entry_points)
+        if (ir_literal(ir, entry_point, 0) != ExecutionModelMeshEXT) return false;
+      return ir->entry_points.count;
     default: return false;
   }
 }

@@ -56,7 +56,7 @@ static void write_place(CodeWriter *code, uint32_t number) {
 static bool is_defined_here(const CodeWriter *code, Ref value) {
   const Ir *ir = code->ir;
   Ref parent = ir_parent(ir, value);
-  if (ir_is_dead(ir, value)) return false;
+  if (!value || ir_is_dead(ir, value)) return false;
   if (!ir_is_in_block(ir, value)) return !parent || parent == code->function->ref;
   /* An OpSampledImage may be named only by the image instructions of its block. */
   return ir_op(ir, value) != OpSampledImage && writer_has(code->writer, value, STATE_WRITTEN) &&

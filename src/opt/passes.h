@@ -38,7 +38,8 @@ bool repair_dominance(Ir *ir, Function *function);
 /* ---- Calls ---- */
 
 typedef enum InlinePolicy {
-  INLINE_FOR_SPEED,   /* all but DontInline */
+  INLINE_ALL,         /* all but DontInline */
+  INLINE_FOR_SPEED,   /* the same, with callees cleaned up first */
   INLINE_FOR_SIZE,    /* where it pays */
   INLINE_OPAQUE,      /* only calls that pass or return opaque types */
   INLINE_TO_LEGALIZE, /* as for speed, and also what can then not be expressed without a variable of opaque type */
@@ -52,6 +53,8 @@ bool inline_calls(Ir *ir, InlinePolicy policy);
 bool localize_privates(Ir *ir);
 /* Replaces struct and array variables by variables for their parts. */
 bool split_aggregates(Ir *ir, Function *function);
+/* Only those with at most this many direct parts; 0 sets no limit of the caller's. */
+bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit);
 /* Builds SSA form. A variable that would need a forbidden phi stays, with all its stores. */
 bool promote_variables(Ir *ir, Function *function);
 /* Reads from the original where a local variable is only ever a copy of read-only memory. */
@@ -70,6 +73,8 @@ bool sweep(Ir *ir, Function *function);
 bool prune_functions(Ir *ir);
 /* Removes all that is not live: functions, variables, constants, types. */
 bool prune(Ir *ir);
+/* The same, but functions and interfaces stay as they are. */
+bool prune_variables(Ir *ir);
 /* The same, for constants and types alone. */
 bool prune_constants(Ir *ir);
 /* prune, but Output variables that nothing uses go too. */

@@ -1,0 +1,204 @@
+/* Folds what only moves the parts of structs, arrays and matrices about, and joins access chains. */
+#include "opt/composites.h"
+
+#include "analysis/memory.h"
+
+enum { MAX_INSERTS_PASSED = 256, MAX_JOINED = 32, MAX_REBUILT_PARTS = 16 };
+
+typedef struct Joined {
+  uint32_t words[MAX_JOINED];
+  Span span;
+} Joined;
+
+static bool join(Joined *joined, Span head, Span tail) {
+  if (head.count + tail.count > MAX_JOINED) return false;
+  for (uint32_t i = 0; i < head.count; i++) joined->words[i] = head.items[i];
+  for (uint32_t i = 0; i < tail.count; i++) joined->words[head.count + i] = tail.items[i];
+  joined->span = (Span){joined->words, head.count + tail.count};
+  return true;
+}
+
+static uint32_t common_length(Span a, Span b) {
+  uint32_t length = 0;
+  while (length < a.count && length < b.count && a.items[length] == b.items[length]) length++;
+  return length;
+}
+
+static Ref same_type(const Ir *ir, Ref inst, Ref value) { return ir_type(ir, value) == ir_type(ir, inst) ? value : 0; }
+
+static bool has_listed_parts(const Ir *ir, Ref type) {
+  return ir_op(ir, type) == OpTypeStruct || ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeMatrix;
+}
+
+static Ref fold_extract(Ir *ir, Ref inst) {
+  Ref from = ir_arg(ir, inst, 0);
+  Span path = ir_literals(ir, inst);
+  if (path.count == 1 && ir_op(ir, ir_type(ir, from)) == OpTypeVector) {
+    Ref folded = fold_lane_extract(ir, inst);
+    if (folded) return folded;
+  }
+  for (uint32_t steps = 0; path.count && steps < MAX_INSERTS_PASSED; steps++) {
+    const Node *node = ir_node(ir, from);
+    Ref part = 0;
+    if (node->op == OpCompositeInsert) {
+      uint32_t common = common_length(path, node_literals(node));
+      if (common == path.count && common < node->literal_count) break;
+      bool is_inside = common == node->literal_count;
+      from = node_arg(ir, node, !is_inside);
+      if (is_inside) path = span_from(path, common);
+      continue;
+    }
+    if (node->op == OpCompositeConstruct && has_listed_parts(ir, node->type)) part = node_arg(ir, node, path.items[0]);
+    if (!node->parent) part = ir_constant_part(ir, from, path.items[0]);
+    if (!part) break;
+    from = part;
+    path = span_from(path, 1);
+  }
+  if (!path.count) return same_type(ir, inst, from);
+  Joined joined;
+  if (ir_op(ir, from) == OpCompositeExtract && join(&joined, ir_literals(ir, from), path))
+    return become(ir, inst, OpCompositeExtract, LIST(ir_arg(ir, from, 0)), joined.span);
+  /* A logical copy differs from its source only in struct and array types. */
+  uint32_t kind = ir_op(ir, ir_type(ir, inst));
+  if (ir_op(ir, from) == OpCopyLogical && kind != OpTypeStruct && kind != OpTypeArray) from = ir_arg(ir, from, 0);
+  return become(ir, inst, OpCompositeExtract, LIST(from), path);
+}
+
+/* The value whose parts these are, in order. */
+static Ref fold_rebuilt(Ir *ir, Ref inst, Span parts) {
+  Ref source = ir_arg(ir, parts.items[0], 0), type = ir_type(ir, source);
+  Span path = ir_literals(ir, parts.items[0]);
+  if (!path.count) return 0;
+  path.count--;
+  for (uint32_t i = 0; i < parts.count; i++) {
+    const Node *part = ir_node(ir, parts.items[i]);
+    if (part->op != OpCompositeExtract || node_arg(ir, part, 0) != source || part->literal_count != path.count + 1 ||
+        common_length(path, node_literals(part)) != path.count || node_literal(part, path.count) != i)
+      return 0;
+  }
+  for (uint32_t i = 0; i < path.count; i++) type = ir_part_type(ir, type, path.items[i]);
+  if (type == ir_type(ir, inst)) return path.count ? become(ir, inst, OpCompositeExtract, LIST(source), path) : source;
+  bool matches_logically =
+      ir->version >= 0x10400 && !path.count && ir_op(ir, type) == ir_op(ir, ir_type(ir, inst)) &&
+      (ir_op(ir, type) == OpTypeStruct
+           ? ir_arg_count(ir, type) == parts.count
+           : ir_op(ir, type) == OpTypeArray && ir_arg(ir, type, 1) == ir_arg(ir, ir_type(ir, inst), 1));
+  return matches_logically ? become(ir, inst, OpCopyLogical, LIST(source), NONE) : 0;
+}
+
+static Ref fold_construct(Ir *ir, Ref inst) {
+  Ref type = ir_type(ir, inst);
+  Span parts = ir_args(ir, inst);
+  if (!parts.count || parts.count != ir_part_count(ir, type)) return 0;
+  if (ir_op(ir, parts.items[0]) == OpCompositeExtract) return fold_rebuilt(ir, inst, parts);
+  uint32_t undefined = 0;
+  for (uint32_t i = 0; i < parts.count; i++) {
+    undefined += ir_op(ir, parts.items[i]) == OpUndef;
+    if (!ir_is_constant(ir, parts.items[i]) && ir_op(ir, parts.items[i]) != OpUndef) return 0;
+  }
+  if (!ir_type_allows_constant(ir, type)) return 0;
+  return undefined == parts.count ? ir_undef(ir, type) : ir_intern(ir, OpConstantComposite, type, parts, NONE);
+}
+
+/* A chain of inserts that leaves nothing of an unknown base is a construct. */
+static Ref fold_insert(Ir *ir, Ref inst) {
+  Ref object = ir_arg(ir, inst, 0), base = ir_arg(ir, inst, 1), type = ir_type(ir, inst);
+  Span path = ir_literals(ir, inst);
+  if (ir_op(ir, object) == OpUndef || (ir_op(ir, object) == OpCompositeExtract && ir_arg(ir, object, 0) == base &&
+                                       span_equal(ir_literals(ir, object), path)))
+    return same_type(ir, inst, base);
+  if (ir_op(ir, base) == OpCompositeInsert && common_length(path, ir_literals(ir, base)) == path.count)
+    return become(ir, inst, OpCompositeInsert, LIST(object, ir_arg(ir, base, 1)), path);
+  uint32_t count = ir_part_count(ir, type), missing = count;
+  if (!has_listed_parts(ir, type) || !count || count > MAX_REBUILT_PARTS || !path.count || path.items[0] >= count)
+    return 0;
+  Ref parts[MAX_REBUILT_PARTS] = {0};
+  base = inst;
+  if (path.count > 1) {
+    /* Into a part of a known aggregate: insert there, where the whole part may come to be known. */
+    base = ir_arg(ir, inst, 1);
+    bool is_construct = ir_op(ir, base) == OpCompositeConstruct;
+    Ref part = is_construct                        ? ir_arg(ir, base, path.items[0])
+               : ir_type_allows_constant(ir, type) ? ir_constant_part(ir, base, path.items[0])
+                                                   : 0;
+    if (!part) return 0;
+    Cursor cursor = ir_before(ir, inst);
+    parts[path.items[0]] =
+        ir_emit(&cursor, OpCompositeInsert, ir_type(ir, part), LIST(object, part), span_from(path, 1));
+    ir_node(ir, parts[path.items[0]])->flags |= ir_node(ir, inst)->flags & NODE_RELAXED;
+    missing--;
+  }
+  for (uint32_t steps = 0; missing && ir_op(ir, base) == OpCompositeInsert; base = ir_arg(ir, base, 1)) {
+    uint32_t index = ir_literal(ir, base, 0);
+    if (index >= count || ++steps > 2 * MAX_REBUILT_PARTS) return 0;
+    if (parts[index]) continue;
+    if (ir_literals(ir, base).count != 1) return 0;
+    parts[index] = ir_arg(ir, base, 0);
+    missing--;
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    if (!parts[i] && ir_op(ir, base) == OpCompositeConstruct) parts[i] = ir_arg(ir, base, i);
+    if (!parts[i] && ir_type_allows_constant(ir, type)) parts[i] = ir_constant_part(ir, base, i);
+    if (!parts[i]) return 0;
+  }
+  return become(ir, inst, OpCompositeConstruct, (Span){parts, count}, NONE);
+}
+
+static Ref fold_dynamic_index(Ir *ir, Ref inst) {
+  const Node *node = ir_node(ir, inst);
+  Ref vector = node_arg(ir, node, 0);
+  uint64_t index;
+  if (!ir_constant_bits(ir, node_arg(ir, node, node->arg_count - 1), &index) ||
+      index >= ir_part_count(ir, ir_type(ir, vector)))
+    return 0;
+  if (node->op == OpVectorExtractDynamic)
+    return become(ir, inst, OpCompositeExtract, LIST(vector), LIST((uint32_t)index));
+  return become(ir, inst, OpCompositeInsert, LIST(node_arg(ir, node, 1), vector), LIST((uint32_t)index));
+}
+
+static Ref fold_access_chain(Ir *ir, Ref inst) {
+  Node *node = ir_node(ir, inst);
+  Ref base = node_arg(ir, node, 0);
+  if (node->arg_count == 1 && same_type(ir, inst, base)) return base;
+  const Node *inner = ir_node(ir, base);
+  Joined joined;
+  if (!op_is_access_chain(inner->op) || inner->flags & NODE_DECORATED ||
+      !join(&joined, node_args(ir, inner), span_from(node_args(ir, node), 1)))
+    return 0;
+  node->flags |= inner->flags & NODE_NON_UNIFORM;
+  return become(ir, inst, inner->op == node->op ? node->op : OpAccessChain, joined.span, NONE);
+}
+
+static Ref fold_logical_copy(Ir *ir, Ref inst) {
+  Ref source = ir_arg(ir, inst, 0);
+  if (same_type(ir, inst, source)) return source;
+  return ir_op(ir, source) == OpCopyLogical ? become(ir, inst, OpCopyLogical, LIST(ir_arg(ir, source, 0)), NONE) : 0;
+}
+
+Ref fold_composite(Ir *ir, Ref inst) {
+  const Node *node = ir_node(ir, inst);
+  if ((node->op > OpCopyObject && node->op != OpCopyLogical && node->op != OpImage) || node->flags & NODE_DECORATED)
+    return 0;
+  if (node->op == OpCopyObject) return same_type(ir, inst, node_arg(ir, node, 0));
+  if (ir_has_flag(ir, node->type, TYPE_STORAGE_ONLY)) return 0;
+  bool is_vector = ir_op(ir, node->type) == OpTypeVector;
+  switch (node->op) {
+    case OpAccessChain:
+    case OpInBoundsAccessChain: return fold_access_chain(ir, inst);
+    case OpCompositeExtract: return fold_extract(ir, inst);
+    case OpCompositeConstruct: {
+      Ref folded = is_vector ? fold_vector(ir, inst) : 0;
+      return folded ? folded : fold_construct(ir, inst);
+    }
+    case OpCompositeInsert: return is_vector ? fold_vector(ir, inst) : fold_insert(ir, inst);
+    case OpVectorShuffle: return fold_vector(ir, inst);
+    case OpVectorExtractDynamic:
+    case OpVectorInsertDynamic: return fold_dynamic_index(ir, inst);
+    case OpCopyLogical: return fold_logical_copy(ir, inst);
+    case OpImage: {
+      Ref sampled = node_arg(ir, node, 0);
+      return ir_op(ir, sampled) == OpSampledImage ? same_type(ir, inst, ir_arg(ir, sampled, 0)) : 0;
+    }
+    default: return 0;
+  }
+}

@@ -1,0 +1,131 @@
+/* Removes local variables that are written once, with a copy of read-only memory: their loads read the original
+ * instead. One that is written once with a constant gets it as its initializer. */
+#include "opt/locals.h"
+
+enum { MAX_DEPTH = 8 };
+
+/* A part of what one load gave. */
+typedef struct Origin {
+  Ref load;
+  uint32_t path[MAX_DEPTH], count;
+} Origin;
+
+typedef struct Copy {
+  Ref variable, store;
+  Words uses; /* its access chains and loads, in order */
+  bool is_spoiled;
+} Copy;
+
+/* Front ends change a layout by taking an aggregate apart and building it again. */
+static bool find_origin(const Ir *ir, Ref value, uint32_t depth, Origin *origin) {
+  const Node *node = ir_node(ir, value);
+  if (node->op == OpLoad) {
+    *origin = (Origin){.load = value};
+    return access_is_plain(ir, value) && root_is_read_only(ir, pointer_root(ir, node_arg(ir, node, 0)));
+  }
+  if (depth == MAX_DEPTH ||
+      (node->op != OpCopyLogical && node->op != OpCompositeExtract && node->op != OpCompositeConstruct) ||
+      !find_origin(ir, node_arg(ir, node, 0), depth + 1, origin) || origin->count + node->literal_count > MAX_DEPTH)
+    return false;
+  for (uint32_t i = 0; i < node->literal_count; i++) origin->path[origin->count++] = node_literal(node, i);
+  if (node->op != OpCompositeConstruct) return true;
+  if (!origin->count || origin->path[origin->count - 1] || node->arg_count != ir_part_count(ir, node->type))
+    return false;
+  for (uint32_t i = 1; i < node->arg_count; i++) {
+    Origin part;
+    origin->path[origin->count - 1] = i;
+    if (!find_origin(ir, node_arg(ir, node, i), depth + 1, &part) || part.load != origin->load ||
+        !span_equal((Span){part.path, part.count}, (Span){origin->path, origin->count}))
+      return false;
+  }
+  origin->count--;
+  return true;
+}
+
+static void survey(Ir *ir, Copy *copies, Ref inst) {
+  const Node *node = ir_node(ir, inst);
+  for (uint32_t i = 0; i < node->arg_count; i++) {
+    uint32_t number = ir_mark(ir, node->op == OpPhi ? pointer_root(ir, node_arg(ir, node, i)) : node_arg(ir, node, i));
+    if (!number) continue;
+    Copy *copy = &copies[number - 1];
+    if (node->op == OpStore && !i && node->words[0] == copy->variable && !copy->store && !copy->uses.count) {
+      copy->store = inst;
+    } else if (!i && (op_is_access_chain(node->op) || (node->op == OpLoad && !node->literal_count)) && copy->store &&
+               ir_dominates(ir, ir_parent(ir, copy->store), node->parent)) {
+      if (node->op != OpLoad) ir_set_mark(ir, inst, number);
+      vec_push(ir->scratch, copy->uses, inst);
+    } else {
+      copy->is_spoiled = true;
+    }
+  }
+}
+
+static Ref type_after(const Ir *ir, Ref type, const Node *chain) {
+  for (uint32_t i = 1; i < chain->arg_count; i++) {
+    uint64_t index = 0;
+    ir_constant_bits(ir, node_arg(ir, chain, i), &index);
+    type = ir_part_type(ir, type, (uint32_t)index);
+  }
+  return type;
+}
+
+static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
+  Ref source = ir_arg(ir, origin->load, 0), type = ir_type(ir, origin->load);
+  if (type != ir_pointee(ir, source)) return false;
+  for (uint32_t i = 0; i < origin->count; i++) type = ir_part_type(ir, type, origin->path[i]);
+  /* The original may have other struct and array types, which only a load of a whole one would notice. */
+  Map pointees = {0};
+  if (!type) return false;
+  map_put(ir->scratch, &pointees, copy->variable, type);
+  vec_each (Ref, use, copy->uses) {
+    const Node *node = ir_node(ir, *use);
+    Ref pointee = map_get(&pointees, node_arg(ir, node, 0));
+    if (node->op == OpLoad ? pointee != node->type : !(pointee = type_after(ir, pointee, node))) return false;
+    map_put(ir->scratch, &pointees, *use, pointee);
+  }
+  uint32_t storage_class = ir_storage_class(ir, source), args[MAX_DEPTH + 1] = {source};
+  if (origin->count) {
+    for (uint32_t i = 0; i < origin->count; i++) args[i + 1] = ir_uint(ir, origin->path[i]);
+    Cursor cursor = ir_before(ir, copy->store);
+    source = ir_emit(&cursor, OpAccessChain, ir_pointer_type(ir, storage_class, type), (Span){args, origin->count + 1},
+                     NONE);
+  }
+  /* An index that was free to differ between invocations may now pick a descriptor. */
+  uint32_t flags = (ir_node(ir, args[0])->flags | ir_node(ir, origin->load)->flags) & NODE_NON_UNIFORM;
+  vec_each (Ref, use, copy->uses) {
+    Node *node = ir_node(ir, *use);
+    node->flags |= flags;
+    if (node->op != OpLoad) node->type = ir_pointer_type(ir, storage_class, map_get(&pointees, *use));
+  }
+  ir_remove(ir, copy->store);
+  ir_replace(ir, copy->variable, source);
+  return true;
+}
+
+static bool forward_copy(Ir *ir, const Copy *copy) {
+  if (copy->is_spoiled || !copy->store || ir_literals(ir, copy->store).count) return false;
+  Ref value = ir_arg(ir, copy->store, 1);
+  if (ir_is_constant(ir, value) && ir_type(ir, value) == ir_pointee(ir, copy->variable)) {
+    ir_rewrite(ir, copy->variable, OpVariable, LIST(value), LIST(StorageClassFunction));
+    ir_remove(ir, copy->store);
+    return true;
+  }
+  Origin origin;
+  return find_origin(ir, value, 0, &origin) && read_from_origin(ir, copy, &origin);
+}
+
+bool forward_copies(Ir *ir, Function *function) {
+  Vec(Copy) copies = {0};
+  ir_begin_marks(ir);
+  ir_each_local (ir, variable, function) {
+    if (ir_op(ir, variable) != OpVariable || ir_has_flag(ir, variable, NODE_VOLATILE)) continue;
+    vec_push(ir->scratch, copies, (Copy){.variable = variable});
+    ir_set_mark(ir, variable, copies.count);
+  }
+  if (!copies.count) return false;
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block) survey(ir, copies.items, inst);
+  bool changed = false;
+  vec_each (Copy, copy, copies) changed |= forward_copy(ir, copy);
+  return changed;
+}

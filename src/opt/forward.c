@@ -1,0 +1,131 @@
+/* Forwards loads and drops overwritten stores. Every block that can lie between two accesses comes between them in
+ * block order, or is in a loop whose header does; so "no write since, in this walk" is enough. */
+#include "opt/forward.h"
+
+#include "analysis/effects.h"
+#include "analysis/memory.h"
+
+enum { MAX_STORES_COMPARED = 16, MAX_FORWARDED_PATH = 8 };
+
+static bool block_writes(const Ir *ir, Ref block) {
+  ir_each_inst (ir, inst, block)
+    if (effect_of(ir, inst) >= EFFECT_STORES) return true;
+  return false;
+}
+
+void forward_enter_block(Forwarder *forwarder, Ref ref) {
+  const Ir *ir = forwarder->ir;
+  const Block *block = ir_block(ir, ref);
+  if (!block->pred_count || ir_block(ir, block->preds[block->pred_count - 1])->order < block->order) return;
+  if (block->continue_target && ir_is_structured(ir)) {
+    uint32_t end = ir_block(ir, block->merge)->order, *at = &forwarder->next_writer;
+    for (*at = MAX(*at, block->order); *at < end && !block_writes(ir, forwarder->function->blocks.items[*at]);) ++*at;
+    if (*at >= end) return;
+  }
+  forward_unknown_write(forwarder);
+}
+
+static bool is_overwritten(const Forwarder *forwarder, Ref pointer, Ref aliases, uint32_t time) {
+  if (time < forwarder->clobbered_at) return true;
+  if (aliases == ALIAS_ANY) return time < forwarder->stored_at;
+  uint32_t at = map_get(&forwarder->last_store, aliases);
+  for (uint32_t compared = 0; at > time; at = forwarder->accesses.items[at].previous_store)
+    if (++compared > MAX_STORES_COMPARED ||
+        pointers_may_overlap(forwarder->ir, pointer, forwarder->accesses.items[at].pointer))
+      return true;
+  return false;
+}
+
+static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref block) {
+  const Ir *ir = forwarder->ir;
+  uint32_t time = map_get(&forwarder->by_pointer, pointer);
+  if (!time) return 0;
+  const Access *access = &forwarder->accesses.items[time];
+  if (!ir_dominates(ir, access->block, block)) return 0;
+  return root_is_read_only(ir, root) || !is_overwritten(forwarder, pointer, alias_class(ir, root), time)
+             ? ir_resolve(ir, access->value)
+             : 0;
+}
+
+static uint32_t note(Forwarder *forwarder, Access access) {
+  Arena *arena = forwarder->ir->scratch;
+  if (!forwarder->accesses.count) {
+    vec_reserve(arena, forwarder->accesses, 32);
+    map_reserve(arena, &forwarder->by_pointer, 32);
+    forwarder->accesses.count = 1;
+  }
+  vec_push(arena, forwarder->accesses, access);
+  map_put(arena, &forwarder->by_pointer, access.pointer, forwarder->accesses.count - 1);
+  return forwarder->accesses.count - 1;
+}
+
+/* A part of an object whose whole value is known. */
+static Ref extract_from_base(const Forwarder *forwarder, Ref load, Ref root) {
+  Ir *ir = forwarder->ir;
+  const Node *chain = ir_node(ir, ir_arg(ir, load, 0));
+  if (!op_is_access_chain(chain->op) || chain->arg_count < 2 || chain->arg_count > MAX_FORWARDED_PATH) return 0;
+  Ref whole = known_value(forwarder, node_arg(ir, chain, 0), root, ir_parent(ir, load)), type = ir_type(ir, whole);
+  if (!whole || !ir_type_allows_constant(ir, type)) return 0;
+  if (ir_has_flag(ir, whole, NODE_RELAXED) && !ir_has_flag(ir, load, NODE_RELAXED)) return 0;
+  uint32_t path[MAX_FORWARDED_PATH];
+  for (uint32_t i = 1; i < chain->arg_count; i++) {
+    uint64_t index;
+    if (!ir_constant_bits(ir, node_arg(ir, chain, i), &index) || index >= ir_part_count(ir, type)) return 0;
+    type = ir_part_type(ir, type, path[i - 1] = (uint32_t)index);
+  }
+  if (type != ir_type(ir, load)) return 0;
+  ir_rewrite(ir, load, OpCompositeExtract, LIST(whole), (Span){path, chain->arg_count - 1u});
+  return load;
+}
+
+Ref forward_load(Forwarder *forwarder, Ref load) {
+  Ir *ir = forwarder->ir;
+  const Node *node = ir_node(ir, load);
+  if (!access_is_plain(ir, load) || node->flags & NODE_DECORATED) {
+    (effect_of(ir, load) == EFFECT_ANY ? forward_unknown_write : forward_unknown_read)(forwarder);
+    return 0;
+  }
+  Ref pointer = node_arg(ir, node, 0), root = pointer_root(ir, pointer);
+  if (ir_storage_class(ir, root) == StorageClassInput && !root_is_read_only(ir, root)) return 0;
+  Ref known = known_value(forwarder, pointer, root, node->parent);
+  bool loses_precision =
+      ir_op(ir, known) == OpLoad && ir_has_flag(ir, known, NODE_RELAXED) && !(node->flags & NODE_RELAXED);
+  if (known && ir_type(ir, known) == node->type && !loses_precision) return known;
+  if (extract_from_base(forwarder, load, root)) return load;
+  uint32_t time = note(forwarder, (Access){pointer, load, node->parent});
+  if (!forwarder->stored_at || root_is_read_only(ir, root)) return 0;
+  Ref aliases = alias_class(ir, root);
+  if (aliases == ALIAS_ANY) forward_unknown_read(forwarder);
+  map_put(ir->scratch, &forwarder->last_load, aliases, time);
+  return 0;
+}
+
+bool forward_store(Forwarder *forwarder, Ref store) {
+  Ir *ir = forwarder->ir;
+  Ref pointer = ir_arg(ir, store, 0), value = ir_arg(ir, store, 1), block = ir_parent(ir, store);
+  Ref root = pointer_root(ir, pointer), aliases = alias_class(ir, root);
+  if (!access_is_plain(ir, store)) {
+    forward_unknown_write(forwarder);
+    return false;
+  }
+  uint32_t storage_class = ir_storage_class(ir, root);
+  bool is_private = storage_class == StorageClassFunction || storage_class == StorageClassPrivate;
+  if (is_private && (ir_op(ir, value) == OpUndef || known_value(forwarder, pointer, root, block) == value)) {
+    ir_remove(ir, store);
+    return true;
+  }
+  bool removed = false;
+  uint32_t earlier = map_get(&forwarder->by_pointer, pointer);
+  if (aliases == ALIAS_ANY) {
+    forward_unknown_write(forwarder);
+  } else if (earlier && earlier >= forwarder->read_at && earlier > map_get(&forwarder->last_load, aliases)) {
+    const Access *access = &forwarder->accesses.items[earlier];
+    /* Through an untyped pointer, the earlier store may have been the wider one. */
+    removed = access->store && access->block == block && ir_type(ir, access->value) == ir_type(ir, value);
+    if (removed) ir_remove(ir, access->store);
+  }
+  forwarder->stored_at =
+      note(forwarder, (Access){pointer, value, block, store, map_get(&forwarder->last_store, aliases)});
+  map_put(ir->scratch, &forwarder->last_store, aliases, forwarder->stored_at);
+  return removed;
+}

@@ -1,0 +1,36 @@
+/* What the passes over local variables share. */
+#ifndef SPRY_OPT_LOCALS_H
+#define SPRY_OPT_LOCALS_H
+
+#include "analysis/memory.h"
+#include "opt/passes.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define ir_each_local(ir, variable, function)                                            \
+  for (Ref variable = ir_block(ir, ir_entry_block(function))->first;                     \
+       ir_op(ir, variable) == OpVariable || ir_op(ir, variable) == OpUntypedVariableKHR; \
+       variable = ir_next(ir, variable))
+
+/* Whether an OpLoad or OpStore does nothing but move a value of the pointee's own type. Before legalization a pointer
+ * that is moved may have the wrong storage class. */
+static inline bool is_simple_access(const Ir *ir, const Node *access, Ref pointee) {
+  Ref moved = access->op == OpLoad ? access->type : ir_type(ir, node_arg(ir, access, 1));
+  bool fits = moved == pointee || (ir_op(ir, moved) == OpTypePointer && ir_op(ir, pointee) == OpTypePointer &&
+                                   ir_has_flag(ir, pointee, TYPE_LOGICAL_POINTER));
+  return fits && !(node_literal(access, 0) & ~(MemoryAccessAligned | MemoryAccessNontemporal));
+}
+
+/* Turns a plain OpCopyMemory to or from a marked pointer into a load and a store. Returns the first instruction of the
+ * result: the load, or the instruction as it was. */
+static inline Ref expand_copy(Ir *ir, Ref inst) {
+  Ref target = ir_arg(ir, inst, 0), source = ir_arg(ir, inst, 1), type = ir_pointee(ir, source);
+  if (ir_literals(ir, inst).count || !type || type != ir_pointee(ir, target) ||
+      !(ir_mark(ir, target) | ir_mark(ir, source)))
+    return inst;
+  Cursor cursor = ir_before(ir, inst);
+  Ref load = ir_emit(&cursor, OpLoad, type, LIST(source), NONE);
+  ir_rewrite(ir, inst, OpStore, LIST(target, load), NONE);
+  return load;
+}
+
+#endif

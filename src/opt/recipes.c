@@ -1,0 +1,51 @@
+/* -O and -Os. */
+#include "opt/passes.h"
+
+/* Each round can expose more to the next: a constant index frees a variable, whose value resolves a branch. */
+enum { MAX_ROUNDS = 12 };
+
+static bool inline_for_speed(Ir *ir) { return inline_calls(ir, INLINE_FOR_SPEED); }
+static bool inline_for_size(Ir *ir) { return inline_calls(ir, INLINE_FOR_SIZE); }
+
+static bool promote(Ir *ir, Function *function) {
+  bool changed = run_on(ir, function, split_aggregates);
+  return run_on(ir, function, promote_variables) || changed;
+}
+
+void reduce_to_values(Ir *ir, FunctionPass *unroll) {
+  run_on_functions(ir, "promote", promote);
+  for (int round = 0; round < MAX_ROUNDS; round++) {
+    run_on_functions(ir, "simplify", simplify);
+    bool again = unroll && run_on_functions(ir, "unroll", unroll);
+    again |= run_on_functions(ir, "promote", promote);
+    if (!again && !run_on_functions(ir, "forward copies", forward_copies)) break;
+  }
+}
+
+void clean_up(Ir *ir) {
+  run_on_functions(ir, "sweep", sweep);
+  run_on_functions(ir, "join", join_blocks);
+  run_pass(ir, "prune", prune);
+}
+
+static bool optimize(Ir *ir, ModulePass *inline_some) {
+  run_pass(ir, "prune", prune_functions);
+  run_on_functions(ir, "tidy", tidy_cfg);
+  run_pass(ir, "inline", inline_some);
+  run_pass(ir, "prune", prune_functions);
+  run_pass(ir, "localize", localize_privates);
+  reduce_to_values(ir, NULL);
+  bool again = run_on_functions(ir, "sweep", sweep);
+  again |= run_on_functions(ir, "select", make_selects);
+  again |= run_on_functions(ir, "join", join_blocks);
+  if (again && run_on_functions(ir, "simplify", simplify)) {
+    run_on_functions(ir, "sweep", sweep);
+    run_on_functions(ir, "select", make_selects);
+    run_on_functions(ir, "join", join_blocks);
+  }
+  run_pass(ir, "prune", prune);
+  return true;
+}
+
+bool optimize_for_speed(Ir *ir) { return optimize(ir, inline_for_speed); }
+bool optimize_for_size(Ir *ir) { return optimize(ir, inline_for_size); }

@@ -1,0 +1,137 @@
+/* Gives a function one return. The body goes inside a switch with a single case, and a return becomes a break out of
+ * it. A break leaves only the innermost loop or switch, so a return inside one sets a flag, which a guard after it
+ * tests. */
+#include "opt/passes.h"
+
+typedef struct Merger {
+  Ir *ir;
+  Function *function;
+  Ref wrapper, exit, result, flag;
+  Map guards; /* from a header to its guard */
+  Words demoted;
+} Merger;
+
+static bool is_return(const Ir *ir, Ref block) {
+  uint32_t op = ir_op(ir, ir_terminator(ir, block));
+  return op == OpReturn || op == OpReturnValue;
+}
+
+/* The outermost construct that one break from this block can leave. */
+static Ref breakable_around(const Merger *merger, Ref header) {
+  const Ir *ir = merger->ir;
+  if (header && ir_block(ir, header)->loop) return ir_block(ir, header)->loop;
+  while (header && ir_op(ir, ir_terminator(ir, header)) != OpSwitch) header = ir_block(ir, header)->header;
+  return header ? header : merger->wrapper;
+}
+
+static void demote_phis(Merger *merger, Ref block) {
+  Ir *ir = merger->ir;
+  Cursor start = ir_at_start(ir, block);
+  ir_each_phi (ir, phi, block) {
+    Ref variable = ir_add_local(ir, merger->function, ir_type(ir, phi));
+    for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) {
+      if (!ir_block(ir, ir_arg(ir, phi, i + 1))->reachable) continue;
+      Cursor end = ir_before(ir, ir_terminator(ir, ir_arg(ir, phi, i + 1)));
+      ir_emit(&end, OpStore, 0, LIST(variable, ir_arg(ir, phi, i)), NONE);
+    }
+    ir_rewrite(ir, phi, OpLoad, LIST(variable), NONE);
+    vec_push(ir->scratch, merger->demoted, phi);
+  }
+  while (merger->demoted.count) ir_move(&start, vec_pop(merger->demoted));
+}
+
+/* Puts an empty guard in place of the construct's merge block. */
+static Ref add_guard(Merger *merger, Ref header) {
+  Ir *ir = merger->ir;
+  Ref merge = ir_block(ir, header)->merge, guard = ir_add_block(ir, merger->function);
+  const Block *block = ir_block(ir, merge);
+  demote_phis(merger, merge);
+  for (uint32_t i = 0; i < block->pred_count; i++)
+    if (ir_block(ir, block->preds[i])->order < block->order) ir_retarget(ir, block->preds[i], merge, guard);
+  ir_block(ir, header)->merge = guard;
+  map_put(ir->scratch, &merger->guards, header, guard);
+  return guard;
+}
+
+/* Where a break out of this construct must go for the return to carry on. */
+static Ref way_out(Merger *merger, Ref header) {
+  Ir *ir = merger->ir;
+  if (header == merger->wrapper) return merger->exit;
+  Ref first = map_get(&merger->guards, header);
+  if (first) return first;
+  Ref merge = ir_block(ir, header)->merge, guard = first = add_guard(merger, header);
+  while (guard) {
+    header = breakable_around(merger, ir_block(ir, header)->header);
+    Ref outer = header == merger->wrapper ? merger->exit : map_get(&merger->guards, header);
+    Ref outer_merge = ir_block(ir, header)->merge, unfinished = outer ? 0 : add_guard(merger, header);
+    Cursor cursor = ir_at_end(ir, guard);
+    cursor.place = ir_at_start(ir, merge).place;
+    if (ir_block(ir, merge)->reachable) {
+      Ref returned = ir_emit(&cursor, OpLoad, ir_bool_type(ir), LIST(merger->flag), NONE);
+      ir_emit(&cursor, OpBranchConditional, 0, LIST(returned, outer | unfinished, merge), NONE);
+    } else {
+      ir_emit(&cursor, OpBranch, 0, LIST(outer | unfinished), NONE);
+    }
+    guard = unfinished;
+    merge = outer_merge;
+  }
+  return first;
+}
+
+static void replace_return(Merger *merger, Ref block) {
+  Ir *ir = merger->ir;
+  Ref inst = ir_terminator(ir, block),
+      header = merger->wrapper ? breakable_around(merger, ir_block(ir, block)->header) : 0;
+  if (header != merger->wrapper && !merger->flag) {
+    merger->flag = ir_add_local(ir, merger->function, ir_bool_type(ir));
+    Cursor start = ir_before(ir, ir_terminator(ir, merger->wrapper));
+    ir_emit(&start, OpStore, 0, LIST(merger->flag, ir_bool(ir, false)), NONE);
+  }
+  Cursor cursor = ir_before(ir, inst);
+  if (merger->result && ir_arg(ir, inst, 0))
+    ir_emit(&cursor, OpStore, 0, LIST(merger->result, ir_arg(ir, inst, 0)), NONE);
+  if (header != merger->wrapper) ir_emit(&cursor, OpStore, 0, LIST(merger->flag, ir_bool(ir, true)), NONE);
+  ir_set_branch(ir, block, way_out(merger, header));
+}
+
+static void add_exit(Merger *merger, uint32_t place) {
+  Ir *ir = merger->ir;
+  Ref type = ir_type(ir, merger->function->ref);
+  Cursor cursor = {ir, merger->exit = ir_add_block(ir, merger->function), 0, place};
+  if (ir_op(ir, type) == OpTypeVoid) {
+    ir_emit(&cursor, OpReturn, 0, NONE, NONE);
+    return;
+  }
+  merger->result = ir_add_local(ir, merger->function, type);
+  Ref value = ir_emit(&cursor, OpLoad, type, LIST(merger->result), NONE);
+  ir_node(ir, merger->result)->flags |= ir_node(ir, merger->function->ref)->flags & NODE_RELAXED;
+  ir_emit(&cursor, OpReturnValue, 0, LIST(value), NONE);
+}
+
+bool merge_returns(Ir *ir, Function *function) {
+  ir_analyze(ir, function);
+  uint32_t count = 0;
+  Ref last = 0;
+  ir_each (ir, block, function->blocks) {
+    if (!is_return(ir, block)) continue;
+    count++;
+    last = block;
+  }
+  if (!count || (count == 1 && !ir_block(ir, last)->header)) return false;
+  Merger merger = {ir, function};
+  add_exit(&merger, ir_node(ir, ir_terminator(ir, last))->place);
+  if (ir_is_structured(ir)) {
+    merger.wrapper = ir_entry_block(function);
+    Ref body = ir_split_block(ir, ir_at_start(ir, merger.wrapper).before);
+    ir_rewrite(ir, ir_terminator(ir, merger.wrapper), OpSwitch, LIST(ir_uint(ir, 0), body), NONE);
+    ir_block(ir, merger.wrapper)->merge = merger.exit;
+    ir_analyze(ir, function);
+  }
+  for (uint32_t i = 0, blocks = function->blocks.count; i < blocks; i++) {
+    Ref block = function->blocks.items[i];
+    if (block != merger.exit && is_return(ir, block)) replace_return(&merger, block);
+  }
+  if (merger.flag) repair_dominance(ir, function);
+  tidy_cfg(ir, function);
+  return true;
+}

@@ -1,0 +1,195 @@
+/* One walk in block order, in which each instruction is folded, rewritten and numbered after its operands were. Blocks
+ * that only resolved branches lead to are skipped. */
+#include "analysis/effects.h"
+#include "opt/fold.h"
+#include "opt/forward.h"
+
+/* Rules never loop; this bounds the work on one instruction all the same. */
+enum { MAX_REWRITES = 64 };
+
+typedef struct Simplifier {
+  Ir *ir;
+  FloatControls controls;
+  Forwarder forwarder;
+  Map values;
+  bool *is_live; /* by block order */
+  bool changed, changed_branches;
+} Simplifier;
+
+static bool edge_is_live(const Simplifier *simplifier, Ref from, Ref to) {
+  const Ir *ir = simplifier->ir;
+  const Block *source = ir_block(ir, from);
+  if (source->order >= ir_block(ir, to)->order) return source->reachable;
+  return simplifier->is_live[source->order] &&
+         (ir_op(ir, source->last) != OpBranch || ir_arg(ir, source->last, 0) == to);
+}
+
+static bool block_is_live(const Simplifier *simplifier, Ref ref) {
+  const Block *block = ir_block(simplifier->ir, ref);
+  for (uint32_t i = 0; i < block->pred_count; i++)
+    if (edge_is_live(simplifier, block->preds[i], ref) && !ir_dominates(simplifier->ir, ref, block->preds[i]))
+      return true;
+  return !block->order;
+}
+
+static Ref fold_phi(const Simplifier *simplifier, Ref phi) {
+  const Ir *ir = simplifier->ir;
+  const Node *node = ir_node(ir, phi);
+  Ref only = 0, undefined = 0;
+  for (uint32_t i = 0; i < node->arg_count; i += 2) {
+    Ref value = node_arg(ir, node, i);
+    if (value == phi || value == only || !edge_is_live(simplifier, node_arg(ir, node, i + 1), node->parent)) continue;
+    if (ir_op(ir, value) == OpUndef) {
+      undefined = value;
+    } else if (only) {
+      return 0;
+    } else {
+      only = value;
+    }
+  }
+  if (!only) return undefined;
+  return !undefined || ir_is_available(ir, only, node->parent) ? only : 0;
+}
+
+static bool is_commutative(uint32_t op) {
+  switch (op) {
+    case OpIAdd:
+    case OpFAdd:
+    case OpIMul:
+    case OpFMul:
+    case OpDot:
+    case OpBitwiseAnd:
+    case OpBitwiseOr:
+    case OpBitwiseXor:
+    case OpLogicalAnd:
+    case OpLogicalOr:
+    case OpLogicalEqual:
+    case OpLogicalNotEqual:
+    case OpIEqual:
+    case OpINotEqual:
+    case OpFOrdEqual:
+    case OpFUnordNotEqual: return true;
+    default: return false;
+  }
+}
+
+static bool compute_alike(const Ir *ir, Ref a, Ref b) {
+  const Node *first = ir_node(ir, a), *second = ir_node(ir, b);
+  if (first->op != second->op || first->type != second->type || first->flags & NODE_DEAD ||
+      (first->flags ^ second->flags) & (NODE_RELAXED | NODE_NO_CONTRACTION) ||
+      !span_equal(node_literals(first), node_literals(second)))
+    return false;
+  if ((first->flags | second->flags) & NODE_DECORATED && !ir_same_decorations(ir, a, b)) return false;
+  Span args = node_args(ir, second);
+  return span_equal(node_args(ir, first), args) ||
+         (args.count == 2 && is_commutative(first->op) &&
+          span_equal(node_args(ir, first), LIST(args.items[1], args.items[0])));
+}
+
+/* An earlier instruction with the same value. One that is tied to its block is hashed with it. */
+static Ref number_value(Simplifier *simplifier, Ref inst, bool is_tied) {
+  Ir *ir = simplifier->ir;
+  const Node *node = ir_node(ir, inst);
+  uint64_t key = map_key(node->op | (node->flags & NODE_RELAXED) << 16, is_tied ? node->parent : node->type);
+  if (node->arg_count == 2 && is_commutative(node->op)) {
+    key = hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
+  } else {
+    key = hash_words(key, node->words, node->arg_count + node->literal_count);
+  }
+  Ref earlier = map_get(&simplifier->values, key);
+  if (earlier && earlier != inst && compute_alike(ir, earlier, inst) &&
+      (is_tied ? ir_parent(ir, earlier) == node->parent : ir_dominates(ir, ir_parent(ir, earlier), node->parent)))
+    return earlier;
+  map_put(ir->scratch, &simplifier->values, key, inst);
+  return 0;
+}
+
+/* As the functions of fold.h. */
+static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
+  Ir *ir = simplifier->ir;
+  const Node *node = ir_node(ir, inst);
+  node_args(ir, node);
+  Ref result;
+  switch (node->op) {
+    case OpLoad: return forward_load(&simplifier->forwarder, inst);
+    case OpStore: simplifier->changed |= forward_store(&simplifier->forwarder, inst); return 0;
+    case OpPhi: return (result = fold_phi(simplifier, inst)) ? result : number_value(simplifier, inst, true);
+    case OpVariable: return 0;
+    default: break;
+  }
+  if ((result = fold_composite(ir, inst)) || (result = fold_constants(ir, simplifier->controls, inst)) ||
+      (result = apply_rules(ir, simplifier->controls, inst)))
+    return result;
+  Effect effect = effect_of(ir, inst);
+  if (effect <= EFFECT_DERIVATIVE) {
+    /* An interpolation reads its input through a pointer, and that input never changes. */
+    return number_value(simplifier, inst, effect == EFFECT_DERIVATIVE || node->op == OpSampledImage);
+  }
+  if (effect >= EFFECT_STORES) forward_unknown_write(&simplifier->forwarder);
+  if (effect >= EFFECT_READS) forward_unknown_read(&simplifier->forwarder);
+  return 0;
+}
+
+static void simplify_branch(Simplifier *simplifier, Ref ref) {
+  Ir *ir = simplifier->ir;
+  const Block *block = ir_block(ir, ref);
+  Node *branch = ir_node(ir, block->last);
+  if (branch->op != OpBranchConditional && branch->op != OpSwitch) return;
+  Ref selector = node_arg(ir, branch, 0);
+  if (ir_op(ir, selector) == OpLogicalNot && branch->op == OpBranchConditional && !branch->literal_count) {
+    ir_rewrite(ir, block->last, OpBranchConditional, LIST(ir_arg(ir, selector, 0), branch->words[2], branch->words[1]),
+               NONE);
+    simplifier->changed = true;
+  }
+  Ref target = ir_known_target(ir, block->last);
+  if (!target) return;
+  bool is_wrapper = branch->op == OpSwitch && branch->arg_count == 2 && ir_is_constant(ir, selector);
+  /* A loop must keep its back edge for as long as it is one. tidy_cfg sees the constant, and may dissolve the loop. */
+  Ref loop = block->loop;
+  bool drops_back_edge = loop && target != loop && branch->op == OpBranchConditional &&
+                         (node_arg(ir, branch, 1) == loop || node_arg(ir, branch, 2) == loop);
+  simplifier->changed_branches = true;
+  if (is_wrapper || drops_back_edge) return;
+  ir_set_branch(ir, ref, target);
+  simplifier->changed = true;
+}
+
+static void simplify_block(Simplifier *simplifier, Ref ref) {
+  Ir *ir = simplifier->ir;
+  const Block *block = ir_block(ir, ref);
+  forward_enter_block(&simplifier->forwarder, ref);
+  Ref frontier = 0; /* the instruction after the furthest one that was reached */
+  uint32_t rewrites = 0;
+  for (Ref inst = block->first; inst != block->last;) {
+    const Node *node = ir_node(ir, inst);
+    Ref previous = node->prev, next = node->next;
+    if (inst == frontier || !frontier) {
+      frontier = next;
+      rewrites = 0;
+    }
+    Ref result = rewrites < MAX_REWRITES || node->op == OpStore || effect_of(ir, inst) >= EFFECT_READS
+                     ? simplify_inst(simplifier, inst)
+                     : 0;
+    if (result) {
+      ir_replace(ir, inst, result);
+      simplifier->changed = true;
+      rewrites++;
+      next = previous ? ir_node(ir, previous)->next : block->first;
+    }
+    inst = next;
+  }
+  simplify_branch(simplifier, ref);
+}
+
+bool simplify(Ir *ir, Function *function) {
+  Simplifier simplifier = {ir, float_controls(ir), {ir, function}};
+  simplifier.is_live = arena_zeroed_array(ir->scratch, bool, function->blocks.count);
+  map_reserve(ir->scratch, &simplifier.values, 64);
+  vec_each (Ref, block, function->blocks) {
+    if (!block_is_live(&simplifier, *block)) continue;
+    simplifier.is_live[ir_block(ir, *block)->order] = true;
+    simplify_block(&simplifier, *block);
+  }
+  if (simplifier.changed_branches) simplifier.changed |= tidy_cfg(ir, function);
+  return simplifier.changed;
+}

@@ -1,0 +1,235 @@
+/* Splits struct and array variables, but only where some access chain picks a part by a constant. A part that is
+ * indexed at run time, or whose address is used otherwise, stays in one piece. */
+#include "base/bits.h"
+#include "opt/locals.h"
+
+enum { MAX_SPLIT_DEPTH = 32, MAX_PARTS_OF_ONE = 4096 };
+
+typedef struct Part {
+  Ref type;
+  Ref variable;                      /* a root's own; after the split, a leaf's */
+  uint32_t first_child, child_count; /* none unless something picks one */
+  uint32_t root, depth;
+  uint32_t size, uses, whole_accesses; /* of a root's tree */
+  bool is_pinned;
+} Part;
+
+typedef struct Splitter {
+  Ir *ir;
+  Function *function;
+  uint32_t limit;
+  Vec(Part) parts; /* from 1; a pointer's mark is its part */
+  uint32_t path[MAX_SPLIT_DEPTH];
+} Splitter;
+
+static bool is_aggregate(const Ir *ir, Ref type) {
+  uint32_t count = ir_part_count(ir, type);
+  return (ir_op(ir, type) == OpTypeStruct || ir_op(ir, type) == OpTypeArray) && count && count <= MAX_PARTS_OF_ONE;
+}
+
+static bool is_split(const Part *part) { return part->child_count && !part->is_pinned; }
+
+/* 0 if the index does not pick a part that can stand alone. */
+static uint32_t pick_child(Splitter *splitter, uint32_t number, Ref index) {
+  Ir *ir = splitter->ir;
+  Part part = splitter->parts.items[number];
+  uint64_t at;
+  if (part.is_pinned || part.depth == MAX_SPLIT_DEPTH || !is_aggregate(ir, part.type) ||
+      !ir_constant_bits(ir, index, &at) || at >= ir_part_count(ir, part.type) ||
+      ir_part_count(ir, part.type) > splitter->limit)
+    return 0;
+  if (!part.child_count) {
+    part.first_child = splitter->parts.count;
+    part.child_count = ir_part_count(ir, part.type);
+    for (uint32_t i = 0; i < part.child_count; i++)
+      vec_push(ir->scratch, splitter->parts,
+               (Part){.type = ir_part_type(ir, part.type, i), .root = part.root, .depth = part.depth + 1});
+    splitter->parts.items[number] = part;
+    splitter->parts.items[part.root].size += part.child_count;
+  }
+  return part.first_child + (uint32_t)at;
+}
+
+/* With physical addressing, a pointer to one part can be moved on to its neighbours. */
+static void pin(Splitter *splitter, Ref pointer) {
+  Part *part = &splitter->parts.items[ir_mark(splitter->ir, pointer)];
+  part->is_pinned = true;
+  if (!ir_has_flag(splitter->ir, ir_type(splitter->ir, pointer), TYPE_LOGICAL_POINTER))
+    splitter->parts.items[part->root].is_pinned = true;
+}
+
+static void survey(Splitter *splitter, Ref inst) {
+  Ir *ir = splitter->ir;
+  const Node *node = ir_node(ir, inst);
+  uint32_t number = ir_mark(ir, node_arg(ir, node, 0)), handled = 0;
+  if (number && (op_is_access_chain(node->op) || node->op == OpCopyObject)) {
+    splitter->parts.items[splitter->parts.items[number].root].uses++;
+    for (handled = 1; handled < node->arg_count; handled++) {
+      uint32_t child = pick_child(splitter, number, node_arg(ir, node, handled));
+      if (!child) break;
+      number = child;
+    }
+    /* What lies past the part belongs to it, and is marked as it is so that its escape can pin the root. */
+    splitter->parts.items[number].is_pinned |= handled < node->arg_count;
+    ir_set_mark(ir, inst, number);
+  } else if (number && (node->op == OpLoad || node->op == OpStore)) {
+    Part *part = &splitter->parts.items[number];
+    handled = part->is_pinned || is_simple_access(ir, node, part->type);
+    splitter->parts.items[part->root].uses++;
+    splitter->parts.items[part->root].whole_accesses += is_aggregate(ir, part->type);
+  }
+  for (uint32_t i = handled; i < node->arg_count; i++)
+    if (ir_mark(ir, node_arg(ir, node, i))) pin(splitter, node->words[i]);
+}
+
+static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, uint32_t flags) {
+  Ir *ir = splitter->ir;
+  Part *part = &splitter->parts.items[number];
+  if (is_split(part) && initializer && !ir_constant_part(ir, initializer, 0)) part->is_pinned = true;
+  if (!is_split(part)) {
+    if (!part->depth) return;
+    part->variable = ir_add_local(ir, splitter->function, part->type);
+    ir_node(ir, part->variable)->flags |= flags;
+    if (initializer && ir_op(ir, initializer) != OpUndef)
+      ir_rewrite(ir, part->variable, OpVariable, LIST(initializer), LIST(StorageClassFunction));
+    return;
+  }
+  uint64_t *relaxed = bits_new(ir->scratch, part->child_count);
+  ir_each_attribute (ir, each, part->type) {
+    uint32_t member = (uint32_t)ir_attribute_member(ir, each);
+    if (member < part->child_count && ir_attribute_decoration(ir, each) == DecorationRelaxedPrecision)
+      bits_add(relaxed, member);
+  }
+  for (uint32_t i = part->child_count; i--;)
+    make_leaves(splitter, part->first_child + i, ir_constant_part(ir, initializer, i),
+                flags | (bits_has(relaxed, i) ? NODE_RELAXED : 0));
+}
+
+static Ref load_part(Splitter *splitter, Cursor *cursor, const Part *part, uint32_t flags) {
+  Ir *ir = splitter->ir;
+  Ref value;
+  if (is_split(part)) {
+    Ref *values = arena_array(ir->scratch, Ref, part->child_count);
+    for (uint32_t i = 0; i < part->child_count; i++)
+      values[i] = load_part(splitter, cursor, &splitter->parts.items[part->first_child + i], flags);
+    value = ir_emit(cursor, OpCompositeConstruct, part->type, (Span){values, part->child_count}, NONE);
+  } else {
+    value = ir_emit(cursor, OpLoad, part->type, LIST(part->variable), NONE);
+  }
+  ir_node(ir, value)->flags |= flags;
+  return value;
+}
+
+static void store_part(Splitter *splitter, Cursor *cursor, const Part *part, Ref value) {
+  Ir *ir = splitter->ir;
+  if (!is_split(part)) ir_emit(cursor, OpStore, 0, LIST(part->variable, value), NONE);
+  for (uint32_t i = 0; is_split(part) && i < part->child_count; i++) {
+    const Part *child = &splitter->parts.items[part->first_child + i];
+    Ref piece = ir_op(ir, value) == OpCompositeConstruct ? ir_arg(ir, value, i) : ir_constant_part(ir, value, i);
+    if (!piece) {
+      piece = ir_emit(cursor, OpCompositeExtract, child->type, LIST(value), LIST(i));
+      ir_node(ir, piece)->flags |= ir_node(ir, child->variable)->flags & NODE_RELAXED;
+    }
+    store_part(splitter, cursor, child, piece);
+  }
+}
+
+static void declare_part(Splitter *splitter, Ref inst, Ref record, const Part *part, uint32_t depth) {
+  Ir *ir = splitter->ir;
+  if (!is_split(part))
+    ir_add_record(ir, inst,
+                  ir_derive_record(ir, record, ShaderDebugDeclare, part->variable, (Span){splitter->path, depth}));
+  for (uint32_t i = 0; is_split(part) && i < part->child_count; i++) {
+    splitter->path[depth] = i;
+    declare_part(splitter, inst, record, &splitter->parts.items[part->first_child + i], depth + 1);
+  }
+}
+
+static void split_records(Splitter *splitter, Ref inst) {
+  Ir *ir = splitter->ir;
+  ir_each_record (ir, record, inst) {
+    uint32_t number = ir_mark(ir, ir_arg(ir, record, RECORD_VALUE));
+    if (!number || ir_is_dead(ir, record) || ir_literal(ir, record, 0) != ShaderDebugDeclare) continue;
+    declare_part(splitter, inst, record, &splitter->parts.items[number], 0);
+    ir_remove(ir, record);
+  }
+}
+
+/* On this walk only pointers to split parts are marked. */
+static void rewrite(Splitter *splitter, Ref inst, uint32_t number) {
+  Ir *ir = splitter->ir;
+  const Node *node = ir_node(ir, inst);
+  const Part *part = &splitter->parts.items[number];
+  Cursor cursor = ir_before(ir, inst);
+  if (node->op == OpLoad) {
+    ir_replace(ir, inst, load_part(splitter, &cursor, part, node->flags & NODE_NON_UNIFORM));
+    return;
+  }
+  if (node->op == OpStore) store_part(splitter, &cursor, part, node_arg(ir, node, 1));
+  uint32_t used = 0;
+  while (node->op != OpStore && is_split(part) && used + 1 < node->arg_count)
+    part = &splitter->parts.items[number = pick_child(splitter, number, node_arg(ir, node, ++used))];
+  if (is_split(part)) {
+    ir_set_mark(ir, inst, number);
+    ir_remove(ir, inst);
+  } else if (used + 1 == node->arg_count && node->type == ir_type(ir, part->variable)) {
+    ir_node(ir, inst)->flags &= ~NODE_NON_UNIFORM;
+    ir_replace(ir, inst, part->variable);
+  } else {
+    ir_set_arg(ir, inst, used, part->variable);
+    ir_rewrite(ir, inst, node->op, span_from(node_args(ir, node), used), NONE);
+  }
+}
+
+/* Each access to the whole becomes one for each part; that must not swamp the function. */
+static bool is_worth_splitting(const Part *root) {
+  return is_split(root) && (uint64_t)root->size * (root->whole_accesses + 1) <= 1024 + 64 * (uint64_t)root->uses;
+}
+
+bool split_aggregates(Ir *ir, Function *function) { return split_aggregates_up_to(ir, function, 0); }
+
+bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
+  Splitter splitter = {ir, function, limit ? limit : UINT32_MAX};
+  ir_begin_marks(ir);
+  ir_each_local (ir, variable, function) {
+    Ref type = ir_pointee(ir, variable);
+    if (!is_aggregate(ir, type) || (ir_node(ir, variable)->flags | ir_node(ir, type)->flags) & NODE_VOLATILE) continue;
+    if (!splitter.parts.count) vec_push(ir->scratch, splitter.parts, (Part){0});
+    ir_set_mark(ir, variable, splitter.parts.count);
+    vec_push(ir->scratch, splitter.parts, (Part){.type = type, .variable = variable, .root = splitter.parts.count});
+  }
+  uint32_t roots_end = splitter.parts.count;
+  if (!roots_end) return false;
+  Words phis = {0};
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, inst);
+      if (ir_op(ir, inst) == OpPhi) vec_push(ir->scratch, phis, inst);
+      survey(&splitter, inst);
+    }
+  }
+  vec_each (Ref, phi, phis) survey(&splitter, *phi); /* they may use what is defined further on */
+  bool changed = false;
+  ir_begin_marks(ir);
+  for (uint32_t number = 1; number < roots_end; number++) {
+    Part *root = &splitter.parts.items[number];
+    if (!is_worth_splitting(root)) continue;
+    make_leaves(&splitter, number, ir_arg(ir, root->variable, 0), ir_node(ir, root->variable)->flags & NODE_RELAXED);
+    if (!is_split(root)) continue;
+    ir_set_mark(ir, root->variable, number);
+    ir_remove(ir, root->variable);
+    changed = true;
+  }
+  if (!changed) return false;
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      uint32_t number = ir_mark(ir, ir_arg(ir, inst, 0));
+      if (number) {
+        rewrite(&splitter, inst, number);
+      } else if (ir_node(ir, inst)->records) {
+        split_records(&splitter, inst);
+      }
+    }
+  }
+  return true;
+}

@@ -1,0 +1,55 @@
+#include "pipeline/cleanups.h"
+
+#include <stdlib.h>
+
+#include "ir/uses.h"
+
+bool compact_ids(Ir *ir) { return ir->compact_ids = true; }
+
+/* Reading the module has flattened its groups; this flag asks only that it be read and written. */
+bool flatten_decorations(Ir *ir) { return ir->node_count; }
+
+static bool inline_with(Ir *ir, InlinePolicy policy) {
+  run_on_functions(ir, "tidy", tidy_cfg);
+  return inline_calls(ir, policy);
+}
+
+bool inline_all(Ir *ir) { return inline_with(ir, INLINE_ALL); }
+bool inline_opaque(Ir *ir) { return inline_with(ir, INLINE_OPAQUE); }
+
+bool drop_unused_interface(Ir *ir) {
+  ir_update_interfaces(ir, true);
+  return true;
+}
+
+bool promote_all(Ir *ir, Function *function) {
+  bool changed = run_on(ir, function, promote_variables);
+  return run_on(ir, function, simplify) || changed;
+}
+
+bool propagate_copies(Ir *ir, Function *function) {
+  bool changed = false;
+  while (run_on(ir, function, forward_copies)) changed = true;
+  return changed;
+}
+
+void remove_dead_code(Ir *ir, const char *value) {
+  if (value && strcmp(value, "remove-outputs") != 0)
+    job_fail(ir->job, SPRY_ERROR_ARGUMENT,
+             "--eliminate-dead-code-aggressive takes no value but 'remove-outputs', not '%s'", value);
+  run_pass(ir, "prune", prune_functions);
+  run_on_functions(ir, "tidy", tidy_cfg);
+  run_pass(ir, "localize", localize_privates);
+  run_on_functions(ir, "sweep", sweep);
+  run_pass(ir, "prune", value ? prune_with_outputs : prune);
+}
+
+void replace_aggregates(Ir *ir, const char *limit) {
+  enum { DEFAULT_LIMIT = 100 };
+  run_on_functions(ir, "tidy", tidy_cfg);
+  ir_each (ir, function, ir->functions) {
+    ir_analyze(ir, ir_function(ir, function));
+    if (ir_function(ir, function)->blocks.count)
+      split_aggregates_up_to(ir, ir_function(ir, function), limit ? (uint32_t)strtoul(limit, NULL, 10) : DEFAULT_LIMIT);
+  }
+}
