@@ -222,10 +222,10 @@ static bool read_debug(Builder *builder, Node *node) {
   } else if (is_shader && number == ShaderDebugFunctionDefinition) {
     builder->function->definition = builder->ref;
     node->place = current_place(builder);
-  } else if (builder->block && (number == ShaderDebugDeclare || number == ShaderDebugValue) &&
-             node->arg_count >= RECORD_INDEXES) {
+  } else if ((number == ShaderDebugDeclare || number == ShaderDebugValue) && node->arg_count >= RECORD_INDEXES) {
     node->place = current_place(builder);
-    ir_add_record(ir, builder->block, builder->ref);
+    /* One among the parameters waits on the function for the first block. */
+    ir_add_record(ir, builder->block ? builder->block : builder->function->ref, builder->ref);
   } else {
     return false;
   }
@@ -293,6 +293,7 @@ static void read_in_function(Builder *builder, Node *node) {
     node->block = arena_new(ir->arena, Block);
     node->parent = function->ref;
     vec_push(ir->arena, function->blocks, builder->ref);
+    ir_pass_records(ir, function->ref, builder->ref);
   } else if (node->op == OpFunctionParameter) {
     node->parent = function->ref;
     vec_push(ir->arena, function->parameters, builder->ref);

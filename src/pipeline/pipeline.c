@@ -4,6 +4,7 @@
 
 #include "ir/module.h"
 #include "pipeline/verify.h"
+#include "text/disassemble.h"
 #include "val/validate.h"
 
 typedef struct Pipeline {
@@ -48,6 +49,16 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
           (job->messages.count - first - 1) * sizeof blame);
   job->messages.items[first] = blame;
   job_abandon(job, by_caller ? SPRY_ERROR_ARGUMENT : SPRY_ERROR_INTERNAL);
+}
+
+static void print_module(Ir *ir, const char *when, const char *name) {
+  Job *job = ir->job;
+  Arena *arena = job_new_arena(job);
+  Words words = ir_write(ir, arena);
+  Text text = {.arena = arena};
+  disassemble_module(job, &text, index_read(job, arena, words.items, words.count, 0), 0);
+  job_report(job, SPRY_SEVERITY_NOTE, "; IR %s %s\n%s", when, name, text_string(&text));
+  arena_clear(arena);
 }
 
 static void after_pass(Ir *ir, const char *name) {
