@@ -3,6 +3,9 @@
 #include "opt/components.h"
 #include "opt/specialize.h"
 #include "opt/strength.h"
+#include "opt/loops.h"
+
+static bool compact_ids(Ir *ir) { return ir->compact_ids = true; }
 
 #include "pipeline/cleanups.h"
 /* In alphabetical order. */
@@ -58,6 +61,9 @@ static const PassFlagRow rows[] = {
     {"--strength-reduction", "turn products with a power of two into shifts", .on_function = reduce_strength},
     {"--unify-const", "merge equal constants", .on_module = unify_constants},
     {"--vector-dce", "remove what only feeds unused components", .on_function = drop_dead_components},
+    {"--loop-invariant-code-motion", "move what is the same on every trip out of loops",
+     .on_function = hoist_into_preheaders},
+    {"--loop-unroll", "fully unroll the loops that are marked Unroll", .on_function = unroll_marked_loops},
 };
 
 const PassFlagRow *pass_flag_row(size_t number) { return number < COUNT_OF(rows) ? &rows[number] : NULL; }

@@ -1,0 +1,98 @@
+/* Loop-invariant code motion. */
+#include "analysis/effects.h"
+#include "analysis/loops.h"
+#include "analysis/memory.h"
+#include "opt/loops.h"
+
+/* The block whose end can take the loop's invariants, or 0. */
+static Ref landing_of(const Ir *ir, Ref header) {
+  Ref block = ir_block(ir, header)->idom;
+  return block && ir_block(ir, block)->loop == outer_loop(ir, header) ? block : 0;
+}
+
+static bool is_invariant(const Ir *ir, Ref inst, Ref header) {
+  Span args = ir_args(ir, inst);
+  for (uint32_t i = 0; i < args.count; i++)
+    if (ir_is_in_block(ir, args.items[i]) && ir_construct_contains(ir, header, ir_parent(ir, args.items[i])))
+      return false;
+  return true;
+}
+
+/* Whether it gives the same result wherever it runs, though perhaps it may not run just anywhere. */
+static bool is_repeatable(const Ir *ir, Ref inst, Effect effect) {
+  if (ir_op(ir, inst) == OpLoad)
+    return effect == EFFECT_READS && access_is_plain(ir, inst) &&
+           root_is_read_only(ir, pointer_root(ir, ir_arg(ir, inst, 0)));
+  return effect <= EFFECT_GUARDED && ir_op(ir, inst) != OpPhi && ir_op(ir, inst) != OpSampledImage;
+}
+
+static bool falls_into(const Ir *ir, Ref block, Ref next) {
+  Ref branch = ir_terminator(ir, block);
+  return ir_op(ir, branch) == OpBranch && ir_arg(ir, branch, 0) == next;
+}
+
+/* Takes whether the block is sure to start once its loop's landing has run, and returns whether it is sure to end. */
+static bool hoist_from_block(Ir *ir, Ref block, bool is_certain, bool *changed) {
+  Ref loop = ir_block(ir, block)->loop;
+  for (Ref inst = ir_block(ir, block)->first, next; inst; inst = next) {
+    next = ir_next(ir, inst);
+    Effect effect = effect_of(ir, inst);
+    is_certain &= effect != EFFECT_ANY;
+    if ((effect != EFFECT_NONE && !is_certain) || !is_repeatable(ir, inst, effect)) continue;
+    Ref landing = 0;
+    for (Ref at = loop; at && landing_of(ir, at) && is_invariant(ir, inst, at); at = outer_loop(ir, at)) {
+      landing = landing_of(ir, at);
+      if (effect != EFFECT_NONE) break;
+    }
+    if (!landing) continue;
+    Cursor cursor = ir_before(ir, ir_terminator(ir, landing));
+    ir_move(&cursor, inst);
+    *changed = true;
+  }
+  return is_certain;
+}
+
+bool hoist_invariants(Ir *ir, Function *function) {
+  if (!has_loops(ir, function) || !ir_is_structured(ir)) return false;
+  bool changed = false;
+  Ref certain = 0; /* the block before, if it was sure to end */
+  vec_each (Ref, ref, function->blocks) {
+    const Block *block = ir_block(ir, *ref);
+    if (!block->loop || !block->reachable) continue;
+    Ref before = block->loop == *ref ? landing_of(ir, *ref) : certain;
+    bool is_certain = before && falls_into(ir, before, *ref) && (block->loop == *ref || !block->merge_of);
+    certain = hoist_from_block(ir, *ref, is_certain, &changed) ? *ref : 0;
+  }
+  return changed;
+}
+
+static void add_preheader(Ir *ir, Function *function, Ref ref, Ref latch) {
+  const Block *header = ir_block(ir, ref);
+  Ref preheader = ir_add_block(ir, function);
+  ir_set_branch(ir, preheader, ref);
+  for (uint32_t i = 0; i < header->pred_count; i++)
+    if (header->preds[i] != latch) ir_retarget(ir, header->preds[i], ref, preheader);
+  if (header->merge_of) ir_block(ir, header->merge_of)->merge = preheader;
+  if (header->continue_of && header->continue_of != ref) ir_block(ir, header->continue_of)->continue_target = preheader;
+  ir_each_phi (ir, phi, ref) {
+    Ref value = entry_value(ir, phi, latch);
+    if (!value) {
+      value = ir_add_phi(ir, preheader, ir_type(ir, phi), span_of(entry_args(ir, phi, latch)));
+      ir_node(ir, value)->flags |= ir_node(ir, phi)->flags & NODE_DECORATION_FLAGS;
+    }
+    ir_rewrite(ir, phi, OpPhi, LIST(value, preheader, ir_phi_value(ir, phi, latch), latch), NONE);
+  }
+}
+
+bool hoist_into_preheaders(Ir *ir, Function *function) {
+  if (!ir_is_structured(ir)) return false;
+  bool changed = false;
+  for (uint32_t at = 0, end = function->blocks.count; at < end; at++) {
+    Ref block = function->blocks.items[at], latch = ir_is_loop(ir, block) ? ir_loop_latch(ir, block) : 0;
+    if (!latch || (landing_of(ir, block) && falls_into(ir, landing_of(ir, block), block))) continue;
+    add_preheader(ir, function, block, latch);
+    changed = true;
+  }
+  ir_analyze(ir, function);
+  return hoist_invariants(ir, function) || changed;
+}
