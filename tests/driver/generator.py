@@ -184,7 +184,7 @@ class Generator:
 
     def forms(self, type):
         """Templates, in which @T stands for an expression of the type itself, and @u and so on for other types."""
-        forms = ["(@b ? @T : @T)"]
+        forms = ["(@b ? @T : @T)" if type != "uvec2[2]" else "@T"]  # glslang picks such arrays with an invalid OpSelect
         if parts(type):
             forms += [f"{type}({', '.join(f'@<{part}>' for _, part in parts(type))})"] * 3
         if type in VECTORS:
