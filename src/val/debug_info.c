@@ -239,7 +239,7 @@ static void check_operands(Validator *v, const Inst *inst, const char *letters) 
     if (letter == '4')
       val_require(v, number_at(v, inst, word) - 1 < MAX_DEBUG_COMPONENTS, NULL, "%s must be from 1 to 4",
                   val_operand_name(v, inst, word));
-    if (letter == 'k' && inst->set == SET_SHADER_DEBUG)
+    if (letter == 'k')
       check_position(v, val_def(v, inst->words[word - 2]), number_at(v, inst, word - 1), number_at(v, inst, word));
   }
 }

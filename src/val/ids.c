@@ -92,17 +92,13 @@ void val_check_special_use(Validator *v, const Inst *inst, uint32_t word) {
     if (!auxiliary_may_look_forward(inst, word)) fail_on_order(v, id);
     return;
   }
-  if (inst->opcode == OpLine) {
-    if (def->opcode != OpString) val_report(v, inst, NULL, "the file %s is not an OpString", val_name(v, id));
-    return;
-  }
+
   if (def->opcode == OpFunction && takes_function(inst, word)) return;
   val_require(v, !takes_label(inst, word), NULL, "%s is not a label", val_name(v, id));
   if (def >= inst && inst->opcode != OpPhi) fail_on_order(v, id);
   val_require(v, !set_is_auxiliary(def->set) || def->opcode == OpExtInstImport, NULL,
               "%s is a non-semantic instruction, which only others of its kind may use", val_name(v, id));
   switch (def->opcode) {
-    case OpAsmTargetINTEL:
     case OpAliasDomainDeclINTEL:
     case OpAliasScopeDeclINTEL:
     case OpAliasScopeListDeclINTEL:
@@ -110,6 +106,7 @@ void val_check_special_use(Validator *v, const Inst *inst, uint32_t word) {
     case OpSpecConstantStringAMDX: return;
     default: break;
   }
+  if (def->opcode == OpAsmTargetINTEL && inst->opcode == OpAsmINTEL) return;
   if (opcode_is_type(def->opcode) && takes_type(inst, word)) return;
   /* What remains is a phi's later value, or a value whose own error has been reported. */
   val_require(v, def->type && def->opcode != OpFunction, NULL, "%s must be a value, but %s is the result of %s",
@@ -155,7 +152,9 @@ void val_check_references(Validator *v, const Inst *inst) {
     } else if (inst->words[2] >= type->word_count - 2u && !val_has(v, CapabilityLongCompositesINTEL)) {
       val_report(v, inst, NULL, "%s has no member %u", val_name(v, type->id), inst->words[2]);
     }
-  } else if (inst->opcode == OpSource && inst->word_count > 3 && val_def(v, inst->words[3])->opcode != OpString) {
-    val_report(v, inst, NULL, "the file %s is not an OpString", val_name(v, inst->words[3]));
+  } else if (inst->opcode == OpSource || inst->opcode == OpLine) {
+    uint32_t file = inst_word(inst, inst->opcode == OpLine ? 1 : 3);
+    if (file && val_def(v, file)->opcode != OpString)
+      val_report(v, inst, NULL, "the file %s is not an OpString", val_name(v, file));
   }
 }

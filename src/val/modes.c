@@ -151,7 +151,7 @@ static void check_workgroup_size(Validator *v, const Inst *inst, const Function 
     val_require_at(v, inst, sizes[i], NULL, "the workgroup's size in %c is 0", "xyz"[i]);
   }
   /* The built-in overrides the modes. */
-  if (!v->vulkan || (v->workgroup_size && inst != v->workgroup_size)) return;
+  if (!v->vulkan || !function || (v->workgroup_size && inst != v->workgroup_size)) return;
   val_require_at(v, inst, (sizes[0] | sizes[1]) % 2 == 0 || !find_mode(function, ExecutionModeDerivativeGroupQuadsKHR),
                  STANDALONE("DerivativeGroupQuadsKHR-10151"),
                  "with DerivativeGroupQuadsKHR, the workgroup's sizes in x and y must be even");
@@ -159,6 +159,11 @@ static void check_workgroup_size(Validator *v, const Inst *inst, const Function 
                  sizes[0] * sizes[1] * sizes[2] % 4 == 0 || !find_mode(function, ExecutionModeDerivativeGroupLinearKHR),
                  STANDALONE("DerivativeGroupLinearKHR-10152"),
                  "with DerivativeGroupLinearKHR, the workgroup's size must be a multiple of 4");
+}
+
+static void check_built_in_size(Validator *v, const void *function) {
+  const Inst *size = v->workgroup_size;
+  if (size && size->opcode == OpConstantComposite && size->word_count == 6) check_workgroup_size(v, size, function);
 }
 
 static void check_fast_math_default(Validator *v, const Inst *inst, const Function *function) {
@@ -267,7 +272,8 @@ static void require_unique_name(Validator *v, const EntryPoint *entry) {
   }
 }
 
-static void check_entry_point(Validator *v, const EntryPoint *entry) {
+static void check_entry_point(Validator *v, const void *subject) {
+  const EntryPoint *entry = subject;
   const Function *function = entry->function;
   const Shape *type = val_type(v, function->inst->words[4]);
   val_require(v, val_result_type(v, function->inst)->form == FORM_VOID, STANDALONE("None-04633"),
@@ -281,13 +287,12 @@ static void check_entry_point(Validator *v, const EntryPoint *entry) {
     val_require(v, !(entry->model & required_groups[i].models) || groups >> required_groups[i].group & 1, NULL,
                 "a %s entry point needs the execution mode %s", val_model_names(v, entry->model),
                 group_names(v, required_groups[i].group, entry->model));
-  const Inst *size = v->workgroup_size;
-  if (size && size->opcode == OpConstantComposite && size->word_count == 6) check_workgroup_size(v, size, function);
+  check_built_in_size(v, function);
   if (!v->vulkan) return;
   val_require(v, !(entry->model & (MODEL_TASK_NV | MODEL_MESH_NV)) || !(v->models & (MODEL_TASK_EXT | MODEL_MESH_EXT)),
               STANDALONE("MeshEXT-07102"), "a module cannot have both NV and EXT task or mesh shaders");
   val_require(v,
-              !(entry->model & MODEL_WITH_WORKGROUP) || size || groups >> GROUP_SIZE & 1 ||
+              !(entry->model & MODEL_WITH_WORKGROUP) || v->workgroup_size || groups >> GROUP_SIZE & 1 ||
                   val_mode(entry, ExecutionModeTileShadingRateQCOM),
               STANDALONE("None-10685"), "a %s entry point needs LocalSize, LocalSizeId or a WorkgroupSize built-in",
               val_model_names(v, entry->model));
@@ -295,8 +300,6 @@ static void check_entry_point(Validator *v, const EntryPoint *entry) {
               STANDALONE("TileShadingQCOM-10686"),
               "the capability TileShadingQCOM is only for compute and fragment shaders");
 }
-
-static void attempt_entry_point(Validator *v, const void *entry) { check_entry_point(v, entry); }
 
 static bool sets_fast_math_default(const Validator *v, const EntryPoint *entry) {
   (void)v;
@@ -325,7 +328,8 @@ static void check_older_float_controls(Validator *v) {
 void val_check_entry_points(Validator *v) {
   vec_each (const EntryPoint, entry, v->entry_points) {
     v->inst = entry->inst;
-    val_attempt(v, attempt_entry_point, entry);
+    val_attempt(v, check_entry_point, entry);
   }
+  if (!v->entry_points.count) val_attempt(v, check_built_in_size, NULL);
   if (val_has(v, CapabilityFloatControls2)) check_older_float_controls(v);
 }

@@ -290,6 +290,7 @@ static void scan_declaration(Validator *v, const Inst *inst, const GrammarEntry 
       val_check_references(v, inst);
       val_check_forward_pointer(v, inst);
       return;
+    case OpLine: val_check_references(v, inst); return;
     case OpTypeStructContinuedINTEL:
       require_previous(v, inst, OpTypeStruct);
       val_check_references(v, inst);
@@ -448,9 +449,12 @@ static void scan_in_function(Validator *v, Scan *scan, const Inst *inst, const G
       scan_local_extended(v, scan, inst);
       scan_extended(v, inst, facts);
       return;
-    case OpLine:
-    case OpNoLine:
-    case OpConstantPipeStorage: break;
+    case OpLine: val_check_references(v, inst); return;
+    case OpNoLine: return;
+    case OpConstantPipeStorage:
+      require_block(v, scan);
+      scan->place = AT_BODY;
+      break;
     case OpFunctionParameter:
       require_layout(v, scan, scan->place == AT_PARAMETERS, "parameters must come right after OpFunction");
       vec_last(v->blocks).last = inst;

@@ -136,16 +136,10 @@ static void check_array(Validator *v, const Inst *inst) {
     val_report(v, inst, STANDALONE("OpTypeRuntimeArray-04680"), "an array's elements cannot be runtime arrays");
   if (inst->opcode != OpTypeArray) return;
   uint64_t bits;
-  bool known = integer_operand(v, inst, 3, 0, &bits);
-  const Inst *length = val_def(v, inst->words[3]);
-  const Shape *type = val_result_type(v, length);
-  if (length->opcode == OpSpecConstant) {
-    bits = ((uint64_t)inst_word(length, 4) << 32 | length->words[3]) & low_bits(type->width);
-    known = true;
-  }
-  bool negative = known && type->scalar == SCALAR_SIGNED && sign_extend(bits, MIN(type->width, 64)) < 0;
-  val_require(v, !known || (bits && !negative), NULL, "an array's length must be at least 1, and %s is %s",
-              val_name(v, length->id), negative ? "negative" : "0");
+  int64_t length;
+  if (!integer_operand(v, inst, 3, 0, &bits) || !val_signed_constant(v, inst->words[3], &length)) return;
+  bool negative = length < 0 && val_type_of(v, inst->words[3])->scalar == SCALAR_SIGNED;
+  val_require(v, length && !negative, NULL, "an array's length must be at least 1, not %lld", (long long)length);
 }
 
 static void check_struct_in_vulkan(Validator *v, const Shape *type) {
@@ -374,6 +368,8 @@ void val_check_forward_pointer(Validator *v, const Inst *inst) {
   const Inst *pointer = val_def(v, inst->words[1]);
   val_require(v, pointer->opcode == OpTypePointer || pointer->opcode == OpTypeUntypedPointerKHR, NULL,
               "%s is not a pointer type", val_name(v, pointer->id));
+  val_require(v, pointer < inst || !val_type(v, pointer->id)->form, NULL, "%s has a forward declaration already",
+              val_name(v, pointer->id));
   val_declare_forward_pointer(v, pointer);
   val_require(v, pointer->words[2] == inst->words[2], NULL, "the storage class must be %s, as in the definition of %s",
               grammar_name(KindStorageClass, pointer->words[2]), val_name(v, pointer->id));
