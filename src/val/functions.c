@@ -13,7 +13,9 @@ void val_check_function(Validator *v, const Inst *inst) {
     val_require_at(v, parameter, !wanted || parameter->type == wanted, NULL,
                    "the parameter must be of type %s, as in the function type", val_name(v, wanted));
   }
-  val_require(v, count == type->count, NULL, "the function has %u parameters, and its type has %u", count, type->count);
+  /* SPIRV-Tools lets parameters be missing, and its own tests rely on that. */
+  val_require(v, count == type->count || (count < type->count && !v->target->client), NULL,
+              "the function has %u parameters, and its type has %u", count, type->count);
 }
 
 static bool has_decorations_of(const Validator *v, uint32_t id, uint32_t other) {

@@ -197,7 +197,11 @@ static void place_message(Validator *v, Cursor *cursor, SpryMessage *message) {
   advance(v, cursor, inst);
   message->offset = index_offset(&v->index, inst);
   message->instruction = show_instruction(v, inst);
-  if (cursor->function) message->function = arena_printf(arena, "%s", val_name(v, cursor->function->id) + 1);
+  if (cursor->function) {
+    uint32_t id = cursor->function->id;
+    bool has_name = names_find(reporter_of(v)->names, id); /* a bare number keeps its % */
+    message->function = arena_printf(arena, "%s", val_name(v, id) + has_name);
+  }
   const Inst *declaration = val_def(v, inst->id ? map_get(&cursor->declarations, inst->id) : 0);
   SourcePlace place = set_is_debug_info(declaration->set) ? debug_place(v, declaration, 7) : cursor->place;
   const Inst *file = val_def(v, place.file);

@@ -3,23 +3,6 @@
 
 #include "val/core.h"
 
-static void check_as_operation(Job *job, void *argument) {
-  (void)job;
-  Validator *v = argument;
-  val_operations_instruction(v, v->inst);
-  val_interface_instruction(v, v->inst);
-}
-
-/* An OpSpecConstantOp is its operation with one word more, so the index's record is shifted by a word while the
- * operation's own rules look at it. */
-static void check_spec_constant_operation(Validator *v, const Inst *inst) {
-  Inst whole = *inst, *record = (Inst *)inst;
-  *record = (Inst){whole.words + 1, whole.type, whole.id, (uint16_t)whole.words[3], (uint16_t)(whole.word_count - 1)};
-  SpryStatus status = job_attempt(v->job, check_as_operation, v);
-  *record = whole;
-  if (status != SPRY_OK) job_abandon(v->job, status);
-}
-
 enum { NO_FAMILY = 0, OPERATIONS = 1, INTERFACE = 2, BOTH_FAMILIES = OPERATIONS | INTERFACE };
 
 /* Returns which other families have rules for the instruction; for the commonest opcodes it spares them the call. */
@@ -50,7 +33,7 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
       return NO_FAMILY;
     case OpExecutionMode:
     case OpExecutionModeId: val_check_mode(v, inst); break;
-    case OpSpecConstantOp: check_spec_constant_operation(v, inst); break;
+
     case OpTypeCooperativeMatrixKHR: val_check_workgroup_matrix(v, inst); break;
     case OpFunction:
       v->function = val_function_of(v, inst);
