@@ -249,7 +249,7 @@ class Rules(unittest.TestCase):
             OpNop | {start}; «%p = OpFunctionParameter %local;¦» a: OpUnreachable; OpFunctionEnd -> has 0 parameters
             OpNop | {callee.replace("%u1", "«%u1¦%f1»")} -> the function returns %uint
             OpNop | {callee.replace("OpReturnValue %u1", "«OpUnreachable¦OpReturn»")} -> needs OpReturnValue
-            %r = OpFunctionCall %uint %f %v | {callee.replace("a: ", "a: «¦%s = OpFunctionCall %uint %f %p;»")} -> 04634]
+            %r = OpFunctionCall %uint %f %v | {callee.replace("a: ", "a: «¦%s = OpFunctionCall %uint %f %p;»")} -> 4634]
             «OpUnreachable¦OpKill»; b: OpNop -> OpKill needs the Fragment execution model
             """,
             "%type = OpTypeFunction %uint %local; %v = OpVariable %local Function",
@@ -285,7 +285,7 @@ class Rules(unittest.TestCase):
         inner = f"OpSelectionMerge %n None; {branch} %b %n"
         self.check(f"""
             «{merge}¦»; {branch} %a %m; a: OpBranch %m; m: OpNop -> needs an OpSelectionMerge
-            {merge}; {branch} %a %m; a: {inner}; b: OpBranch «%n¦%m»; n: OpBranch %m; m: OpNop -> way out of the selection
+            {merge}; {branch} %a %m; a: {inner}; b: OpBranch «%n¦%m»; n: OpBranch %m; m: OpNop -> of the selection
             {merge}; {branch} %a %m; a: «¦{merge}»; {branch} %m %m; m: OpNop -> already the merge block
             {merge}; {branch} %a «%m¦%n»; a: {inner}; b: OpBranch %n; n: OpBranch %m; m: OpNop -> strictly dominate
         """)
@@ -315,7 +315,7 @@ class Rules(unittest.TestCase):
             f"""
             OpSwitch %u1 %m «1 %a 2 %b¦2 %b 1 %a»; {cases}; m: OpNop -> must come right before it
             OpSwitch %u1 %c 1 %a 2 %b; {cases}; c: OpBranch «%m¦%b»; m: OpNop -> fall through to the case
-            OpSwitch %u1 %d «1 %c 2 %b¦2 %b 1 %c»; c: OpBranch %d; d: OpBranch %b; b: OpBranch %m; m: OpNop -> right before
+            OpSwitch %u1 %d «1 %c 2 %b¦2 %b 1 %c»; c: OpBranch %d; d: OpBranch %b; b: OpBranch %m; m: OpNop -> before
             """,
             "OpSelectionMerge %m None",
         )

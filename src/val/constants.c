@@ -36,12 +36,15 @@ static uint64_t tensor_rank(const Validator *v, const Shape *tensor) {
   return rank;
 }
 
+/* Far above any device's rank; without a bound, time would grow as rank times constituents. */
+enum { COMPARED_DIMENSIONS = 64 };
+
 static void check_tensor_slice(Validator *v, const Shape *tensor, const Shape *slice) {
   uint64_t rank = tensor_rank(v, tensor), slice_rank = tensor_rank(v, slice);
   val_require(
       v, slice->form == FORM_TENSOR && slice->element == tensor->element && (!slice_rank || slice_rank == rank - 1),
       NULL, "each constituent must be a tensor with the same elements and one dimension fewer");
-  for (uint32_t i = 0; i < MIN(slice_rank, MAX_INSTRUCTION_WORDS); i++) {
+  for (uint32_t i = 0; i < MIN(slice_rank, COMPARED_DIMENSIONS); i++) {
     uint64_t inner = tensor_size(v, slice, i), outer = tensor_size(v, tensor, i + 1);
     val_require(v, !inner || !outer || inner == outer, NULL,
                 "dimension %u of a constituent must have the size of the result's dimension %u", i, i + 1);

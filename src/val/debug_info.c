@@ -176,6 +176,7 @@ typedef struct DebugState {
   Map sources; /* from a DebugSource to 1 + its place in `lengths`, where the count of its lines precedes their lengths
                 */
   Words lengths;
+  uint64_t measured_words;
 } DebugState;
 
 static void measure_lines(Validator *v, const Inst *source, Words *lengths) {
@@ -186,6 +187,9 @@ static void measure_lines(Validator *v, const Inst *source, Words *lengths) {
        part++) {
     const Inst *string = val_def(v, inst_word(part, part == source ? FIRST_OPERAND + 1 : FIRST_OPERAND));
     if (string->opcode != OpString) break;
+    /* Sources may share their text, and measuring it again and again would take quadratic time. */
+    v->debug->measured_words += string->word_count;
+    if (v->debug->measured_words / 4 > v->index.word_count) return;
     const char *text = inst_string(string, 2);
     for (const char *stop; (stop = strchr(text, '\n')); text = stop + 1, length = 0)
       vec_push(v->arena, *lengths, length + (uint32_t)(stop - text) - (stop > text && stop[-1] == '\r'));

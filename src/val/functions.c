@@ -33,7 +33,7 @@ static bool passes_before_legalization(Validator *v, const Shape *argument, cons
          val_types_match_logically(v, argument->element, parameter->element);
 }
 
-#define LEGALIZE_HINT HINT "if this is a compiler's raw output, 'spry opt --legalize-hlsl' inlines the call"
+#define LEGALIZE_HINT HINT "if this is a compiler's raw output, 'spry legalize' inlines the call"
 
 static void check_pointer_argument(Validator *v, uint32_t id, uint32_t storage) {
   bool may_be_derived = false;
@@ -127,12 +127,11 @@ static void check_phi(Validator *v, const Inst *inst) {
     val_require(v, val_has(v, CapabilityVariablePointersStorageBuffer), NULL,
                 "OpPhi of pointers needs the capability VariablePointers or VariablePointersStorageBuffer");
   if (type->opcode == OpTypeImage || type->opcode == OpTypeSampler || type->opcode == OpTypeSampledImage)
-    val_require(v,
-                !val_has(v, CapabilityShader) || val_has(v, CapabilityBindlessTextureNV) ||
-                    val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
-                NULL,
-                "OpPhi cannot choose between images or samplers" HINT
-                "the module needs legalizing: try 'spry opt --legalize-hlsl'");
+    val_require(
+        v,
+        !val_has(v, CapabilityShader) || val_has(v, CapabilityBindlessTextureNV) ||
+            val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
+        NULL, "OpPhi cannot choose between images or samplers" HINT "the module needs legalizing: try 'spry legalize'");
   for (uint32_t word = 3; word < inst->word_count; word += 2)
     val_require(v, val_type_of(v, inst->words[word]) == type, NULL,
                 "the value %s must be of the result type %s, not %s", val_name(v, inst->words[word]),

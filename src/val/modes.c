@@ -135,10 +135,11 @@ static const Inst *find_mode(const Function *function, uint32_t mode) {
 static void check_conflicts(Validator *v, const Inst *inst, const Function *function, uint32_t group) {
   for (const Inst *const *other = function->modes.items; *other != inst; other++) {
     bool same = (*other)->words[2] == inst->words[2];
+    if (group >= GROUP_DENORM && inst_word(*other, 3) != inst->words[3]) continue;
     if (!same && (!group || rule_of(*other).group != group)) continue;
     /* SPIRV-Tools lets LocalSize stand beside LocalSizeId, and its own tests rely on that. */
     if (group == GROUP_SIZE && !same && !v->target->client) continue;
-    if (group >= GROUP_DENORM && (*other)->words[3] != inst->words[3]) continue;
+
     val_require(v, !same, NULL, "%s has the mode %s already", val_name(v, inst->words[1]), mode_name(inst));
     val_fail(v, inst, NULL, "the modes %s and %s exclude each other", mode_name(*other), mode_name(inst));
   }

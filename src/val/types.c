@@ -160,7 +160,7 @@ static void check_struct_in_vulkan(Validator *v, const Shape *type) {
   } else if (!val_has(v, CapabilityBindlessTextureNV) || type->holds & HOLDS_NON_DESCRIPTOR) {
     val_report(v, type->inst, STANDALONE("None-04667"),
                "a struct cannot hold an opaque type, such as an image or a sampler" HINT
-               "the module needs legalizing: 'spry opt --legalize-hlsl' splits such structs");
+               "the module needs legalizing: 'spry legalize' splits such structs");
   }
 }
 

@@ -126,7 +126,7 @@ static void note_stored_handle(Validator *v) {
       continue;
     val_note(v, inst, STANDALONE("OpTypeImage-06924"),
              "this store of an image or sampler is valid SPIR-V, but Vulkan refuses it" HINT
-             "validate with --target-env, and legalize the module with 'spry opt --legalize-hlsl'");
+             "validate with --target-env, and legalize the module with 'spry legalize'");
     return;
   }
 }
