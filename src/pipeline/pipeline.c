@@ -122,6 +122,7 @@ static Stretch run_flags(Ir *ir, Stretch stretch) {
     const PassFlagRow *row = find_pass_flag(stretch.end->text, &value);
     bool interrupts = job_option(job, SPRY_OPTION_VERIFY) && row->traits & (FLAG_SPECIALIZES | FLAG_CHANGES_RESULTS);
     if (interrupts) verify_stretch(job, &stretch, ir_write(ir, &job->arena));
+    if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "before", stretch.end->text);
     run_flag(ir, stretch.end->text);
     if (!interrupts) continue;
     job_report(job, SPRY_SEVERITY_WARNING, "not verified: %s is meant to change results", row->name);
@@ -167,6 +168,7 @@ void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const Pass
   arena_clear(input_arena);
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline.lap_start = clock();
   Stretch rest = run_flags(ir, (Stretch){input, word_count, flags, flags});
+  if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "after", "the last pass");
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
   if (pipeline.traits_of_all & FLAG_NEVER_GROWS && output.count > word_count) return;
