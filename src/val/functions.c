@@ -215,10 +215,7 @@ void val_check_control_instruction(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
     case OpPhi: check_phi(v, inst); break;
     case OpLoopMerge: check_loop_merge(v, inst); break;
-    case OpSelectionMerge:
-      val_require(v, ~inst->words[2] & (SelectionControlFlatten | SelectionControlDontFlatten), NULL,
-                  "Flatten excludes DontFlatten");
-      break;
+
     case OpBranchConditional: check_conditional_branch(v, inst); break;
     case OpSwitch: check_switch(v, inst); break;
     case OpReturn:

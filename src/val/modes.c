@@ -292,7 +292,9 @@ static void check_entry_point(Validator *v, const void *subject) {
                 group_names(v, required_groups[i].group, entry->model));
   check_built_in_size(v, function);
   if (!v->vulkan) return;
-  val_require(v, !(entry->model & (MODEL_TASK_NV | MODEL_MESH_NV)) || !(v->models & (MODEL_TASK_EXT | MODEL_MESH_EXT)),
+  val_require(v,
+              !(entry->model & (MODEL_TASK | MODEL_MESH)) || !(v->models & (MODEL_TASK_NV | MODEL_MESH_NV)) ||
+                  !(v->models & (MODEL_TASK_EXT | MODEL_MESH_EXT)),
               STANDALONE("MeshEXT-07102"), "a module cannot have both NV and EXT task or mesh shaders");
   val_require(v,
               !(entry->model & MODEL_WITH_WORKGROUP) || v->workgroup_size || groups >> GROUP_SIZE & 1 ||

@@ -21,6 +21,7 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
     case OpTypePointer:
     case OpTypeFunction:
     case OpConstant:
+    case OpSelectionMerge:
     case OpBranch: return NO_FAMILY;
     case OpDecorate:
     case OpMemberDecorate:
@@ -56,7 +57,6 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
     case OpSwitch:
     case OpAbortKHR: val_check_control_instruction(v, inst); break;
     case OpLoopMerge:
-    case OpSelectionMerge:
     case OpBranchConditional:
     case OpKill:
     case OpReturn:
