@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TARGETS = re.findall(r'^ +\{"(\w+)", \w+', (HERE / "targets.c").read_text(), re.MULTILINE)
+TARGETS = re.findall(r'\{"(\w+)", \w+', (HERE / "targets.c").read_text())
 
 
 def fuzz(options, target):

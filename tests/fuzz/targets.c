@@ -64,6 +64,25 @@ static void read_module(const SpryContext *context, SpryOptions *options, const 
   finish(status, result);
 }
 
+static int check_item(void *user, const SpryEmbedded *item) {
+  (void)user;
+  require(!item->file_name || !strpbrk(item->file_name, "/\\"), "a file name has no folder in it", NULL);
+  return 0;
+}
+
+/* The tools that take any module that decodes. */
+static void inspect(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  SpryResult *result;
+  SpryStatus status;
+  switch (choices_of(data, size) % 4) {
+    case 0: status = spry_lint(context, options, data, size / 4, &result); break;
+    case 1: status = spry_cfg(context, options, data, size / 4, &result); break;
+    case 2: status = spry_diff(context, options, data, size / 4, data, size / 4, &result); break;
+    default: status = spry_extract(context, data, size / 4, check_item, NULL, &result);
+  }
+  finish(status, result);
+}
+
 static void validate(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
   uint32_t choices = choices_of(data, size);
   choose_target(options, choices);
@@ -101,8 +120,8 @@ static void optimize_unvalidated(const SpryContext *context, SpryOptions *option
 }
 
 static const Target targets[] = {
-    {"assemble", assemble, true},          {"read", read_module}, {"validate", validate}, {"optimize", optimize},
-    {"unvalidated", optimize_unvalidated},
+    {"assemble", assemble, true}, {"read", read_module},  {"inspect", inspect},
+    {"validate", validate},       {"optimize", optimize}, {"unvalidated", optimize_unvalidated},
 };
 
 const Target *find_target(const char *name, size_t length) {

@@ -18,6 +18,23 @@ static SpryStatus parse(const SpryContext *context, const SpryOptions *options, 
   return spry_parse(context, words, word_count, count_operands, &total, result);
 }
 
+static int count_items(void *total, const SpryEmbedded *item) {
+  *(size_t *)total += item->kind;
+  return 0;
+}
+
+static SpryStatus extract(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                          size_t word_count, SpryResult **result) {
+  (void)options;
+  size_t total = 0;
+  return spry_extract(context, words, word_count, count_items, &total, result);
+}
+
+static SpryStatus diff(const SpryContext *context, const SpryOptions *options, const uint32_t *words, size_t word_count,
+                       SpryResult **result) {
+  return spry_diff(context, options, words, word_count, words, word_count, result);
+}
+
 /* Without a tool, the call is to the assembler. */
 static const struct {
   const char *name;
@@ -37,6 +54,10 @@ static const struct {
     {"-Os unvalidated", spry_optimize, "-Os", SPRY_OPTION_SKIP_VALIDATION},
     {"legalize", spry_optimize, "--legalize-hlsl"},
     {"run", spry_run},
+    {"cfg", spry_cfg},
+    {"lint", spry_lint},
+    {"diff", diff},
+    {"extract", extract},
 };
 
 enum { TOOL_COUNT = sizeof calls / sizeof *calls };
