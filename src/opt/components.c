@@ -1,5 +1,5 @@
 /* Finds which components of each value are used, in one walk from the function's end to its start: every user is met
- * before the definition, apart from the phis of loops, whose operands count as wholly used. */
+ * before the definition, apart from the phis of loops. Those count as wholly used, unless trial walks show better. */
 #include "opt/components.h"
 
 #include "analysis/effects.h"
@@ -11,11 +11,19 @@ enum {
   MENTIONED = 2 << LAST_PART, /* an operand of an instruction that stays */
   ALTERED = 4 << LAST_PART,   /* its unused parts may no longer be what they were */
   MAX_BYPASSED = 32,          /* for each operand; users can share a chain of inserts */
+  MAX_TRIALS = 8,
 };
+
+typedef struct LoopPhi {
+  Ref phi;
+  uint32_t parts;
+} LoopPhi;
 
 typedef struct Finder {
   Ir *ir;
+  bool is_trial; /* only sets marks */
   bool changed;
+  Vec(LoopPhi) loop_phis;
 } Finder;
 
 static uint32_t part_bit(uint32_t index) { return 1u << MIN(index, LAST_PART); }
@@ -36,7 +44,7 @@ static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
   for (uint32_t steps = 0; ir_op(ir, operand) == OpCompositeInsert && steps < MAX_BYPASSED; steps++) {
     const Node *insert = ir_node(ir, operand);
     bool is_hidden = !(parts & part_bit(node_literal(insert, 0))) || (at == 1 && overwrites(node, insert));
-    if (!is_hidden || !insert->literal_count) break;
+    if (!is_hidden || !insert->literal_count || finder->is_trial) break;
     operand = node_arg(ir, insert, 1);
     ir_set_arg(ir, user, at, operand);
     add_to_mark(ir, user, ALTERED);
@@ -112,7 +120,10 @@ static void visit(Finder *finder, Ref inst) {
   const Node *node = ir_node(ir, inst);
   uint32_t mark = node_mark(ir, node), parts = mark & ALL_PARTS;
   if (!parts && node->type && node->op != OpVariable && effect_of(ir, inst) < EFFECT_STAYS) {
-    if (!(mark & MENTIONED)) {
+    if (finder->is_trial && ir_type_allows_constant(ir, node->type)) return;
+    if (finder->is_trial) {
+      parts = ALL_PARTS;
+    } else if (!(mark & MENTIONED)) {
       ir_remove(ir, inst);
     } else if (ir_type_allows_constant(ir, node->type)) {
       ir_replace(ir, inst, ir_undef(ir, node->type));
@@ -122,21 +133,53 @@ static void visit(Finder *finder, Ref inst) {
   if (!(node->flags & NODE_DEAD)) use_operands(finder, inst, parts ? parts : ALL_PARTS);
 }
 
-static void use_loop_phis(Ir *ir, Ref block) {
-  if (ir_op(ir, ir_block(ir, block)->first) != OpPhi || !ir_loop_latch(ir, block)) return;
-  ir_each_phi (ir, phi, block) {
-    add_to_mark(ir, phi, ALL_PARTS);
-    for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) add_to_mark(ir, ir_arg(ir, phi, i), ALL_PARTS);
+static void walk(Finder *finder, Function *function) {
+  Ir *ir = finder->ir;
+  ir_begin_marks(ir);
+  vec_each (LoopPhi, each, finder->loop_phis) {
+    add_to_mark(ir, each->phi, each->parts);
+    for (uint32_t i = 0; i < ir_arg_count(ir, each->phi); i += 2)
+      add_to_mark(ir, ir_arg(ir, each->phi, i), each->parts | MENTIONED);
   }
+  for (uint32_t at = function->blocks.count; at--;) {
+    for (Ref inst = ir_terminator(ir, function->blocks.items[at]), before; inst; inst = before) {
+      before = ir_node(ir, inst)->prev;
+      visit(finder, inst);
+    }
+  }
+}
+
+/* Assumes that no lane of a loop's vectors is used, and corrects that until it holds. */
+static void try_loop_phis(Finder *finder, Function *function) {
+  const Ir *ir = finder->ir;
+  bool is_unsettled = false;
+  vec_each (LoopPhi, each, finder->loop_phis) {
+    Ref type = ir_type(ir, each->phi);
+    if (ir_op(ir, type) != OpTypeVector || !ir_type_allows_constant(ir, type)) continue;
+    each->parts = 0;
+    is_unsettled = true;
+  }
+  finder->is_trial = true;
+  for (uint32_t trials = 1; is_unsettled; trials++) {
+    walk(finder, function);
+    is_unsettled = false;
+    vec_each (LoopPhi, each, finder->loop_phis) {
+      uint32_t parts = trials < MAX_TRIALS ? ir_mark(ir, each->phi) & ALL_PARTS : ALL_PARTS;
+      is_unsettled |= parts != each->parts;
+      each->parts = parts;
+    }
+  }
+  finder->is_trial = false;
 }
 
 /* A debugger would show the unused parts too, so a variable no longer has a value in which they changed. */
 static void forget_altered_values(Ir *ir, Function *function) {
   ir_each (ir, block, function->blocks) {
+    bool is_in_loop_header = ir_loop_latch(ir, block);
     ir_each_inst (ir, inst, block) {
       uint32_t all = bits_for(ir_part_count(ir, ir_type(ir, inst)));
       bool has_unused_parts = ir_part_count(ir, ir_type(ir, inst)) && (ir_mark(ir, inst) & all) != all;
-      bool is_altered = ir_mark(ir, inst) & ALTERED;
+      bool is_altered = ir_mark(ir, inst) & ALTERED || (ir_op(ir, inst) == OpPhi && is_in_loop_header);
       for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++)
         is_altered |= ir_mark(ir, ir_arg(ir, inst, i)) & ALTERED || ir_op(ir, ir_arg(ir, inst, i)) == OpUndef;
       ir_set_mark(ir, inst, has_unused_parts && is_altered ? ALTERED : 0);
@@ -152,16 +195,17 @@ static void forget_altered_values(Ir *ir, Function *function) {
   }
 }
 
-bool drop_dead_components(Ir *ir, Function *function) {
+static bool drop_components(Ir *ir, Function *function, bool follows_loops) {
   Finder finder = {ir};
-  ir_begin_marks(ir);
-  vec_each (Ref, block, function->blocks) use_loop_phis(ir, *block);
-  for (uint32_t at = function->blocks.count; at--;) {
-    for (Ref inst = ir_terminator(ir, function->blocks.items[at]), before; inst; inst = before) {
-      before = ir_node(ir, inst)->prev;
-      visit(&finder, inst);
-    }
+  vec_each (Ref, block, function->blocks) {
+    if (ir_op(ir, ir_block(ir, *block)->first) != OpPhi || !ir_loop_latch(ir, *block)) continue;
+    ir_each_phi (ir, phi, *block) vec_push(ir->scratch, finder.loop_phis, (LoopPhi){phi, ALL_PARTS});
   }
+  if (follows_loops) try_loop_phis(&finder, function);
+  walk(&finder, function);
   if (finder.changed && ir->has_records) forget_altered_values(ir, function);
   return finder.changed;
 }
+
+bool drop_dead_components(Ir *ir, Function *function) { return drop_components(ir, function, false); }
+bool drop_dead_components_in_loops(Ir *ir, Function *function) { return drop_components(ir, function, true); }

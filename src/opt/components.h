@@ -6,6 +6,8 @@
 
 /* Removes the instructions that only feed unused components, and inserts that are never read. */
 bool drop_dead_components(Ir *ir, Function *function);
+/* The same, but it also follows vectors around loops, which takes a few more walks. */
+bool drop_dead_components_in_loops(Ir *ir, Function *function);
 
 /* Loads the parts of a composite one by one, where that takes fewer instructions than loading the whole. */
 bool narrow_loads(Ir *ir, Function *function);

@@ -70,7 +70,7 @@ static void visit_chain(Trimmer *trimmer, Ref chain, uint32_t first_index) {
 /* Returns false if the path leads into a member that is gone. */
 static bool visit_path(Trimmer *trimmer, Ref inst, Ref type, bool is_use) {
   Ir *ir = trimmer->ir;
-  for (uint32_t i = 0; i < ir_literals(ir, inst).count; i++) {
+  for (uint32_t i = ir_op(ir, inst) == OpSpecConstantOp; i < ir_literals(ir, inst).count; i++) {
     uint32_t index = ir_literal(ir, inst, i), number = touch(trimmer, type, index, is_use);
     if (number != index && number == (uint32_t)NO_MEMBER) return false;
     ir_set_literal(ir, inst, i, number);
@@ -108,7 +108,8 @@ static void visit(Trimmer *trimmer, Ref inst) {
   Ir *ir = trimmer->ir;
   Ref type = ir_type(ir, inst), first = ir_arg(ir, inst, 0), second = ir_arg(ir, inst, 1);
   bool is_understood = true;
-  switch (ir_op(ir, inst)) {
+  uint32_t op = ir_op(ir, inst), computed = op == OpSpecConstantOp ? ir_literal(ir, inst, 0) : 0;
+  switch (computed == OpCompositeExtract || computed == OpCompositeInsert ? computed : op) {
     case OpAccessChain:
     case OpInBoundsAccessChain: visit_chain(trimmer, inst, 1); break;
     case OpPtrAccessChain:
@@ -222,7 +223,8 @@ bool drop_dead_members(Ir *ir) {
   visit_module(&trimmer);
   vec_each (Ref, type, structs)
     if (shrinks(ir, *type)) shrink_struct(&trimmer, *type);
-  if (ir->imports[SET_SHADER_DEBUG] || ir->has_records) forget_moved_variables(ir);
+  if (ir->imports[SET_SHADER_DEBUG] || ir->imports[SET_OPENCL_DEBUG] || ir->imports[SET_DEBUG_INFO])
+    forget_moved_variables(ir);
   unify_constants(ir);
   return true;
 }

@@ -51,7 +51,8 @@ static Survey survey_loads(Ir *ir, Function *function) {
 
 static bool can_narrow(const Ir *ir, const WideLoad *wide) {
   Ref load = wide->load, pointer = ir_arg(ir, load, 0);
-  return !wide->is_used_whole && ir_pointee(ir, pointer) == ir_type(ir, load) && ir_part_count(ir, ir_type(ir, load)) &&
+  bool has_parts = ir_op(ir, ir_type(ir, load)) == OpTypeArray || ir_part_count(ir, ir_type(ir, load));
+  return !wide->is_used_whole && ir_pointee(ir, pointer) == ir_type(ir, load) && has_parts &&
          !ir_literals(ir, load).count && !ir_has_flag(ir, load, NODE_DECORATED) &&
          ir_has_flag(ir, ir_type(ir, pointer), TYPE_LOGICAL_POINTER) && access_is_plain(ir, load);
 }
@@ -117,8 +118,9 @@ static void reduce_loads_in(Ir *ir, Function *function, double threshold) {
   }
   vec_each (WideLoad, wide, survey.loads) {
     Ref type = ir_type(ir, wide->load);
+    uint32_t count = ir_part_count(ir, type) ? ir_part_count(ir, type) : UINT32_MAX;
     wide->narrows = (ir_op(ir, type) == OpTypeStruct || ir_op(ir, type) == OpTypeArray) && can_narrow(ir, wide) &&
-                    wide->distinct_parts < threshold * ir_part_count(ir, type);
+                    wide->distinct_parts < threshold * count;
   }
   narrow_chosen(ir, &survey);
 }
