@@ -168,11 +168,11 @@ class Folding(unittest.TestCase):
             %takes_b = OpTypeFunction %void %b
             %null_a = OpConstantNull %a
             %null_b = OpConstantNull %b""",
-            body="%copy = OpCopyLogical %b %null_a",
+            body="%copy_a = OpCopyObject %a %null_a\n%copy_b = OpCopyObject %b %null_b",
         )
         text = disassemble(optimize(before, *FOLD))
-        counts = [text.count(op) for op in ("OpTypeArray", "OpTypeFunction", "OpConstantNull", "OpCopyLogical")]
-        self.assertEqual(counts, [1, 2, 1, 0])
+        counts = [text.count(op) for op in ("OpTypeArray", "OpTypeFunction", "OpConstantNull")]
+        self.assertEqual(counts, [1, 2, 1])
 
     def test_workgroup_size_keeps_its_decoration(self):
         before = module(

@@ -1,5 +1,8 @@
 /* -O and -Os. */
+#include "opt/components.h"
 #include "opt/passes.h"
+#include "opt/propagate.h"
+#include "opt/specialize.h"
 
 /* Each round can expose more to the next: a constant index frees a variable, whose value resolves a branch. */
 enum { MAX_ROUNDS = 12 };
@@ -30,18 +33,26 @@ void clean_up(Ir *ir) {
 
 static bool optimize(Ir *ir, ModulePass *inline_some) {
   run_pass(ir, "prune", prune_functions);
+  run_pass(ir, "fold constants", fold_spec_constants);
   run_on_functions(ir, "tidy", tidy_cfg);
   run_pass(ir, "inline", inline_some);
   run_pass(ir, "prune", prune_functions);
   run_pass(ir, "localize", localize_privates);
   reduce_to_values(ir, NULL);
-  bool again = run_on_functions(ir, "sweep", sweep);
+  run_on_functions(ir, "propagate", propagate_through_loops);
+  bool again = run_on_functions(ir, "components", drop_dead_components);
+  again |= run_on_functions(ir, "sweep", sweep);
   again |= run_on_functions(ir, "select", make_selects);
   again |= run_on_functions(ir, "join", join_blocks);
   if (again && run_on_functions(ir, "simplify", simplify)) {
     run_on_functions(ir, "sweep", sweep);
     run_on_functions(ir, "select", make_selects);
     run_on_functions(ir, "join", join_blocks);
+  }
+  if (inline_some == inline_for_size) {
+    run_pass(ir, "members", drop_dead_members);
+  } else {
+    run_on_functions(ir, "narrow loads", narrow_loads);
   }
   run_pass(ir, "prune", prune);
   return true;

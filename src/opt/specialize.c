@@ -182,14 +182,8 @@ static void resolve_types_in(Ir *ir, Function *function) {
   function->signature = ir_resolve(ir, function->signature);
   resolve_type(ir, function->ref);
   vec_each (Ref, parameter, function->parameters) resolve_type(ir, *parameter);
-  ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) {
-      Node *node = ir_node(ir, inst);
-      resolve_type(ir, inst);
-      if (node->op == OpCopyLogical && ir_resolve(ir, ir_type(ir, node_arg(ir, node, 0))) == node->type)
-        node->op = OpCopyObject;
-    }
-  }
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block) resolve_type(ir, inst);
 }
 
 static bool settle(Ir *ir, Visit *visit, bool may_have_twins) {

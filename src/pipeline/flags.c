@@ -1,9 +1,10 @@
 #include "pipeline/flags.h"
 
 #include "opt/components.h"
+#include "opt/loops.h"
+#include "opt/propagate.h"
 #include "opt/specialize.h"
 #include "opt/strength.h"
-#include "opt/loops.h"
 
 static bool compact_ids(Ir *ir) { return ir->compact_ids = true; }
 
@@ -12,6 +13,7 @@ static bool compact_ids(Ir *ir) { return ir->compact_ids = true; }
 static const PassFlagRow rows[] = {
     {"-O", "optimize for speed", .on_module = optimize_for_speed},
     {"-Os", "optimize for size", .on_module = optimize_for_size, .traits = FLAG_NEVER_GROWS},
+    {"--ccp", "propagate constants along the paths that can run", .on_function = propagate_constants},
     {"--cfg-cleanup", "remove unreachable blocks", .on_function = tidy_cfg},
     {"--combine-access-chains", "join chained access chains, and simplify", .on_function = simplify},
     {"--compact-ids", "number the ids from 1, without gaps", .on_module = compact_ids},
