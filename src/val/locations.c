@@ -134,7 +134,9 @@ void check_tile_images(Validator *v, const Stage *stage) {
   for (uint32_t i = 0; i < stage->count; i++) {
     const Inst *inst = stage->variables[i]->inst;
     const Decorated *list = val_decorations(v, inst->id);
-    if (inst->words[3] != StorageClassTileImageEXT || !list_has(v, list, DecorationLocation)) continue;
+    if (inst->words[3] != StorageClassTileImageEXT) continue;
+    val_require_at(v, inst, list_has(v, list, DecorationLocation), STANDALONE("TileImageEXT-08723"),
+                   "the tile image %s needs a Location", val_name(v, inst->id));
     uint64_t first = literal_of(v, list, DecorationLocation);
     vec_push(v->arena, claims, (Claim){inst, first, first + MAX(variable_type(v, inst)->count, 1)});
   }
