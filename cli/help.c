@@ -8,19 +8,20 @@ enum { HELP_COLUMN = 36, HELP_WIDTH = 100, LONGEST_FLAG = 80 };
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
+/* Counts insertions, deletions, replacements, and swaps of neighbours. */
 static size_t edit_distance(const char *word, size_t word_length, const char *other, size_t other_length) {
-  size_t row[LONGEST_FLAG + 1];
-  for (size_t j = 0; j <= other_length; j++) row[j] = j;
-  for (size_t i = 1; i <= word_length; i++) {
-    size_t diagonal = row[0];
-    row[0] = i;
-    for (size_t j = 1; j <= other_length; j++) {
-      size_t replaced = diagonal + (word[i - 1] != other[j - 1]);
-      diagonal = row[j];
-      row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+  size_t steps[LONGEST_FLAG + 1][LONGEST_FLAG + 1];
+  for (size_t i = 0; i <= word_length; i++) {
+    for (size_t j = 0; j <= other_length; j++) {
+      steps[i][j] = i + j;
+      if (!i || !j) continue;
+      size_t replaced = steps[i - 1][j - 1] + (word[i - 1] != other[j - 1]);
+      steps[i][j] = smaller(replaced, smaller(steps[i - 1][j], steps[i][j - 1]) + 1);
+      bool swapped = i > 1 && j > 1 && word[i - 1] == other[j - 2] && word[i - 2] == other[j - 1];
+      if (swapped) steps[i][j] = smaller(steps[i][j], steps[i - 2][j - 2] + 1);
     }
   }
-  return row[other_length];
+  return steps[word_length][other_length];
 }
 
 void consider_candidate(Nearest *nearest, const char *candidate) {
@@ -29,7 +30,7 @@ void consider_candidate(Nearest *nearest, const char *candidate) {
   size_t distance = edit_distance(nearest->word, word_length, candidate, length);
   size_t shared = smaller(word_length, length);
   bool extends = shared > 2 && candidate[shared - 1] != '-' && !memcmp(nearest->word, candidate, shared);
-  if (!extends && 2 * distance > word_length + 1) return;
+  if (!extends && 2 * distance > word_length) return;
   if (nearest->best && distance >= nearest->distance) return;
   nearest->best = candidate;
   nearest->distance = distance;

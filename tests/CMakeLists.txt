@@ -26,6 +26,7 @@ endforeach()
 add_executable(val_parity EXCLUDE_FROM_ALL parity/val_parity.c)
 target_link_libraries(val_parity PRIVATE spry_insides ${CMAKE_DL_LIBS})
 
+add_subdirectory(clients)
 add_subdirectory(fuzz)
 include(CheckSymbolExists)
 check_symbol_exists(__GLIBC__ stdlib.h SPRY_HAS_GLIBC)

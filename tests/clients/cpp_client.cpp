@@ -58,11 +58,11 @@ void TryOptimizer(Words words) {
   spvtools::Optimizer optimizer(kEnv);
   optimizer.SetMessageConsumer(Collect);
   std::ostringstream printed;
-  optimizer.RegisterPerformancePasses().RegisterPass(spvtools::CreateStripDebugInfoPass()).SetPrintAll(&printed);
+  optimizer.RegisterPerformancePasses().RegisterPass(spvtools::CreateCompactIdsPass()).SetPrintAll(&printed);
   CHECK(!optimizer.RegisterPassFromFlag("--no-such-pass") && messages.find("--no-such-pass") != std::string::npos);
   messages.clear();
   CHECK(optimizer.Run(words.data(), words.size(), &words) && messages.empty());
-  CHECK(!Shows(words, "OpFunctionCall") && !Shows(words, "OpName") && spvtools::SpirvTools(kEnv).Validate(words));
+  CHECK(!Shows(words, "OpFunctionCall") && words[3] < 30 && spvtools::SpirvTools(kEnv).Validate(words));
   CHECK(printed.str().find("OpFunctionCall") != std::string::npos);
   Words kept = words;
   CHECK(!optimizer.Run(words.data(), 7, &words, spvtools::ValidatorOptions(), false) && words == kept);

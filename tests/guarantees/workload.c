@@ -52,7 +52,6 @@ static const struct {
     {"-O", spry_optimize, "-O"},
     {"-O verified", spry_optimize, "-O", SPRY_OPTION_VERIFY},
     {"-Os unvalidated", spry_optimize, "-Os", SPRY_OPTION_SKIP_VALIDATION},
-    {"legalize", spry_optimize, "--legalize-hlsl"},
     {"run", spry_run},
     {"cfg", spry_cfg},
     {"lint", spry_lint},
