@@ -103,8 +103,29 @@ static void apply_group(Ir *ir, Ref use) {
   }
 }
 
+/* Groups may say a thing twice, which plain decorations may not. */
+static void drop_repeated_decorations(Ir *ir, Ref target, Map *seen) {
+  if (map_get(seen, target)) return;
+  map_put(ir->scratch, seen, target, target);
+  ir_each_attribute (ir, each, target) {
+    const Node *node = ir_node(ir, each);
+    uint64_t key = hash_words(map_key(target, node->op), node->words, node->arg_count + node->literal_count);
+    Ref earlier = map_get(seen, key);
+    if (ir_parent(ir, earlier) == target && ir_op(ir, earlier) == node->op && !node->arg_count &&
+        span_equal(ir_literals(ir, earlier), node_literals(node))) {
+      ir_detach(ir, each);
+    } else {
+      map_put(ir->scratch, seen, key, each);
+    }
+  }
+}
+
 static void apply_groups(Builder *builder) {
-  vec_each (Ref, use, builder->group_uses) apply_group(builder->ir, *use);
+  Ir *ir = builder->ir;
+  Map seen = {0};
+  vec_each (Ref, use, builder->group_uses) apply_group(ir, *use);
+  vec_each (Ref, use, builder->group_uses)
+    for (uint32_t i = 1; i < ir_arg_count(ir, *use); i++) drop_repeated_decorations(ir, ir_arg(ir, *use, i), &seen);
   builder->group_uses.count = 0;
 }
 

@@ -118,7 +118,9 @@ bool forward_copies(Ir *ir, Function *function) {
   Vec(Copy) copies = {0};
   ir_begin_marks(ir);
   ir_each_local (ir, variable, function) {
-    if (ir_op(ir, variable) != OpVariable || ir_has_flag(ir, variable, NODE_VOLATILE)) continue;
+    uint32_t kind = ir_op(ir, ir_pointee(ir, variable));
+    bool is_aggregate = kind == OpTypeStruct || kind == OpTypeArray || kind == OpTypeMatrix;
+    if (ir_op(ir, variable) != OpVariable || !is_aggregate || ir_has_flag(ir, variable, NODE_VOLATILE)) continue;
     vec_push(ir->scratch, copies, (Copy){.variable = variable});
     ir_set_mark(ir, variable, copies.count);
   }

@@ -16,6 +16,8 @@ static bool promote(Ir *ir, Function *function) {
 }
 
 void reduce_to_values(Ir *ir, FunctionPass *unroll) {
+  /* Before the split, a copy and its debug record are still in one piece. */
+  run_on_functions(ir, "forward copies", forward_copies);
   run_on_functions(ir, "promote", promote);
   for (int round = 0; round < MAX_ROUNDS; round++) {
     run_on_functions(ir, "simplify", simplify);
