@@ -83,7 +83,12 @@ static void read_enumerant(Reader *reader, uint32_t kind, uint32_t value) {
   const GrammarEntry *entry = grammar_find(kind, value);
   if (!entry && !skip_as_unknown(reader))
     fail(reader, "has %u as a %s, which has no such value", value, grammar_table_name(kind));
-  if (entry && entry->operand_count) read_operands(reader, entry, 0);
+  if (!entry || !entry->operand_count) return;
+  if (entry->operand_count == 1 && entry->required_count && entry_operands(entry)->kind == KindLiteralInteger) {
+    take_word(reader, KindLiteralInteger);
+  } else {
+    read_operands(reader, entry, 0);
+  }
 }
 
 /* An unknown bit is found first, since its operands may lie among those of the others. */
@@ -157,7 +162,11 @@ static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t fi
     if (reader->at == end && (specs[i].quantifier != OPERAND_ONE || reader->inst->unknown)) continue;
     do {
       uint32_t kind = specs[i].kind;
-      if (kind > KindLiteralInteger) {
+      if (kind >= KIND_FIRST_VALUE_ENUM) {
+        read_enumerant(reader, kind, take_word(reader, kind));
+      } else if (kind == KindLiteralString) {
+        read_string(reader);
+      } else if (kind > KindLiteralInteger) {
         read_operand(reader, kind);
       } else {
         uint32_t word = take_word(reader, kind);

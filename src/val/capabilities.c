@@ -134,6 +134,7 @@ static void check_value(Validator *v, const Inst *inst, uint32_t kind, uint32_t 
 }
 
 void val_check_enumerant(Validator *v, const Inst *inst, uint32_t word, uint32_t kind) {
+  if (kind == KindStorageClass && inst->words[word] < 64 && !bits_add(&v->checked_storage, inst->words[word])) return;
   if (!kind_is_mask(kind)) {
     check_value(v, inst, kind, inst->words[word]);
     return;

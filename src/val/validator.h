@@ -273,6 +273,7 @@ struct Validator {
   /* Private to the helpers. */
   const Inst *view, *viewed; /* errors in `view`, which is not in the index, are placed at `viewed` */
   uint32_t error_count, visit;
+  uint64_t checked_storage; /* the storage classes whose capabilities have been checked */
   bool unsound, has_structural_errors, types_may_repeat;
   struct Reporter *reporter;
   struct DebugState *debug;
