@@ -1,6 +1,6 @@
 /* -O and -Os. */
 #include "opt/components.h"
-#include "opt/passes.h"
+#include "opt/loops.h"
 #include "opt/propagate.h"
 #include "opt/specialize.h"
 
@@ -33,17 +33,18 @@ void clean_up(Ir *ir) {
   run_pass(ir, "prune", prune);
 }
 
-static bool optimize(Ir *ir, ModulePass *inline_some) {
+static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_pass(ir, "prune", prune_functions);
   run_pass(ir, "fold constants", fold_spec_constants);
   run_on_functions(ir, "tidy", tidy_cfg);
   run_pass(ir, "inline", inline_some);
   run_pass(ir, "prune", prune_functions);
   run_pass(ir, "localize", localize_privates);
-  reduce_to_values(ir, NULL);
+  reduce_to_values(ir, unroll);
   run_on_functions(ir, "propagate", propagate_through_loops);
   bool again = run_on_functions(ir, "components", drop_dead_components);
   again |= run_on_functions(ir, "sweep", sweep);
+  again |= run_on_functions(ir, "hoist", hoist_invariants);
   again |= run_on_functions(ir, "select", make_selects);
   again |= run_on_functions(ir, "join", join_blocks);
   if (again && run_on_functions(ir, "simplify", simplify)) {
@@ -60,5 +61,5 @@ static bool optimize(Ir *ir, ModulePass *inline_some) {
   return true;
 }
 
-bool optimize_for_speed(Ir *ir) { return optimize(ir, inline_for_speed); }
-bool optimize_for_size(Ir *ir) { return optimize(ir, inline_for_size); }
+bool optimize_for_speed(Ir *ir) { return optimize(ir, inline_for_speed, unroll_for_speed); }
+bool optimize_for_size(Ir *ir) { return optimize(ir, inline_for_size, unroll_for_size); }
