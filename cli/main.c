@@ -16,6 +16,7 @@ extern const Command as_command;
 extern const Command dis_command;
 extern const Command val_command;
 extern const Command opt_command;
+extern const Command legalize_command;
 extern const Command specialize_command;
 extern const Command run_entry_command;
 extern const Command cfg_command;
@@ -24,7 +25,7 @@ extern const Command objdump_command;
 extern const Command diff_command;
 
 static const Command *const commands[] = {
-    &as_command,        &dis_command, &val_command,  &opt_command,     &specialize_command,
+    &as_command,        &dis_command, &val_command,  &opt_command,     &legalize_command, &specialize_command,
     &run_entry_command, &cfg_command, &lint_command, &objdump_command, &diff_command,
 };
 

@@ -227,6 +227,11 @@ typedef struct SprySpecialization {
 SPRY_API SpryStatus spry_specialize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                     size_t word_count, const SprySpecialization *values, SpryResult **result);
 
+/* Makes the raw output of an HLSL or Slang compiler valid for Vulkan, also where it chooses resources at run time. Then
+ * runs the passes that were added to the options. What cannot be made legal gives SPRY_ERROR_REFUSED. */
+SPRY_API SpryStatus spry_legalize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                  size_t word_count, SpryResult **result);
+
 /* Runs each vertex, fragment and compute entry point on seeded inputs, and gives its outputs as text. One that cannot
  * be run gets a warning with the reason; if none can, the call is refused. */
 SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,

@@ -1,5 +1,6 @@
 #include "pipeline/flags.h"
 
+#include "legalize/legalize.h"
 #include "opt/components.h"
 #include "opt/loops.h"
 #include "opt/propagate.h"
@@ -31,6 +32,10 @@ static const PassFlagRow rows[] = {
     {"--eliminate-local-multi-store", "as --ssa-rewrite", .on_function = promote_all},
     {"--eliminate-local-single-block", "as --ssa-rewrite", .on_function = promote_all},
     {"--eliminate-local-single-store", "as --ssa-rewrite", .on_function = promote_all},
+    {"--fix-opextinst-opcodes", "mark the non-semantic instructions that refer forward",
+     .on_module = fix_extended_opcodes},
+    {"--fix-storage-class", "give derived pointers the storage class and type of their base",
+     .on_function = fix_pointer_types},
     {"--flatten-decorations", "replace decoration groups by plain decorations", .on_module = flatten_decorations},
     {"--fold-spec-const-op-composite", "compute the specialization constants whose operands are known",
      .on_module = fold_spec_constants, .traits = FLAG_SPECIALIZES},
@@ -39,7 +44,18 @@ static const PassFlagRow rows[] = {
     {"--if-conversion", "turn small branches into selects", .on_function = make_selects},
     {"--inline-entry-points-exhaustive", "inline every call", .on_module = inline_all},
     {"--inline-entry-points-opaque", "inline calls that pass or return opaque types", .on_module = inline_opaque},
+    {"--interpolate-fixup", "make InterpolateAt instructions take the input, not its value",
+     .on_function = fix_interpolants},
+    {"--invocation-interlock-placement", "begin and end the fragment interlock once on each path",
+     .on_module = place_interlocks},
+    {"--legalize-hlsl", "make the raw output of an HLSL compiler valid for Vulkan", .on_module = legalize,
+     .traits = FLAG_LEGALIZES},
+    {"--legalize-multidim-array", "give arrays of arrays of descriptors one dimension",
+     .on_module = flatten_descriptor_arrays},
     {"--local-redundancy-elimination", "as --simplify-instructions", .on_function = simplify},
+    {"--loop-invariant-code-motion", "move what is the same on every trip out of loops",
+     .on_function = hoist_into_preheaders},
+    {"--loop-unroll", "fully unroll the loops that are marked Unroll", .on_function = unroll_marked_loops},
     {"--merge-blocks", "merge blocks, and bypass empty ones", .on_function = join_blocks},
     {"--merge-return", "leave each function one return", .on_function = merge_returns},
     {"--private-to-local", "move Private variables into the entry points that use them",
@@ -66,6 +82,7 @@ static const PassFlagRow rows[] = {
     {"--loop-invariant-code-motion", "move what is the same on every trip out of loops",
      .on_function = hoist_into_preheaders},
     {"--loop-unroll", "fully unroll the loops that are marked Unroll", .on_function = unroll_marked_loops},
+    {"--vector-dce", "remove what only feeds unused components", .on_function = drop_dead_components},
 };
 
 const PassFlagRow *pass_flag_row(size_t number) { return number < COUNT_OF(rows) ? &rows[number] : NULL; }

@@ -1,0 +1,81 @@
+/* The choice of resources at run time.
+ *
+ * A handle is an image, a sampler, a sampled image, an acceleration structure, or a pointer that cannot go through a
+ * phi. One that is chosen at run time becomes a ticket: the number of a candidate, and the run-time indexes that the
+ * candidate needs. There are three steps:
+ *
+ *   spill.c     puts each choice in a local variable that is read and written one handle at a time;
+ *   tickets.c   makes those variables hold tickets, which promotion then turns into phis of integers;
+ *   dispatch.c  repeats each use for every candidate that can reach it, under a switch on the number.
+ *
+ * To store what is derived from a chosen handle is a use like any other, so the steps repeat until no choice is left.
+ */
+#ifndef SPRY_LEGALIZE_CHOICE_H
+#define SPRY_LEGALIZE_CHOICE_H
+
+#include "opt/passes.h"
+
+enum {
+  MAX_COPIES = 256,      /* of one use */
+  MAX_HANDLES = 4096,    /* in one aggregate that is copied whole */
+  MAX_HANDLE_DEPTH = 32, /* of types around a handle, and of the instructions that derive one */
+  /* Two operations that never leave these steps. The first gives the handle for the ticket in its args, and has the
+   * variable that held it as its literal. The second stands in a candidate for the ticket's arg of that number. */
+  OP_REDEEM = UINT16_MAX,
+  OP_SLOT = UINT16_MAX - 1,
+};
+
+/* ---- handles.c ---- */
+
+typedef struct Handles {
+  Ir *ir;
+  bool images_are_values; /* as in kernels and with bindless textures */
+  Map holders;            /* remembers holds_handle */
+} Handles;
+
+Handles begin_handles(Ir *ir);
+bool is_handle(const Handles *handles, Ref type);
+/* Whether the type is a handle, or has one among its parts. */
+bool holds_handle(Handles *handles, Ref type);
+/* Whether the instruction makes a handle from others and from indexes, and may be repeated anywhere. */
+bool derives_handle(const Handles *handles, Ref inst);
+/* The capability that lets invocations index this variable's descriptors apart; 0 if it is no descriptor array. */
+uint32_t non_uniform_capability(const Ir *ir, Ref variable);
+/* An integer as a 32-bit unsigned one. */
+Ref emit_as_uint(Cursor *cursor, Ref value);
+/* Fails the job. The source position is the instruction's, or else the variable's. */
+PRINTF_LIKE(4, 5) _Noreturn void refuse_variable(Ir *ir, Ref variable, Ref inst, const char *format, ...);
+
+/* ---- spill.c ---- */
+
+/* Whether a local variable, a phi or a select holds a handle. */
+bool has_choices(Ir *ir, Function *function);
+bool spill_choices(Ir *ir, Function *function);
+/* Loads one descriptor, where it was extracted from a load of its whole array. */
+bool narrow_descriptor_loads(Ir *ir, Function *function);
+
+/* ---- tickets.c ---- */
+
+typedef struct Candidate {
+  Ref type;   /* as the variable declares it */
+  Ref recipe; /* a variable, a parameter, or a tree of derivations that belong to no block */
+} Candidate;
+
+typedef Vec(Candidate) Candidates; /* numbered from 1 */
+
+/* Converts the variables whose every candidate is known, and returns whether there were any. */
+bool issue_tickets(Ir *ir, Function *function, Candidates *candidates);
+
+/* ---- dispatch.c ---- */
+
+void redeem_tickets(Ir *ir, Function *function, const Candidates *candidates);
+
+/* ---- gradients.c ---- */
+
+/* Makes a sample with an implicit level of detail independent of its neighbours, by taking the derivatives just before
+ * it. Returns false for any other instruction. */
+bool make_gradients_explicit(Ir *ir, Ref inst);
+/* Whether the instruction needs the other invocations of its quad to run it too. */
+bool needs_whole_quad(const Ir *ir, Ref inst);
+
+#endif

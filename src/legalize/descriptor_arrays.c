@@ -1,0 +1,93 @@
+/* Vulkan has no arrays of arrays of descriptors. They are laid out in row order. */
+#include "analysis/memory.h"
+#include "ir/uses.h"
+#include "legalize/choice.h"
+#include "legalize/legalize.h"
+
+static bool is_array(const Ir *ir, Ref type) {
+  return ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray;
+}
+
+static bool is_nested_descriptor_array(const Ir *ir, Ref variable) {
+  if (ir_op(ir, variable) != OpVariable) return false;
+  uint32_t storage_class = ir_storage_class(ir, variable);
+  Ref type = ir_pointee(ir, variable);
+  return is_array(ir, type) && ir_op(ir, ir_arg(ir, type, 0)) == OpTypeArray &&
+         (storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
+          storage_class == StorageClassStorageBuffer);
+}
+
+static Ref multiply_lengths(Ir *ir, Ref a, Ref b) {
+  uint64_t left, right;
+  if (!ir_constant_bits(ir, a, &left) || !ir_constant_bits(ir, b, &right))
+    return ir_add_global(ir, OpSpecConstantOp, ir_type(ir, a), LIST(a, b), LIST(OpIMul));
+  return left <= UINT32_MAX && right <= UINT32_MAX && left * right <= UINT32_MAX ? ir_uint(ir, (uint32_t)(left * right))
+                                                                                 : 0;
+}
+
+static Ref flat_type(Ir *ir, Ref variable) {
+  Ref outer = ir_pointee(ir, variable), length = ir_arg(ir, outer, 1), element = ir_arg(ir, outer, 0);
+  for (; ir_op(ir, element) == OpTypeArray; element = ir_arg(ir, element, 0))
+    if (length && !(length = multiply_lengths(ir, length, ir_arg(ir, element, 1))))
+      refuse_variable(ir, variable, 0, "it has more descriptors than 32 bits can count");
+  return ir_intern(ir, ir_op(ir, outer), 0, length ? LIST(element, length) : LIST(element), NONE);
+}
+
+static Ref emit_arithmetic(Cursor *cursor, uint32_t op, Ref a, Ref b) {
+  Ir *ir = cursor->ir;
+  uint64_t left, right;
+  if (ir_constant_bits(ir, a, &left) && ir_constant_bits(ir, b, &right))
+    return ir_uint(ir, (uint32_t)(op == OpIMul ? left * right : left + right));
+  Ref result = ir_emit(cursor, op, ir_type(ir, a), LIST(a, b), NONE);
+  ir_node(ir, result)->flags |= (ir_node(ir, a)->flags | ir_node(ir, b)->flags) & NODE_NON_UNIFORM;
+  return result;
+}
+
+/* A pointer to the variable or to one of its rows, with the row's number; 0 for the variable. */
+typedef struct Row {
+  Ref pointer, number;
+} Row;
+
+static void flatten(Ir *ir, const Uses *uses, Ref variable) {
+  Vec(Row) rows = {0};
+  vec_push(ir->scratch, rows, (Row){variable, 0});
+  for (uint32_t at = 0; at < rows.count; at++) {
+    Row row = rows.items[at];
+    Span users = ir_users(uses, row.pointer);
+    for (uint32_t i = 0; i < users.count; i++) {
+      Ref user = users.items[i], type = ir_pointee(ir, row.pointer), number = row.number;
+      if (set_is_non_semantic(ir_set_of(ir, user)) && row.pointer == variable) continue;
+      if (!ir_is_in_block(ir, user) || (!op_is_access_chain(ir_op(ir, user)) && ir_op(ir, user) != OpCopyObject))
+        refuse_variable(ir, variable, user, "it is an array of arrays of descriptors, and a whole row of it is used");
+      Cursor cursor = ir_before(ir, user);
+      Span indexes = span_from(ir_args(ir, user), 1);
+      for (; indexes.count && is_array(ir, type); indexes = span_from(indexes, 1), type = ir_arg(ir, type, 0)) {
+        Ref index = emit_as_uint(&cursor, indexes.items[0]);
+        if (number) number = emit_arithmetic(&cursor, OpIMul, number, emit_as_uint(&cursor, ir_arg(ir, type, 1)));
+        number = number ? emit_arithmetic(&cursor, OpIAdd, number, index) : index;
+      }
+      if (is_array(ir, type)) {
+        vec_push(ir->scratch, rows, (Row){user, number});
+        continue;
+      }
+      Words args = {0};
+      words_append(ir->scratch, &args, (Ref[]){variable, number}, 2);
+      words_append(ir->scratch, &args, indexes.items, indexes.count);
+      ir_rewrite(ir, user, ir_op(ir, user), span_of(args), NONE);
+      ir_node(ir, user)->flags |= ir_node(ir, row.pointer)->flags & NODE_NON_UNIFORM;
+    }
+  }
+  for (uint32_t at = 1; at < rows.count; at++) ir_remove(ir, rows.items[at].pointer);
+  ir_node(ir, variable)->type = ir_pointer_type(ir, ir_storage_class(ir, variable), flat_type(ir, variable));
+}
+
+bool flatten_descriptor_arrays(Ir *ir) {
+  Words variables = {0};
+  if (!ir_is_structured(ir)) return false;
+  ir_each (ir, global, ir->globals)
+    if (is_nested_descriptor_array(ir, global)) vec_push(ir->scratch, variables, global);
+  if (!variables.count) return false;
+  Uses uses = ir_find_uses(ir, ir->scratch);
+  vec_each (Ref, variable, variables) flatten(ir, &uses, *variable);
+  return true;
+}

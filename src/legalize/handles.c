@@ -1,0 +1,123 @@
+/* What counts as a handle, and how a refusal is worded. */
+#include "analysis/memory.h"
+#include "legalize/choice.h"
+
+Handles begin_handles(Ir *ir) {
+  return (Handles){ir, !ir_is_structured(ir) || ir_has_capability(ir, CapabilityBindlessTextureNV)};
+}
+
+bool is_handle(const Handles *handles, Ref type) {
+  const Ir *ir = handles->ir;
+  switch (ir_op(ir, type)) {
+    case OpTypeImage:
+    case OpTypeSampler:
+    case OpTypeSampledImage: return !handles->images_are_values;
+    case OpTypeAccelerationStructureKHR: return true;
+    case OpTypePointer:
+    case OpTypeUntypedPointerKHR: return !ir_type_allows_phi(ir, type);
+    default: return false;
+  }
+}
+
+static bool holds_within(Handles *handles, Ref type, uint32_t depth) {
+  enum { NO = 1, YES };
+  const Ir *ir = handles->ir;
+  if (!ir_has_flag(ir, type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER)) return false;
+  if (ir_op(ir, type) != OpTypeStruct && ir_op(ir, type) != OpTypeArray) return is_handle(handles, type);
+  uint32_t answer = map_get(&handles->holders, type);
+  if (answer) return answer == YES;
+  if (depth == MAX_HANDLE_DEPTH)
+    job_fail(ir->job, SPRY_ERROR_LIMIT, "a resource lies more than %u types deep", MAX_HANDLE_DEPTH);
+  answer = NO;
+  for (uint32_t i = 0; i < ir_arg_count(ir, type); i++)
+    if (holds_within(handles, ir_arg(ir, type, i), depth + 1)) answer = YES;
+  map_put(ir->scratch, &handles->holders, type, answer);
+  return answer == YES;
+}
+
+bool holds_handle(Handles *handles, Ref type) { return holds_within(handles, type, 0); }
+
+bool derives_handle(const Handles *handles, Ref inst) {
+  const Ir *ir = handles->ir;
+  switch (ir_op(ir, inst)) {
+    case OpLoad:
+      return is_handle(handles, ir_type(ir, inst)) &&
+             ir_storage_class(ir, pointer_root(ir, ir_arg(ir, inst, 0))) == StorageClassUniformConstant;
+    case OpAccessChain:
+    case OpInBoundsAccessChain:
+    case OpUntypedAccessChainKHR:
+    case OpUntypedInBoundsAccessChainKHR:
+    case OpCopyObject:
+    case OpSampledImage:
+    case OpImage:
+    case OpImageTexelPointer:
+    case OpConvertUToAccelerationStructureKHR: return is_handle(handles, ir_type(ir, inst));
+    default: return false;
+  }
+}
+
+static uint32_t image_capability(const Ir *ir, Ref image) {
+  enum { DIM = 0, SAMPLED = 4, FOR_STORAGE = 2 };
+  bool is_storage = ir_literal(ir, image, SAMPLED) == FOR_STORAGE;
+  switch (ir_literal(ir, image, DIM)) {
+    case DimSubpassData: return CapabilityInputAttachmentArrayNonUniformIndexing;
+    case DimBuffer:
+      return is_storage ? CapabilityStorageTexelBufferArrayNonUniformIndexing
+                        : CapabilityUniformTexelBufferArrayNonUniformIndexing;
+    default:
+      return is_storage ? CapabilityStorageImageArrayNonUniformIndexing : CapabilitySampledImageArrayNonUniformIndexing;
+  }
+}
+
+uint32_t non_uniform_capability(const Ir *ir, Ref variable) {
+  Ref array = ir_pointee(ir, variable), element = ir_arg(ir, array, 0);
+  if (ir_op(ir, variable) != OpVariable || (ir_op(ir, array) != OpTypeArray && ir_op(ir, array) != OpTypeRuntimeArray))
+    return 0;
+  switch (ir_storage_class(ir, variable)) {
+    case StorageClassStorageBuffer: return CapabilityStorageBufferArrayNonUniformIndexing;
+    case StorageClassUniform:
+      return ir_has_decoration(ir, element, DecorationBufferBlock) ? CapabilityStorageBufferArrayNonUniformIndexing
+                                                                   : CapabilityUniformBufferArrayNonUniformIndexing;
+    case StorageClassUniformConstant: break;
+    default: return 0;
+  }
+  switch (ir_op(ir, element)) {
+    case OpTypeImage: return image_capability(ir, element);
+    case OpTypeSampledImage: return image_capability(ir, ir_arg(ir, element, 0));
+    case OpTypeSampler: return CapabilitySampledImageArrayNonUniformIndexing;
+    default: return CapabilityShaderNonUniform;
+  }
+}
+
+Ref emit_as_uint(Cursor *cursor, Ref value) {
+  Ir *ir = cursor->ir;
+  Ref type = ir_int_type(ir, 32, false);
+  uint64_t bits;
+  if (ir_type(ir, value) == type) return value;
+  if (ir_constant_bits(ir, value, &bits)) return ir_uint(ir, (uint32_t)bits);
+  Ref converted =
+      ir_emit(cursor, ir_literal(ir, ir_type(ir, value), 0) == 32 ? OpBitcast : OpUConvert, type, LIST(value), NONE);
+  ir_node(ir, converted)->flags |= ir_node(ir, value)->flags & NODE_NON_UNIFORM;
+  return converted;
+}
+
+_Noreturn void refuse_variable(Ir *ir, Ref variable, Ref inst, const char *format, ...) {
+  Text text = {.arena = &ir->job->arena};
+  const char *name = ir_name(ir, variable), *file;
+  uint32_t id = ir_node(ir, variable)->id, line;
+  if (name && *name) {
+    text_printf(&text, "'%s'", name);
+  } else if (id) {
+    text_printf(&text, "%%%u", id);
+  } else {
+    text_add(&text, "a temporary");
+  }
+  if (ir_source_position(ir, inst, &file, &line) || ir_source_position(ir, variable, &file, &line))
+    text_printf(&text, " at %s:%u", file, line);
+  text_add(&text, " cannot be made legal: ");
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&text, format, arguments);
+  va_end(arguments);
+  job_fail(ir->job, SPRY_ERROR_REFUSED, "%s", text_string(&text));
+}

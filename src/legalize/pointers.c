@@ -1,0 +1,109 @@
+/* A front end declares a parameter as a pointer to Function memory, and passes a pointer to a buffer, perhaps to a type
+ * that differs in its layout. After inlining, what is derived from it still has the declared types. */
+#include "analysis/memory.h"
+#include "legalize/legalize.h"
+
+enum { MAX_CONVERSION_DEPTH = 32, MAX_CONVERTED_PARTS = 1 << 16 };
+
+typedef struct Converter {
+  Cursor cursor;
+  uint32_t parts;
+} Converter;
+
+/* Rebuilds an aggregate as one of a type with the same shape. */
+static Ref convert(Converter *converter, Ref value, Ref type, uint32_t depth) {
+  Ir *ir = converter->cursor.ir;
+  Ref from = ir_type(ir, value);
+  uint32_t count = ir_part_count(ir, type);
+  if (from == type) return value;
+  if (ir->version >= 0x10400) return ir_emit(&converter->cursor, OpCopyLogical, type, LIST(value), NONE);
+  if (ir_op(ir, from) != ir_op(ir, type) || count != ir_part_count(ir, from) ||
+      (!count && ir_op(ir, type) != OpTypeStruct))
+    job_fail(ir->job, SPRY_ERROR_REFUSED, "memory is accessed as a type of another shape than it has");
+  if (depth == MAX_CONVERSION_DEPTH || count > MAX_CONVERTED_PARTS - converter->parts)
+    job_fail(ir->job, SPRY_ERROR_LIMIT, "an aggregate to copy between layouts has more than %u levels or %u parts",
+             MAX_CONVERSION_DEPTH, MAX_CONVERTED_PARTS);
+  converter->parts += count;
+  Ref *parts = arena_array(ir->scratch, Ref, count);
+  for (uint32_t i = 0; i < count; i++) {
+    Ref part = ir_emit(&converter->cursor, OpCompositeExtract, ir_part_type(ir, from, i), LIST(value), LIST(i));
+    parts[i] = convert(converter, part, ir_part_type(ir, type, i), depth + 1);
+  }
+  return ir_emit(&converter->cursor, OpCompositeConstruct, type, (Span){parts, count}, NONE);
+}
+
+static bool need_conversion(const Ir *ir, Ref a, Ref b) {
+  return a != b && ir_op(ir, a) == ir_op(ir, b) && (ir_op(ir, a) == OpTypeStruct || ir_op(ir, a) == OpTypeArray);
+}
+
+static bool fix_access(Ir *ir, Ref inst) {
+  uint32_t op = ir_op(ir, inst);
+  Ref pointer = ir_arg(ir, inst, 0), source = ir_arg(ir, inst, 1), held = ir_pointee(ir, pointer);
+  Ref other = op == OpLoad ? ir_type(ir, inst) : op == OpStore ? ir_type(ir, source) : ir_pointee(ir, source);
+  if (!need_conversion(ir, held, other)) return false;
+  Converter converter = {ir_before(ir, inst)};
+  if (op == OpLoad) {
+    Ref load = ir_clone(ir, inst);
+    ir_node(ir, load)->type = held;
+    ir_insert(&converter.cursor, load);
+    ir_replace(ir, inst, convert(&converter, load, other, 0));
+  } else if (op == OpStore) {
+    ir_set_arg(ir, inst, 1, convert(&converter, source, held, 0));
+  } else {
+    Ref value = convert(&converter, ir_emit(&converter.cursor, OpLoad, other, LIST(source), NONE), held, 0);
+    ir_rewrite(ir, inst, OpStore, LIST(pointer, value), NONE);
+  }
+  return true;
+}
+
+static Ref walk_indexes(const Ir *ir, Ref type, Span indexes) {
+  for (uint32_t i = 0; i < indexes.count; i++) {
+    uint64_t member = 0;
+    if (ir_op(ir, type) == OpTypeStruct && !ir_constant_bits(ir, indexes.items[i], &member)) return 0;
+    type = ir_part_type(ir, type, (uint32_t)member);
+  }
+  return type;
+}
+
+/* The pointer that a phi or select takes its type from: one that is in no doubt, if they differ. */
+static Ref chosen_base(const Ir *ir, Ref inst) {
+  bool is_phi = ir_op(ir, inst) == OpPhi;
+  for (uint32_t i = !is_phi; i < ir_arg_count(ir, inst); i += 1 + is_phi) {
+    Ref arg = ir_arg(ir, inst, i);
+    if (ir_type(ir, arg) != ir_type(ir, inst) && ir_op(ir, arg) != OpUndef && ir_op(ir, arg) != OpConstantNull)
+      return arg;
+  }
+  return 0;
+}
+
+static bool fix_pointer(Ir *ir, Ref inst, Ref base, uint32_t first_index) {
+  if (!ir_pointee(ir, base) || !ir_pointee(ir, inst)) return false;
+  Ref pointee = walk_indexes(ir, ir_pointee(ir, base), span_from(ir_args(ir, inst), first_index));
+  if (!pointee || (pointee == ir_pointee(ir, inst) && ir_storage_class(ir, base) == ir_storage_class(ir, inst)))
+    return false;
+  ir_node(ir, inst)->type = ir_pointer_type(ir, ir_storage_class(ir, base), pointee);
+  return true;
+}
+
+static bool fix_inst(Ir *ir, Ref inst) {
+  switch (ir_op(ir, inst)) {
+    case OpAccessChain:
+    case OpInBoundsAccessChain:
+    case OpCopyObject: return fix_pointer(ir, inst, ir_arg(ir, inst, 0), 1);
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain: return fix_pointer(ir, inst, ir_arg(ir, inst, 0), 2);
+    case OpPhi:
+    case OpSelect: return ir_pointee(ir, inst) && fix_pointer(ir, inst, chosen_base(ir, inst), UINT32_MAX);
+    case OpLoad:
+    case OpStore:
+    case OpCopyMemory: return fix_access(ir, inst);
+    default: return false;
+  }
+}
+
+bool fix_pointer_types(Ir *ir, Function *function) {
+  bool changed = false;
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block) changed |= fix_inst(ir, inst);
+  return changed;
+}

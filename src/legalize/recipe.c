@@ -1,0 +1,111 @@
+/* --legalize-hlsl. */
+#include "analysis/memory.h"
+#include "legalize/choice.h"
+#include "legalize/legalize.h"
+#include "opt/loops.h"
+
+/* Each round settles one level of handles that are derived from chosen ones and then chosen among. */
+enum { MAX_ROUNDS = 16 };
+
+static bool settle_choices(Ir *ir, Function *function) {
+  Candidates candidates = {0};
+  if (run_on(ir, function, spill_choices)) {
+    run_on(ir, function, simplify);
+    run_on(ir, function, narrow_descriptor_loads);
+    run_on(ir, function, sweep);
+  }
+  ir_analyze(ir, function);
+  if (!issue_tickets(ir, function, &candidates)) return false;
+  run_on(ir, function, split_aggregates);
+  run_on(ir, function, promote_variables);
+  ir_analyze(ir, function);
+  redeem_tickets(ir, function, &candidates);
+  run_on(ir, function, fix_pointer_types);
+  run_on(ir, function, sweep);
+  return true;
+}
+
+static bool resolve_choices(Ir *ir, Function *function) {
+  uint32_t rounds = 0;
+  while (rounds < MAX_ROUNDS && run_on(ir, function, has_choices) && run_on(ir, function, settle_choices)) rounds++;
+  return rounds;
+}
+
+static bool any_function_has_choices(Ir *ir) {
+  ir_each (ir, function, ir->functions)
+    if (run_on(ir, ir_function(ir, function), has_choices)) return true;
+  return false;
+}
+
+/* A call cannot be repeated under a branch, since the callee may take derivatives or meet a barrier. */
+static bool inline_handle_passers(Ir *ir) {
+  Handles handles = begin_handles(ir);
+  bool found = false;
+  ir_each (ir, ref, ir->functions) {
+    Function *function = ir_function(ir, ref);
+    for (uint32_t i = 0; i < ir_arg_count(ir, function->signature) && function->control & FunctionControlDontInline;
+         i++) {
+      if (!holds_handle(&handles, ir_arg(ir, function->signature, i))) continue;
+      function->control &= ~(uint32_t)FunctionControlDontInline;
+      found = true;
+    }
+  }
+  return found;
+}
+
+static bool is_passed(const Ir *ir, Ref inst, Ref variable) {
+  for (uint32_t i = 1; i < ir_arg_count(ir, inst); i++)
+    if (pointer_root(ir, ir_arg(ir, inst, i)) == variable) return true;
+  return false;
+}
+
+static _Noreturn void refuse_store(Ir *ir, const Function *function, Ref store) {
+  Ref variable = pointer_root(ir, ir_arg(ir, store, 0));
+  if (!is_local_variable(ir, variable))
+    refuse_variable(ir, variable, store, "it holds a resource, but is not local to one function");
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block)
+      if (ir_op(ir, inst) == OpFunctionCall && is_passed(ir, inst, variable))
+        refuse_variable(ir, variable, inst, "it is passed to a function that cannot be inlined");
+  refuse_variable(ir, variable, store, "the resource that it holds cannot be traced to descriptors");
+}
+
+static bool refuse_stored_handles(Ir *ir, Function *function) {
+  Handles handles = begin_handles(ir);
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block)
+      if (ir_op(ir, inst) == OpStore && holds_handle(&handles, ir_type(ir, ir_arg(ir, inst, 1))))
+        refuse_store(ir, function, inst);
+  return false;
+}
+
+static void resolve_at_compile_time(Ir *ir) {
+  inline_calls(ir, INLINE_TO_LEGALIZE);
+  run_pass(ir, "prune functions", prune_functions);
+  run_pass(ir, "localize", localize_privates);
+  run_on_functions(ir, "fix pointers", fix_pointer_types);
+  run_on_functions(ir, "load interpolants", load_copied_interpolants);
+  reduce_to_values(ir, unroll_marked_loops);
+  run_on_functions(ir, "fix pointers", fix_pointer_types);
+  run_on_functions(ir, "narrow loads", narrow_descriptor_loads);
+  run_on_functions(ir, "sweep", sweep);
+}
+
+bool legalize(Ir *ir) {
+  run_pass(ir, "prune functions", prune_functions);
+  run_on_functions(ir, "tidy", tidy_cfg);
+  resolve_at_compile_time(ir);
+  if (any_function_has_choices(ir)) {
+    if (inline_handle_passers(ir)) resolve_at_compile_time(ir);
+    run_on_functions(ir, "resolve choices", resolve_choices);
+    reduce_to_values(ir, unroll_marked_loops);
+  }
+  run_on_functions(ir, "fix interpolants", fix_interpolants);
+  clean_up(ir);
+  /* What a library's functions are given is known only once it is linked. */
+  if (!ir_has_capability(ir, CapabilityLinkage)) run_on_functions(ir, "check", refuse_stored_handles);
+  if (run_pass(ir, "flatten descriptor arrays", flatten_descriptor_arrays)) run_pass(ir, "prune", prune);
+  run_pass(ir, "place interlocks", place_interlocks);
+  run_pass(ir, "fix extended opcodes", fix_extended_opcodes);
+  return true;
+}

@@ -1,0 +1,171 @@
+/* Brings every way to choose a handle into one form: a local variable, read and written one handle at a time. */
+#include "analysis/memory.h"
+#include "legalize/choice.h"
+
+static bool is_choice(Handles *handles, Ref inst) {
+  const Node *node = ir_node(handles->ir, inst);
+  if (node->op == OpVariable) return holds_handle(handles, ir_pointee(handles->ir, inst));
+  return (node->op == OpPhi || node->op == OpSelect) && holds_handle(handles, node->type);
+}
+
+bool has_choices(Ir *ir, Function *function) {
+  Handles handles = begin_handles(ir);
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block)
+      if (is_choice(&handles, inst)) return true;
+  return false;
+}
+
+static Ref stand_in_for(Ir *ir, Function *function, Ref value) {
+  Ref variable = ir_add_local(ir, function, ir_type(ir, value));
+  ir_node(ir, variable)->place = ir_node(ir, value)->place;
+  if (ir_name(ir, value)) ir_set_name(ir, variable, ir_name(ir, value));
+  return variable;
+}
+
+static void store_at_end(Ir *ir, Ref block, Ref variable, Ref value) {
+  Cursor cursor = ir_before(ir, ir_terminator(ir, block));
+  ir_emit(&cursor, OpStore, 0, LIST(variable, value), NONE);
+}
+
+static void spill_phi(Ir *ir, Function *function, Ref phi) {
+  Ref variable = stand_in_for(ir, function, phi);
+  Cursor cursor = ir_after(ir, phi);
+  Ref load = ir_emit(&cursor, OpLoad, ir_type(ir, phi), LIST(variable), NONE);
+  for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2)
+    if (ir_block(ir, ir_arg(ir, phi, i + 1))->reachable)
+      store_at_end(ir, ir_arg(ir, phi, i + 1), variable, ir_arg(ir, phi, i));
+  ir_replace(ir, phi, load);
+}
+
+static void spill_select(Ir *ir, Function *function, Ref select) {
+  Ref variable = stand_in_for(ir, function, select);
+  if (ir_is_loop(ir, ir_parent(ir, select))) ir_split_block(ir, select);
+  Ref head = ir_parent(ir, select), rest = ir_split_block(ir, select), taken = ir_add_block(ir, function);
+  ir_set_branch(ir, taken, rest);
+  store_at_end(ir, taken, variable, ir_arg(ir, select, 1));
+  store_at_end(ir, head, variable, ir_arg(ir, select, 2));
+  ir_rewrite(ir, ir_terminator(ir, head), OpBranchConditional, LIST(ir_arg(ir, select, 0), taken, rest), NONE);
+  ir_block(ir, head)->merge = rest;
+  ir_rewrite(ir, select, OpLoad, LIST(variable), NONE);
+}
+
+/* ---- Aggregates ---- */
+
+typedef struct Copier {
+  Handles *handles;
+  Cursor cursor;
+  Ref variable;
+  uint32_t parts;
+} Copier;
+
+static uint32_t parts_to_copy(Copier *copier, Ref type) {
+  Ir *ir = copier->handles->ir;
+  if (is_handle(copier->handles, type) || !holds_handle(copier->handles, type)) return 0;
+  uint32_t count = ir_part_count(ir, type);
+  if (!count)
+    refuse_variable(ir, copier->variable, copier->cursor.before, "it is an array of resources of unknown length");
+  if (count > MAX_HANDLES - copier->parts)
+    refuse_variable(ir, copier->variable, copier->cursor.before, "it is copied whole, and has more than %u parts",
+                    MAX_HANDLES);
+  copier->parts += count;
+  return count;
+}
+
+static Ref part_pointer(Copier *copier, Ref pointer, uint32_t index) {
+  Ir *ir = copier->handles->ir;
+  Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), ir_part_type(ir, ir_pointee(ir, pointer), index));
+  return ir_emit(&copier->cursor, OpAccessChain, type, LIST(pointer, ir_uint(ir, index)), NONE);
+}
+
+/* These two recurse no deeper than holds_handle allows. */
+static Ref load_parts(Copier *copier, Ref pointer) {
+  Ir *ir = copier->handles->ir;
+  Ref type = ir_pointee(ir, pointer);
+  uint32_t count = parts_to_copy(copier, type);
+  if (!count) return ir_emit(&copier->cursor, OpLoad, type, LIST(pointer), NONE);
+  Ref *parts = arena_array(ir->scratch, Ref, count);
+  for (uint32_t i = 0; i < count; i++) parts[i] = load_parts(copier, part_pointer(copier, pointer, i));
+  return ir_emit(&copier->cursor, OpCompositeConstruct, type, (Span){parts, count}, NONE);
+}
+
+static void store_parts(Copier *copier, Ref pointer, Ref value) {
+  Ir *ir = copier->handles->ir;
+  Ref type = ir_pointee(ir, pointer);
+  uint32_t count = parts_to_copy(copier, type);
+  if (!count) ir_emit(&copier->cursor, OpStore, 0, LIST(pointer, value), NONE);
+  for (uint32_t i = 0; i < count; i++) {
+    Ref part = ir_emit(&copier->cursor, OpCompositeExtract, ir_part_type(ir, type, i), LIST(value), LIST(i));
+    store_parts(copier, part_pointer(copier, pointer, i), part);
+  }
+}
+
+static bool copy_by_parts(Handles *handles, Ref inst) {
+  Ir *ir = handles->ir;
+  uint32_t op = ir_op(ir, inst);
+  if (op != OpLoad && op != OpStore && op != OpCopyMemory) return false;
+  Ref pointer = ir_arg(ir, inst, 0), source = ir_arg(ir, inst, 1), type = ir_pointee(ir, pointer);
+  Copier copier = {handles, ir_before(ir, inst), pointer_root(ir, pointer)};
+  if (!holds_handle(handles, type) || !is_local_variable(ir, copier.variable)) return false;
+  if (op != OpCopyMemory && is_handle(handles, type)) return false;
+  if (op == OpLoad) {
+    ir_replace(ir, inst, load_parts(&copier, pointer));
+    return true;
+  }
+  if (op == OpCopyMemory && !ir_pointee(ir, source)) return false;
+  Ref value = op == OpStore ? source : load_parts(&copier, source);
+  copier.parts = 0;
+  store_parts(&copier, pointer, value);
+  ir_remove(ir, inst);
+  return true;
+}
+
+static void store_initializer(Ir *ir, Ref variable) {
+  Cursor cursor = ir_after(ir, variable);
+  ir_emit(&cursor, OpStore, 0, LIST(variable, ir_arg(ir, variable, 0)), NONE);
+  ir_rewrite(ir, variable, OpVariable, NONE, ir_literals(ir, variable));
+}
+
+bool spill_choices(Ir *ir, Function *function) {
+  Handles handles = begin_handles(ir);
+  Words choices = {0};
+  bool changed = false;
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block)
+      if (is_choice(&handles, inst) && ir_arg_count(ir, inst)) vec_push(ir->scratch, choices, inst);
+  vec_each (Ref, choice, choices) {
+    if (ir_op(ir, *choice) == OpVariable) store_initializer(ir, *choice);
+    if (ir_op(ir, *choice) == OpPhi) spill_phi(ir, function, *choice);
+    changed = true;
+  }
+  /* From the last, so that no instruction changes blocks twice. */
+  for (uint32_t i = choices.count; i--;)
+    if (ir_op(ir, choices.items[i]) == OpSelect) spill_select(ir, function, choices.items[i]);
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst);
+  return changed;
+}
+
+bool narrow_descriptor_loads(Ir *ir, Function *function) {
+  bool changed = false;
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      if (ir_op(ir, inst) != OpCompositeExtract) continue;
+      Ref whole = ir_arg(ir, inst, 0), pointer = ir_arg(ir, whole, 0);
+      if (ir_op(ir, whole) != OpLoad || !ir_pointee(ir, pointer) ||
+          ir_storage_class(ir, pointer) != StorageClassUniformConstant)
+        continue;
+      Words args = {0};
+      Span indexes = ir_literals(ir, inst);
+      vec_push(ir->scratch, args, pointer);
+      for (uint32_t i = 0; i < indexes.count; i++) vec_push(ir->scratch, args, ir_uint(ir, indexes.items[i]));
+      Cursor cursor = ir_before(ir, inst);
+      Ref type = ir_pointer_type(ir, StorageClassUniformConstant, ir_type(ir, inst));
+      Ref chain = ir_emit(&cursor, OpAccessChain, type, span_of(args), NONE);
+      ir_rewrite(ir, inst, OpLoad, LIST(chain), NONE);
+      ir_node(ir, inst)->flags |= ir_node(ir, whole)->flags & NODE_NON_UNIFORM;
+      changed = true;
+    }
+  }
+  return changed;
+}
