@@ -58,11 +58,13 @@ static void freeze(Settler *settler, Ref global) {
   become_constant(settler, global, op - OpSpecConstantTrue + OpConstantTrue);
 }
 
+static bool is_computed(uint32_t op) {
+  return op == OpSpecConstantOp || op == OpSpecConstantComposite || op == OpSpecConstantCompositeReplicateEXT;
+}
+
 static void unify(Settler *settler, Ref global) {
   const Node *node = ir_node(settler->ir, global);
-  bool is_computed = node->op == OpSpecConstantOp || node->op == OpSpecConstantComposite ||
-                     node->op == OpSpecConstantCompositeReplicateEXT;
-  if (is_computed && !(node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS))) intern(settler, global);
+  if (is_computed(node->op) && !(node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS))) intern(settler, global);
 }
 
 /* ---- Folding ---- */
@@ -163,10 +165,9 @@ static void fold_spec_operation(Settler *settler, Ref global) {
 static void fold(Settler *settler, Ref global) {
   Ir *ir = settler->ir;
   uint32_t op = ir_op(ir, global);
+  if (!is_computed(op)) return;
   if (op == OpSpecConstantOp) {
     fold_spec_operation(settler, global);
-  } else if (op != OpSpecConstantComposite && op != OpSpecConstantCompositeReplicateEXT) {
-    return;
   } else if (are_known(ir, ir_args(ir, global))) {
     become_constant(settler, global,
                     op == OpSpecConstantComposite ? OpConstantComposite : OpConstantCompositeReplicateEXT);
@@ -202,5 +203,10 @@ static bool settle(Ir *ir, Visit *visit, bool may_have_twins) {
 }
 
 bool freeze_spec_constants(Ir *ir) { return settle(ir, freeze, false); }
-bool fold_spec_constants(Ir *ir) { return settle(ir, fold, false); }
 bool unify_constants(Ir *ir) { return settle(ir, unify, true); }
+
+bool fold_spec_constants(Ir *ir) {
+  vec_each (Ref, global, ir->globals)
+    if (is_computed(ir_op(ir, *global))) return settle(ir, fold, false);
+  return false;
+}
