@@ -187,6 +187,18 @@ static void define(Reader *reader, uint32_t id) {
   }
 }
 
+/* A loop would mispredict its end in most instructions, so the first four are read whatever the count. */
+static inline void read_leading_ids(const Reader *reader, uint32_t count) {
+  const uint32_t *words = reader->inst->words, second = MIN(count, 2), third = MIN(count, 3), fourth = MIN(count, 4);
+  uint8_t *kinds = reader->kinds;
+  uint32_t largest = MAX(MAX(words[1] - 1, words[second] - 1), MAX(words[third] - 1, words[fourth] - 1));
+  kinds[1] = kinds[second] = kinds[third] = kinds[fourth] = KindIdRef;
+  for (uint32_t i = largest < reader->largest_id ? 5 : 1; i <= count; i++) {
+    check_id(reader, words[i]);
+    kinds[i] = KindIdRef;
+  }
+}
+
 static void read_instruction(Reader *reader) {
   Inst *inst = reader->inst;
   const GrammarEntry *entry = grammar_opcode(inst->opcode);
@@ -201,10 +213,7 @@ static void read_instruction(Reader *reader) {
   uint32_t id_count = is_plain ? count : MIN(count, entry->leading_ids);
   const uint32_t *words = inst->words;
   uint8_t *kinds = reader->kinds;
-  for (uint32_t i = 1, largest_id = reader->largest_id; i <= id_count; i++) {
-    if (UNLIKELY(words[i] - 1 >= largest_id)) fail_on_id(reader, words[i]);
-    kinds[i] = KindIdRef;
-  }
+  if (id_count) read_leading_ids(reader, id_count);
   if (id_count < count || id_count < entry->required_count) {
     reader->at = 1 + id_count;
     read_operands(reader, entry, id_count);

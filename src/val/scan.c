@@ -571,6 +571,31 @@ static const Inst *skim_operations(Validator *v, const Scan *scan, const Inst *i
   return inst;
 }
 
+/* Pointer types, scalar constants and variables are most of the globals, and need no more than this. */
+static const Inst *skim_globals(Validator *v, const Scan *scan, const Inst *inst) {
+  for (Facts *facts = val_facts_of(v, inst); inst != scan->end; inst++, facts++) {
+    v->inst = inst;
+    if (inst->opcode == OpConstant) {
+      note_result_type(v, inst, facts);
+      facts->is_value = true;
+      if (facts->type->width != 32) val_check_constant(v, inst);
+    } else if (inst->opcode == OpTypePointer) {
+      const Facts *pointee = val_facts(v, inst->words[3]);
+      if (pointee->role != ROLE_TYPE || pointee >= facts) break;
+      val_check_enumerant(v, inst, 2, KindStorageClass);
+      val_check_type(v, inst);
+    } else if (inst->opcode == OpVariable && inst->word_count == 4) {
+      add_global(v, inst, facts);
+      note_result_type(v, inst, facts);
+      val_check_enumerant(v, inst, 3, KindStorageClass);
+      facts->is_value = true;
+    } else {
+      break;
+    }
+  }
+  return inst;
+}
+
 /* Goes on from the instruction in hand. */
 static void scan_instructions(Validator *v, const void *subject) {
   Scan *scan = (Scan *)subject;
@@ -578,6 +603,8 @@ static void scan_instructions(Validator *v, const void *subject) {
   for (const Inst *inst = v->inst;; inst++) {
     if (scan->place == AT_BODY) {
       if (has_dense_ids) inst = skim_operations(v, scan, inst);
+    } else if (scan->section == SECTION_GLOBALS) {
+      inst = skim_globals(v, scan, inst);
     } else if (scan->section == SECTION_NAMES) {
       inst = skim_names(v, inst, scan->end);
     } else if (scan->section == SECTION_ANNOTATIONS) {
