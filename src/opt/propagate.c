@@ -16,7 +16,7 @@ typedef struct Link {
   uint32_t next;
 } Link;
 
-enum { EDGE_TAKEN = UINT32_MAX, BLOCK_REACHED = 1 };
+enum { EDGE_TAKEN = INT32_MAX, BLOCK_REACHED = 1 };
 
 typedef struct Propagator {
   Ir *ir;
