@@ -23,6 +23,7 @@ TARGETS = ["vulkan1.0", "vulkan1.1", "vulkan1.3"]
 BATCH = 20
 DEBUG_EVERY = 4
 INTERPRET_EVERY = 5
+NOT_JUDGED = "not judged: lavapipe fails on the shader before it is optimized"
 
 
 class Fault(Exception):
@@ -126,8 +127,10 @@ def judge(seeds, optimizer=optimize, keep=None):
         for seed, pairs in checks.items():
             for pair in pairs:
                 got, wanted = (hashes[one_of_each[x.read_bytes()]] if isinstance(x, Path) else x for x in pair)
-                if not got or not wanted:
-                    faults[seed] = f"lavapipe fails on {pair[1 if got else 0].name}"
+                if not wanted or (not got and not isinstance(pair[1], Path)):
+                    faults[seed] = NOT_JUDGED
+                elif not got:
+                    faults[seed] = f"lavapipe fails on {pair[0].name}"
                 elif got != wanted:
                     other = pair[1].name if isinstance(pair[1], Path) else "the interpreter"
                     faults[seed] = f"{pair[0].name} on lavapipe differs from {other}"
@@ -147,14 +150,18 @@ def main():
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.count)
     batches = [seeds[at : at + BATCH] for at in range(0, len(seeds), BATCH)]
-    failed = 0
+    reasons = []
     with ThreadPoolExecutor(options.jobs) as pool:
         for faults in pool.map(functools.partial(judge, keep=options.keep), batches):
-            failed += len(faults)
+            reasons += faults.values()
             for seed, reason in sorted(faults.items()):
                 print(f"seed {seed}: {reason}", flush=True)
-    print(f"{len(seeds) - failed} of {len(seeds)} shaders agree" + (f"; see {options.keep}" if failed else ""))
-    return 1 if failed else 0
+    skipped = reasons.count(NOT_JUDGED)
+    failed = len(reasons) - skipped
+    print(f"{len(seeds) - len(reasons)} shaders agree, {failed} fail, {skipped} not judged")
+    if reasons:
+        print(f"their files are in {options.keep}")
+    return 1 if failed or skipped > len(seeds) // 20 else 0  # more than a few, and the driver is broken
 
 
 if __name__ == "__main__":
