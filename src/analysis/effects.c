@@ -56,6 +56,7 @@ Effect effect_of(const Ir *ir, Ref inst) {
       if (node_literal(node, 0) & MemoryAccessMakePointerVisible) return EFFECT_ANY;
       return access_is_volatile(ir, inst) ? EFFECT_STAYS : EFFECT_READS;
     case OpStore: return node_literal(node, 0) & MemoryAccessMakePointerAvailable ? EFFECT_ANY : EFFECT_STORES;
+    case OpCopyMemory: return node->literal_count ? EFFECT_ANY : EFFECT_STORES;
     case OpCompositeExtract:
     case OpCompositeInsert:
     case OpCompositeConstruct:

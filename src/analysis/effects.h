@@ -12,7 +12,7 @@ typedef enum Effect {
   EFFECT_GROUP,      /* also depends on which invocations run it */
   EFFECT_READS,      /* also depends on memory or state */
   EFFECT_STAYS,      /* must be kept, but changes no memory */
-  EFFECT_STORES,     /* writes through its first arg, and nowhere else */
+  EFFECT_STORES,     /* writes through its first arg, and nowhere else; a copy also reads through its second */
   EFFECT_ANY,        /* may read, write or synchronize anything; so is whatever is not modelled */
 } Effect;
 

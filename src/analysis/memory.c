@@ -3,10 +3,16 @@
 #include "ir/attributes.h"
 #include "ir/types.h"
 
-static uint32_t flags_on_the_way(const Ir *ir, Ref access) {
-  Ref root = pointer_root(ir, ir_arg(ir, access, 0));
-  return ir_node(ir, root)->flags | ir_node(ir, ir_pointee(ir, root))->flags | ir_node(ir, access)->flags;
+static uint32_t memory_flags(const Ir *ir, Ref pointer) {
+  Ref root = pointer_root(ir, pointer);
+  return ir_node(ir, root)->flags | ir_node(ir, ir_pointee(ir, root))->flags;
 }
+
+static uint32_t flags_on_the_way(const Ir *ir, Ref access) {
+  return memory_flags(ir, ir_arg(ir, access, 0)) | ir_node(ir, access)->flags;
+}
+
+bool pointer_is_volatile(const Ir *ir, Ref pointer) { return memory_flags(ir, pointer) & NODE_VOLATILE; }
 
 bool access_is_volatile(const Ir *ir, Ref access) {
   return ir_literal(ir, access, 0) & MemoryAccessVolatile || flags_on_the_way(ir, access) & NODE_VOLATILE;

@@ -17,6 +17,7 @@ static inline bool is_local_variable(const Ir *ir, Ref ref) {
   return ir_op(ir, ref) == OpVariable && ir_parent(ir, ref);
 }
 
+bool pointer_is_volatile(const Ir *ir, Ref pointer);
 /* For an OpLoad or OpStore, by its operands or by any decoration on the way to its memory. */
 bool access_is_volatile(const Ir *ir, Ref access);
 /* Whether an OpLoad or OpStore may be merged with others, or left out, as far as other invocations are concerned. */

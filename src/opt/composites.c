@@ -1,7 +1,5 @@
-/* Folds what only moves the parts of structs, arrays and matrices about, and joins access chains. */
+/* Folds what only moves the parts of structs, arrays and matrices about. */
 #include "opt/composites.h"
-
-#include "analysis/memory.h"
 
 enum { MAX_INSERTS_PASSED = 256, MAX_JOINED = 32, MAX_REBUILT_PARTS = 16 };
 
@@ -156,19 +154,6 @@ static Ref fold_dynamic_index(Ir *ir, Ref inst) {
   return become(ir, inst, OpCompositeInsert, LIST(node_arg(ir, node, 1), vector), LIST((uint32_t)index));
 }
 
-static Ref fold_access_chain(Ir *ir, Ref inst) {
-  Node *node = ir_node(ir, inst);
-  Ref base = node_arg(ir, node, 0);
-  if (node->arg_count == 1 && same_type(ir, inst, base)) return base;
-  const Node *inner = ir_node(ir, base);
-  Joined joined;
-  if (!op_is_access_chain(inner->op) || inner->flags & NODE_DECORATED ||
-      !join(&joined, node_args(ir, inner), span_from(node_args(ir, node), 1)))
-    return 0;
-  node->flags |= inner->flags & NODE_NON_UNIFORM;
-  return become(ir, inst, inner->op == node->op ? node->op : OpAccessChain, joined.span, NONE);
-}
-
 static Ref fold_logical_copy(Ir *ir, Ref inst) {
   Ref source = ir_arg(ir, inst, 0);
   if (same_type(ir, inst, source)) return source;
@@ -184,7 +169,9 @@ Ref fold_composite(Ir *ir, Ref inst) {
   bool is_vector = ir_op(ir, node->type) == OpTypeVector;
   switch (node->op) {
     case OpAccessChain:
-    case OpInBoundsAccessChain: return fold_access_chain(ir, inst);
+    case OpInBoundsAccessChain:
+    case OpPtrAccessChain:
+    case OpInBoundsPtrAccessChain: return fold_access_chain(ir, inst);
     case OpCompositeExtract: return fold_extract(ir, inst);
     case OpCompositeConstruct: {
       Ref folded = is_vector ? fold_vector(ir, inst) : 0;

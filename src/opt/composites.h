@@ -1,4 +1,4 @@
-/* Shared by the two halves of fold_composite. Results are as in fold.h. */
+/* Shared by the parts of fold_composite. Results are as in fold.h. */
 #ifndef SPRY_OPT_COMPOSITES_H
 #define SPRY_OPT_COMPOSITES_H
 
@@ -12,6 +12,7 @@ static inline Ref become(Ir *ir, Ref inst, uint32_t op, Span args, Span literals
   return inst;
 }
 
+Ref fold_access_chain(Ir *ir, Ref inst);
 /* A construct, shuffle or insert whose result is a vector. */
 Ref fold_vector(Ir *ir, Ref inst);
 /* An extract of one component from a vector. */

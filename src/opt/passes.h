@@ -51,6 +51,8 @@ bool inline_calls(Ir *ir, InlinePolicy policy);
 
 /* Moves a Private variable into the entry points that use it, if only entry points do. */
 bool localize_privates(Ir *ir);
+/* Removes the stores to Private and Workgroup variables that nothing reads. */
+bool drop_unread_stores(Ir *ir);
 /* Replaces struct and array variables by variables for their parts. */
 bool split_aggregates(Ir *ir, Function *function);
 /* Only those with at most this many direct parts; 0 sets no limit of the caller's. */

@@ -41,6 +41,7 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_pass(ir, "prune", prune_functions);
   run_pass(ir, "localize", localize_privates);
   reduce_to_values(ir, unroll);
+  run_pass(ir, "drop unread stores", drop_unread_stores);
   run_on_functions(ir, "propagate", propagate_through_loops);
   bool again = run_on_functions(ir, "components", drop_dead_components);
   again |= run_on_functions(ir, "sweep", sweep);

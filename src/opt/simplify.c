@@ -190,6 +190,15 @@ bool simplify(Ir *ir, Function *function) {
     simplifier.is_live[ir_block(ir, *block)->order] = true;
     simplify_block(&simplifier, *block);
   }
+  /* A loop's phis were seen before the values that come round to them. */
+  vec_each (Ref, block, function->blocks) {
+    if (!ir_is_loop(ir, *block) || !simplifier.is_live[ir_block(ir, *block)->order]) continue;
+    ir_each_phi (ir, phi, *block) {
+      Ref value = fold_phi(&simplifier, phi);
+      ir_replace(ir, phi, value);
+      simplifier.changed |= value != 0;
+    }
+  }
   if (simplifier.changed_branches) simplifier.changed |= tidy_cfg(ir, function);
   return simplifier.changed;
 }

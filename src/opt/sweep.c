@@ -66,7 +66,8 @@ static void find_roots(Sweeper *sweeper, Ref ref, bool is_structured) {
     Effect effect = effect_of(ir, inst);
     if (effect < EFFECT_STAYS) continue;
     Ref root = effect == EFFECT_STORES ? pointer_root(ir, ir_arg(ir, inst, 0)) : 0;
-    if (is_local_variable(ir, root) && !access_is_volatile(ir, inst)) {
+    bool reads_volatile = ir_op(ir, inst) == OpCopyMemory && pointer_is_volatile(ir, ir_arg(ir, inst, 1));
+    if (is_local_variable(ir, root) && !access_is_volatile(ir, inst) && !reads_volatile) {
       vec_push(ir->scratch, sweeper->stores, (Store){inst, ir_mark(ir, root) >> 1});
       ir_set_mark(ir, root, sweeper->stores.count << 1 | is_live(ir, root));
     } else {

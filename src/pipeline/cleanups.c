@@ -28,7 +28,8 @@ bool promote_all(Ir *ir, Function *function) {
 }
 
 bool propagate_copies(Ir *ir, Function *function) {
-  bool changed = false;
+  bool changed = run_on(ir, function, forward_copies);
+  changed |= run_on(ir, function, simplify);
   while (run_on(ir, function, forward_copies)) changed = true;
   return changed;
 }
@@ -40,6 +41,7 @@ void remove_dead_code(Ir *ir, const char *value) {
   run_pass(ir, "prune", prune_functions);
   run_on_functions(ir, "tidy", tidy_cfg);
   run_pass(ir, "localize", localize_privates);
+  run_pass(ir, "drop unread stores", drop_unread_stores);
   run_on_functions(ir, "sweep", sweep);
   run_pass(ir, "prune", value ? prune_with_outputs : prune);
 }

@@ -1,0 +1,59 @@
+/* Joins an access chain to the one that it starts from. */
+#include "analysis/memory.h"
+#include "base/bits.h"
+#include "opt/composites.h"
+
+enum { MAX_JOINED_ARGS = 32 };
+
+static bool has_element(uint32_t op) { return op == OpPtrAccessChain || op == OpInBoundsPtrAccessChain; }
+static bool is_in_bounds(uint32_t op) { return op == OpInBoundsAccessChain || op == OpInBoundsPtrAccessChain; }
+
+static bool signed_constant(const Ir *ir, Ref value, int64_t *out) {
+  uint64_t bits;
+  uint32_t width = ir_literal(ir, ir_type(ir, value), 0);
+  if (ir_op(ir, ir_type(ir, value)) != OpTypeInt || width < 32 || !ir_constant_bits(ir, value, &bits)) return false;
+  *out = sign_extend(bits, width);
+  return *out > -(1 << 30) && *out < 1 << 30;
+}
+
+static uint32_t stride_of(const Ir *ir, Ref type) {
+  uint32_t stride = 0;
+  ir_decoration_value(ir, type, DecorationArrayStride, &stride);
+  return stride;
+}
+
+/* The inner chain's last index, moved on by the outer one's element; 0 unless both take steps of one size. */
+static Ref moved_index(Ir *ir, const Node *inner, Ref element) {
+  Ref last = node_arg(ir, inner, inner->arg_count - 1), stepped = ir_type(ir, node_arg(ir, inner, 0));
+  int64_t index, steps;
+  if (!signed_constant(ir, element, &steps)) return 0;
+  if (!steps) return last;
+  if (inner->arg_count < 2 || !signed_constant(ir, last, &index)) return 0;
+  if (!has_element(inner->op) || inner->arg_count > 2) {
+    stepped = ir_arg(ir, stepped, 0);
+    for (uint32_t i = 1 + has_element(inner->op); i + 1 < inner->arg_count; i++)
+      stepped = ir_part_type(ir, stepped, ir_literal(ir, node_arg(ir, inner, i), 0));
+    if (ir_op(ir, stepped) != OpTypeArray || index + steps < 0 || index + steps >= ir_part_count(ir, stepped)) return 0;
+  }
+  return stride_of(ir, stepped) == stride_of(ir, inner->type)
+             ? ir_constant(ir, ir_type(ir, last), (uint64_t)(index + steps))
+             : 0;
+}
+
+Ref fold_access_chain(Ir *ir, Ref inst) {
+  Node *node = ir_node(ir, inst);
+  Ref base = node_arg(ir, node, 0), args[MAX_JOINED_ARGS];
+  const Node *inner = ir_node(ir, base);
+  if (node->arg_count == 1 && inner->type == node->type) return base;
+  if ((!op_is_access_chain(inner->op) && !has_element(inner->op)) || inner->flags & NODE_DECORATED ||
+      inner->arg_count + node->arg_count > MAX_JOINED_ARGS)
+    return 0;
+  uint32_t count = 0;
+  for (; count < inner->arg_count; count++) args[count] = node_arg(ir, inner, count);
+  if (has_element(node->op) && !(args[count - 1] = moved_index(ir, inner, node_arg(ir, node, 1)))) return 0;
+  for (uint32_t i = 1 + has_element(node->op); i < node->arg_count; i++) args[count++] = node_arg(ir, node, i);
+  node->flags |= inner->flags & NODE_NON_UNIFORM;
+  uint32_t op = is_in_bounds(node->op) ? inner->op : has_element(inner->op) ? OpPtrAccessChain : OpAccessChain;
+  if (op == OpInBoundsPtrAccessChain && ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER)) op = OpPtrAccessChain;
+  return become(ir, inst, op, (Span){args, count}, NONE);
+}
