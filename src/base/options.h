@@ -16,6 +16,7 @@ struct SpryOptions {
   uint32_t values[OPTION_COUNT];
   PassFlag *first_pass, *last_pass;
   SpryAllocator allocator;
+  bool will_legalize; /* the module that is validated goes on to the legalizer */
 };
 
 extern const SpryOptions default_options;

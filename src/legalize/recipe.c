@@ -28,7 +28,7 @@ static bool settle_choices(Ir *ir, Function *function) {
 static bool resolve_choices(Ir *ir, Function *function) {
   uint32_t rounds = 0;
   while (rounds < MAX_ROUNDS && run_on(ir, function, has_choices) && run_on(ir, function, settle_choices)) rounds++;
-  return rounds;
+  return (run_on(ir, function, restore_texel_pointers) && run_on(ir, function, sweep)) || rounds;
 }
 
 static bool any_function_has_choices(Ir *ir) {
@@ -37,20 +37,30 @@ static bool any_function_has_choices(Ir *ir) {
   return false;
 }
 
-/* A call cannot be repeated under a branch, since the callee may take derivatives or meet a barrier. */
-static bool inline_handle_passers(Ir *ir) {
+static bool has_private_handles(Ir *ir) {
   Handles handles = begin_handles(ir);
-  bool found = false;
+  ir_each (ir, global, ir->globals)
+    if (ir_op(ir, global) == OpVariable && ir_storage_class(ir, global) == StorageClassPrivate &&
+        holds_handle(&handles, ir_pointee(ir, global)))
+      return true;
+  return false;
+}
+
+/* A call cannot be repeated under a branch, since the callee may take derivatives or meet a barrier; and a Private
+ * variable becomes local only once all that use it are inlined. */
+static bool override_dont_inline(Ir *ir) {
+  Handles handles = begin_handles(ir);
+  bool for_all = has_private_handles(ir), changed = false;
   ir_each (ir, ref, ir->functions) {
     Function *function = ir_function(ir, ref);
-    for (uint32_t i = 0; i < ir_arg_count(ir, function->signature) && function->control & FunctionControlDontInline;
-         i++) {
-      if (!holds_handle(&handles, ir_arg(ir, function->signature, i))) continue;
-      function->control &= ~(uint32_t)FunctionControlDontInline;
-      found = true;
-    }
+    bool must_inline = for_all;
+    for (uint32_t i = 0; i < ir_arg_count(ir, function->signature); i++)
+      must_inline |= holds_handle(&handles, ir_arg(ir, function->signature, i));
+    if (!must_inline || !(function->control & FunctionControlDontInline)) continue;
+    function->control &= ~(uint32_t)FunctionControlDontInline;
+    changed = true;
   }
-  return found;
+  return changed;
 }
 
 static bool is_passed(const Ir *ir, Ref inst, Ref variable) {
@@ -79,8 +89,10 @@ static bool refuse_stored_handles(Ir *ir, Function *function) {
   return false;
 }
 
+static bool inline_to_legalize(Ir *ir) { return inline_calls(ir, INLINE_TO_LEGALIZE); }
+
 static void resolve_at_compile_time(Ir *ir) {
-  inline_calls(ir, INLINE_TO_LEGALIZE);
+  run_pass(ir, "inline", inline_to_legalize);
   run_pass(ir, "prune functions", prune_functions);
   run_pass(ir, "localize", localize_privates);
   run_on_functions(ir, "fix pointers", fix_pointer_types);
@@ -95,12 +107,14 @@ bool legalize(Ir *ir) {
   run_pass(ir, "prune functions", prune_functions);
   run_on_functions(ir, "tidy", tidy_cfg);
   resolve_at_compile_time(ir);
-  if (any_function_has_choices(ir)) {
-    if (inline_handle_passers(ir)) resolve_at_compile_time(ir);
+  if (any_function_has_choices(ir) || has_private_handles(ir)) {
+    if (override_dont_inline(ir)) resolve_at_compile_time(ir);
     run_on_functions(ir, "resolve choices", resolve_choices);
     reduce_to_values(ir, unroll_marked_loops);
   }
   run_on_functions(ir, "fix interpolants", fix_interpolants);
+  run_on_functions(ir, "sweep", sweep);
+  run_on_functions(ir, "select", make_selects);
   clean_up(ir);
   /* What a library's functions are given is known only once it is linked. */
   if (!ir_has_capability(ir, CapabilityLinkage)) run_on_functions(ir, "check", refuse_stored_handles);

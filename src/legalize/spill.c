@@ -126,6 +126,32 @@ static void store_initializer(Ir *ir, Ref variable) {
   ir_rewrite(ir, variable, OpVariable, NONE, ir_literals(ir, variable));
 }
 
+static bool load_texel_image(Ir *ir, Ref inst) {
+  Ref pointer = ir_op(ir, inst) == OpImageTexelPointer ? ir_arg(ir, inst, 0) : 0;
+  if (!ir_pointee(ir, pointer) || !is_local_variable(ir, pointer_root(ir, pointer))) return false;
+  Cursor cursor = ir_before(ir, inst);
+  ir_set_arg(ir, inst, 0, ir_emit(&cursor, OpLoad, ir_pointee(ir, pointer), LIST(pointer), NONE));
+  return true;
+}
+
+bool restore_texel_pointers(Ir *ir, Function *function) {
+  bool changed = false;
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      Ref image = ir_op(ir, inst) == OpImageTexelPointer ? ir_arg(ir, inst, 0) : 0;
+      if (ir_op(ir, ir_type(ir, image)) != OpTypeImage) continue;
+      Ref pointer = ir_op(ir, image) == OpLoad ? ir_arg(ir, image, 0) : 0;
+      if (ir_storage_class(ir, pointer) != StorageClassUniformConstant || !pointer)
+        refuse_variable(ir, pointer ? pointer_root(ir, pointer) : image, inst,
+                        "an atomic operation needs its descriptor, to which it cannot be traced");
+      ir_set_arg(ir, inst, 0, pointer);
+      ir_node(ir, inst)->flags |= ir_node(ir, image)->flags & NODE_NON_UNIFORM;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 bool spill_choices(Ir *ir, Function *function) {
   Handles handles = begin_handles(ir);
   Words choices = {0};
@@ -142,7 +168,7 @@ bool spill_choices(Ir *ir, Function *function) {
   for (uint32_t i = choices.count; i--;)
     if (ir_op(ir, choices.items[i]) == OpSelect) spill_select(ir, function, choices.items[i]);
   ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst);
+    ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst) || load_texel_image(ir, inst);
   return changed;
 }
 

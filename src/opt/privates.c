@@ -30,7 +30,7 @@ static void survey(Localizer *localizer, Ref inst, bool in_entry_point) {
     /* Anything that passes the pointer on would need its own type changed. */
     bool passes_on = node->op == OpFunctionCall || node->op == OpReturnValue || node->op == OpExtInst ||
                      (node->op == OpStore && i) ||
-                     (node->op != OpLoad &&
+                     (node->op != OpLoad && node->op != OpImageTexelPointer &&
                       (ir_is_pointer_type(ir, node->type) || ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER)));
     if (derives) ir_set_mark(ir, inst, number);
     localizer->privates.items[number].stays |= !in_entry_point || (passes_on && !derives);

@@ -12,6 +12,7 @@ typedef struct Pipeline {
   uint32_t traits_of_any, traits_of_all;
   bool validates;
   clock_t lap_start;
+  Span input;
 } Pipeline;
 
 /* Validates as if the caller had asked for the rules that hold before legalization, if `relaxed`. */
@@ -20,11 +21,22 @@ static bool validate(Job *job, const Index *index, bool relaxed) {
   if (relaxed) {
     SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
     options->values[SPRY_OPTION_BEFORE_HLSL_LEGALIZATION] = options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] = true;
+    options->will_legalize = true;
     job->options = options;
   }
   bool is_valid = validate_module(job, index);
   job->options = given;
   return is_valid;
+}
+
+/* Whether only the rules that hold before legalization let the input in. */
+static bool input_was_illegal(const Pipeline *pipeline) {
+  Job *job = pipeline->job;
+  if (!(pipeline->traits_of_any & FLAG_LEGALIZES)) return false;
+  uint32_t count = job->messages.count;
+  bool is_valid = validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), false);
+  job->messages.count = count;
+  return !is_valid;
 }
 
 /* The validator's messages follow one that says whose fault they are. */
@@ -38,9 +50,11 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
     job->messages.count = first;
     return;
   }
-  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES;
+  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES, by_input = !relaxed && input_was_illegal(pipeline);
   if (by_caller) {
     job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
+  } else if (by_input) {
+    job_report(job, SPRY_SEVERITY_ERROR, "the module cannot be made legal: it still breaks this rule");
   } else {
     job_report(job, SPRY_SEVERITY_ERROR, "%s made an invalid module; this is a bug in Spry", maker);
   }
@@ -48,7 +62,7 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
   memmove(&job->messages.items[first + 1], &job->messages.items[first],
           (job->messages.count - first - 1) * sizeof blame);
   job->messages.items[first] = blame;
-  job_abandon(job, by_caller ? SPRY_ERROR_ARGUMENT : SPRY_ERROR_INTERNAL);
+  job_abandon(job, by_caller ? SPRY_ERROR_ARGUMENT : by_input ? SPRY_ERROR_REFUSED : SPRY_ERROR_INTERNAL);
 }
 
 static void print_module(Ir *ir, const char *when, const char *name) {
@@ -158,6 +172,7 @@ void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const Pass
   const uint32_t *input =
       index->byte_swapped ? arena_copy(&job->arena, index->words, word_count * sizeof *words) : words;
   job_output_words(job, input, word_count);
+  pipeline.input = (Span){input, (uint32_t)word_count};
   if (!flags) return;
   const char *obstacle = ir_cannot_read(index);
   if (obstacle) {

@@ -133,6 +133,7 @@ static void check_tile_attachment(Validator *v, const Inst *inst, const Shape *i
 
 static void check_vulkan_type(Validator *v, const Inst *inst, const Shape *type, uint32_t storage) {
   const Shape *resource = type->form & FORM_ANY_ARRAY ? type->element : type;
+  while (v->job->options->will_legalize && resource->opcode == OpTypeArray) resource = resource->element;
   switch (storage) {
     case StorageClassUniformConstant:
       val_require(v, is_handle(resource) || (!type->id || is_decorated(v, inst->id, DecorationBuiltIn)),

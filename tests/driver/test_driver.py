@@ -27,7 +27,17 @@ def rewriting(old, new):
     return optimizer
 
 
+def unrolling(module, output, target, recipe):
+    """Marks every loop Unroll first."""
+    marked = re.sub(r"(OpLoopMerge \S+ \S+) \w+", r"\1 Unroll", judge.spry("dis", "--raw-id", module))
+    judge.spry("as", "--preserve-numeric-ids", f"--target-env={target}", "-", "-o", output, stdin=marked)
+    judge.optimize(output, output, target, "--legalize-hlsl" if recipe == "-Os" else recipe)
+
+
 class RandomShaders(unittest.TestCase):
+    def test_results_survive_unrolling(self):
+        self.assertEqual(judge.judge(range(100, 120), unrolling), {})
+
     def test_results_survive_optimization(self):
         self.assertEqual(judge.judge(range(40)), {})
 

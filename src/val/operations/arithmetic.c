@@ -167,7 +167,7 @@ static void check_select(Validator *v) {
                 NULL,
                 "selecting between pointers needs the VariablePointers or VariablePointersStorageBuffer capability");
   } else if (result->opcode == OpTypeImage || result->opcode == OpTypeSampler || result->opcode == OpTypeSampledImage) {
-    val_require(v, val_has(v, CapabilityBindlessTextureNV), NULL,
+    val_require(v, val_has(v, CapabilityBindlessTextureNV) || v->job->options->will_legalize, NULL,
                 "selecting between images or samplers needs the BindlessTextureNV capability");
   } else if (!(result->form & FORM_SCALAR_OR_VECTOR)) {
     require_operand(v, 1, v->version >= 0x14, "a scalar, vector or pointer before SPIR-V 1.4");

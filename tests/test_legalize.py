@@ -1,0 +1,163 @@
+"""The legalize command, and random choices among buffers, judged by the interpreter."""
+
+import random
+import unittest
+
+from support import TESTS, assemble, disassemble, output, run
+
+BUFFERS = 3
+HEAD = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %Words ArrayStride 4
+OpDecorate %Data Block
+OpMemberDecorate %Data 0 Offset 0
+{bindings}
+%void = OpTypeVoid
+%action = OpTypeFunction %void
+%bool = OpTypeBool
+%uint = OpTypeInt 32 0
+%0 = OpConstant %uint 0
+%1 = OpConstant %uint 1
+%3 = OpConstant %uint 3
+%4 = OpConstant %uint 4
+%Words = OpTypeArray %uint %4
+%Data = OpTypeStruct %Words
+%data = OpTypePointer StorageBuffer %Data
+%word = OpTypePointer StorageBuffer %uint
+%local_data = OpTypePointer Function %data
+%local_word = OpTypePointer Function %word
+{buffers}
+%main = OpFunction %void None %action
+%entry = OpLabel
+%data0 = OpVariable %local_data Function
+%data1 = OpVariable %local_data Function
+%word0 = OpVariable %local_word Function
+%word1 = OpVariable %local_word Function
+%start = OpAccessChain %word %buffer0 %0 %0
+OpStore %data0 %buffer0
+OpStore %data1 %buffer1
+OpStore %word0 %start
+OpStore %word1 %start
+"""
+
+
+class Program:
+    """Copies pointers to buffers and to their words between variables, under branches and in loops."""
+
+    def __init__(self, seed):
+        self.random, self.lines, self.count = random.Random(seed), [], 0
+        self.statements(depth=0)
+
+    def name(self):
+        self.count += 1
+        return f"%v{self.count}"
+
+    def emit(self, text):
+        name = self.name()
+        self.lines.append(f"{name} = {text}")
+        return name
+
+    def variable(self, kind):
+        return f"%{kind}{self.random.randrange(2)}"
+
+    def small_number(self):
+        return self.emit(f"OpBitwiseAnd %uint {self.emit(f'OpLoad %uint {self.word(False)}')} %3")
+
+    def data(self):
+        if self.random.random() < 0.4:
+            return f"%buffer{self.random.randrange(BUFFERS)}"
+        return self.emit(f"OpLoad %data {self.variable('data')}")
+
+    def word(self, may_index=True):
+        if self.random.random() < 0.5:
+            return self.emit(f"OpLoad %word {self.variable('word')}")
+        index = self.small_number() if may_index else self.random.choice(["%0", "%1", "%3"])
+        return self.emit(f"OpAccessChain %word {self.data()} %0 {index}")
+
+    def condition(self):
+        return self.emit(f"OpUGreaterThan %bool {self.small_number()} %1")
+
+    def branch(self, depth):
+        then, join, condition = self.name(), self.name(), self.condition()
+        self.lines += [f"OpSelectionMerge {join} None", f"OpBranchConditional {condition} {then} {join}"]
+        self.lines.append(f"{then} = OpLabel")
+        self.statements(depth + 1)
+        self.lines += [f"OpBranch {join}", f"{join} = OpLabel"]
+
+    def loop(self, depth):
+        before, header, body, latch, done, count, following = (self.name() for _ in range(7))
+        trips = self.random.choice(["%1", "%3", None]) or self.small_number()
+        self.lines += [f"OpBranch {before}", f"{before} = OpLabel", f"OpBranch {header}", f"{header} = OpLabel"]
+        self.lines.append(f"{count} = OpPhi %uint %0 {before} {following} {latch}")
+        more = self.emit(f"OpULessThan %bool {count} {trips}")
+        self.lines.append(f"OpLoopMerge {done} {latch} {self.random.choice(['None', 'Unroll'])}")
+        self.lines += [f"OpBranchConditional {more} {body} {done}", f"{body} = OpLabel"]
+        for target in self.random.sample([done, latch], self.random.randrange(3)):
+            self.statements(depth + 2)
+            rest, condition = self.name(), self.condition()
+            self.lines += [f"OpSelectionMerge {rest} None", f"OpBranchConditional {condition} {target} {rest}"]
+            self.lines.append(f"{rest} = OpLabel")
+        self.statements(depth + 1)
+        self.lines += [f"OpBranch {latch}", f"{latch} = OpLabel", f"{following} = OpIAdd %uint {count} %1"]
+        self.lines += [f"OpBranch {header}", f"{done} = OpLabel"]
+
+    def statements(self, depth):
+        for _ in range(2 if depth else 8):
+            kind = self.random.choice(["data", "word", "add"] + (["branch", "loop"] if depth < 2 else []))
+            if kind in ("branch", "loop"):
+                getattr(self, kind)(depth)
+            elif kind == "add":
+                left, right = (self.emit(f"OpLoad %uint {self.word()}") for _ in range(2))
+                total = self.emit(f"OpIAdd %uint {left} {right}")
+                self.lines.append(f"OpStore {self.word()} {total}")
+            else:
+                self.lines.append(f"OpStore {self.variable(kind)} {getattr(self, kind)()}")
+
+    def text(self):
+        names = [f"%buffer{i}" for i in range(BUFFERS)]
+        bindings = (f"OpDecorate {each} DescriptorSet 0\nOpDecorate {each} Binding {each[-1]}" for each in names)
+        buffers = (f"{each} = OpVariable %data StorageBuffer" for each in names)
+        head = HEAD.format(bindings="\n".join(bindings), buffers="\n".join(buffers))
+        return head + "\n".join([*self.lines, "OpReturn", "OpFunctionEnd"])
+
+
+def chosen_image():
+    folder = TESTS / "passes"
+    lines = (folder / "legalize" / "branch.spvasm").read_text().partition("; After:")[0].splitlines()
+    parts = ((folder / f"{line.split()[-1]}.inc").read_text() if "; Include:" in line else line for line in lines)
+    return assemble("\n".join(parts), "--target-env", "vulkan1.1")
+
+
+def legalize(module, *flags):
+    return output("spry", "legalize", "--target-env=vulkan1.1", *flags, "-", "-o", "-", stdin=module)
+
+
+class Legalize(unittest.TestCase):
+    def test_random_choices_keep_their_results(self):
+        branching = 0
+        for seed in range(30):
+            with self.subTest(seed=seed):
+                module = assemble(Program(seed).text(), "--target-env", "vulkan1.1")
+                done = run("spry", "legalize", "--target-env=vulkan1.1", "--verify", "-", "-o", "-", stdin=module)
+                self.assertRegex(done.stderr.decode(), r"\Anote: verified on \d+ runs: [^\n]*\n\Z")
+                branching += "OpSwitch" in disassemble(done.stdout)
+        self.assertGreater(branching, 15)
+
+    def test_the_command_is_the_flag_followed_by_any_passes(self):
+        module = chosen_image()
+        for passes in ([], ["--compact-ids"]):
+            flags = ["--target-env=vulkan1.1", "--legalize-hlsl", *passes]
+            self.assertEqual(legalize(module, *passes), output("spirv-opt", *flags, "-", "-o", "-", stdin=module))
+        self.assertNotEqual(legalize(module), legalize(module, "--compact-ids"))
+
+    def test_what_stays_invalid_is_blamed_on_the_input(self):
+        text = Program(0).text().replace("Offset 0", 'Offset 0\nOpDecorate %get LinkageAttributes "get" Export')
+        text = text.replace("OpCapability Shader", "OpCapability Shader\nOpCapability Linkage")
+        text = text.replace("%main = OpFunction", "%getting = OpTypeFunction %data\n%main = OpFunction")
+        text += "\n%get = OpFunction %data None %getting\n%only = OpLabel\nOpReturnValue %buffer0\nOpFunctionEnd"
+        done = run("spry", "legalize", "-", "-o", "-", stdin=assemble(text, "--target-env", "spv1.3"))
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+        self.assertIn(b"the module cannot be made legal", done.stderr)
+        self.assertNotIn(b"bug in Spry", done.stderr)
