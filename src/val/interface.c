@@ -72,7 +72,7 @@ static void describe_type(Validator *v, const Shape *type) {
   vec_push(v->arena, v->interface->aggregates, type);
 }
 
-COLD static void begin(Validator *v) {
+static void begin(Validator *v) {
   InterfaceState *state = v->interface = arena_new(v->arena, InterfaceState);
   state->types = arena_zeroed_array(v->arena, TypeInfo, v->types.count + 1);
   state->logical =
