@@ -50,8 +50,8 @@ USES = {
     "cube": ("TextureCube", "cube_a", "cube_b", f"t.Sample(s, {DIRECTION})"),
     "depth": ("Texture2D<float>", "depth_a", "depth_b", "t.SampleCmp(compare, uv, 0.5).xxxx"),
 }
-ALL = "float4 each[5] = {a.Sample(s, uv), b.Sample(s, uv), %s};" % ", ".join(
-    f"many[{i}].Sample(s, uv)" for i in range(3)
+ALL = "float4 each[5];" + "".join(
+    f"each[{i}] = {name}.Sample(s, uv);" for i, name in enumerate(["a", "b", "many[0]", "many[1]", "many[2]"])
 )
 # A way to choose t, and which of ALL it gives.
 WAYS = {
