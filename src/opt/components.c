@@ -45,6 +45,7 @@ static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
     const Node *insert = ir_node(ir, operand);
     bool is_hidden = !(parts & part_bit(node_literal(insert, 0))) || (at == 1 && overwrites(node, insert));
     if (!is_hidden || !insert->literal_count || finder->is_trial) break;
+    if (ir_type(ir, node_arg(ir, insert, 1)) != insert->type) break;
     operand = node_arg(ir, insert, 1);
     ir_set_arg(ir, user, at, operand);
     add_to_mark(ir, user, ALTERED);

@@ -43,6 +43,8 @@ static uint64_t edge_value(Trial *trial, EvalType type) {
                            eval_float_bits(NAN, width)};
     uint64_t bits =
         pick(trial, 5) ? eval_float_bits(reals[pick(trial, COUNT_OF(reals))], width) : extremes[pick(trial, 4)];
+    /* A full fraction shows a change in rounding. */
+    if (!pick(trial, 3)) bits = eval_float_bits((1 + pick(trial, 1000)) / 37.0, width);
     return pick(trial, 3) ? bits : bits | sign;
   }
   uint64_t values[] = {0,

@@ -698,8 +698,6 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {0, 692}},
   {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {692, 0}},
   {TERM_OPERATION, 1, OP_GLSL + GlslExp2, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslLength, 0, {536}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslDistance, 0, {0, 3}},
   {TERM_OPERATION, 1, OP_GLSL + GlslLength, 0, {372}},
   {TERM_OPERATION, 1, OP_GLSL + GlslLength, 0, {0}},
 };
@@ -1119,11 +1117,10 @@ const Rule algebra_rules[] = {
   {FEATURE_ONE, FPFastMathModeNSZ, 241, 691, 0, 0, 0, 0, true}, /* (Pow x 1.0) -> x with nsz */
   {FEATURE_CONSTANT, FPFastMathModeNSZ, 241, 693, 507, 0, 0, 0, true}, /* (Pow x 2.0) -> (FMul x x) with nsz */
   {FEATURE_CONSTANT, 0, 242, 694, 695, 0, 0, 0, true}, /* (Pow 2.0 x) -> (Exp2 x) */
-  {FEATURE_OF(49), 0, 243, 696, 697, 0, 0, 0, true}, /* (Length (FSub x y)) -> (Distance x y) */
-  {FEATURE_OF(38), 0, 244, 698, 699, 0, 0, 0, true}, /* (Length (FNegate x)) -> (Length x) */
+  {FEATURE_OF(38), 0, 243, 696, 697, 0, 0, 0, true}, /* (Length (FNegate x)) -> (Length x) */
 };
 
-const uint32_t algebra_rule_count = 416;
+const uint32_t algebra_rule_count = 415;
 
 const RuleGroup rule_groups[RULE_GROUP_COUNT] = {
   [RULE_GROUP(OpIAdd)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(2) | FEATURE_OF(3) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_ZERO, .first = 0, .count = 10, .feature = FEATURE_BIT(2)},
@@ -1212,7 +1209,7 @@ const RuleGroup rule_groups[RULE_GROUP_COUNT] = {
   [RULE_GROUP(OP_GLSL + GlslFMix)] = {.triggers = FEATURE_ONE | FEATURE_ZERO, .first = 405, .count = 3},
   [RULE_GROUP(OP_GLSL + GlslFma)] = {.triggers = FEATURE_ONE | FEATURE_ZERO, .first = 408, .count = 3},
   [RULE_GROUP(OP_GLSL + GlslPow)] = {.triggers = FEATURE_CONSTANT | FEATURE_ONE, .first = 411, .count = 3},
-  [RULE_GROUP(OP_GLSL + GlslLength)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(49), .first = 414, .count = 2},
+  [RULE_GROUP(OP_GLSL + GlslLength)] = {.triggers = FEATURE_OF(38), .first = 414, .count = 1},
   [RULE_GROUP(OpFUnordEqual)] = {.feature = FEATURE_BIT(30)},
   [RULE_GROUP(OpFUnordGreaterThan)] = {.feature = FEATURE_BIT(34)},
   [RULE_GROUP(OpFUnordLessThan)] = {.feature = FEATURE_BIT(34)},
