@@ -154,6 +154,8 @@ static Outcome try_seed(Judge *judge) {
   if (outcomes[AFTER].ending == RUN_UNSUPPORTED)
     return (Outcome){RUN_UNSUPPORTED, arena_printf(&judge->job->arena, "now %s", outcomes[AFTER].reason)};
   bool finished = outcomes[AFTER].ending == RUN_FINISHED;
+  if (!finished && outcomes[BEFORE].loaded_out_of_bounds)
+    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "loads out of bounds"};
   uint64_t equal = finished ? find_suspects(judge, outcomes) : 0;
   if (!run_loosely(judge, finished))
     return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "depends for its course on floats that are not exactly defined"};

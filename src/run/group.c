@@ -43,10 +43,18 @@ static EvalValue lane_numbers(Machine *machine, Tangle tangle, uint32_t lane, ui
   return numbers;
 }
 
-EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, bool along_y, bool fine) {
+static EvalValue projected(Machine *machine, EvalValue value, uint32_t divisor) {
+  if (divisor >= value.type.rows) return value;
+  EvalValue divisors = {value.type, value.undefined >> divisor & 1 ? UINT32_MAX : 0};
+  for (uint32_t i = 0; i < value.type.rows; i++) divisors.lanes[i] = value.lanes[divisor];
+  return combine_numbers(machine, OpFDiv, &value, &divisors);
+}
+
+EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, uint32_t divisor, bool along_y, bool fine) {
   uint32_t lane = own_lane(machine), quad = lane & ~3u, step = along_y ? 2 : 1, from = fine ? lane & ~step : quad;
   if ((tangle.lanes >> quad & 15) != 15) return (EvalValue){value_of(machine, id).type->numeric, UINT32_MAX};
-  EvalValue low = lane_numbers(machine, tangle, from, id), high = lane_numbers(machine, tangle, from + step, id);
+  EvalValue low = projected(machine, lane_numbers(machine, tangle, from, id), divisor);
+  EvalValue high = projected(machine, lane_numbers(machine, tangle, from + step, id), divisor);
   return combine_numbers(machine, OpFSub, &high, &low);
 }
 
@@ -54,10 +62,10 @@ EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, bool alo
 static EvalValue differentiate(Machine *machine, Tangle tangle, const Inst *inst) {
   uint32_t direction = (inst->opcode - OpDPdx) % 3u;
   bool fine = inst->opcode < OpDPdxCoarse;
-  if (direction < 2) return quad_derivative(machine, tangle, inst->words[3], direction, fine);
+  if (direction < 2) return quad_derivative(machine, tangle, inst->words[3], ABSENT, direction, fine);
   EvalValue sizes[2];
   for (uint32_t axis = 0; axis < 2; axis++) {
-    EvalValue slope = quad_derivative(machine, tangle, inst->words[3], axis, fine);
+    EvalValue slope = quad_derivative(machine, tangle, inst->words[3], ABSENT, axis, fine);
     sizes[axis] = (EvalValue){slope.type};
     require(machine, eval_in_default_environment(GLSL(FAbs), &slope, 1, &sizes[axis]));
   }

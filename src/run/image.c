@@ -83,12 +83,32 @@ static uint32_t operands_of_bit(uint32_t bit) {
 static void add_image_operands(Machine *machine, Phase *phase, const Inst *inst, uint32_t at) {
   for (uint32_t mask = inst_word(inst, at++); mask; mask &= mask - 1) {
     uint32_t bit = mask & (0 - mask);
+    if (bit == ImageOperandsBias && samples_with_derivatives(inst->opcode)) {
+      at++; /* it is in the slopes */
+      continue;
+    }
     uint32_t same_as = bit == ImageOperandsConstOffset    ? ImageOperandsOffset
                        : bit == ImageOperandsConstOffsets ? ImageOperandsOffsets
                                                           : bit;
     for (uint32_t i = 0; i < operands_of_bit(bit); i++)
       add_value(machine, phase, bit == ImageOperandsGrad ? ROLE_SLOPE_X + i : floor_log2(same_as),
                 operand(machine, inst, at++));
+  }
+}
+
+/* As a Grad operand would give them. A bias scales them by a power of two. */
+static void add_slopes(Machine *machine, Tangle tangle, Phase *phase, const Inst *inst, Image image) {
+  uint32_t traits = traits_of(inst->opcode), mask_at = traits & DREF ? 6 : 5;
+  bool is_biased = inst_word(inst, mask_at) & ImageOperandsBias;
+  EvalValue bias = {{0}};
+  if (is_biased) read_numbers(machine, operand(machine, inst, mask_at + 1), &bias);
+  double scale = exp2(number_in(phase, &bias, 0));
+  for (uint32_t axis = 0; axis < 2; axis++) {
+    EvalValue slope =
+        quad_derivative(machine, tangle, inst->words[4], traits & PROJECTS ? image.coordinates : ABSENT, axis, true);
+    EvalValue factor = {{EVAL_FLOAT, slope.type.width, 1, 1}, 0, {eval_float_bits(scale, slope.type.width)}};
+    if (is_biased) slope = combine_numbers(machine, OpVectorTimesScalar, &slope, &factor);
+    add_numbers(phase, ROLE_SLOPE_X + axis, &slope, image.axes, 1);
   }
 }
 
@@ -108,10 +128,7 @@ void sample_image(Machine *machine, Tangle tangle, const Inst *inst) {
   double divisor = traits & PROJECTS ? number_in(&phase, &coordinates, image.coordinates) : 1;
   add_numbers(&phase, ROLE_COORDINATE, &coordinates, inst->opcode == OpImageQueryLod ? image.axes : image.coordinates,
               divisor);
-  for (uint32_t axis = 0; axis < 2 && traits & IMPLICIT; axis++) {
-    EvalValue slope = quad_derivative(machine, tangle, inst->words[4], axis, false);
-    add_numbers(&phase, ROLE_SLOPE_X + axis, &slope, image.axes, divisor);
-  }
+  if (traits & IMPLICIT) add_slopes(machine, tangle, &phase, inst, image);
   if (traits & (DREF | GATHERS)) add_value(machine, &phase, ROLE_EXTRA, operand(machine, inst, at++));
   add_image_operands(machine, &phase, inst, at);
 

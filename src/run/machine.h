@@ -232,8 +232,9 @@ typedef struct Tangle {
 bool needs_gathering(const Inst *inst);
 void run_together(Machine *machine, Tangle tangle, const Inst *inst);
 Value lane_value(Machine *machine, Tangle tangle, uint32_t lane, uint32_t id);
-/* Along x or y, for machine->self; undefined unless its whole quad is there. */
-EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, bool along_y, bool fine);
+/* Along x or y, for machine->self; undefined unless its whole quad is there. The value is first divided by its
+ * component `divisor`, unless that is ABSENT. */
+EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, uint32_t divisor, bool along_y, bool fine);
 bool samples_with_derivatives(uint32_t opcode);
 /* Any instruction that samples, fetches, gathers or asks for a level of detail. */
 void sample_image(Machine *machine, Tangle tangle, const Inst *inst);

@@ -80,6 +80,7 @@ static Value pointed_at(Machine *machine, Cell pointer, const Type *type) {
 }
 
 void load_cells(Machine *machine, Cell pointer, Value to) {
+  machine->outcome.loaded_out_of_bounds |= pointer.undefined;
   if (pointer.undefined || pointer.region == REGION_NULL)
     fill_cells(machine, to, true);
   else if (is_host(pointer))

@@ -60,7 +60,8 @@ typedef struct Outcome {
   Ending ending;
   const char *reason; /* unless finished: a phrase that follows "it", in job->arena */
   uint64_t steps;
-  Vec(Output) outputs; /* sorted by place */
+  bool loaded_out_of_bounds; /* undefined behaviour, which is mildly taken to give an undefined value */
+  Vec(Output) outputs;       /* sorted by place */
 } Outcome;
 
 /* The entry is an OpEntryPoint. The outputs go in the arena. An invalid module may give any outcome, but is safe. */

@@ -34,6 +34,7 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
                                   "%%Texture = OpTypeSampledImage %%Image\n"
                                   "%%Main = OpTypeFunction %%void\n"
                                   "%%In = OpTypePointer Input %%vec4\n"
+                                  "%%Lane = OpTypePointer Input %%float\n"
                                   "%%Out = OpTypePointer Output %%float\n"
                                   "%%Buffer = OpTypePointer Uniform %%Block\n"
                                   "%%Word = OpTypePointer Uniform %%uint\n"
@@ -75,6 +76,7 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
 #define IF(condition, arm)                                                                                 \
   "%c = " condition "\nOpSelectionMerge %end None\nOpBranchConditional %c %arm %end\n%arm = OpLabel\n" arm \
   "\n%end = OpLabel\n"
+#define PICK "%lane = OpAccessChain %Lane %in %n\n%picked = OpLoad %float %lane\n"
 #define SPIN "OpBranch %loop\n%loop = OpLabel\nOpLoopMerge %end %loop None\nOpBranch %loop\n%end = OpLabel\n"
 
 typedef struct Case {
@@ -109,12 +111,18 @@ static const Case cases[] = {
     {VERDICT_DIFFERENT, "discarded was true", IF("OpFOrdLessThan %bool %x %y", "OpKill") COPY, COPY},
 
     {VERDICT_SAME, NULL, SAMPLE("OpImageSampleImplicitLod %vec4 %t %x"),
-     "%dx = OpDPdxCoarse %float %x\n%dy = OpDPdyCoarse %float %x\n" SAMPLE(
-         "OpImageSampleExplicitLod %vec4 %t %x Grad %dx %dy")},
+     "%dx = OpDPdx %float %x\n%dy = OpDPdy %float %x\n" SAMPLE("OpImageSampleExplicitLod %vec4 %t %x Grad %dx %dy")},
     {VERDICT_DIFFERENT, "location 2", SAMPLE("OpImageSampleImplicitLod %vec4 %t %x"),
      SAMPLE("OpImageSampleExplicitLod %vec4 %t %x Lod %zero")},
     {VERDICT_DIFFERENT, "location 2", SAMPLE("OpImageSampleImplicitLod %vec4 %t %x Bias %y"),
      SAMPLE("OpImageSampleImplicitLod %vec4 %t %x Bias %z")},
+    {VERDICT_SAME, NULL, SAMPLE("OpImageSampleImplicitLod %vec4 %t %x Bias %y"),
+     "%e = OpExtInst %float %glsl Exp2 %y\n%dx = OpDPdx %float %x\n%dy = OpDPdy %float %x\n"
+     "%gx = OpFMul %float %dx %e\n%gy = OpFMul %float %dy %e\n" SAMPLE(
+         "OpImageSampleExplicitLod %vec4 %t %x Grad %gx %gy")},
+
+    /* On seeds where %n is out of bounds, anything may follow. */
+    {VERDICT_SAME, NULL, PICK COPY, PICK IF("OpIsNan %bool %picked", "OpBranch %end") COPY},
 };
 
 static void test_case(Job *job, void *argument) {
