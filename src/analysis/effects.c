@@ -36,8 +36,7 @@ static Effect image_read_effect(const Ir *ir, Ref inst, Effect otherwise) {
 }
 
 static Effect effect_by_class(uint32_t op) {
-  const GrammarEntry *entry = grammar_opcode(op);
-  switch (entry ? entry->opcode_class : CLASS_OTHER) {
+  switch (opcode_class_of(op)) {
     case CLASS_ARITHMETIC:
     case CLASS_BIT:
     case CLASS_COMPOSITE:

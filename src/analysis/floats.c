@@ -11,7 +11,9 @@ enum {
 
 static uint32_t spell_out(uint32_t mask) { return mask & FPFastMathModeFast ? VALUE_ASSUMPTIONS | REORDERINGS : mask; }
 
-FloatControls float_controls(const Ir *ir) {
+FloatControls float_controls(Ir *ir) {
+  if (ir->float_controls_stamp == ir->modes.count + 1) return ir->float_controls;
+  ir->float_controls_stamp = ir->modes.count + 1;
   /* Graphics APIs allow everything by default; OpenCL allows nothing. */
   FloatControls controls = {ir->memory_model == MemoryModelOpenCL ? 0 : VALUE_ASSUMPTIONS | REORDERINGS};
   ir_each (ir, mode, ir->modes) {
@@ -29,7 +31,7 @@ FloatControls float_controls(const Ir *ir) {
       default: break;
     }
   }
-  return controls;
+  return ir->float_controls = controls;
 }
 
 uint32_t fast_math_of(const Ir *ir, FloatControls controls, Ref inst) {

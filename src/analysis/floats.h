@@ -4,13 +4,8 @@
 
 #include "ir/ir.h"
 
-/* The strictest of all entry points, at all widths. */
-typedef struct FloatControls {
-  uint32_t fast_math; /* an FPFastMathMode mask, for instructions without one of their own */
-  bool flushes_denormals, rounds_toward_zero;
-} FloatControls;
-
-FloatControls float_controls(const Ir *ir);
+/* Found once, and again when a mode is added. */
+FloatControls float_controls(Ir *ir);
 /* The FPFastMathMode bits that hold for this instruction, with Fast spelled out. */
 uint32_t fast_math_of(const Ir *ir, FloatControls controls, Ref inst);
 

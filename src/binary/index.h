@@ -45,9 +45,13 @@ enum {
  * encoding alone: ids may be undefined, and instructions out of place. */
 const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t word_count, uint32_t read_flags);
 
+/* 1 + the number of the instruction that defines the id, or 0. */
+static inline uint32_t index_place(const Index *index, uint32_t id) {
+  return id < index->dense_count ? index->dense_defs[id] : map_get(&index->sparse_defs, id);
+}
 /* Never NULL: an undefined id gives insts[-1], whose id is 0. */
 static inline const Inst *index_def(const Index *index, uint32_t id) {
-  return index->insts - 1 + (id < index->dense_count ? index->dense_defs[id] : map_get(&index->sparse_defs, id));
+  return index->insts - 1 + index_place(index, id);
 }
 static inline const Inst *index_type_of(const Index *index, uint32_t id) {
   return index_def(index, index_def(index, id)->type);

@@ -91,17 +91,6 @@ bool opcode_is_terminator(uint32_t opcode) {
   }
 }
 
-static uint32_t class_of(uint32_t opcode) {
-  const GrammarEntry *entry = grammar_opcode(opcode);
-  return entry ? entry->opcode_class : CLASS_OTHER;
-}
-
-bool opcode_is_type(uint32_t opcode) { return class_of(opcode) == CLASS_TYPE; }
-bool opcode_is_spec_constant(uint32_t opcode) { return class_of(opcode) == CLASS_SPEC_CONSTANT; }
-bool opcode_is_constant(uint32_t opcode) {
-  return class_of(opcode) == CLASS_CONSTANT || opcode_is_spec_constant(opcode);
-}
-
 bool opcode_allowed_in_spec_constant(uint32_t opcode) {
   static const uint16_t allowed[] = {
       OpSConvert,

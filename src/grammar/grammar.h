@@ -116,9 +116,18 @@ static inline bool set_is_debug_info(uint32_t set) {
 }
 
 bool opcode_is_terminator(uint32_t opcode);
-bool opcode_is_type(uint32_t opcode);     /* one with a result, so not OpTypeForwardPointer */
-bool opcode_is_constant(uint32_t opcode); /* specialization constants too */
-bool opcode_is_spec_constant(uint32_t opcode);
+
+static inline uint32_t opcode_class_of(uint32_t opcode) {
+  const GrammarEntry *entry = grammar_opcode(opcode);
+  return entry ? entry->opcode_class : CLASS_OTHER;
+}
+/* One with a result, so not OpTypeForwardPointer. */
+static inline bool opcode_is_type(uint32_t opcode) { return opcode_class_of(opcode) == CLASS_TYPE; }
+static inline bool opcode_is_spec_constant(uint32_t opcode) { return opcode_class_of(opcode) == CLASS_SPEC_CONSTANT; }
+/* Specialization constants too. */
+static inline bool opcode_is_constant(uint32_t opcode) {
+  return opcode_class_of(opcode) == CLASS_CONSTANT || opcode_is_spec_constant(opcode);
+}
 /* Under some capability, as the operation of an OpSpecConstantOp. */
 bool opcode_allowed_in_spec_constant(uint32_t opcode);
 

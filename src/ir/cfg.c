@@ -91,14 +91,13 @@ static Ref common_dominator(const Ir *ir, Ref a, Ref b) {
 
 /* One round of the Cooper-Harvey-Kennedy iteration. The latest predecessor goes first: along a chain of early exits,
  * the candidate then climbs once instead of each predecessor climbing the whole chain. */
-static bool refine_dominators(const Ir *ir, const Function *function, uint32_t found, bool *has_back_edge) {
+static bool refine_dominators(const Ir *ir, const Function *function, uint32_t found) {
   bool changed = false;
   for (uint32_t at = 1; at < found; at++) {
     Block *block = ir_block(ir, function->blocks.items[at]);
     Ref idom = 0;
     for (uint32_t i = block->pred_count; i--;) {
       const Block *pred = ir_block(ir, block->preds[i]);
-      *has_back_edge |= pred->order >= at;
       /* Without an earlier way in, a block is reachable only in a graph that breaks the rules of structure. */
       if (!pred->reachable || (pred->order >= at && !block->reachable)) continue;
       idom = idom ? common_dominator(ir, idom, block->preds[i]) : block->preds[i];
@@ -106,15 +105,14 @@ static bool refine_dominators(const Ir *ir, const Function *function, uint32_t f
     changed |= idom != block->idom;
     block->idom = idom;
     block->reachable = idom;
+    block->dominated_count = 0;
   }
   return changed;
 }
 
-static void find_dominators(Ir *ir, const Function *function, uint32_t found) {
+static void rank_dominators(Ir *ir, const Function *function, uint32_t found) {
   const Ref *blocks = function->blocks.items;
-  bool has_back_edge = false;
-  ir_block(ir, blocks[0])->reachable = true;
-  while (refine_dominators(ir, function, found, &has_back_edge) && has_back_edge) continue;
+  ir_block(ir, blocks[0])->dominated_count = 0;
   for (uint32_t at = found; at--;) {
     Block *block = ir_block(ir, blocks[at]);
     block->dominated_count += block->reachable;
@@ -132,14 +130,34 @@ static void find_dominators(Ir *ir, const Function *function, uint32_t found) {
   }
 }
 
+static bool is_reducible(const Ir *ir, const Function *function, uint32_t found) {
+  for (uint32_t at = 1; at < found; at++) {
+    const Block *block = ir_block(ir, function->blocks.items[at]);
+    for (uint32_t i = block->pred_count; i-- && ir_block(ir, block->preds[i])->order >= at;)
+      if (ir_block(ir, block->preds[i])->reachable && !ir_dominates(ir, function->blocks.items[at], block->preds[i]))
+        return false;
+  }
+  return true;
+}
+
+/* The first round sees no back edge, and is the last unless the graph is irreducible. */
+static void find_dominators(Ir *ir, const Function *function, uint32_t found) {
+  ir_block(ir, ir_entry_block(function))->reachable = true;
+  refine_dominators(ir, function, found);
+  rank_dominators(ir, function, found);
+  if (is_reducible(ir, function, found)) return;
+  while (refine_dominators(ir, function, found)) continue;
+  rank_dominators(ir, function, found);
+}
+
 static void find_constructs(const Ir *ir, const Function *function, uint32_t found) {
   Ref open = 0;
-  for (uint32_t at = 0; at < function->blocks.count; at++) {
+  for (uint32_t at = 0; at < found; at++) {
     Ref ref = function->blocks.items[at];
     Block *block = ir_block(ir, ref);
     if (block->merge) ir_block(ir, block->merge)->merge_of = ref;
     if (block->continue_target) ir_block(ir, block->continue_target)->continue_of = ref;
-    if (at >= found) continue;
+
     while (open && ir_block(ir, ir_block(ir, open)->merge)->order <= at) open = ir_block(ir, open)->header;
     block->header = open;
     if (open) {
@@ -153,8 +171,7 @@ static void find_constructs(const Ir *ir, const Function *function, uint32_t fou
   }
 }
 
-void ir_analyze(Ir *ir, Function *function) {
-  if (function->analyzed || !function->blocks.count) return;
+void ir_analyze_anew(Ir *ir, Function *function) {
   ArenaMark mark = arena_mark(ir->scratch);
   drop_dead_blocks(ir, function);
   uint32_t found = sort_blocks(ir, function);

@@ -7,7 +7,10 @@
 /* Sorts function->blocks into structured order and fills in each Block, unless that is still valid. In that order a
  * block follows its dominators, and a construct is the run from its header up to its merge block; blocks that no edge
  * or header leads to come last. Whoever changes an edge or a merge clears function->analyzed; the edits below do. */
-void ir_analyze(Ir *ir, Function *function);
+void ir_analyze_anew(Ir *ir, Function *function);
+static inline void ir_analyze(Ir *ir, Function *function) {
+  if (!function->analyzed && function->blocks.count) ir_analyze_anew(ir, function);
+}
 
 /* Kernels need no merge instructions, and may be irreducible. */
 static inline bool ir_is_structured(const Ir *ir) { return ir_has_capability(ir, CapabilityShader); }

@@ -110,6 +110,12 @@ typedef struct Place {
   Ref scope, inlined_at;
 } Place;
 
+/* The strictest of all entry points, at all widths; see analysis/floats.h. */
+typedef struct FloatControls {
+  uint32_t fast_math; /* an FPFastMathMode mask, for instructions without one of their own */
+  bool flushes_denormals, rounds_toward_zero;
+} FloatControls;
+
 enum { IR_PAGE_NODES = 128, IR_MAX_NODES = 1 << 25 };
 
 typedef struct Ir {
@@ -127,6 +133,8 @@ typedef struct Ir {
   Words modes;        /* args {function, ...}, literals {mode, ...} */
   Words globals;      /* all else outside functions: imports, strings, sources, types, constants, variables, ... */
   Words functions;
+  FloatControls float_controls;
+  uint32_t float_controls_stamp; /* 1 + the modes that they were found from */
   Map interned;
   Ref imports[SET_COUNT]; /* the first of each set */
   Vec(Place) places;

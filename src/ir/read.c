@@ -29,9 +29,9 @@ COLD static _Noreturn void refuse(const Builder *builder, const char *problem) {
 }
 
 static inline Ref ref_of(const Builder *builder, uint32_t id) {
-  const Inst *def = index_def(builder->index, id);
-  if (UNLIKELY(!def->id)) refuse(builder, "uses an id that is never defined");
-  return builder->base + index_number(builder->index, def);
+  uint32_t place = index_place(builder->index, id);
+  if (UNLIKELY(!place)) refuse(builder, "uses an id that is never defined");
+  return builder->base + place - 1;
 }
 
 /* Of a node that may not have been built yet. */
@@ -43,11 +43,12 @@ static void read_operands(Builder *builder, Node *node) {
   const Inst *inst = builder->inst;
   const uint8_t *kinds = index_kinds(builder->index, inst);
   uint32_t first = 1 + (inst->type != 0) + (inst->id != 0), count = 0, *words = builder->free_words;
-  for (uint32_t at = first; at < inst->word_count; at++)
-    if (kind_is_id(kinds[at])) words[count++] = ref_of(builder, inst->words[at]);
+  const uint32_t *source = inst->words, end = inst->word_count;
+  for (uint32_t at = first; at < end; at++)
+    if (kind_is_id(kinds[at])) words[count++] = ref_of(builder, source[at]);
   node->arg_count = (uint16_t)count;
-  for (uint32_t at = first; first + count < inst->word_count; at++)
-    if (!kind_is_id(kinds[at])) words[count++] = inst->words[at];
+  for (uint32_t at = first; first + count < end; at++)
+    if (!kind_is_id(kinds[at])) words[count++] = source[at];
   node->literal_count = (uint16_t)(count - node->arg_count);
   node->words = words;
   builder->free_words += count;
@@ -204,7 +205,7 @@ static void read_module_level(Builder *builder, Node *node) {
       if (node->words[0] > builder->ref) ir_node(ir, node->words[0])->flags |= NODE_FORWARD_DECLARED;
       break;
     default: {
-      uint32_t opcode_class = grammar_opcode(node->op)->opcode_class;
+      uint32_t opcode_class = opcode_class_of(node->op);
       if (opcode_class == CLASS_CONTROL_FLOW || opcode_class == CLASS_FUNCTION || opcode_is_terminator(node->op))
         refuse(builder, "stands outside a function");
       read_global(builder, node);
@@ -287,7 +288,7 @@ static void read_in_block(Builder *builder, Node *node) {
       for (uint32_t i = 1; i < node->arg_count; i++) check_label(builder, node->words[i]);
       break;
     default: {
-      uint32_t opcode_class = grammar_opcode(node->op)->opcode_class;
+      uint32_t opcode_class = opcode_class_of(node->op);
       if (opcode_class == CLASS_TYPE || opcode_class == CLASS_CONSTANT || opcode_class == CLASS_SPEC_CONSTANT ||
           opcode_class == CLASS_ANNOTATION || opcode_class == CLASS_MODE_SETTING || opcode_class == CLASS_DEBUG ||
           node->op == OpExtInstImport || node->op == OpExtension)

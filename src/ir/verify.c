@@ -160,9 +160,9 @@ static void verify_edge(Verifier *verifier, Ref from, Ref to) {
 static void verify_structure(Verifier *verifier, Ref label) {
   const Ir *ir = verifier->ir;
   const Block *block = ir_block(ir, label);
+  if (!block->reachable) return;
   if (block->merge && (ir_block(ir, block->merge)->merge_of != label || block->merge == block->continue_target))
     object(verifier, label, "shares its merge block");
-  if (!block->reachable) return;
   if (block->merge &&
       (ir_block(ir, block->merge)->order <= block->order || ir_block(ir, block->merge)->header != block->header))
     object(verifier, label, "has a merge block that breaks the nesting of constructs");

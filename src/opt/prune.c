@@ -19,7 +19,9 @@ static bool is_exported(const Ir *ir, Ref ref) {
 static bool is_variable(uint32_t op) { return op == OpVariable || op == OpUntypedVariableKHR; }
 
 bool prune_functions(Ir *ir) {
-  if (ir->functions.count == 1 && ir->entry_points.count) return false;
+  uint32_t count = 0;
+  ir_each (ir, function, ir->functions) count++;
+  if (count == 1 && ir->entry_points.count) return false;
   Words roots = {0};
   ir_each (ir, entry_point, ir->entry_points) vec_push(ir->scratch, roots, ir_arg(ir, entry_point, 0));
   ir_each (ir, function, ir->functions)

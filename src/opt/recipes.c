@@ -44,7 +44,7 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_pass(ir, "drop unread stores", drop_unread_stores);
   run_on_functions(ir, "propagate", propagate_through_loops);
   bool again = run_on_functions(ir, "components", drop_dead_components);
-  again |= run_on_functions(ir, "sweep", sweep);
+  run_on_functions(ir, "sweep", sweep);
   again |= run_on_functions(ir, "hoist", hoist_invariants);
   again |= run_on_functions(ir, "select", make_selects);
   again |= run_on_functions(ir, "join", join_blocks);

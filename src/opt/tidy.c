@@ -194,6 +194,7 @@ static void restore_switches(Ir *ir, const Function *function) {
 }
 
 bool tidy_cfg(Ir *ir, Function *function) {
+  if (function->blocks.count == 1) return false;
   bool changed = false, is_structured = ir_is_structured(ir);
   ArenaMark mark = arena_mark(ir->scratch);
   for (bool again = true; again; changed |= again) {
