@@ -105,7 +105,8 @@ void check_access_chain(Validator *v, const Inst *inst) {
                 "there are too many indexes: %s has no parts for %s to select", val_name(v, type->id),
                 val_name(v, index));
     uint64_t value;
-    if (index_type->scalar == SCALAR_SIGNED && val_constant(v, index, &value))
+    if (index_type->scalar == SCALAR_SIGNED && !val_option(v, SPRY_OPTION_RELAX_LOGICAL_POINTER) &&
+        val_constant(v, index, &value))
       val_require(v, !(value >> (MIN(index_type->width, 64) - 1)) || !is_logical_pointer(v, base), NULL,
                   "the index %s is negative", val_name(v, index));
     type = type->element;
