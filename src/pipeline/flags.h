@@ -14,6 +14,7 @@ enum {
   FLAG_SPECIALIZES = 8,      /* the caller's values can make the output invalid */
   FLAG_NEVER_GROWS = 16,     /* the input is returned if the output is larger, when all the flags say so */
   FLAG_CHANGES_RESULTS = 32, /* on purpose, so SPRY_OPTION_VERIFY passes over it */
+  FLAG_SETS_LAYOUT = 64,     /* by a rule that the caller names, so the output's block layouts are not validated */
 };
 
 /* Exactly one of the three passes is set. A function is tidied before `on_function` sees it. */

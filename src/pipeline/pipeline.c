@@ -44,7 +44,14 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
   Job *job = pipeline->job;
   Arena *arena = job_new_arena(job);
   uint32_t first = job->messages.count;
+  const SpryOptions *given = job->options;
+  if (pipeline->traits_of_any & FLAG_SETS_LAYOUT) {
+    SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
+    options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] = true;
+    job->options = options;
+  }
   bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), relaxed);
+  job->options = given;
   arena_clear(arena);
   if (is_valid) {
     job->messages.count = first;

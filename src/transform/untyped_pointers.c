@@ -1,0 +1,217 @@
+/* Makes pointers into explicitly laid out memory untyped, as in SPV_KHR_untyped_pointers. First each instruction that
+ * relied on a pointee comes to name it; then the pointer types are exchanged. */
+#include "transform/variables.h"
+
+typedef struct Untyper {
+  Ir *ir;
+  bool converts_workgroup, converts_uniform;
+  Map strided; /* from a storage class and an ArrayStride to the untyped pointer type */
+} Untyper;
+
+static bool workgroup_has_layout(const Ir *ir) {
+  ir_each (ir, global, ir->globals)
+    if (ir_op(ir, global) == OpVariable && ir_storage_class(ir, global) == StorageClassWorkgroup &&
+        !ir_has_decoration(ir, innermost_element(ir, ir_pointee(ir, global)), DecorationBlock))
+      return false;
+  return ir_has_capability(ir, CapabilityWorkgroupMemoryExplicitLayoutKHR);
+}
+
+static bool is_buffer_block(const Ir *ir, Ref type) {
+  return ir_has_decoration(ir, innermost_element(ir, type), DecorationBufferBlock);
+}
+
+/* An aggregate behind an untyped Uniform pointer must have the layout of a uniform buffer, which one inside a
+ * BufferBlock need not have. */
+static bool points_into_buffer_block(const Ir *ir, Words insts) {
+  ir_each (ir, inst, insts) {
+    Ref type = ir_pointee(ir, inst);
+    if ((type_is_array(ir, type) || ir_op(ir, type) == OpTypeStruct) && !is_buffer_block(ir, type) &&
+        is_buffer_block(ir, ir_pointee(ir, pointer_root(ir, inst))))
+      return true;
+  }
+  return false;
+}
+
+static bool converts_type(const Untyper *untyper, Ref type) {
+  if (ir_op(untyper->ir, type) != OpTypePointer) return false;
+  switch (ir_literal(untyper->ir, type, 0)) {
+    case StorageClassUniform: return untyper->converts_uniform;
+    case StorageClassStorageBuffer:
+    case StorageClassPushConstant:
+    case StorageClassPhysicalStorageBuffer: return true;
+    case StorageClassWorkgroup: return untyper->converts_workgroup;
+    default: return false;
+  }
+}
+
+static bool converts_arg(const Untyper *untyper, Ref inst, uint32_t at) {
+  Ref arg = ir_arg(untyper->ir, inst, at);
+  return ir_op(untyper->ir, arg) != OpFunction && converts_type(untyper, ir_type(untyper->ir, arg));
+}
+
+static void name_pointee(Ir *ir, Ref inst, uint32_t op, Ref pointer) {
+  Words args = {0};
+  vec_push(ir->scratch, args, ir_pointee(ir, pointer));
+  words_append(ir->scratch, &args, ir_args(ir, inst).items, ir_arg_count(ir, inst));
+  ir_rewrite(ir, inst, op, span_of(args), ir_literals(ir, inst));
+}
+
+/* Emits one half of a copy, with the first set of memory operands in the spans but for the bit `without`, and moves the
+ * spans past that set. */
+static Ref emit_half(Cursor *cursor, uint32_t op, Ref type, Span operands, Span *ids, Span *literals,
+                     uint32_t without) {
+  static const uint32_t with_id[] = {MemoryAccessMakePointerAvailable, MemoryAccessMakePointerVisible,
+                                     MemoryAccessAliasScopeINTELMask, MemoryAccessNoAliasINTELMask};
+  Ir *ir = cursor->ir;
+  uint32_t mask = literals->count ? literals->items[0] : 0;
+  uint32_t count = MIN(literals->count, mask & MemoryAccessAligned ? 2 : 1);
+  uint32_t words[] = {mask & ~without, count == 2 ? literals->items[1] : 0};
+  *literals = span_from(*literals, count);
+  Words args = {0};
+  words_append(ir->scratch, &args, operands.items, operands.count);
+  for (size_t i = 0; i < COUNT_OF(with_id); i++) {
+    if (!(mask & with_id[i]) || !ids->count) continue;
+    if (with_id[i] != without) vec_push(ir->scratch, args, ids->items[0]);
+    *ids = span_from(*ids, 1);
+  }
+  return ir_emit(cursor, op, type, span_of(args), (Span){words, count});
+}
+
+static void expand_copy(const Untyper *untyper, Ref copy) {
+  Ir *ir = untyper->ir;
+  Ref target = ir_arg(ir, copy, 0), source = ir_arg(ir, copy, 1);
+  Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
+  if (ir_has_flag(ir, type, TYPE_STORAGE_ONLY) && (ir_op(ir, type) == OpTypeStruct || type_is_array(ir, type)))
+    refuse_to(ir, "untype", source, "it is copied whole, and holds 8- or 16-bit values that cannot be loaded together");
+  Cursor cursor = ir_before(ir, copy);
+  Span ids = span_from(ir_args(ir, copy), 2), literals = ir_literals(ir, copy), load_ids = ids,
+       load_literals = literals;
+  Ref store = emit_half(&cursor, OpStore, 0, LIST(target, source), &ids, &literals, MemoryAccessMakePointerVisible);
+  if (literals.count) { /* the source has a set of its own */
+    load_ids = ids;
+    load_literals = literals;
+  }
+  cursor = ir_before(ir, store);
+  Ref load =
+      emit_half(&cursor, OpLoad, type, LIST(source), &load_ids, &load_literals, MemoryAccessMakePointerAvailable);
+  ir_set_arg(ir, store, 1, load);
+  ir_remove(ir, copy);
+}
+
+/* The stride of a cooperative matrix counted pointees, and will count bytes. */
+static void scale_stride(Ir *ir, Ref inst, uint32_t at) {
+  Ref stride = ir_arg(ir, inst, at), type = ir_type(ir, stride), element = ir_pointee(ir, ir_arg(ir, inst, 0));
+  if (!stride) return;
+  uint64_t bytes = (uint64_t)ir_lane_count(ir, element) * ir_literal(ir, ir_scalar_type(ir, element), 0) / 8, known;
+  Cursor cursor = ir_before(ir, inst);
+  if (ir_literal(ir, type, 0) < 32)
+    stride = ir_emit(&cursor, OpUConvert, type = ir_int_type(ir, 32, false), LIST(stride), NONE);
+  ir_set_arg(ir, inst, at,
+             ir_constant_bits(ir, stride, &known)
+                 ? ir_constant(ir, type, known * bytes)
+                 : ir_emit(&cursor, OpIMul, type, LIST(stride, ir_constant(ir, type, bytes)), NONE));
+}
+
+/* Modf and Frexp write through a typed pointer; their Struct forms return both results. */
+static void store_second_result(Ir *ir, Ref inst, uint32_t struct_op) {
+  Ref pointer = ir_arg(ir, inst, 1), second = ir_pointee(ir, pointer);
+  Cursor cursor = ir_before(ir, inst);
+  Ref type = ir_add_global(ir, OpTypeStruct, 0, LIST(ir_type(ir, inst), second), NONE);
+  Ref both = ir_emit(&cursor, struct_op, type, LIST(ir_arg(ir, inst, 0)), NONE);
+  Ref value = ir_emit(&cursor, OpCompositeExtract, second, LIST(both), LIST(1));
+  bool is_physical = ir_storage_class(ir, pointer) == StorageClassPhysicalStorageBuffer;
+  ir_emit(&cursor, OpStore, 0, LIST(pointer, value),
+          is_physical ? LIST(MemoryAccessAligned, ir_literal(ir, ir_scalar_type(ir, second), 0) / 8) : NONE);
+  ir_rewrite(ir, inst, OpCompositeExtract, LIST(both), LIST(0));
+}
+
+static uint32_t untyped_form(uint32_t op) {
+  switch (op) {
+    case OpAccessChain: return OpUntypedAccessChainKHR;
+    case OpInBoundsAccessChain: return OpUntypedInBoundsAccessChainKHR;
+    case OpPtrAccessChain: return OpUntypedPtrAccessChainKHR;
+    case OpInBoundsPtrAccessChain: return OpUntypedInBoundsPtrAccessChainKHR;
+    case OpArrayLength: return OpUntypedArrayLengthKHR;
+    default: return 0;
+  }
+}
+
+static bool needs_typed_pointers(uint32_t op) {
+  switch (op) {
+    case OpRawAccessChainNV:
+    case OpCooperativeMatrixLoadNV:
+    case OpCooperativeMatrixStoreNV:
+    case OpCooperativeMatrixLoadTensorNV:
+    case OpCooperativeMatrixStoreTensorNV:
+    case OpCooperativeVectorLoadNV:
+    case OpCooperativeVectorStoreNV:
+    case OpCooperativeVectorMatrixMulNV:
+    case OpCooperativeVectorMatrixMulAddNV:
+    case OpCooperativeVectorOuterProductAccumulateNV:
+    case OpCooperativeVectorReduceSumAccumulateNV: return true;
+    default: return false;
+  }
+}
+
+static void convert_inst(const Untyper *untyper, Ref inst) {
+  Ir *ir = untyper->ir;
+  uint32_t op = ir_op(ir, inst);
+  bool first = converts_arg(untyper, inst, 0), second = converts_arg(untyper, inst, 1);
+  if (first && untyped_form(op)) name_pointee(ir, inst, untyped_form(op), ir_arg(ir, inst, 0));
+  if (first && op == OpCooperativeMatrixLoadKHR) scale_stride(ir, inst, 2);
+  if (first && op == OpCooperativeMatrixStoreKHR) scale_stride(ir, inst, 3);
+  if ((first || second) && op == OpCopyMemory) expand_copy(untyper, inst);
+  if (second && op == OP_GLSL + GlslModf) store_second_result(ir, inst, OP_GLSL + GlslModfStruct);
+  if (second && op == OP_GLSL + GlslFrexp) store_second_result(ir, inst, OP_GLSL + GlslFrexpStruct);
+  for (uint32_t i = 0; needs_typed_pointers(op) && i < ir_arg_count(ir, inst); i++)
+    if (converts_arg(untyper, inst, i))
+      refuse_to(ir, "untype", ir_arg(ir, inst, i), arena_printf(ir->scratch, "%s needs its type", opcode_name(op)));
+}
+
+static Ref untyped_type(Untyper *untyper, Ref type) {
+  Ir *ir = untyper->ir;
+  uint32_t storage_class = ir_literal(ir, type, 0), stride;
+  if (!ir_decoration_value(ir, type, DecorationArrayStride, &stride))
+    return ir_intern(ir, OpTypeUntypedPointerKHR, 0, NONE, LIST(storage_class));
+  Ref strided = map_get(&untyper->strided, map_key(storage_class, stride));
+  if (strided) return strided;
+  strided = ir_add_global(ir, OpTypeUntypedPointerKHR, 0, NONE, LIST(storage_class));
+  ir_decorate(ir, strided, DecorationArrayStride, LIST(stride));
+  map_put(ir->scratch, &untyper->strided, map_key(storage_class, stride), strided);
+  return strided;
+}
+
+/* Types and constants that differed only in a pointee are now one. Each follows its parts among the globals. */
+static void merge_equal_globals(Ir *ir) {
+  ir_each (ir, global, ir->globals) {
+    Node *node = ir_node(ir, global);
+    node->type = ir_resolve(ir, node->type);
+    if (!(node->flags & NODE_INTERNED)) continue;
+    node->flags &= ~NODE_INTERNED;
+    ir_replace(ir, global, ir_intern_node(ir, global));
+  }
+  for (Ref ref = 1; ref < ir->node_count; ref++) ir_node(ir, ref)->type = ir_resolve(ir, ir_type(ir, ref));
+  ir_each (ir, ref, ir->functions) ir_function(ir, ref)->signature = ir_resolve(ir, ir_function(ir, ref)->signature);
+}
+
+bool untype_pointers(Ir *ir) {
+  Words insts = instructions_in_order(ir);
+  Untyper untyper = {ir, workgroup_has_layout(ir), !points_into_buffer_block(ir, insts)};
+  Words types = {0};
+  ir_each (ir, global, ir->globals)
+    if (converts_type(&untyper, global)) vec_push(ir->scratch, types, global);
+  if (!types.count) return false;
+  ir_add_capability(ir, CapabilityUntypedPointersKHR);
+  ir_add_extension(ir, "SPV_KHR_untyped_pointers");
+  ir_each (ir, inst, insts) convert_inst(&untyper, inst);
+  ir_each (ir, global, ir->globals)
+    if (ir_op(ir, global) == OpVariable && converts_type(&untyper, ir_type(ir, global)))
+      name_pointee(ir, global, OpUntypedVariableKHR, global);
+  vec_each (Ref, type, types) ir_replace(ir, *type, untyped_type(&untyper, *type));
+  merge_equal_globals(ir);
+  ir_each (ir, inst, insts)
+    if ((ir_op(ir, inst) == OpBitcast || ir_op(ir, inst) == OpCopyLogical) &&
+        ir_type(ir, inst) == ir_type(ir, ir_arg(ir, inst, 0)))
+      ir_rewrite(ir, inst, OpCopyObject, ir_args(ir, inst), NONE);
+  return true;
+}

@@ -1,0 +1,66 @@
+/* What the passes of resources.h share: reading, remaking and refusing global variables. */
+#ifndef SPRY_TRANSFORM_VARIABLES_H
+#define SPRY_TRANSFORM_VARIABLES_H
+
+#include "analysis/memory.h"
+#include "ir/uses.h"
+#include "transform/resources.h"
+
+enum { MAX_RESOURCE_DEPTH = 64 };
+
+typedef struct DescriptorSlot {
+  uint32_t set, binding;
+} DescriptorSlot;
+
+/* False unless it is a variable with both decorations. */
+bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot);
+
+static inline bool type_is_array(const Ir *ir, Ref type) {
+  return ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray;
+}
+static inline Ref innermost_element(const Ir *ir, Ref type) {
+  while (type_is_array(ir, type)) type = ir_arg(ir, type, 0);
+  return type;
+}
+static inline Ref behind_copies(const Ir *ir, Ref value) {
+  while (ir_op(ir, value) == OpCopyObject) value = ir_arg(ir, value, 0);
+  return value;
+}
+/* Whether the instruction is a chain or a copy that starts from this pointer. */
+static inline bool extends_pointer(const Ir *ir, Ref inst, Ref pointer) {
+  return (op_is_access_chain(ir_op(ir, inst)) || ir_op(ir, inst) == OpCopyObject) && ir_arg(ir, inst, 0) == pointer;
+}
+
+/* Fails the job past MAX_RESOURCE_DEPTH. */
+void check_resource_depth(Ir *ir, uint32_t depth);
+/* The same pointer and arrays around another element. */
+Ref with_element(Ir *ir, Ref type, Ref element);
+
+/* The instructions of every function, each after those that dominate it. */
+Words instructions_in_order(Ir *ir);
+
+/* A global variable with the storage class, name and decorations of `model`. */
+Ref add_variable_like(Ir *ir, Ref model, Ref pointee);
+/* Adds to the value of a decoration, if the variable has it. */
+void advance_decoration(Ir *ir, Ref variable, uint32_t decoration, uint64_t amount);
+
+/* The variables that take the place of others. A zeroed one is empty. */
+typedef struct Heirs {
+  Map list_of;
+  Vec(Words) lists;
+} Heirs;
+
+void add_heir(Ir *ir, Heirs *heirs, Ref variable, Ref heir);
+/* Makes entry points list the heirs instead. */
+void list_heirs(Ir *ir, const Heirs *heirs);
+
+/* Fails the job with "cannot ACTION 'name': REASON". */
+_Noreturn void refuse_to(Ir *ir, const char *action, Ref subject, const char *reason);
+
+/* These read from a flag's value, and move past what they read. */
+bool take_decimal(const char **text, uint32_t *number);
+bool take_decimal_pair(const char **text, uint32_t *first, uint32_t *second);
+/* Returns whether anything follows the blanks. */
+bool take_blanks(const char **text);
+
+#endif
