@@ -1,4 +1,6 @@
-/* The libFuzzer program. SPRY_FUZZ_TARGET names the target. */
+/* The libFuzzer program. SPRY_FUZZ_TARGET names the target, and SPRY_FUZZ_PREFIX starts the paths of findings. */
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +20,42 @@ static const Target *chosen_target(void) {
   return target;
 }
 
+static const uint8_t *input;
+static size_t input_size;
+
+/* Tells messages apart by their words, leaving out ids and numbers. */
+static uint32_t kind_of_error(const SpryResult *result) {
+  uint32_t hash = 0;
+  for (size_t i = 0; i < 2 && i < spry_result_message_count(result); i++) {
+    for (const char *at = spry_result_message(result, i)->text; *at; at++) {
+      if (*at == '%')
+        at += strcspn(at, " ") - 1;
+      else if (isalpha((unsigned char)*at))
+        hash = hash * 31 + (unsigned char)*at;
+    }
+  }
+  return hash;
+}
+
+/* Unlike a crash, this need not end the run. The smallest input for each kind of error is kept. */
+void on_internal_error(const SpryResult *result) {
+  static size_t smallest[4096];
+  uint32_t kind = kind_of_error(result) % (sizeof smallest / sizeof *smallest);
+  if (smallest[kind] && smallest[kind] <= input_size) return;
+  char path[4096];
+  snprintf(path, sizeof path, "%sinternal-%03x", getenv("SPRY_FUZZ_PREFIX"), kind);
+  FILE *file = fopen(path, "wb");
+  if (!file || fwrite(input, 1, input_size, file) != input_size || fclose(file)) abort();
+  if (!smallest[kind]) {
+    fprintf(stderr, "internal error: %s\n", path);
+    print_messages(result);
+  }
+  smallest[kind] = input_size;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  input = data;
+  input_size = size;
   run_target(chosen_target(), data, size);
   return 0;
 }

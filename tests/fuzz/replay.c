@@ -1,8 +1,14 @@
 /* Runs each file given, named TARGET-anything, through that target. The files in findings/ are what fuzzing found. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "targets.h"
+
+void on_internal_error(const SpryResult *result) {
+  print_messages(result);
+  exit(1);
+}
 
 int main(int count, char **arguments) {
   static uint8_t data[1 << 20];

@@ -16,14 +16,16 @@ def fuzz(options, target):
     corpus = options.build / "corpus" / target
     corpus.mkdir(parents=True, exist_ok=True)
     seeds = options.seeds / ("text" if target == "assemble" else "binary")
-    flags = [f"-max_total_time={options.seconds}", "-max_len=16384", "-timeout=20", "-rss_limit_mb=4096"]
-    flags += [f"-seed={options.seed}", f"-artifact_prefix={options.build}/{target}-"]
+    prefix = f"{options.build}/{target}-"
+    flags = [f"-max_total_time={options.seconds}", f"-runs={options.runs}", f"-seed={options.seed}"]
+    flags += ["-max_len=16384", "-timeout=20", "-rss_limit_mb=4096", f"-artifact_prefix={prefix}"]
     command = [options.build / "tests/fuzz/fuzzer", *flags, corpus, seeds]
-    env = {**os.environ, "SPRY_FUZZ_TARGET": target}
+    env = {**os.environ, "SPRY_FUZZ_TARGET": target, "SPRY_FUZZ_PREFIX": prefix}
     done = subprocess.run(command, env=env, stderr=subprocess.PIPE, text=True, errors="replace")
-    lines = [line for line in done.stderr.splitlines() if not line.startswith("#") or "DONE" in line]
-    print(f"{target}:", "\n".join(lines[-70:] if done.returncode else [x for x in lines if "DONE" in x]), flush=True)
-    return done.returncode == 0
+    errors = re.findall(r"^internal error: .*(?:\n  .*)*", done.stderr, re.MULTILINE)
+    ending = re.split(r"^#\d+\s", done.stderr, flags=re.MULTILINE)[-1]
+    print(f"{target}:", *errors, ending.strip() if done.returncode else ending.partition("\n")[0], sep="\n", flush=True)
+    return done.returncode == 0 and (options.crashes_only or not errors)
 
 
 def main():
@@ -32,6 +34,8 @@ def main():
     parser.add_argument("seeds", type=Path, help="what the tests saved with SPRY_SEEDS set")
     parser.add_argument("targets", nargs="*", default=TARGETS, help=", ".join(TARGETS))
     parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    parser.add_argument("--runs", type=int, default=-1, help="end a target sooner, after this many inputs")
+    parser.add_argument("--crashes-only", action="store_true", help="list internal errors, but do not fail on them")
     parser.add_argument("--seed", type=int, default=0, help="0 for a random one")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()

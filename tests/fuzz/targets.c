@@ -9,21 +9,26 @@
 
 enum { MEMORY_CAP = 1 << 29 };
 
+void print_messages(const SpryResult *result) {
+  for (size_t i = 0; i < spry_result_message_count(result); i++) {
+    const SpryMessage *message = spry_result_message(result, i);
+    fprintf(stderr, "  %s\n", message->text);
+    if (message->instruction) fprintf(stderr, "    %s\n", message->instruction);
+  }
+}
+
 static void require(bool holds, const char *promise, const SpryResult *result) {
   if (holds) return;
   fprintf(stderr, "broken promise: %s\n", promise);
-  for (size_t i = 0; i < spry_result_message_count(result); i++) {
-    const SpryMessage *message = spry_result_message(result, i);
-    fprintf(stderr, "  %s\n  %s\n", message->text, message->instruction ? message->instruction : "");
-  }
+  print_messages(result);
   abort();
 }
 
 /* Checks what every call promises, and destroys the result. */
 static void finish(SpryStatus status, SpryResult *result) {
   require(status != SPRY_ERROR_MEMORY, "a small input takes little memory", result);
-  require(status != SPRY_ERROR_INTERNAL, "there is no internal error", result);
   require(status == SPRY_OK || spry_result_message_count(result), "a failure has a message", result);
+  if (status == SPRY_ERROR_INTERNAL) on_internal_error(result);
   spry_result_destroy(result);
 }
 

@@ -15,5 +15,9 @@ typedef struct Target {
 /* NULL for an unknown name. */
 const Target *find_target(const char *name, size_t length);
 void run_target(const Target *target, const uint8_t *data, size_t size);
+void print_messages(const SpryResult *result);
+
+/* The program defines this. The library has caught a bug of its own, such as an invalid output. */
+void on_internal_error(const SpryResult *result);
 
 #endif
