@@ -35,6 +35,13 @@ static SpryStatus diff(const SpryContext *context, const SpryOptions *options, c
   return spry_diff(context, options, words, word_count, words, word_count, result);
 }
 
+static SpryStatus specialize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                             size_t word_count, SpryResult **result) {
+  uint32_t value = 5;
+  SprySpecialization values = {1, &(SprySpecializationEntry){0, 0, sizeof value}, sizeof value, &value};
+  return spry_specialize(context, options, words, word_count, &values, result);
+}
+
 /* Without a tool, the call is to the assembler. */
 static const struct {
   const char *name;
@@ -52,6 +59,8 @@ static const struct {
     {"-O", spry_optimize, "-O"},
     {"-O verified", spry_optimize, "-O", SPRY_OPTION_VERIFY},
     {"-Os unvalidated", spry_optimize, "-Os", SPRY_OPTION_SKIP_VALIDATION},
+    {"specialize", specialize},
+    {"legalize", spry_legalize},
     {"run", spry_run},
     {"cfg", spry_cfg},
     {"lint", spry_lint},
