@@ -309,6 +309,10 @@ class Operations(unittest.TestCase):
             """,
             needs="ImageQuery SparseResidency InputAttachment",
         )
+        self.check(
+            "= OpFragmentMaskFetchAMD %u «%_multi¦%UniformConstant_multi» %_v2i -> Image must be an image",
+            needs="FragmentMaskAMD SPV_AMD_shader_fragment_mask",
+        )
         box = "%s = OpLoad %stex %UniformConstant_stex; = OpImageBlockMatchSADQCOM %v4f %s %_v2u %s %_v2u %_v2u"
         decoration = "OpDecorate %UniformConstant_stex BlockMatchTextureQCOM"
         self.check(

@@ -84,8 +84,9 @@ static void add_choices(Text *text, uint32_t bits, const char (*names)[20]) {
 static void describe_kind(Text *text, Pattern pattern) {
   static const char widths[][20] = {"8-bit", "16-bit", "32-bit", "64-bit"};
   static const char scalars[][20] = {"Boolean", "unsigned integer", "integer", "float"};
-  static const char forms[][20] = {"scalar",        "vector", "matrix",  "cooperative matrix", "tensor", "array",
-                                   "runtime array", "struct", "pointer", "void type"};
+  static const char forms[][20] = {"scalar",  "vector",    "matrix",           "cooperative matrix",
+                                   "tensor",  "array",     "runtime array",    "struct",
+                                   "pointer", "void type", "image or the like"};
   Text kind = {.arena = text->arena};
   uint32_t made_of = scalars_of(pattern);
   if (made_of & SCALAR_SIGNED) made_of &= ~(uint32_t)SCALAR_UNSIGNED;
