@@ -8,9 +8,11 @@
 enum { NO_MEMBER = -1, NO_DECORATION = -1 };
 
 /* The body may remove the attribute. RelaxedPrecision, NoContraction and NonUniform on a whole target are flags of the
- * node, and do not come up here. NOLINTNEXTLINE(bugprone-macro-parentheses) */
+ * node, and do not come up here. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
 #define ir_each_attribute(ir, each, target) \
   for (Ref each = ir_node(ir, target)->attributes; each; each = ir_next(ir, each))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NO_MEMBER where it is on the whole target. */
 static inline int32_t ir_attribute_member(const Ir *ir, Ref attribute) {

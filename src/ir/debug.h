@@ -25,9 +25,11 @@ static inline Ref ir_next_record(const Ir *ir, Ref inst, Ref record) {
   Ref last = ir_node(ir, inst)->records;
   return record == last ? 0 : ir_node(ir, record ? record : last)->next;
 }
-/* Dead records come up too. NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* Dead records come up too. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
 #define ir_each_record(ir, each, inst) \
   for (Ref each = ir_next_record(ir, inst, 0); each; each = ir_next_record(ir, inst, each))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Adds a record just before the instruction, after those that are there. */
 void ir_add_record(Ir *ir, Ref inst, Ref record);

@@ -57,6 +57,7 @@ static bool is_defined_here(const CodeWriter *code, Ref value) {
   const Ir *ir = code->ir;
   Ref parent = ir_parent(ir, value);
   if (!value || ir_is_dead(ir, value)) return false;
+  if (!parent && ir_is_extended(ir, value)) return writer_has(code->writer, value, STATE_WRITTEN);
   if (!ir_is_in_block(ir, value)) return !parent || parent == code->function->ref;
   /* An OpSampledImage may be named only by the image instructions of its block. */
   return ir_op(ir, value) != OpSampledImage && writer_has(code->writer, value, STATE_WRITTEN) &&

@@ -40,8 +40,26 @@ static Ref moved_index(Ir *ir, const Node *inner, Ref element) {
              : 0;
 }
 
+/* An index may fold to a negative constant in code that never runs, and a logical pointer may not have one. The same
+ * bits as an unsigned constant mean the same, and are allowed. */
+static bool unsign_negative_indexes(Ir *ir, const Node *node) {
+  bool changed = false;
+  for (uint32_t i = 1 + has_element(node->op); i < node->arg_count; i++) {
+    const Node *index = ir_node(ir, node_arg(ir, node, i));
+    if (index->op != OpConstant || !(node_literal(index, index->literal_count - 1u) >> 31)) continue;
+    uint64_t bits;
+    if (ir_op(ir, index->type) != OpTypeInt || !ir_literal(ir, index->type, 1) ||
+        !ir_constant_bits(ir, node->words[i], &bits))
+      continue;
+    node->words[i] = ir_constant(ir, ir_int_type(ir, ir_literal(ir, index->type, 0), false), bits);
+    changed = true;
+  }
+  return changed;
+}
+
 Ref fold_access_chain(Ir *ir, Ref inst) {
   Node *node = ir_node(ir, inst);
+  if (ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER) && unsign_negative_indexes(ir, node)) return inst;
   Ref base = node_arg(ir, node, 0), args[MAX_JOINED_ARGS];
   const Node *inner = ir_node(ir, base);
   if (node->arg_count == 1 && inner->type == node->type) return base;

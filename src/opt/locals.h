@@ -5,11 +5,12 @@
 #include "analysis/memory.h"
 #include "opt/passes.h"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
 #define ir_each_local(ir, variable, function)                                            \
   for (Ref variable = ir_block(ir, ir_entry_block(function))->first;                     \
        ir_op(ir, variable) == OpVariable || ir_op(ir, variable) == OpUntypedVariableKHR; \
        variable = ir_next(ir, variable))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Whether an OpLoad or OpStore does nothing but move a value of the pointee's own type. Before legalization a pointer
  * that is moved may have the wrong storage class. */

@@ -1,6 +1,7 @@
 /* One walk in block order, in which each instruction is folded, rewritten and numbered after its operands were. Blocks
  * that only resolved branches lead to are skipped. */
 #include "analysis/effects.h"
+#include "analysis/memory.h"
 #include "opt/fold.h"
 #include "opt/forward.h"
 
@@ -73,6 +74,19 @@ static bool is_commutative(uint32_t op) {
   }
 }
 
+/* A small constant index picks the same part whatever its type. Any other index is told by its Ref. */
+static uint32_t index_identity(const Ir *ir, Ref index) {
+  const Node *node = ir_node(ir, index);
+  bool is_small = node->op == OpConstant && node->literal_count == 1 && node->words[0] <= INT8_MAX;
+  return is_small ? IR_MAX_NODES + node->words[0] : index;
+}
+
+static bool index_alike(const Ir *ir, Span first, Span second) {
+  for (uint32_t i = 0; i < first.count && first.count == second.count; i++)
+    if (index_identity(ir, first.items[i]) != index_identity(ir, second.items[i])) return false;
+  return first.count == second.count;
+}
+
 static bool compute_alike(const Ir *ir, Ref a, Ref b) {
   const Node *first = ir_node(ir, a), *second = ir_node(ir, b);
   if (first->op != second->op || first->type != second->type || first->flags & NODE_DEAD ||
@@ -81,6 +95,7 @@ static bool compute_alike(const Ir *ir, Ref a, Ref b) {
     return false;
   if ((first->flags | second->flags) & NODE_DECORATED && !ir_same_decorations(ir, a, b)) return false;
   Span args = node_args(ir, second);
+  if (op_is_access_chain(first->op)) return index_alike(ir, node_args(ir, first), args);
   return span_equal(node_args(ir, first), args) ||
          (args.count == 2 && is_commutative(first->op) &&
           span_equal(node_args(ir, first), LIST(args.items[1], args.items[0])));
@@ -91,7 +106,9 @@ static Ref number_value(Simplifier *simplifier, Ref inst, bool is_tied) {
   Ir *ir = simplifier->ir;
   const Node *node = ir_node(ir, inst);
   uint64_t key = map_key(node->op | (node->flags & NODE_RELAXED) << 16, is_tied ? node->parent : node->type);
-  if (node->arg_count == 2 && is_commutative(node->op)) {
+  if (op_is_access_chain(node->op)) {
+    for (uint32_t i = 0; i < node->arg_count; i++) key = hash_mix(key + 1, index_identity(ir, node->words[i]));
+  } else if (node->arg_count == 2 && is_commutative(node->op)) {
     key = hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
   } else {
     key = hash_words(key, node->words, node->arg_count + node->literal_count);

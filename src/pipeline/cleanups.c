@@ -29,7 +29,8 @@ bool promote_all(Ir *ir, Function *function) {
 
 bool propagate_copies(Ir *ir, Function *function) {
   bool changed = run_on(ir, function, forward_copies);
-  changed |= run_on(ir, function, simplify);
+  /* A copy that is put together by inserts shows only once it is simplified. */
+  changed = changed || run_on(ir, function, simplify);
   while (run_on(ir, function, forward_copies)) changed = true;
   return changed;
 }

@@ -9,15 +9,20 @@ static bool is_explicitly_laid_out(const Validator *v, uint32_t storage) {
          (storage == StorageClassWorkgroup && val_has(v, CapabilityWorkgroupMemoryExplicitLayoutKHR));
 }
 
+/* Like the other rules on logical pointers, those on their indexes wait until legalization. */
+static bool indexes_are_relaxed(const Validator *v) {
+  return val_option(v, SPRY_OPTION_RELAX_LOGICAL_POINTER) || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
+}
+
 static void check_element(Validator *v, uint32_t element, const Shape *base, const Shape *type) {
   uint32_t storage = base->storage;
   uint64_t value;
   val_require(v, shape_is(val_type_of(v, element), FORM_SCALAR, SCALAR_INT), NULL,
               "the Element must be an integer scalar");
-  val_require(
-      v,
-      !is_block(v, type) || storage == StorageClassPhysicalStorageBuffer || !val_constant(v, element, &value) || !value,
-      NULL, "the Element must be 0, since the base is a block");
+  val_require(v,
+              !is_block(v, type) || storage == StorageClassPhysicalStorageBuffer || !val_constant(v, element, &value) ||
+                  !value || indexes_are_relaxed(v),
+              NULL, "the Element must be 0, since the base is a block");
   if (val_has(v, CapabilityShader) && is_explicitly_laid_out(v, storage) && !is_block(v, type))
     val_require(
         v, is_decorated(v, base->id, DecorationArrayStride) || is_decorated(v, base->id, DecorationArrayStrideIdEXT),
@@ -105,8 +110,7 @@ void check_access_chain(Validator *v, const Inst *inst) {
                 "there are too many indexes: %s has no parts for %s to select", val_name(v, type->id),
                 val_name(v, index));
     uint64_t value;
-    if (index_type->scalar == SCALAR_SIGNED && !val_option(v, SPRY_OPTION_RELAX_LOGICAL_POINTER) &&
-        val_constant(v, index, &value))
+    if (index_type->scalar == SCALAR_SIGNED && !indexes_are_relaxed(v) && val_constant(v, index, &value))
       val_require(v, !(value >> (MIN(index_type->width, 64) - 1)) || !is_logical_pointer(v, base), NULL,
                   "the index %s is negative", val_name(v, index));
     type = type->element;
