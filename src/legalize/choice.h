@@ -19,10 +19,11 @@ enum {
   MAX_COPIES = 256,      /* of one use */
   MAX_HANDLES = 4096,    /* in one aggregate that is copied whole */
   MAX_HANDLE_DEPTH = 32, /* of types around a handle, and of the instructions that derive one */
-  /* Two operations that never leave these steps. The first gives the handle for the ticket in its args, and has the
+  /* Operations that never leave these steps. The first gives the handle for the ticket in its args, and has the
    * variable that held it as its literal. The second stands in a candidate for the ticket's arg of that number. */
   OP_REDEEM = UINT16_MAX,
   OP_SLOT = UINT16_MAX - 1,
+  OP_KEEP = UINT16_MAX - 2, /* keeps a local variable that a candidate points to from being promoted meanwhile */
 };
 
 /* ---- handles.c ---- */

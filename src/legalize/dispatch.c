@@ -274,6 +274,7 @@ void redeem_tickets(Ir *ir, Function *function, const Candidates *candidates) {
     ir_each_inst (ir, inst, block) {
       uint32_t size = 0;
       for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) size += map_get(&dispatcher.sizes, ir_arg(ir, inst, i));
+      if (ir_op(ir, inst) == OP_KEEP) ir_remove(ir, inst);
       if (ir_op(ir, inst) == OpStore) note_store(&dispatcher, inst);
       if (ir_op(ir, inst) == OP_REDEEM ||
           (size && size < MAX_HANDLE_DEPTH && derives_handle(&dispatcher.handles, inst))) {

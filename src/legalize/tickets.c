@@ -173,6 +173,7 @@ static Ref descriptor_index(Maker *maker, Ref chain, uint32_t capability, uint32
 static Ref recipe_of(Maker *maker, Ref value) {
   Ir *ir = maker->issuer->ir;
   const Node *node = ir_node(ir, value);
+  if (is_local_variable(ir, value)) ir_emit(&maker->cursor, OP_KEEP, 0, LIST(value), NONE);
   if (is_fixed(ir, value)) return value;
   if (ir_type_allows_constant(ir, node->type)) return carry(maker, value, 0);
   if (node->op == OpCopyObject && !(node->flags & NODE_NON_UNIFORM)) return recipe_of(maker, node_arg(ir, node, 0));
@@ -286,7 +287,7 @@ static void convert_store(const Issuer *issuer, Ref store, const Ref *pointers) 
   Cursor cursor = ir_before(ir, store);
   uint32_t ticket = map_get(&issuer->ticket_of, store);
   Span words = ticket ? span_of(issuer->tickets.items[ticket - 1]) : ir_args(ir, ir_arg(ir, store, 1));
-  for (uint32_t i = 0; i < words.count; i++)
+  for (uint32_t i = 0; i < MIN(words.count, issuer->slot_types.count); i++)
     if (words.items[i]) ir_emit(&cursor, OpStore, 0, LIST(pointers[i], words.items[i]), NONE);
   ir_remove(ir, store);
 }

@@ -9,7 +9,9 @@
 enum {
   MAX_TRIPS = 4096,
   MAX_FUNCTION_SIZE = 1 << 17,
+  MAX_REHEARSED = 4 * MAX_FUNCTION_SIZE, /* past this, a marked loop gets no more trips than another */
   MAX_UNMARKED_TRIPS = 32,
+  MAX_ROUNDS = 16, /* each takes one level of a nest */
   GROWTH_FOR_AN_ARRAY = 16,
   /* Costs are in instructions, as they will be once blocks are joined. */
   BRANCH_COST = 5,
@@ -24,6 +26,7 @@ typedef struct Unroller {
   Policy policy;
   FloatControls controls;
   uint32_t function_size;
+  uint64_t rehearsed;  /* instructions, in this round */
   Map last_use;        /* from a value that is used outside its loop to the order of the last block that does */
   Map dynamic_indexes; /* from a local variable to how many access chains index it at run time */
   Loop loop;
@@ -31,8 +34,8 @@ typedef struct Unroller {
 } Unroller;
 
 /* During a trip, an instruction is marked with its value if that is known. A block that is reached is marked with the
- * successor that it must take, or with this. */
-enum { ANY_SUCCESSOR = IR_MAX_NODES };
+ * successor that it must take, or else with its terminator. */
+static bool is_undecided(const Ir *ir, Ref block) { return ir_mark(ir, block) == ir_terminator(ir, block); }
 
 typedef struct Trip {
   bool repeats;
@@ -42,9 +45,7 @@ typedef struct Trip {
 
 static Ref value_now(const Ir *ir, Ref value) { return ir_mark(ir, value) ? ir_mark(ir, value) : value; }
 
-static bool edge_is_taken(const Ir *ir, Ref from, Ref to) {
-  return ir_mark(ir, from) == ANY_SUCCESSOR || ir_mark(ir, from) == to;
-}
+static bool edge_is_taken(const Ir *ir, Ref from, Ref to) { return is_undecided(ir, from) || ir_mark(ir, from) == to; }
 
 static Ref evaluate_phi(const Ir *ir, Ref phi) {
   Ref block = ir_parent(ir, phi), value = 0;
@@ -87,8 +88,8 @@ static Ref evaluate(const Unroller *unroller, Ref inst) {
 static Ref successor_now(const Ir *ir, Ref branch) {
   uint32_t op = ir_op(ir, branch);
   uint64_t selector;
-  if (op != OpBranchConditional && op != OpSwitch) return ANY_SUCCESSOR;
-  if (!ir_constant_bits(ir, value_now(ir, ir_arg(ir, branch, 0)), &selector)) return ANY_SUCCESSOR;
+  if (op != OpBranchConditional && op != OpSwitch) return branch;
+  if (!ir_constant_bits(ir, value_now(ir, ir_arg(ir, branch, 0)), &selector)) return branch;
   if (op == OpBranchConditional) return ir_arg(ir, branch, selector ? 1 : 2);
   for (uint32_t i = 2; i < ir_arg_count(ir, branch); i++)
     if (ir_case_value(ir, branch, i - 2) == selector) return ir_arg(ir, branch, i);
@@ -124,10 +125,11 @@ static Trip walk_trip(const Unroller *unroller) {
       if (value) ir_set_mark(ir, inst, value);
       trip.decides |= ir_op(ir, ir_type(ir, value)) == OpTypeBool;
     }
+    Ref branch = ir_terminator(ir, block);
     /* An inner loop keeps its shape until its own turn. */
-    Ref next = ir_block(ir, block)->loop == loop->header ? successor_now(ir, ir_terminator(ir, block)) : ANY_SUCCESSOR;
+    Ref next = ir_block(ir, block)->loop == loop->header ? successor_now(ir, branch) : branch;
     ir_set_mark(ir, block, next);
-    trip.decides |= next != ANY_SUCCESSOR;
+    trip.decides |= next != branch;
     trip.exits += takes_edge_to(ir, block, loop->merge);
   }
   trip.repeats = takes_edge_to(ir, loop->latch, loop->header);
@@ -192,7 +194,7 @@ static void add_trip(const Unroller *unroller, Estimate *estimate) {
     Ref block = unroller->loop.blocks.items[i];
     if (!ir_mark(ir, block)) continue;
     ir_each_inst (ir, inst, block) {
-      if (ir_mark(ir, inst) || (inst == ir_terminator(ir, block) && ir_mark(ir, block) != ANY_SUCCESSOR)) continue;
+      if (ir_mark(ir, inst) || (inst == ir_terminator(ir, block) && !is_undecided(ir, block))) continue;
       uint32_t op = ir_op(ir, inst);
       Ref chain = op == OpLoad || op == OpStore ? ir_arg(ir, inst, 0) : inst, local = indexed_local(ir, chain);
       bool vanishes = local && !has_dynamic_index(ir, chain) &&
@@ -226,7 +228,8 @@ static uint32_t rehearse(Unroller *unroller) {
   const Loop *loop = &unroller->loop;
   bool is_demanded = unroller->policy != FOR_SIZE && has_hint(ir, loop->header, LoopControlUnroll);
   uint32_t room = MAX_FUNCTION_SIZE - MIN(unroller->function_size, MAX_FUNCTION_SIZE), exits = 0;
-  uint32_t limit = MIN(is_demanded ? MAX_TRIPS : MAX_UNMARKED_TRIPS, room / loop->size) + 1;
+  bool has_patience = is_demanded && unroller->rehearsed < MAX_REHEARSED;
+  uint32_t limit = MIN(has_patience ? MAX_TRIPS : MAX_UNMARKED_TRIPS, room / loop->size) + 1;
   Estimate estimate = begin_estimate(unroller);
   unroller->phis.count = unroller->carried.count = 0;
   ir_each_phi (ir, phi, loop->header) {
@@ -237,6 +240,7 @@ static uint32_t rehearse(Unroller *unroller) {
   for (uint32_t count = 1; count <= limit; count++) {
     Trip trip = walk_trip(unroller);
     if (trip.repeats && !trip.decides) return 0;
+    unroller->rehearsed += loop->size;
     exits += trip.exits;
     if (!is_demanded) {
       add_trip(unroller, &estimate);
@@ -299,12 +303,12 @@ static void copy_trip(Unroller *unroller, Unrolling *unrolling) {
   ir_copy_blocks(ir, unroller->function, loop->blocks, ir->scratch, &unrolling->copies);
   Ref first = unrolling->copies.items[0], start = first;
   ir_clear_merge(ir, first);
-  if (unrolling->successors.items[0] == ANY_SUCCESSOR && header_needs_selection(ir, loop))
+  if (ir_op(ir, unrolling->successors.items[0]) != OpLabel && header_needs_selection(ir, loop))
     ir_block(ir, first)->merge = add_dead_end(unroller);
   for (uint32_t i = 0; i < loop->blocks.count; i++) {
     Ref copy = unrolling->copies.items[i], next = unrolling->successors.items[i];
     if (!next) continue;
-    if (next != ANY_SUCCESSOR) ir_set_branch(ir, copy, value_now(ir, next));
+    if (ir_op(ir, next) == OpLabel) ir_set_branch(ir, copy, value_now(ir, next));
     Span targets = ir_successors(ir, copy);
     uint32_t at = 0;
     while (at < targets.count && targets.items[at] != unrolling->exit) at++;
@@ -418,6 +422,8 @@ static bool unroll_round(Ir *ir, Function *function, Policy policy) {
       if (!ir_is_structured(ir)) return false;
       unroller.controls = float_controls(ir);
       survey(&unroller);
+      /* Otherwise a nest that doubles on each round would creep up to the limit for many more. */
+      if (unroller.function_size > MAX_FUNCTION_SIZE / 2) return false;
     }
     uint32_t count = rehearse(&unroller);
     if (!count) continue;
@@ -430,13 +436,14 @@ static bool unroll_round(Ir *ir, Function *function, Policy policy) {
 }
 
 static bool unroll_loops(Ir *ir, Function *function, Policy policy) {
-  bool changed = false;
-  for (ArenaMark mark = arena_mark(ir->scratch); unroll_round(ir, function, policy); changed = true) {
+  ArenaMark mark = arena_mark(ir->scratch);
+  uint32_t rounds = 0;
+  for (; rounds < MAX_ROUNDS && unroll_round(ir, function, policy); rounds++) {
     arena_rewind(ir->scratch, mark);
     tidy_cfg(ir, function);
     ir_analyze(ir, function);
   }
-  return changed;
+  return rounds;
 }
 
 bool unroll_marked_loops(Ir *ir, Function *function) { return unroll_loops(ir, function, MARKED_ONLY); }
