@@ -1,0 +1,45 @@
+/* Transforms of a module's modes, features and instructions. docs/passes.md describes each under its flag. */
+#ifndef SPRY_TRANSFORM_MODULE_H
+#define SPRY_TRANSFORM_MODULE_H
+
+#include "opt/passes.h"
+
+bool strip_debug(Ir *ir);
+bool strip_non_semantic(Ir *ir);
+bool canonicalize_ids(Ir *ir);
+
+bool trim_capabilities(Ir *ir);
+bool upgrade_memory_model(Ir *ir);
+bool spread_volatile(Ir *ir);
+bool replace_amd_instructions(Ir *ir);
+/* The value is "add" or "remove". */
+void modify_reconvergence(Ir *ir, const char *value);
+bool remove_dont_inline(Ir *ir);
+
+bool relax_float_operations(Ir *ir);
+bool convert_relaxed_to_half(Ir *ir);
+
+bool wrap_kills(Ir *ir);
+bool break_instead_of_unreachable(Ir *ir);
+bool replace_invalid_instructions(Ir *ir);
+bool copy_chain_arguments(Ir *ir);
+bool sink_loads(Ir *ir);
+
+/* ---- Shared by the transforms ---- */
+
+/* Raises the module to at least SPIR-V 1.3, or refuses if the target does not take that. */
+void require_spirv_1_3(Ir *ir, const char *needed_by);
+/* The functions that the entry points of these execution models lead to, in ir->scratch. Uses marks. */
+Words functions_of_models(Ir *ir, Span models);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
+/* These two are nested loops, which `break` does not leave. */
+#define each_inst_of_function(ir, inst, function)               \
+  ir_each (ir, inst##_block, ir_function(ir, function)->blocks) \
+    ir_each_inst (ir, inst, inst##_block)
+#define each_inst_of_module(ir, inst)            \
+  ir_each (ir, inst##_function, (ir)->functions) \
+    each_inst_of_function (ir, inst, inst##_function)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif
