@@ -126,9 +126,19 @@ static void store_initializer(Ir *ir, Ref variable) {
   ir_rewrite(ir, variable, OpVariable, NONE, ir_literals(ir, variable));
 }
 
+/* Marks the variables that are written. */
+static void mark_written(Ir *ir, const Function *function) {
+  ir_begin_marks(ir);
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block)
+      if (ir_op(ir, inst) == OpStore) ir_set_mark(ir, pointer_root(ir, ir_arg(ir, inst, 0)), true);
+}
+
+/* A pointer into an image that is never set is valid as it is, so it stays. */
 static bool load_texel_image(Ir *ir, Ref inst) {
   Ref pointer = ir_op(ir, inst) == OpImageTexelPointer ? ir_arg(ir, inst, 0) : 0;
-  if (!ir_pointee(ir, pointer) || !is_local_variable(ir, pointer_root(ir, pointer))) return false;
+  Ref root = pointer_root(ir, pointer);
+  if (!ir_pointee(ir, pointer) || !is_local_variable(ir, root) || !ir_mark(ir, root)) return false;
   Cursor cursor = ir_before(ir, inst);
   ir_set_arg(ir, inst, 0, ir_emit(&cursor, OpLoad, ir_pointee(ir, pointer), LIST(pointer), NONE));
   return true;
@@ -168,7 +178,10 @@ bool spill_choices(Ir *ir, Function *function) {
   for (uint32_t i = choices.count; i--;)
     if (ir_op(ir, choices.items[i]) == OpSelect) spill_select(ir, function, choices.items[i]);
   ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst) || load_texel_image(ir, inst);
+    ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst);
+  mark_written(ir, function);
+  ir_each (ir, block, function->blocks)
+    ir_each_inst (ir, inst, block) changed |= load_texel_image(ir, inst);
   return changed;
 }
 

@@ -90,6 +90,11 @@ static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, ui
     if (!part->depth) return;
     part->variable = ir_add_local(ir, splitter->function, part->type);
     ir_node(ir, part->variable)->flags |= flags;
+    /* The legalizer's messages name what holds a resource. */
+    if (ir_has_flag(ir, part->type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER)) {
+      const char *name = ir_name(ir, splitter->parts.items[part->root].variable);
+      if (name) ir_set_name(ir, part->variable, name);
+    }
     if (initializer && ir_op(ir, initializer) != OpUndef)
       ir_rewrite(ir, part->variable, OpVariable, LIST(initializer), LIST(StorageClassFunction));
     return;
