@@ -221,10 +221,9 @@ def with_debug_information(text, rng):
                     lines.append(f"%dbg_at{len(lines)} = OpExtInst %void %dbg {choice}")
             lines.append(f"OpLine %dbg_text {rng.randrange(1, 9)} 0")
             records = []
-        if match := re.match(r"(\S+) = Op(\w+) (?!%void)", line):
-            if match[2] not in ("Function", "FunctionParameter"):
-                kind = "DebugDeclare" if match[2] == "Variable" else "DebugValue"
-                records.append(f"{kind} %dbg_local {match[1]} %dbg_plain")
+        if match := re.match(r"(\S+) = Op(?!Function |FunctionParameter)(\w+) (?!%void)", line):
+            kind = "DebugDeclare" if match[2] == "Variable" else "DebugValue"
+            records.append(f"{kind} %dbg_local {match[1]} %dbg_plain")
         follows_merge = "Merge " in line
         lines.append(line)
     return head + extra + "\n".join(lines)

@@ -273,6 +273,11 @@ static void scan_pointer(Trimmer *trimmer, const Inst *inst) {
     case OpUntypedInBoundsAccessChainKHR:
     case OpImageTexelPointer:
     case OpCopyObject: break;
+    case OpSelect:
+    case OpPhi: /* only the wider capability allows a choice between two buffers */
+      need(trimmer, CapabilityVariablePointers);
+      need_variable_pointers(trimmer, storage_class);
+      break;
     case OpFunctionParameter:
       if (storage_class == StorageClassStorageBuffer || storage_class == StorageClassWorkgroup)
         need_variable_pointers(trimmer, storage_class);

@@ -25,6 +25,29 @@ bool remove_dont_inline(Ir *ir) {
   return true;
 }
 
+/* Vulkan's "invocation repack instructions", after which an invocation may be in another subgroup. */
+static const uint16_t repacking[] = {OpTraceRayKHR,
+                                     OpTraceRayMotionNV,
+                                     OpReportIntersectionKHR,
+                                     OpExecuteCallableKHR,
+                                     OpReorderThreadWithHintNV,
+                                     OpReorderThreadWithHitObjectNV,
+                                     OpReorderThreadWithHintEXT,
+                                     OpReorderThreadWithHitObjectEXT,
+                                     OpHitObjectTraceRayEXT,
+                                     OpHitObjectTraceRayMotionEXT,
+                                     OpHitObjectReorderExecuteShaderEXT,
+                                     OpHitObjectTraceReorderExecuteEXT,
+                                     OpHitObjectTraceMotionReorderExecuteEXT};
+
+static void check_repacking(Ir *ir, Ref function) {
+  each_inst_of_function (ir, inst, function)
+    for (size_t i = 0; i < COUNT_OF(repacking); i++)
+      if (ir_op(ir, inst) == repacking[i])
+        job_fail(ir->job, SPRY_ERROR_REFUSED, "Vulkan forbids maximal reconvergence in an entry point that uses %s",
+                 opcode_name(repacking[i]));
+}
+
 /* Under maximal reconvergence, paths may meet only where the structure says that they do. */
 static void check_reconvergence(Ir *ir, Function *function) {
   if (!function->blocks.count) return;
@@ -75,5 +98,8 @@ void modify_reconvergence(Ir *ir, const char *value) {
     ir_add_extension(ir, extension);
   }
   Words functions = ir_call_order(ir, ir->scratch, span_of(changed));
-  ir_each (ir, function, functions) check_reconvergence(ir, ir_function(ir, function));
+  ir_each (ir, function, functions) {
+    check_reconvergence(ir, ir_function(ir, function));
+    if (job_target(ir->job)->client == CLIENT_VULKAN) check_repacking(ir, function);
+  }
 }
