@@ -50,11 +50,7 @@ static bool trim(Ir *ir, uint32_t storage_class) {
   ir_each (ir, global, ir->globals)
     if (is_variable_of(ir, global, storage_class) && trim_variable(ir, &uses, global, stage))
       map_put(ir->scratch, &trimmed, global, true);
-  /* Debug information would describe parts that are gone. */
-  ir_each (ir, global, ir->globals)
-    for (uint32_t i = 1; ir_is_debug(ir, global, ShaderDebugGlobalVariable) && i < ir_arg_count(ir, global); i++)
-      if (map_get(&trimmed, ir_arg(ir, global, i)))
-        ir_set_arg(ir, global, i, ir_debug_global(ir, global, ShaderDebugInfoNone, NONE, NONE));
+  hide_from_debugger(ir, &trimmed); /* it would describe parts that are gone */
   return trimmed.count;
 }
 

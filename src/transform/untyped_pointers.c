@@ -204,9 +204,13 @@ bool untype_pointers(Ir *ir) {
   ir_add_capability(ir, CapabilityUntypedPointersKHR);
   ir_add_extension(ir, "SPV_KHR_untyped_pointers");
   ir_each (ir, inst, insts) convert_inst(&untyper, inst);
-  ir_each (ir, global, ir->globals)
-    if (ir_op(ir, global) == OpVariable && converts_type(&untyper, ir_type(ir, global)))
-      name_pointee(ir, global, OpUntypedVariableKHR, global);
+  Map variables = {0};
+  ir_each (ir, global, ir->globals) {
+    if (ir_op(ir, global) != OpVariable || !converts_type(&untyper, ir_type(ir, global))) continue;
+    name_pointee(ir, global, OpUntypedVariableKHR, global);
+    map_put(ir->scratch, &variables, global, true);
+  }
+  hide_from_debugger(ir, &variables); /* DebugGlobalVariable takes only a typed variable */
   vec_each (Ref, type, types) ir_replace(ir, *type, untyped_type(&untyper, *type));
   merge_equal_globals(ir);
   ir_each (ir, inst, insts)

@@ -75,6 +75,13 @@ void list_heirs(Ir *ir, const Heirs *heirs) {
   }
 }
 
+void hide_from_debugger(Ir *ir, const Map *variables) {
+  ir_each (ir, global, ir->globals)
+    for (uint32_t i = 1; ir_is_debug(ir, global, ShaderDebugGlobalVariable) && i < ir_arg_count(ir, global); i++)
+      if (map_get(variables, ir_arg(ir, global, i)))
+        ir_set_arg(ir, global, i, ir_debug_global(ir, global, ShaderDebugInfoNone, NONE, NONE));
+}
+
 _Noreturn void refuse_to(Ir *ir, const char *action, Ref subject, const char *reason) {
   const char *name = ir_name(ir, subject);
   if (name && *name) job_fail(ir->job, SPRY_ERROR_REFUSED, "cannot %s '%s': %s", action, name, reason);

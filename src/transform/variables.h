@@ -54,6 +54,9 @@ void add_heir(Ir *ir, Heirs *heirs, Ref variable, Ref heir);
 /* Makes entry points list the heirs instead. */
 void list_heirs(Ir *ir, const Heirs *heirs);
 
+/* Makes each DebugGlobalVariable of a key of the map say that it is optimized out. */
+void hide_from_debugger(Ir *ir, const Map *variables);
+
 /* Fails the job with "cannot ACTION 'name': REASON". */
 _Noreturn void refuse_to(Ir *ir, const char *action, Ref subject, const char *reason);
 
