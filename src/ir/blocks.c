@@ -110,7 +110,7 @@ static void mend_split_loop(Ir *ir, Function *function, Ref header, Ref rest) {
   ir_block(ir, rest)->merge = cursor.block;
 }
 
-Ref ir_split_block(Ir *ir, Ref inst) {
+Ref ir_begin_split(Ir *ir, Ref inst, Arena *arena, Map *splits) {
   Node *node = ir_node(ir, inst);
   Ref head = node->parent;
   Function *function = ir_function_of_block(ir, head);
@@ -122,8 +122,12 @@ Ref ir_split_block(Ir *ir, Ref inst) {
   *(node->prev ? &ir_node(ir, node->prev)->next : &first_half->first) = 0;
   node->prev = 0;
   ir_each_inst (ir, moved, rest) ir_node(ir, moved)->parent = rest;
-  Span successors = ir_successors(ir, rest);
-  for (uint32_t i = 0; i < successors.count; i++) ir_rename_phi_pred(ir, successors.items[i], head, rest);
+  if (!splits || first_half->continue_target) {
+    Span successors = ir_successors(ir, rest);
+    for (uint32_t i = 0; i < successors.count; i++) ir_rename_phi_pred(ir, successors.items[i], head, rest);
+  } else if (!map_get(splits, head)) {
+    map_put(arena, splits, head, rest);
+  }
   Cursor cursor = {ir, head, 0, node->place};
   ir_emit(&cursor, OpBranch, 0, LIST(rest), NONE);
   if (first_half->continue_target) {
@@ -134,6 +138,19 @@ Ref ir_split_block(Ir *ir, Ref inst) {
     ir_clear_merge(ir, head);
   }
   return rest;
+}
+
+Ref ir_split_block(Ir *ir, Ref inst) { return ir_begin_split(ir, inst, NULL, NULL); }
+
+void ir_finish_splits(Ir *ir, const Function *function, const Map *splits) {
+  ir_each (ir, block, function->blocks) {
+    ir_each_phi (ir, phi, block) {
+      for (uint32_t i = 1; i < ir_arg_count(ir, phi); i += 2) {
+        Ref rest = map_get(splits, ir_arg(ir, phi, i));
+        if (rest) ir_set_arg(ir, phi, i, rest);
+      }
+    }
+  }
 }
 
 static Ref mapped(const Ir *ir, Ref ref) {

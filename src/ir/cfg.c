@@ -1,183 +1,218 @@
-/* Block order, predecessors, dominators and constructs. */
+/* Block order, predecessors, dominators and constructs. The work is done on a compact copy of the graph, since the
+ * blocks of a large function lie far apart in memory. */
 #include "ir/cfg.h"
 
-enum { UNSEEN = 0, SEEN = 1 };
+/* Vertices are named by their place in the function's old list, from 1. */
+typedef struct Vertex {
+  Ref ref;
+  Block *block;
+  uint32_t merge, continue_target;
+  uint32_t first_edge, next_edge, last_edge; /* into Graph.edges */
+  uint32_t first_pred, pred_count;           /* into Graph.preds */
+  uint32_t order;                            /* from 1; 0 while the walk has not found it */
+  uint32_t idom;                             /* the entry's is itself; 0 if unreachable */
+  uint32_t rank, next_rank, dominated_count;
+  uint32_t header;
+} Vertex;
 
-static void drop_dead_blocks(Ir *ir, Function *function) {
-  uint32_t kept = 0;
+typedef struct Graph {
+  Ir *ir;
+  Vertex *vertices;
+  uint32_t count, found;
+  Words edges;       /* each vertex's merge block and continue target, if any, and then its successors, last first */
+  uint32_t *preds;   /* each once, in order */
+  uint32_t *ordered; /* from 0 */
+} Graph;
+
+enum { ENTRY = 1 };
+
+static void copy_graph(Graph *graph, const Function *function) {
+  Ir *ir = graph->ir;
+  Vertex *vertices = graph->vertices = arena_array(ir->scratch, Vertex, function->blocks.count + 1);
   ir_each (ir, ref, function->blocks) {
     Block *block = ir_block(ir, ref);
-    *block = (Block){block->first, block->last, ir_resolve(ir, block->merge), ir_resolve(ir, block->continue_target),
-                     block->control};
-    function->blocks.items[kept++] = ref;
+    *block = (Block){block->first,           block->last,    block->merge,
+                     block->continue_target, block->control, .order = ++graph->count};
+    vertices[graph->count] = (Vertex){ref, block};
   }
-  function->blocks.count = kept;
+  vec_reserve(ir->scratch, graph->edges, 3 * (uint64_t)graph->count);
+  for (Vertex *vertex = vertices + 1; vertex <= vertices + graph->count; vertex++) {
+    Block *block = vertex->block;
+    Span successors = ir_successors(ir, vertex->ref);
+    vec_reserve(ir->scratch, graph->edges, successors.count + 2);
+    uint32_t *edges = graph->edges.items, at = vertex->next_edge = graph->edges.count;
+    if (block->merge) edges[at++] = vertex->merge = ir_block(ir, block->merge = ir_resolve(ir, block->merge))->order;
+    if (block->continue_target)
+      edges[at++] = vertex->continue_target =
+          ir_block(ir, block->continue_target = ir_resolve(ir, block->continue_target))->order;
+    vertex->first_edge = at;
+    for (uint32_t i = successors.count; i--;) {
+      edges[at] = ir_block(ir, successors.items[i])->order;
+      vertices[edges[at++]].pred_count++;
+    }
+    vertex->last_edge = graph->edges.count = at;
+  }
 }
 
-typedef struct Visit {
-  Ref ref;
-  uint32_t step;
-  Span successors;
-} Visit;
-
-/* The merge block is visited first and the continue target second, so that they come last in reverse postorder. */
-static Ref next_child(const Ir *ir, Visit *visit) {
-  const Block *block = ir_block(ir, visit->ref);
-  while (visit->step < visit->successors.count + 2) {
-    uint32_t step = visit->step++;
-    Ref child = step == 0   ? block->merge
-                : step == 1 ? block->continue_target
-                            : visit->successors.items[visit->successors.count + 1 - step];
-    if (child && ir_block(ir, child)->order == UNSEEN) return child;
-  }
-  return 0;
-}
-
-/* Returns how many blocks the walk found. */
-static uint32_t sort_blocks(Ir *ir, Function *function) {
-  uint32_t count = function->blocks.count, depth = 0, found = 0;
-  Ref *blocks = function->blocks.items, *postorder = arena_array(ir->scratch, Ref, count);
-  Visit *stack = arena_array(ir->scratch, Visit, count);
-  for (Ref child = blocks[0]; child || depth; child = depth ? next_child(ir, &stack[depth - 1]) : 0) {
-    if (child) {
-      ir_block(ir, child)->order = SEEN;
-      stack[depth++] = (Visit){child, 0, ir_successors(ir, child)};
+/* Reverse postorder. A merge block is visited first and a continue target second, so that they come last. */
+static void sort_vertices(Graph *graph) {
+  Vertex *vertices = graph->vertices;
+  uint32_t count = graph->count, *ordered = graph->ordered = arena_array(graph->ir->scratch, uint32_t, count);
+  uint32_t *stack = arena_array(graph->ir->scratch, uint32_t, count), depth = 0, done = count;
+  vertices[stack[depth++] = ENTRY].order = 1;
+  while (depth) {
+    Vertex *top = &vertices[stack[depth - 1]];
+    while (top->next_edge < top->last_edge && vertices[graph->edges.items[top->next_edge]].order) top->next_edge++;
+    if (top->next_edge < top->last_edge) {
+      vertices[stack[depth++] = graph->edges.items[top->next_edge]].order = 1;
     } else {
-      postorder[found++] = stack[--depth].ref;
+      ordered[--done] = stack[--depth];
     }
   }
-  for (uint32_t from = count, to = count; from--;)
-    if (ir_block(ir, blocks[from])->order == UNSEEN) blocks[--to] = blocks[from];
-  for (uint32_t i = 0; i < found; i++) blocks[i] = postorder[found - 1 - i];
-  for (uint32_t i = 0; i < count; i++) ir_block(ir, blocks[i])->order = i;
-  return found;
+  uint32_t placed = graph->found = count - done;
+  if (done) memmove(ordered, ordered + done, placed * sizeof *ordered);
+  for (uint32_t at = 1; placed < count; at++)
+    if (!vertices[at].order) ordered[placed++] = at;
+  for (uint32_t at = 0; at < count; at++) vertices[ordered[at]].order = at + 1;
 }
 
-static void find_preds(Ir *ir, Function *function) {
-  uint32_t edges = 0;
-  vec_each (Ref, ref, function->blocks) {
-    Span successors = ir_successors(ir, *ref);
-    for (uint32_t i = 0; i < successors.count; i++) ir_block(ir, successors.items[i])->pred_count++;
-    edges += successors.count;
+static void find_preds(Graph *graph) {
+  Vertex *vertices = graph->vertices;
+  uint32_t *preds = graph->preds = arena_array(graph->ir->scratch, uint32_t, graph->edges.count), used = 0;
+  for (Vertex *vertex = vertices + 1; vertex <= vertices + graph->count; vertex++) {
+    vertex->first_pred = used;
+    used += vertex->pred_count;
+    vertex->pred_count = 0;
   }
-  vec_reserve(ir->arena, function->pred_storage, edges + 1);
-  Ref *storage = function->pred_storage.items;
-  vec_each (Ref, ref, function->blocks) {
-    Block *block = ir_block(ir, *ref);
-    block->preds = storage;
-    storage += block->pred_count;
-    block->pred_count = 0;
-  }
-  vec_each (Ref, ref, function->blocks) {
-    Span successors = ir_successors(ir, *ref);
-    for (uint32_t i = 0; i < successors.count; i++) {
-      Block *target = ir_block(ir, successors.items[i]);
-      if (!target->pred_count || target->preds[target->pred_count - 1] != *ref)
-        target->preds[target->pred_count++] = *ref;
+  for (uint32_t at = 0; at < graph->count; at++) {
+    uint32_t source = graph->ordered[at];
+    for (uint32_t edge = vertices[source].first_edge; edge < vertices[source].last_edge; edge++) {
+      Vertex *target = &vertices[graph->edges.items[edge]];
+      uint32_t end = target->first_pred + target->pred_count;
+      if (target->pred_count && preds[end - 1] == source) continue;
+      preds[end] = source;
+      target->pred_count++;
     }
   }
 }
 
-static Ref common_dominator(const Ir *ir, Ref a, Ref b) {
-  while (a && b && a != b) {
-    if (ir_block(ir, a)->order > ir_block(ir, b)->order) {
-      a = ir_block(ir, a)->idom;
+static uint32_t common_dominator(const Vertex *vertices, uint32_t a, uint32_t b) {
+  while (a != b) {
+    if (vertices[a].order > vertices[b].order) {
+      a = vertices[a].idom;
     } else {
-      b = ir_block(ir, b)->idom;
+      b = vertices[b].idom;
     }
   }
-  return a == b ? a : 0;
+  return a;
 }
 
 /* One round of the Cooper-Harvey-Kennedy iteration. The latest predecessor goes first: along a chain of early exits,
  * the candidate then climbs once instead of each predecessor climbing the whole chain. */
-static bool refine_dominators(const Ir *ir, const Function *function, uint32_t found) {
+static bool refine_dominators(Graph *graph) {
+  Vertex *vertices = graph->vertices;
   bool changed = false;
-  for (uint32_t at = 1; at < found; at++) {
-    Block *block = ir_block(ir, function->blocks.items[at]);
-    Ref idom = 0;
-    for (uint32_t i = block->pred_count; i--;) {
-      const Block *pred = ir_block(ir, block->preds[i]);
+  for (uint32_t at = 1; at < graph->found; at++) {
+    Vertex *vertex = &vertices[graph->ordered[at]];
+    uint32_t idom = 0;
+    for (uint32_t i = vertex->pred_count; i--;) {
+      uint32_t pred = graph->preds[vertex->first_pred + i];
       /* Without an earlier way in, a block is reachable only in a graph that breaks the rules of structure. */
-      if (!pred->reachable || (pred->order >= at && !block->reachable)) continue;
-      idom = idom ? common_dominator(ir, idom, block->preds[i]) : block->preds[i];
+      if (!vertices[pred].idom || (vertices[pred].order >= vertex->order && !vertex->idom)) continue;
+      idom = idom ? common_dominator(vertices, idom, pred) : pred;
     }
-    changed |= idom != block->idom;
-    block->idom = idom;
-    block->reachable = idom;
-    block->dominated_count = 0;
+    changed |= idom != vertex->idom;
+    vertex->idom = idom;
+    vertex->dominated_count = 0;
   }
   return changed;
 }
 
-static void rank_dominators(Ir *ir, const Function *function, uint32_t found) {
-  const Ref *blocks = function->blocks.items;
-  ir_block(ir, blocks[0])->dominated_count = 0;
-  for (uint32_t at = found; at--;) {
-    Block *block = ir_block(ir, blocks[at]);
-    block->dominated_count += block->reachable;
-    if (block->idom) ir_block(ir, block->idom)->dominated_count += block->dominated_count;
+static void rank_dominators(Graph *graph) {
+  Vertex *vertices = graph->vertices;
+  vertices[ENTRY].dominated_count = vertices[ENTRY].next_rank = 1;
+  for (uint32_t at = graph->found; --at;) {
+    Vertex *vertex = &vertices[graph->ordered[at]];
+    if (vertex->idom) vertices[vertex->idom].dominated_count += ++vertex->dominated_count;
   }
-  uint32_t *next_rank = arena_array(ir->scratch, uint32_t, found);
-  for (uint32_t at = 0; at < found; at++) {
-    Block *block = ir_block(ir, blocks[at]);
-    if (block->idom) {
-      uint32_t *free_rank = &next_rank[ir_block(ir, block->idom)->order];
-      block->dominator_rank = *free_rank;
-      *free_rank += block->dominated_count;
-    }
-    next_rank[at] = block->dominator_rank + 1;
+  for (uint32_t at = 1; at < graph->found; at++) {
+    Vertex *vertex = &vertices[graph->ordered[at]];
+    if (!vertex->idom) continue;
+    vertex->rank = vertices[vertex->idom].next_rank;
+    vertex->next_rank = vertex->rank + 1;
+    vertices[vertex->idom].next_rank += vertex->dominated_count;
   }
 }
 
-static bool is_reducible(const Ir *ir, const Function *function, uint32_t found) {
-  for (uint32_t at = 1; at < found; at++) {
-    const Block *block = ir_block(ir, function->blocks.items[at]);
-    for (uint32_t i = block->pred_count; i-- && ir_block(ir, block->preds[i])->order >= at;)
-      if (ir_block(ir, block->preds[i])->reachable && !ir_dominates(ir, function->blocks.items[at], block->preds[i]))
-        return false;
+static bool is_reducible(const Graph *graph) {
+  for (uint32_t at = 1; at < graph->found; at++) {
+    const Vertex *vertex = &graph->vertices[graph->ordered[at]];
+    for (uint32_t i = vertex->pred_count; i--;) {
+      const Vertex *pred = &graph->vertices[graph->preds[vertex->first_pred + i]];
+      if (pred->order < vertex->order) break;
+      if (pred->idom && pred->rank - vertex->rank >= vertex->dominated_count) return false;
+    }
   }
   return true;
 }
 
 /* The first round sees no back edge, and is the last unless the graph is irreducible. */
-static void find_dominators(Ir *ir, const Function *function, uint32_t found) {
-  ir_block(ir, ir_entry_block(function))->reachable = true;
-  refine_dominators(ir, function, found);
-  rank_dominators(ir, function, found);
-  if (is_reducible(ir, function, found)) return;
-  while (refine_dominators(ir, function, found)) continue;
-  rank_dominators(ir, function, found);
+static void find_dominators(Graph *graph) {
+  graph->vertices[ENTRY].idom = ENTRY;
+  refine_dominators(graph);
+  rank_dominators(graph);
+  if (is_reducible(graph)) return;
+  while (refine_dominators(graph)) continue;
+  rank_dominators(graph);
 }
 
-static void find_constructs(const Ir *ir, const Function *function, uint32_t found) {
-  Ref open = 0;
-  for (uint32_t at = 0; at < found; at++) {
-    Ref ref = function->blocks.items[at];
-    Block *block = ir_block(ir, ref);
-    if (block->merge) ir_block(ir, block->merge)->merge_of = ref;
-    if (block->continue_target) ir_block(ir, block->continue_target)->continue_of = ref;
+static void enter_constructs(Graph *graph, Vertex *vertex, uint32_t *open) {
+  const Vertex *vertices = graph->vertices;
+  Block *block = vertex->block;
+  while (*open && vertices[vertices[*open].merge].order <= vertex->order) *open = vertices[*open].header;
+  vertex->header = *open;
+  if (*open) {
+    const Vertex *header = &vertices[*open];
+    block->header = header->ref;
+    block->loop = header->block->loop;
+    block->in_continue = header->block->in_continue ||
+                         (header->continue_target && vertices[header->continue_target].order <= vertex->order);
+  }
+  if (!vertex->merge) return;
+  *open = (uint32_t)(vertex - vertices);
+  vertices[vertex->merge].block->merge_of = vertex->ref;
+  if (vertex->continue_target) block->loop = vertices[vertex->continue_target].block->continue_of = vertex->ref;
+}
 
-    while (open && ir_block(ir, ir_block(ir, open)->merge)->order <= at) open = ir_block(ir, open)->header;
-    block->header = open;
-    if (open) {
-      const Block *header = ir_block(ir, open);
-      block->loop = header->loop;
-      block->in_continue =
-          header->in_continue || (header->continue_target && ir_block(ir, header->continue_target)->order <= at);
-    }
-    if (block->continue_target) block->loop = ref;
-    if (block->merge) open = ref;
+static void fill_blocks(Graph *graph, Function *function) {
+  Vertex *vertices = graph->vertices;
+  vec_reserve(graph->ir->arena, function->pred_storage, graph->edges.count + 1);
+  function->blocks.count = graph->count;
+  for (uint32_t at = 0, open = 0; at < graph->count; at++) {
+    Vertex *vertex = &vertices[graph->ordered[at]];
+    Block *block = vertex->block;
+    function->blocks.items[at] = vertex->ref;
+    block->order = at;
+    block->preds = function->pred_storage.items + vertex->first_pred;
+    block->pred_count = vertex->pred_count;
+    for (uint32_t i = 0; i < vertex->pred_count; i++)
+      block->preds[i] = vertices[graph->preds[vertex->first_pred + i]].ref;
+    block->reachable = vertex->idom;
+    block->idom = at && vertex->idom ? vertices[vertex->idom].ref : 0;
+    block->dominator_rank = vertex->rank;
+    block->dominated_count = vertex->dominated_count;
+    if (at < graph->found) enter_constructs(graph, vertex, &open);
   }
 }
 
 void ir_analyze_anew(Ir *ir, Function *function) {
   ArenaMark mark = arena_mark(ir->scratch);
-  drop_dead_blocks(ir, function);
-  uint32_t found = sort_blocks(ir, function);
-  find_preds(ir, function);
-  find_dominators(ir, function, found);
-  find_constructs(ir, function, found);
+  Graph graph = {ir};
+  copy_graph(&graph, function);
+  sort_vertices(&graph);
+  find_preds(&graph);
+  find_dominators(&graph);
+  fill_blocks(&graph, function);
   arena_rewind(ir->scratch, mark);
   function->analyzed = true;
 }

@@ -67,6 +67,10 @@ void ir_rename_phi_pred(Ir *ir, Ref block, Ref old_pred, Ref new_pred);
 /* Moves this instruction and all after it to a new block, which it returns, and branches there. A selection's merge
  * moves along. A loop's stays, so the first half of a split loop header can take no other merge or branch. */
 Ref ir_split_block(Ir *ir, Ref inst);
+/* For many splits at once, since each renames a predecessor in phis that may be long. Unless the block is a loop's
+ * header, its successors' phis are left for ir_finish_splits; the second half must not be split again before that. */
+Ref ir_begin_split(Ir *ir, Ref inst, Arena *arena, Map *splits);
+void ir_finish_splits(Ir *ir, const Function *function, const Map *splits);
 
 /* Copies blocks to the end of a function, and appends the copies to `copies` in the same order. Uses marks, which the
  * caller begins: a marked node stands for its mark in the copies, and each original ends up marked with its copy. An

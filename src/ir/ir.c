@@ -12,11 +12,8 @@ Ref ir_follow(const Ir *ir, Ref ref) {
 }
 
 void ir_begin_marks(Ir *ir) {
-  if (ir->mark_top > INT32_MAX) {
-    for (Ref ref = 0; ref < ir->node_count; ref++) ir_node(ir, ref)->mark = 0;
-    ir->mark_top = 0;
-  }
-  ir->mark_base = ir->mark_top;
+  if (++ir->mark_epoch) return;
+  for (Ref ref = 0; ref < ir->node_count; ref++) ir_set_mark(ir, ref, 0);
 }
 
 Ir *ir_create(Job *job) {

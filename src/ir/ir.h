@@ -102,7 +102,7 @@ typedef struct Node {
   };
   Ref attributes; /* see attributes.h */
   Ref records;    /* see debug.h */
-  uint32_t mark;
+  uint32_t mark, mark_epoch;
 } Node;
 
 typedef struct Place {
@@ -141,7 +141,7 @@ typedef struct Ir {
   bool has_scopes, has_records, has_sampled_images;
   bool had_opaque_choice; /* the input had a phi or select of an opaque type */
   bool compact_ids;       /* asks the writer to renumber */
-  uint32_t mark_base, mark_top;
+  uint32_t mark_epoch;
   void (*after_pass)(struct Ir *ir, const char *name); /* for the pipeline, which is the observer */
   void *observer;
 } Ir;
@@ -229,16 +229,17 @@ static inline bool ir_seek_live(const Ir *ir, const Words *list, uint32_t *at, R
   for (Ref phi = ir_block(ir, block)->first; ir_op(ir, phi) == OpPhi; phi = ir_next(ir, phi))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A number below 2^31 on each node, for one walk at a time: beginning anew sets them all to 0, in constant time.
+/* A number on each node, for one walk at a time: beginning anew sets them all to 0, in constant time.
  * Nothing in src/ir uses marks, other than what says so. */
 void ir_begin_marks(Ir *ir);
 static inline uint32_t node_mark(const Ir *ir, const Node *node) {
-  return node->mark > ir->mark_base ? node->mark - ir->mark_base : 0;
+  return node->mark_epoch == ir->mark_epoch ? node->mark : 0;
 }
 static inline uint32_t ir_mark(const Ir *ir, Ref ref) { return node_mark(ir, ir_node(ir, ref)); }
 static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) {
-  ir_node(ir, ref)->mark = ir->mark_base + value;
-  ir->mark_top = MAX(ir->mark_top, ir->mark_base + value);
+  Node *node = ir_node(ir, ref);
+  node->mark = value;
+  node->mark_epoch = ir->mark_epoch;
 }
 
 /* An empty module, in an arena of its own. */

@@ -28,9 +28,11 @@ typedef struct Inliner {
   Ir *ir;
   InlinePolicy policy;
   Arena *arena;
+  uint32_t nodes_before;
   Callee *callees;
   Map numbers; /* from a function to 1 + its place in callees */
   Vec(Site) sites;
+  Map splits;
   Words stranded; /* functions whose one call could not be inlined */
   bool prepares;  /* whether a function is cleaned up before it is copied */
 } Inliner;
@@ -173,16 +175,23 @@ static Words copy_body(Ir *ir, Function *caller, const Function *function, Ref c
   return blocks;
 }
 
+static void check_growth(const Inliner *inliner, uint64_t size) {
+  if (size > MAX((uint64_t)inliner->nodes_before * 2, MAX_INLINED_INSTRUCTIONS))
+    job_fail(inliner->ir->job, SPRY_ERROR_LIMIT, "inlining would grow the module past the limit of %u instructions",
+             MAX_INLINED_INSTRUCTIONS);
+}
+
 static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref call, Site site) {
   Ir *ir = inliner->ir;
   ArenaMark mark = arena_mark(ir->scratch);
   if (!callee->is_expanded) run_on(ir, callee->function, merge_returns);
   ir_analyze(ir, callee->function);
+  check_growth(inliner, ir->node_count - inliner->nodes_before);
   bool moves = !--callee->calls && !callee->is_pinned;
   Words blocks = moves ? move_body(inliner, caller, callee, call, site) : copy_body(ir, caller, callee->function, call);
   if (ir->has_scopes) place_inside_call(ir, call, span_of(blocks));
   hoist_variables(ir, caller, blocks.items[0], site.in_loop && inliner->prepares);
-  Ref rest = ir_split_block(ir, ir_node(ir, call)->next), result = 0;
+  Ref rest = ir_begin_split(ir, ir_node(ir, call)->next, inliner->arena, &inliner->splits), result = 0;
   ir_set_branch(ir, site.block, blocks.items[0]);
   ir_node(ir, ir_terminator(ir, site.block))->place = ir_node(ir, call)->place;
   vec_each (Ref, block, blocks) {
@@ -224,7 +233,10 @@ static void expand(Inliner *inliner, Callee *caller) {
       changed = true;
     }
   }
-  if (changed) tidy_cfg(ir, function);
+  if (!changed) return;
+  ir_finish_splits(ir, function, &inliner->splits);
+  inliner->splits = (Map){0};
+  tidy_cfg(ir, function);
 }
 
 static uint32_t size_in_words(const Ir *ir, const Function *function) {
@@ -263,15 +275,9 @@ static void prepare_for_copying(Inliner *inliner, Callee *callee) {
     run_on(ir, function, promote_variables);
 }
 
-static void check_growth(const Inliner *inliner, uint32_t count) {
-  for (uint32_t i = 0; i < count && inliner->policy != INLINE_FOR_SIZE; i++)
-    if (inliner->callees[i].size > MAX((uint64_t)inliner->ir->node_count * 2, MAX_INLINED_INSTRUCTIONS))
-      job_fail(inliner->ir->job, SPRY_ERROR_LIMIT, "inlining would grow a function past the limit of %u instructions",
-               MAX_INLINED_INSTRUCTIONS);
-}
-
 bool inline_calls(Ir *ir, InlinePolicy policy) {
-  Inliner inliner = {ir, policy, job_new_arena(ir->job), .prepares = policy != INLINE_ALL && policy != INLINE_OPAQUE};
+  Inliner inliner = {ir, policy, job_new_arena(ir->job), ir->node_count,
+                     .prepares = policy != INLINE_ALL && policy != INLINE_OPAQUE};
   Words live = {0};
   ir_each (ir, function, ir->functions) vec_push(inliner.arena, live, function);
   Words order = live.count > 1 ? ir_call_order(ir, inliner.arena, span_of(live)) : (Words){0};
@@ -281,8 +287,11 @@ bool inline_calls(Ir *ir, InlinePolicy policy) {
     inliner.callees[i].is_pinned = ir_has_decoration(ir, order.items[i], DecorationLinkageAttributes);
     map_put(inliner.arena, &inliner.numbers, order.items[i], i + 1);
   }
-  for (uint32_t i = 0; i < order.count; i++) survey(&inliner, &inliner.callees[i]);
-  check_growth(&inliner, order.count);
+  for (uint32_t i = 0; i < order.count; i++) {
+    survey(&inliner, &inliner.callees[i]);
+    /* For size, which calls are inlined is not known yet. */
+    if (policy != INLINE_FOR_SIZE) check_growth(&inliner, inliner.callees[i].size);
+  }
   if (order.count) {
     ir_each (ir, entry_point, ir->entry_points) callee_of(&inliner, ir_arg(ir, entry_point, 0))->is_pinned = true;
     ir_each (ir, global, ir->globals)

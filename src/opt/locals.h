@@ -5,6 +5,9 @@
 #include "analysis/memory.h"
 #include "opt/passes.h"
 
+/* An array or struct with more parts stays in memory, unless it is only ever accessed whole. */
+enum { MAX_PROMOTED_PARTS = 4096 };
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
 #define ir_each_local(ir, variable, function)                                            \
   for (Ref variable = ir_block(ir, ir_entry_block(function))->first;                     \

@@ -74,7 +74,8 @@ static bool find_path(const Ir *ir, Ref pointer, Path *path) {
     for (uint32_t i = 1; i < chain->arg_count; i++) {
       uint64_t index = 0;
       if (ir_constant_bits(ir, node_arg(ir, chain, i), &index)) {
-        if (path->count == MAX_PATH || index >= ir_part_count(ir, path->type)) return false;
+        uint32_t parts = ir_part_count(ir, path->type);
+        if (path->count == MAX_PATH || index >= parts || parts > MAX_PROMOTED_PARTS) return false;
         path->indexes[path->count++] = (uint32_t)index;
       } else {
         if (ir_op(ir, path->type) != OpTypeVector) return false;

@@ -3,7 +3,7 @@
 #include "base/bits.h"
 #include "opt/locals.h"
 
-enum { MAX_SPLIT_DEPTH = 32, MAX_PARTS_OF_ONE = 4096 };
+enum { MAX_SPLIT_DEPTH = 32 };
 
 typedef struct Part {
   Ref type;
@@ -24,7 +24,7 @@ typedef struct Splitter {
 
 static bool is_aggregate(const Ir *ir, Ref type) {
   uint32_t count = ir_part_count(ir, type);
-  return (ir_op(ir, type) == OpTypeStruct || ir_op(ir, type) == OpTypeArray) && count && count <= MAX_PARTS_OF_ONE;
+  return (ir_op(ir, type) == OpTypeStruct || ir_op(ir, type) == OpTypeArray) && count && count <= MAX_PROMOTED_PARTS;
 }
 
 static bool is_split(const Part *part) { return part->child_count && !part->is_pinned; }
