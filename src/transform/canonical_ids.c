@@ -4,7 +4,7 @@
 #include "ir/module.h"
 #include "transform/module.h"
 
-enum { LEAST_RANGE = 1 << 13, NEIGHBOURS = 2 };
+enum { LEAST_RANGE = 1 << 13, NEIGHBOURS = 1 };
 
 typedef struct Numberer {
   const Index *index;
@@ -35,7 +35,7 @@ static uint64_t hash_contents(const Numberer *numberer, const Inst *inst, uint32
   return hash;
 }
 
-/* Tells apart like instructions in unlike code, while an edit changes only the ids near it. */
+/* Code is known by its opcodes alone: with its operands too, fewer ids agree and modules compress less well. */
 static uint64_t hash_neighbours(const Index *index, uint32_t number, uint32_t first) {
   uint64_t hash = 0;
   for (uint32_t i = number - MIN(number - first, (uint32_t)NEIGHBOURS);
@@ -56,19 +56,16 @@ static uint32_t take_id(Numberer *numberer, uint64_t hash) {
 static void choose_ids(Numberer *numberer) {
   const Index *index = numberer->index;
   uint32_t globals_end = index->inst_count;
-  uint64_t function_hash = 0;
   for (uint32_t number = 0; number < index->inst_count; number++) {
     const Inst *inst = &index->insts[number];
     if (inst->opcode == OpName || inst->opcode == OpMemberName || inst->opcode == OpDecorate)
       numberer->hashes[definition_of(numberer, inst->words[1])] += hash_contents(numberer, inst, 2, 0);
     if (inst->opcode == OpFunction) globals_end = MIN(globals_end, number);
     if (!inst->id) continue;
-    uint64_t hash = hash_mix(numberer->hashes[number], hash_contents(numberer, inst, 1, MIN(number, globals_end)));
-    if (inst->opcode == OpFunction) {
-      function_hash = hash;
-    } else if (number > globals_end) {
-      hash = hash_mix(hash_mix(hash, function_hash), hash_neighbours(index, number, globals_end));
-    }
+    bool is_local = number > globals_end && inst->opcode != OpFunction;
+    uint64_t contents = is_local ? hash_neighbours(index, number, globals_end)
+                                 : hash_contents(numberer, inst, 1, MIN(number, globals_end));
+    uint64_t hash = hash_mix(numberer->hashes[number], contents);
     numberer->hashes[number] = hash;
     numberer->ids[number] = take_id(numberer, hash);
   }
