@@ -4,6 +4,7 @@ set(peer_commands
     dis
     val
     opt
+    link
     cfg
     lint
     objdump

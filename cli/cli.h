@@ -124,8 +124,9 @@ PRINTF_LIKE(1) bool fail(const char *format, ...);
 typedef struct Report {
   const Invocation *invocation;
   const char *path;
-  bool names_file; /* one of many: each message says which */
-  bool text_input; /* positions are a line and a column */
+  bool names_file;  /* one of many: each message says which */
+  bool text_input;  /* positions are a line and a column */
+  bool spans_files; /* the messages name their files themselves, and most have no position */
   bool failed;
   Buffer text;
 } Report;

@@ -87,7 +87,8 @@ static void append_position(Report *report, const SpryMessage *message, bool fro
     buffer_printf(text, ":%zu: ", message->line);
   } else if (report->text_input && message->line) {
     buffer_printf(text, "%zu: %zu: ", message->line, message->column);
-  } else if (message->line || (from_library && !report->text_input && message->severity == SPRY_SEVERITY_ERROR)) {
+  } else if (message->line || (from_library && !report->text_input && !report->spans_files &&
+                               message->severity == SPRY_SEVERITY_ERROR)) {
     buffer_printf(text, "line %zu: ", message->line);
   }
 }

@@ -77,7 +77,7 @@ if(SPRY_PEER_NAMES)
     configure_file(cmake/PeerConfig.cmake.in ${staging}/${package}Config.cmake @ONLY)
     spry_install_package(spirv-tools ${package} ${peer_version})
   endforeach()
-  spry_install_pkg_config(spirv-tools SPIRV-Tools ${peer_version} "-lSPIRV-Tools-opt -lSPIRV-Tools")
+  spry_install_pkg_config(spirv-tools SPIRV-Tools ${peer_version} "-lSPIRV-Tools-link -lSPIRV-Tools-opt -lSPIRV-Tools")
   spry_install_pkg_config(spirv-tools SPIRV-Tools-shared ${peer_version} -lSPIRV-Tools-shared)
 
   # One copy of the program and links to it, so that this component works without the other.

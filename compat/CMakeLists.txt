@@ -2,7 +2,7 @@
 add_compile_definitions(SPIRV_TOOLS_IMPLEMENTATION SPRY_PEER_RELEASE="${peer_release}"
                         SPRY_VERSION="${PROJECT_VERSION}")
 include_directories(../include include)
-add_library(spry_compat_objects OBJECT call.c context.c options.c parse.c tools.c)
+add_library(spry_compat_objects OBJECT call.c context.c link.c options.c parse.c tools.c)
 set_source_files_properties(${sealed_objects} PROPERTIES GENERATED ON)
 
 # Defines the three libraries, with the suffix on their targets but not on their files.
@@ -13,7 +13,10 @@ function(add_peer_libraries kind core suffix)
   add_library(SPIRV-Tools-opt${suffix} ${kind} optimizer.c)
   target_link_libraries(SPIRV-Tools-opt${suffix} PUBLIC ${core})
   set_target_properties(SPIRV-Tools-opt${suffix} PROPERTIES OUTPUT_NAME SPIRV-Tools-opt INSTALL_RPATH $ORIGIN)
-  set(peer_libraries ${peer_libraries} ${core} SPIRV-Tools-opt${suffix} PARENT_SCOPE)
+  add_library(SPIRV-Tools-link${suffix} ${kind} link_library.c)
+  target_link_libraries(SPIRV-Tools-link${suffix} PUBLIC SPIRV-Tools-opt${suffix})
+  set_target_properties(SPIRV-Tools-link${suffix} PROPERTIES OUTPUT_NAME SPIRV-Tools-link INSTALL_RPATH $ORIGIN)
+  set(peer_libraries ${peer_libraries} ${core} SPIRV-Tools-opt${suffix} SPIRV-Tools-link${suffix} PARENT_SCOPE)
 endfunction()
 
 set(peer_libraries)

@@ -153,7 +153,14 @@ typedef enum SpryOption {
   /* Diff, which also takes the disassembler's COLOR, NO_INDENT and NO_HEADER */
   SPRY_OPTION_DIFF_ID_MAP,
   SPRY_OPTION_DIFF_IGNORE_SET_BINDING,
-  SPRY_OPTION_DIFF_IGNORE_LOCATION
+  SPRY_OPTION_DIFF_IGNORE_LOCATION,
+
+  /* Linker */
+  SPRY_OPTION_LINK_CREATE_LIBRARY,
+  SPRY_OPTION_LINK_ALLOW_PARTIAL,
+  SPRY_OPTION_LINK_ALLOW_POINTER_MISMATCH,
+  SPRY_OPTION_LINK_USE_HIGHEST_VERSION,
+  SPRY_OPTION_LINK_VERIFY_IDS
 } SpryOption;
 
 typedef struct SpryOptions SpryOptions;
@@ -231,6 +238,18 @@ SPRY_API SpryStatus spry_specialize(const SpryContext *context, const SpryOption
  * runs the passes that were added to the options. What cannot be made legal gives SPRY_ERROR_REFUSED. */
 SPRY_API SpryStatus spry_legalize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                   size_t word_count, SpryResult **result);
+
+/* This will never grow. */
+typedef struct SpryLinkInput {
+  const uint32_t *words;
+  size_t word_count;
+  const char *name; /* for messages; NULL gives "module 1" and so on */
+} SpryLinkInput;
+
+/* Joins modules into one, and replaces each import by the export of its name. It does not validate them. A symbol that
+ * is missing, exported twice or of two types gives SPRY_ERROR_REFUSED. */
+SPRY_API SpryStatus spry_link(const SpryContext *context, const SpryOptions *options, const SpryLinkInput *inputs,
+                              size_t input_count, SpryResult **result);
 
 /* Runs each vertex, fragment and compute entry point on seeded inputs, and gives its outputs as text. One that cannot
  * be run gets a warning with the reason; if none can, the call is refused. */

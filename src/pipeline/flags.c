@@ -1,6 +1,7 @@
 #include "pipeline/flags.h"
 
 #include "legalize/legalize.h"
+#include "link/link.h"
 #include "opt/components.h"
 #include "opt/loops.h"
 #include "opt/propagate.h"
@@ -98,6 +99,7 @@ static const PassFlagRow rows[] = {
     {"--relax-float-ops", "mark every 32-bit float operation RelaxedPrecision", .on_module = relax_float_operations,
      .traits = FLAG_CHANGES_RESULTS},
     {"--remove-dont-inline", "clear DontInline on every function", .on_module = remove_dont_inline},
+    {"--remove-duplicates", "merge equal types, constants, decorations and extensions", .on_module = remove_duplicates},
     {"--remove-unused-interface-variables", "drop unused variables from entry points' interfaces",
      .on_module = drop_unused_interface},
     {"--replace-desc-array-access-using-var-index", "turn run-time indexes into descriptor arrays into switches",

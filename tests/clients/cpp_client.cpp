@@ -1,5 +1,6 @@
 // A client of the C++ interface, built as C++11 without exceptions or RTTI.
 #include <spirv-tools/libspirv.hpp>
+#include <spirv-tools/linker.hpp>
 #include <spirv-tools/optimizer.hpp>
 #include <sstream>
 
@@ -68,6 +69,17 @@ void TryOptimizer(Words words) {
   CHECK(!optimizer.Run(words.data(), 7, &words, spvtools::ValidatorOptions(), false) && words == kept);
 }
 
+void TryLinker(const Words &shader) {
+  spvtools::Context context(kEnv);
+  context.SetMessageConsumer(Collect);
+  Words linked;
+  CHECK(spvtools::Link(context, {shader}, &linked) == SPV_SUCCESS && spvtools::SpirvTools(kEnv).Validate(linked));
+  spvtools::LinkerOptions options;
+  options.SetInFiles({"first", "second"});
+  CHECK(spvtools::Link(context, {shader, shader}, &linked, options) == SPV_ERROR_INVALID_BINARY);
+  CHECK(messages.find("in both 'first' and 'second'") != std::string::npos);
+}
+
 } // namespace
 
 int main(int count, char **arguments) {
@@ -75,5 +87,6 @@ int main(int count, char **arguments) {
   TryTools(shader);
   TryMovedContext();
   TryOptimizer(shader);
+  TryLinker(shader);
   return 0;
 }

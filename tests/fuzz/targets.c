@@ -124,9 +124,23 @@ static void optimize_unvalidated(const SpryContext *context, SpryOptions *option
   finish(status == SPRY_ERROR_INTERNAL ? SPRY_ERROR_INVALID : status, result);
 }
 
+/* A second magic number starts the second module. Without one, the input is linked alone or with itself. */
+static void link_modules(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  const uint32_t *words = data, choices = choices_of(data, size);
+  size_t count = size / 4, first = count ? 1 : 0;
+  while (first < count && words[first] != words[0]) first++;
+  SpryLinkInput inputs[] = {{words, first, "first"}, {words, count, NULL}};
+  if (first < count) inputs[1] = (SpryLinkInput){words + first, count - first, NULL};
+  choose_switches(options, SPRY_OPTION_LINK_CREATE_LIBRARY, SPRY_OPTION_LINK_VERIFY_IDS, choices >> 1);
+  SpryResult *result;
+  SpryStatus status = spry_link(context, options, inputs, first < count || choices & 1 ? 2 : 1, &result);
+  finish(status, result);
+}
+
 static const Target targets[] = {
     {"assemble", assemble, true}, {"read", read_module},  {"inspect", inspect},
     {"validate", validate},       {"optimize", optimize}, {"unvalidated", optimize_unvalidated},
+    {"link", link_modules},
 };
 
 const Target *find_target(const char *name, size_t length) {

@@ -42,6 +42,22 @@ static SpryStatus specialize(const SpryContext *context, const SpryOptions *opti
   return spry_specialize(context, options, words, word_count, &values, result);
 }
 
+static SpryStatus link_library(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                               size_t word_count, SpryResult **result) {
+  static const char text[] =
+      "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450\n"
+      "OpDecorate %v LinkageAttributes \"v\" LinkOnceODR %f = OpTypeFloat 32 %s = OpTypeStruct %f\n"
+      "%p = OpTypePointer Private %s %v = OpVariable %p Private";
+  SpryResult *library;
+  SpryStatus status = spry_assemble(context, options, text, sizeof text - 1, &library);
+  size_t count;
+  const uint32_t *added = spry_result_words(library, &count);
+  SpryLinkInput inputs[] = {{words, word_count, "sample"}, {added, count, NULL}, {added, count, NULL}};
+  if (!status) status = spry_link(context, options, inputs, 3, result);
+  spry_result_destroy(library);
+  return status;
+}
+
 /* Without a tool, the call is to the assembler. */
 static const struct {
   const char *name;
@@ -62,6 +78,7 @@ static const struct {
     {"specialize", specialize},
     {"legalize", spry_legalize},
     {"run", spry_run},
+    {"link", link_library, NULL, SPRY_OPTION_LINK_USE_HIGHEST_VERSION},
     {"cfg", spry_cfg},
     {"lint", spry_lint},
     {"diff", diff},

@@ -29,6 +29,23 @@ SPIRV_TOOLS_EXPORT spv_result_t spvSpryOptimize(spv_const_context context, const
                                                 uint32_t switches, spv_const_optimizer_options options,
                                                 const uint32_t *words, size_t word_count, spv_binary *optimized);
 
+enum {
+  SPV_SPRY_CREATE_LIBRARY = 1,
+  SPV_SPRY_ALLOW_PARTIAL_LINKAGE = 2,
+  SPV_SPRY_ALLOW_POINTER_MISMATCH = 4,
+  SPV_SPRY_USE_HIGHEST_VERSION = 8,
+  SPV_SPRY_VERIFY_IDS = 16,
+  SPV_SPRY_FUNCTION_VARIANTS = 32 /* refused */
+};
+
+/* The names are for messages, and may be NULL. The second, in SPIRV-Tools-link, calls the first, in the core. */
+SPIRV_TOOLS_EXPORT spv_result_t spvSpryRunLinker(spv_const_context context, const uint32_t *const *modules,
+                                                 const size_t *word_counts, const char *const *names, size_t count,
+                                                 uint32_t switches, spv_binary *linked);
+SPIRV_TOOLS_EXPORT spv_result_t spvSpryLink(spv_const_context context, const uint32_t *const *modules,
+                                            const size_t *word_counts, const char *const *names, size_t count,
+                                            uint32_t switches, spv_binary *linked);
+
 #ifdef __cplusplus
 }
 #endif

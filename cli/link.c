@@ -1,0 +1,61 @@
+#include <stdlib.h>
+
+#include "cli.h"
+
+static bool refuse_variants(Invocation *invocation, const Flag *flag, const char *value) {
+  (void)invocation, (void)value;
+  return fail("%s is not supported: Spry does not build modules with SPV_INTEL_function_variants", flag->name);
+}
+
+static bool link_files(Report *report, SpryLinkInput *inputs) {
+  const Invocation *invocation = report->invocation;
+  for (size_t i = 0; i < invocation->inputs.count; i++) {
+    Module module;
+    if (!read_module(report, invocation->inputs.items[i], &module)) return false;
+    inputs[i] = (SpryLinkInput){module.words, module.word_count, invocation->inputs.items[i]};
+  }
+  SpryResult *result;
+  SpryStatus status = spry_link(invocation->context, invocation->options, inputs, invocation->inputs.count, &result);
+  bool ok = report_result(report, status, result) &&
+            write_result(report, invocation->output ? invocation->output : "out.spv", result);
+  spry_result_destroy(result);
+  return ok;
+}
+
+static int run(Invocation *invocation) {
+  size_t count = invocation->inputs.count;
+  if (!count) {
+    fail("name the files to link");
+    return EXIT_FAILURE;
+  }
+  SpryLinkInput *inputs = must_have(calloc(count, sizeof *inputs));
+  Report report = {invocation, invocation->inputs.items[0], .spans_files = true};
+  link_files(&report, inputs);
+  for (size_t i = 0; i < count; i++) free((void *)inputs[i].words);
+  free(inputs);
+  return report_finish(&report);
+}
+
+static const Flag flags[] = {
+    {"--create-library", NULL, "Keep the exports, so that the output can be linked again.",
+     SPRY_OPTION_LINK_CREATE_LIBRARY},
+    {"--allow-partial-linkage", NULL, "Keep the imports that no input exports.", SPRY_OPTION_LINK_ALLOW_PARTIAL},
+    {"--allow-pointer-mismatch", NULL, "Cast pointer arguments to the types that the definition takes.",
+     SPRY_OPTION_LINK_ALLOW_POINTER_MISMATCH},
+    {"--use-highest-version", NULL, "Take inputs of different SPIR-V versions, and give the output the highest.",
+     SPRY_OPTION_LINK_USE_HIGHEST_VERSION},
+    {"--verify-ids", NULL, "Check that each id of the output has one definition.", SPRY_OPTION_LINK_VERIFY_IDS},
+    {"--fnvar-targets", "FILE", "Not supported.", .action = refuse_variants},
+    {"--fnvar-architectures", "FILE", "Not supported.", .action = refuse_variants},
+    {"--fnvar-capabilities", NULL, "Not supported.", .action = refuse_variants},
+    {0},
+};
+
+const Command link_command = {
+    .name = "link",
+    .summary = "join modules, and resolve their imports",
+    .usage = "[options] FILE... [-o OUTPUT]",
+    .details = "The output is out.spv unless -o names another. Neither the inputs nor the output are validated.",
+    .flags = {output_flags, flags, target_flags},
+    .run = run,
+};

@@ -1,0 +1,178 @@
+/* Reads the inputs into one IR, checks that they can share a module, and writes it. */
+#include "link/link.h"
+
+#include "grammar/target.h"
+#include "ir/attributes.h"
+#include "ir/module.h"
+#include "ir/uses.h"
+#include "link/linker.h"
+
+static uint32_t unit_number(const Linker *linker, Ref ref) {
+  uint32_t low = 0;
+  for (uint32_t high = linker->units.count; high - low > 1;) {
+    uint32_t middle = (low + high) / 2;
+    *(linker->units.items[middle].first <= ref ? &low : &high) = middle;
+  }
+  return low;
+}
+
+const char *linker_origin(const Linker *linker, Ref ref) { return linker->units.items[unit_number(linker, ref)].name; }
+
+void linker_error(Linker *linker, const char *hint, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  job_vreport(linker->job, SPRY_SEVERITY_ERROR, format, arguments)->hint = hint;
+  va_end(arguments);
+  if (++linker->error_count >= job_option(linker->job, SPRY_OPTION_MAX_ERRORS))
+    job_abandon(linker->job, SPRY_ERROR_REFUSED);
+}
+
+/* ---- Reading ---- */
+
+typedef struct Reading {
+  Ir *ir;
+  const SpryLinkInput *input;
+  Arena *arena;
+} Reading;
+
+/* Inputs are not validated: compilers of kernels often break a rule that no driver minds. */
+static void read_input(Job *job, void *argument) {
+  const Reading *reading = argument;
+  Ir *ir = reading->ir;
+  const Index *index = index_read(job, reading->arena, reading->input->words, reading->input->word_count, 0);
+  const char *obstacle = ir_cannot_read(index);
+  if (obstacle) job_fail(job, SPRY_ERROR_REFUSED, "the linker cannot handle %s", obstacle);
+  if (version_from_word(index->version) > job_target(job)->spirv_version)
+    job_fail(job, SPRY_ERROR_INVALID, "its version of SPIR-V is too new for the target environment");
+  uint32_t earlier = ir->functions.count;
+  ir->memory_model = UINT32_MAX;
+  ir_read(ir, index);
+  if (ir->memory_model == UINT32_MAX) job_fail(job, SPRY_ERROR_INVALID, "the module has no OpMemoryModel");
+  Words all = ir->functions;
+  if (all.count == earlier) return;
+  ir->functions = (Words){all.items + earlier, all.count - earlier};
+  const char *problem = ir_verify_code(ir);
+  ir->functions = all;
+  if (problem) job_fail(job, SPRY_ERROR_INVALID, "the module is invalid: %s", problem);
+}
+
+static void add_unit(Linker *linker, Reading *reading) {
+  Job *job = linker->job;
+  const char *name = reading->input->name ? arena_printf(&job->arena, "'%s'", reading->input->name)
+                                          : arena_printf(&job->arena, "module %u", linker->units.count + 1);
+  vec_push(&job->arena, linker->units, (Unit){name, linker->ir->node_count});
+  SpryStatus status = job_attempt(job, read_input, reading);
+  arena_clear(reading->arena);
+  if (status == SPRY_OK) return;
+  vec_last(job->messages).text = arena_printf(&job->arena, "in %s: %s", name, vec_last(job->messages).text);
+  job_abandon(job, status);
+}
+
+static void match_model(Linker *linker, uint32_t kind, const char *what, uint32_t first, uint32_t latest) {
+  if (first != latest)
+    linker_error(linker, NULL, "%s has the %s model %s, but %s has %s", linker->units.items[0].name, what,
+                 entry_name(grammar_find(kind, first)), vec_last(linker->units).name,
+                 entry_name(grammar_find(kind, latest)));
+}
+
+static void read_inputs(Linker *linker, const SpryLinkInput *inputs, size_t count) {
+  Ir *ir = linker->ir;
+  Reading reading = {ir, inputs, job_new_arena(linker->job)};
+  add_unit(linker, &reading);
+  uint32_t version = ir->version, generator = ir->generator;
+  uint32_t addressing_model = ir->addressing_model, memory_model = ir->memory_model;
+  while (++reading.input != inputs + count) {
+    add_unit(linker, &reading);
+    match_model(linker, KindAddressingModel, "addressing", addressing_model, ir->addressing_model);
+    match_model(linker, KindMemoryModel, "memory", memory_model, ir->memory_model);
+    if (job_option(linker->job, SPRY_OPTION_LINK_USE_HIGHEST_VERSION)) {
+      linker->mixes_versions |= ir->version != version;
+      version = MAX(version, ir->version);
+    } else if (ir->version != version) {
+      linker_error(linker, "--use-highest-version allows this", "%s is SPIR-V %u.%u, but %s is %u.%u",
+                   linker->units.items[0].name, version >> 16, version >> 8 & 255, vec_last(linker->units).name,
+                   ir->version >> 16, ir->version >> 8 & 255);
+    }
+  }
+  ir->version = version;
+  ir->generator = generator;
+}
+
+/* ---- What one module cannot hold ---- */
+
+static void check_entry_points(Linker *linker) {
+  Ir *ir = linker->ir;
+  Map seen = {0};
+  ir_each (ir, entry_point, ir->entry_points) {
+    Span identity = ir_literals(ir, entry_point);
+    uint64_t key = hash_words(0, identity.items, identity.count);
+    Ref other;
+    while ((other = map_get(&seen, key)) && !span_equal(ir_literals(ir, other), identity)) key++;
+    if (other) {
+      linker_error(linker, NULL, "the %s entry point '%s' is in both %s and %s",
+                   entry_name(grammar_find(KindExecutionModel, identity.items[0])), ir_string(ir, entry_point, 1),
+                   linker_origin(linker, other), linker_origin(linker, entry_point));
+    } else {
+      map_put(ir->scratch, &seen, key, entry_point);
+    }
+  }
+}
+
+static bool has_workgroups(uint32_t model) {
+  return model == ExecutionModelGLCompute || model == ExecutionModelTaskNV || model == ExecutionModelMeshNV ||
+         model == ExecutionModelTaskEXT || model == ExecutionModelMeshEXT;
+}
+
+/* A WorkgroupSize constant overrides the size of every entry point in its module. */
+static void check_workgroup_size(Linker *linker) {
+  Ir *ir = linker->ir;
+  Ref *size_in = arena_zeroed_array(ir->scratch, Ref, linker->units.count), size = 0;
+  vec_each (Ref, global, ir->globals) {
+    uint32_t built_in;
+    if (opcode_is_constant(ir_op(ir, *global)) && ir_decoration_value(ir, *global, DecorationBuiltIn, &built_in) &&
+        built_in == BuiltInWorkgroupSize)
+      size = size_in[unit_number(linker, *global)] = ir_resolve(ir, *global);
+  }
+  ir_each (ir, entry_point, ir->entry_points) {
+    if (!has_workgroups(ir_literal(ir, entry_point, 0)) || size_in[unit_number(linker, entry_point)] == size) continue;
+    job_report(linker->job, SPRY_SEVERITY_WARNING, "the WorkgroupSize constant of %s now also applies to '%s' of %s",
+               linker_origin(linker, size), ir_string(ir, entry_point, 1), linker_origin(linker, entry_point));
+  }
+}
+
+/* Decoding shows that no id has two definitions. Initializers that lead to each other leave one used too early. */
+static void check_output(Job *job, Words words) {
+  const Index *index = index_read(job, &job->arena, words.items, words.count, 0);
+  for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++) {
+    if (inst->opcode == OpFunction) break;
+    if (!inst->type || inst_is_extended(inst)) continue;
+    for (uint32_t at = 3; at < inst->word_count; at++) {
+      const Inst *used = kind_is_id(index_kinds(index, inst)[at]) ? index_def(index, inst->words[at]) : NULL;
+      if (used && used >= inst && used->opcode != OpFunction)
+        job_fail(job, SPRY_ERROR_REFUSED,
+                 "the initializers of linked variables form a cycle, which SPIR-V cannot hold");
+    }
+  }
+}
+
+Words link_modules(Job *job, const SpryLinkInput *inputs, size_t count) {
+  if (!inputs || !count) job_fail(job, SPRY_ERROR_ARGUMENT, "there is no module to link");
+  Ir *ir = ir_create(job);
+  Linker linker = {job, ir};
+  ArenaMark mark = arena_mark(ir->scratch);
+  read_inputs(&linker, inputs, count);
+  if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
+  remove_duplicates(ir);
+  arena_rewind(ir->scratch, mark);
+  check_entry_points(&linker);
+  resolve_symbols(&linker);
+  if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
+  check_workgroup_size(&linker);
+  if (linker.joined_functions || linker.joined_variables || linker.mixes_versions) ir_update_interfaces(ir, false);
+  arena_rewind(ir->scratch, mark);
+  ir->compact_ids = true;
+  Words words = ir_write(ir, &job->arena);
+  arena_clear(ir->arena);
+  if (linker.joined_variables || job_option(job, SPRY_OPTION_LINK_VERIFY_IDS)) check_output(job, words);
+  return words;
+}
