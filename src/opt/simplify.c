@@ -1,9 +1,9 @@
 /* One walk in block order, in which each instruction is folded, rewritten and numbered after its operands were. Blocks
  * that only resolved branches lead to are skipped. */
 #include "analysis/effects.h"
-#include "analysis/memory.h"
 #include "opt/fold.h"
 #include "opt/forward.h"
+#include "opt/numbering.h"
 
 /* Rules never loop; this bounds the work on one instruction all the same. */
 enum { MAX_REWRITES = 64 };
@@ -12,7 +12,7 @@ typedef struct Simplifier {
   Ir *ir;
   FloatControls controls;
   Forwarder forwarder;
-  Map values;
+  Numbering numbering;
   bool *is_live; /* by block order */
   bool changed, changed_branches;
 } Simplifier;
@@ -52,75 +52,6 @@ static Ref fold_phi(const Simplifier *simplifier, Ref phi) {
   return !undefined || ir_is_available(ir, only, node->parent) ? only : 0;
 }
 
-static bool is_commutative(uint32_t op) {
-  switch (op) {
-    case OpIAdd:
-    case OpFAdd:
-    case OpIMul:
-    case OpFMul:
-    case OpDot:
-    case OpBitwiseAnd:
-    case OpBitwiseOr:
-    case OpBitwiseXor:
-    case OpLogicalAnd:
-    case OpLogicalOr:
-    case OpLogicalEqual:
-    case OpLogicalNotEqual:
-    case OpIEqual:
-    case OpINotEqual:
-    case OpFOrdEqual:
-    case OpFUnordNotEqual: return true;
-    default: return false;
-  }
-}
-
-/* A small constant index picks the same part whatever its type. Any other index is told by its Ref. */
-static uint32_t index_identity(const Ir *ir, Ref index) {
-  const Node *node = ir_node(ir, index);
-  bool is_small = node->op == OpConstant && node->literal_count == 1 && node->words[0] <= INT8_MAX;
-  return is_small ? IR_MAX_NODES + node->words[0] : index;
-}
-
-static bool index_alike(const Ir *ir, Span first, Span second) {
-  for (uint32_t i = 0; i < first.count && first.count == second.count; i++)
-    if (index_identity(ir, first.items[i]) != index_identity(ir, second.items[i])) return false;
-  return first.count == second.count;
-}
-
-static bool compute_alike(const Ir *ir, Ref a, Ref b) {
-  const Node *first = ir_node(ir, a), *second = ir_node(ir, b);
-  if (first->op != second->op || first->type != second->type || first->flags & NODE_DEAD ||
-      (first->flags ^ second->flags) & (NODE_RELAXED | NODE_NO_CONTRACTION) ||
-      !span_equal(node_literals(first), node_literals(second)))
-    return false;
-  if ((first->flags | second->flags) & NODE_DECORATED && !ir_same_decorations(ir, a, b)) return false;
-  Span args = node_args(ir, second);
-  if (op_is_access_chain(first->op)) return index_alike(ir, node_args(ir, first), args);
-  return span_equal(node_args(ir, first), args) ||
-         (args.count == 2 && is_commutative(first->op) &&
-          span_equal(node_args(ir, first), LIST(args.items[1], args.items[0])));
-}
-
-/* An earlier instruction with the same value. One that is tied to its block is hashed with it. */
-static Ref number_value(Simplifier *simplifier, Ref inst, bool is_tied) {
-  Ir *ir = simplifier->ir;
-  const Node *node = ir_node(ir, inst);
-  uint64_t key = map_key(node->op | (node->flags & NODE_RELAXED) << 16, is_tied ? node->parent : node->type);
-  if (op_is_access_chain(node->op)) {
-    for (uint32_t i = 0; i < node->arg_count; i++) key = hash_mix(key + 1, index_identity(ir, node->words[i]));
-  } else if (node->arg_count == 2 && is_commutative(node->op)) {
-    key = hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
-  } else {
-    key = hash_words(key, node->words, node->arg_count + node->literal_count);
-  }
-  Ref earlier = map_get(&simplifier->values, key);
-  if (earlier && earlier != inst && compute_alike(ir, earlier, inst) &&
-      (is_tied ? ir_parent(ir, earlier) == node->parent : ir_dominates(ir, ir_parent(ir, earlier), node->parent)))
-    return earlier;
-  map_put(ir->scratch, &simplifier->values, key, inst);
-  return 0;
-}
-
 /* As the functions of fold.h. */
 static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
   Ir *ir = simplifier->ir;
@@ -130,7 +61,8 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
   switch (node->op) {
     case OpLoad: return forward_load(&simplifier->forwarder, inst);
     case OpStore: simplifier->changed |= forward_store(&simplifier->forwarder, inst); return 0;
-    case OpPhi: return (result = fold_phi(simplifier, inst)) ? result : number_value(simplifier, inst, true);
+    case OpPhi:
+      return (result = fold_phi(simplifier, inst)) ? result : number_value(&simplifier->numbering, inst, true);
     case OpVariable: return 0;
     default: break;
   }
@@ -140,7 +72,7 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
   Effect effect = effect_of(ir, inst);
   if (effect <= EFFECT_DERIVATIVE) {
     /* An interpolation reads its input through a pointer, and that input never changes. */
-    return number_value(simplifier, inst, effect == EFFECT_DERIVATIVE || node->op == OpSampledImage);
+    return number_value(&simplifier->numbering, inst, effect == EFFECT_DERIVATIVE || node->op == OpSampledImage);
   }
   if (effect >= EFFECT_STORES) forward_unknown_write(&simplifier->forwarder);
   if (effect >= EFFECT_READS) forward_unknown_read(&simplifier->forwarder);
@@ -199,9 +131,8 @@ static void simplify_block(Simplifier *simplifier, Ref ref) {
 }
 
 bool simplify(Ir *ir, Function *function) {
-  Simplifier simplifier = {ir, float_controls(ir), {ir, function}};
+  Simplifier simplifier = {ir, float_controls(ir), {ir, function}, begin_numbering(ir)};
   simplifier.is_live = arena_zeroed_array(ir->scratch, bool, function->blocks.count);
-  map_reserve(ir->scratch, &simplifier.values, 64);
   vec_each (Ref, block, function->blocks) {
     if (!block_is_live(&simplifier, *block)) continue;
     simplifier.is_live[ir_block(ir, *block)->order] = true;

@@ -1,11 +1,14 @@
 /* Keeps what an effect depends on, by data or by control, and removes the rest. A store to a local variable counts only
- * once the variable is read; a construct counts once something in it does. */
+ * once the variable is read; a construct counts once something in it does.
+ *
+ * One walk backwards meets most users before their operands. What turns out to be needed after the walk has passed it
+ * goes on a work list. */
 #include "analysis/effects.h"
 #include "analysis/memory.h"
 #include "opt/passes.h"
 
-/* A local variable's mark holds, above this bit, the list of its stores. */
-enum { LIVE = 1 };
+/* A local variable's mark holds, above these bits, the list of its stores. */
+enum { LIVE = 1, PASSED = 2, STATE_BITS = 2 };
 
 typedef struct Store {
   Ref inst;
@@ -14,7 +17,7 @@ typedef struct Store {
 
 typedef struct Sweeper {
   Ir *ir;
-  Words work;
+  Words work, passed;
   Vec(Store) stores;
 } Sweeper;
 
@@ -22,11 +25,9 @@ static bool is_live(const Ir *ir, Ref ref) { return ir_mark(ir, ref) & LIVE; }
 
 static inline void keep(Sweeper *sweeper, Ref ref) {
   Ir *ir = sweeper->ir;
-  const Node *node = ir_node(ir, ref);
-  uint32_t mark = node_mark(ir, node);
-  if (!node->parent || mark & LIVE || node->op == OpLabel || node->op == OpFunctionParameter) return;
+  uint32_t mark = ir_mark(ir, ref);
   ir_set_mark(ir, ref, mark | LIVE);
-  vec_push(ir->scratch, sweeper->work, ref);
+  if ((mark & (LIVE | PASSED)) == PASSED) vec_push(ir->scratch, sweeper->work, ref);
 }
 
 static void keep_edges_into(Sweeper *sweeper, Ref ref) {
@@ -40,66 +41,76 @@ static void keep_needs(Sweeper *sweeper, Ref inst) {
   const Node *node = ir_node(ir, inst);
   const Block *block = ir_block(ir, node->parent);
   for (uint32_t i = 0; i < node->arg_count; i++) keep(sweeper, node_arg(ir, node, i));
-  if (!is_live(ir, node->parent)) {
-    ir_set_mark(ir, node->parent, LIVE);
-    if (block->header) keep(sweeper, ir_terminator(ir, block->header));
-    if (block->continue_target) keep(sweeper, block->last);
-  }
+  if (block->header) keep(sweeper, ir_terminator(ir, block->header));
+  if (block->continue_target) keep(sweeper, block->last);
   if (node->op == OpPhi) {
-    keep_edges_into(sweeper, node->parent);
+    for (uint32_t i = 1; i < node->arg_count; i += 2) keep(sweeper, ir_terminator(ir, node->words[i]));
   } else if (node->op == OpVariable) {
-    for (uint32_t at = node_mark(ir, node) >> 1; at; at = sweeper->stores.items[at - 1].next)
+    for (uint32_t at = node_mark(ir, node) >> STATE_BITS; at; at = sweeper->stores.items[at - 1].next)
       keep(sweeper, sweeper->stores.items[at - 1].inst);
   } else if (inst == block->last && block->merge) {
     keep_edges_into(sweeper, block->merge);
-    if (block->continue_target) keep_edges_into(sweeper, block->continue_target);
-    if (block->continue_target)
-      keep(sweeper,
-           ir_terminator(ir, ir_loop_latch(ir, node->parent) ? ir_loop_latch(ir, node->parent) : node->parent));
+    if (!block->continue_target) return;
+    keep_edges_into(sweeper, block->continue_target);
+    keep_edges_into(sweeper, node->parent);
   }
 }
 
-static void find_roots(Sweeper *sweeper, Ref ref, bool is_structured) {
+static bool has_effect(Sweeper *sweeper, Ref inst) {
   Ir *ir = sweeper->ir;
+  Effect effect = effect_of(ir, inst);
+  if (effect != EFFECT_STORES) return effect >= EFFECT_STAYS;
+  Ref root = pointer_root(ir, ir_arg(ir, inst, 0));
+  bool reads_volatile = ir_op(ir, inst) == OpCopyMemory && pointer_is_volatile(ir, ir_arg(ir, inst, 1));
+  if (!is_local_variable(ir, root) || is_live(ir, root) || access_is_volatile(ir, inst) || reads_volatile) return true;
+  vec_push(ir->scratch, sweeper->stores, (Store){inst, ir_mark(ir, root) >> STATE_BITS});
+  ir_set_mark(ir, root, sweeper->stores.count << STATE_BITS | (ir_mark(ir, root) & PASSED));
+  return false;
+}
+
+static bool branch_is_root(const Ir *ir, Ref ref) {
   const Block *block = ir_block(ir, ref);
-  for (Ref inst = block->first; inst != block->last; inst = ir_node(ir, inst)->next) {
-    Effect effect = effect_of(ir, inst);
-    if (effect < EFFECT_STAYS) continue;
-    Ref root = effect == EFFECT_STORES ? pointer_root(ir, ir_arg(ir, inst, 0)) : 0;
-    bool reads_volatile = ir_op(ir, inst) == OpCopyMemory && pointer_is_volatile(ir, ir_arg(ir, inst, 1));
-    if (is_local_variable(ir, root) && !access_is_volatile(ir, inst) && !reads_volatile) {
-      vec_push(ir->scratch, sweeper->stores, (Store){inst, ir_mark(ir, root) >> 1});
-      ir_set_mark(ir, root, sweeper->stores.count << 1 | is_live(ir, root));
+  /* A construct that never reaches its merge block cannot be replaced by a branch there. */
+  bool must_stay =
+      block->merge ? !ir_block(ir, block->merge)->reachable : !block->header || !ir_successors(ir, ref).count;
+  return block->reachable && must_stay;
+}
+
+static void walk_block(Sweeper *sweeper, Ref ref, bool is_structured) {
+  Ir *ir = sweeper->ir;
+  Ref last = ir_terminator(ir, ref);
+  for (Ref inst = last; inst; inst = ir_node(ir, inst)->prev) {
+    uint32_t mark = ir_mark(ir, inst);
+    if (mark & LIVE || (inst == last ? !is_structured || branch_is_root(ir, ref) : has_effect(sweeper, inst))) {
+      ir_set_mark(ir, inst, mark | LIVE);
+      keep_needs(sweeper, inst);
     } else {
-      keep(sweeper, inst);
+      ir_set_mark(ir, inst, mark | PASSED);
+      vec_push(ir->scratch, sweeper->passed, inst);
     }
   }
-  /* A construct that never reaches its merge block cannot be replaced by a branch there. */
-  bool never_merges = block->merge && !ir_block(ir, block->merge)->reachable;
-  bool is_exit = !ir_successors(ir, ref).count, is_free = !block->merge && !block->header;
-  if (!is_structured || (block->reachable && (is_exit || is_free || never_merges))) keep(sweeper, block->last);
 }
 
 bool sweep(Ir *ir, Function *function) {
   Sweeper sweeper = {ir};
   bool is_structured = ir_is_structured(ir), changed = false, changed_branches = false;
   ir_begin_marks(ir);
-  vec_reserve(ir->scratch, sweeper.work, 64);
-  vec_each (Ref, block, function->blocks) find_roots(&sweeper, *block, is_structured);
+  vec_reserve(ir->scratch, sweeper.passed, 32);
+  for (uint32_t order = function->blocks.count; order--;)
+    walk_block(&sweeper, function->blocks.items[order], is_structured);
   while (sweeper.work.count) keep_needs(&sweeper, vec_pop(sweeper.work));
-  for (uint32_t order = 0; order < function->blocks.count; order++) {
-    Ref ref = function->blocks.items[order];
+  vec_each (Ref, inst, sweeper.passed) {
+    if (is_live(ir, *inst)) continue;
+    Ref ref = ir_parent(ir, *inst);
     const Block *block = ir_block(ir, ref);
-    ir_each_inst (ir, inst, ref) {
-      if (is_live(ir, inst) || inst == block->last) continue;
-      ir_remove(ir, inst);
+    if (*inst != block->last) {
+      ir_remove(ir, *inst);
       changed = true;
+    } else if (block->merge) {
+      ir_set_branch(ir, ref, block->merge);
+      ir_clear_merge(ir, ref);
+      changed_branches = true;
     }
-    if (!block->merge || is_live(ir, block->last)) continue;
-    order = MAX(order, ir_block(ir, block->merge)->order - 1);
-    ir_set_branch(ir, ref, block->merge);
-    ir_clear_merge(ir, ref);
-    changed_branches = true;
   }
   if (changed_branches) tidy_cfg(ir, function);
   return changed || changed_branches;

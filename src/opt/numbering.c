@@ -1,0 +1,104 @@
+/* An instruction is listed on the mark of its newest operand, which is near in memory and has few users as a rule. The
+ * hash table, where each look-up of a large function misses the cache, takes only what does not fit there. */
+#include "opt/numbering.h"
+
+#include "analysis/memory.h"
+
+enum { MAX_LISTED = 4 };
+
+Numbering begin_numbering(Ir *ir) {
+  Numbering numbering = {ir};
+  ir_begin_marks(ir);
+  vec_reserve(ir->scratch, numbering.lists, 128);
+  numbering.lists.count = 1;
+  return numbering;
+}
+
+static bool is_commutative(uint32_t op) {
+  switch (op) {
+    case OpIAdd:
+    case OpFAdd:
+    case OpIMul:
+    case OpFMul:
+    case OpDot:
+    case OpBitwiseAnd:
+    case OpBitwiseOr:
+    case OpBitwiseXor:
+    case OpLogicalAnd:
+    case OpLogicalOr:
+    case OpLogicalEqual:
+    case OpLogicalNotEqual:
+    case OpIEqual:
+    case OpINotEqual:
+    case OpFOrdEqual:
+    case OpFUnordNotEqual: return true;
+    default: return false;
+  }
+}
+
+/* A small constant index picks the same part whatever its type. Any other index is told by its Ref. */
+static uint32_t index_identity(const Ir *ir, Ref index) {
+  const Node *node = ir_node(ir, index);
+  bool is_small = node->op == OpConstant && node->literal_count == 1 && node->words[0] <= INT8_MAX;
+  return is_small ? IR_MAX_NODES + node->words[0] : index;
+}
+
+static bool index_alike(const Ir *ir, Span first, Span second) {
+  for (uint32_t i = 0; i < first.count && first.count == second.count; i++)
+    if (index_identity(ir, first.items[i]) != index_identity(ir, second.items[i])) return false;
+  return first.count == second.count;
+}
+
+static bool compute_alike(const Ir *ir, Ref a, Ref b) {
+  const Node *first = ir_node(ir, a), *second = ir_node(ir, b);
+  if (first->op != second->op || first->type != second->type || first->flags & NODE_DEAD ||
+      (first->flags ^ second->flags) & (NODE_RELAXED | NODE_NO_CONTRACTION) ||
+      !span_equal(node_literals(first), node_literals(second)))
+    return false;
+  if ((first->flags | second->flags) & NODE_DECORATED && !ir_same_decorations(ir, a, b)) return false;
+  Span args = node_args(ir, second);
+  if (op_is_access_chain(first->op)) return index_alike(ir, node_args(ir, first), args);
+  return span_equal(node_args(ir, first), args) ||
+         (args.count == 2 && is_commutative(first->op) &&
+          span_equal(node_args(ir, first), LIST(args.items[1], args.items[0])));
+}
+
+static bool can_stand_for(const Ir *ir, Ref earlier, Ref inst, bool is_tied) {
+  if (earlier == inst || !compute_alike(ir, earlier, inst)) return false;
+  return is_tied ? ir_parent(ir, earlier) == ir_parent(ir, inst)
+                 : ir_dominates(ir, ir_parent(ir, earlier), ir_parent(ir, inst));
+}
+
+static Ref look_up(Numbering *numbering, Ref inst, bool is_tied) {
+  Ir *ir = numbering->ir;
+  const Node *node = ir_node(ir, inst);
+  uint64_t key = map_key(node->op | (node->flags & NODE_RELAXED) << 16, is_tied ? node->parent : node->type);
+  if (op_is_access_chain(node->op)) {
+    for (uint32_t i = 0; i < node->arg_count; i++) key = hash_mix(key + 1, index_identity(ir, node->words[i]));
+  } else if (node->arg_count == 2 && is_commutative(node->op)) {
+    key = hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
+  } else {
+    key = hash_words(key, node->words, node->arg_count + node->literal_count);
+  }
+  Ref earlier = map_get(&numbering->table, key);
+  if (earlier && can_stand_for(ir, earlier, inst, is_tied)) return earlier;
+  map_put(ir->scratch, &numbering->table, key, inst);
+  return 0;
+}
+
+Ref number_value(Numbering *numbering, Ref inst, bool is_tied) {
+  Ir *ir = numbering->ir;
+  const Node *node = ir_node(ir, inst);
+  Ref anchor = node->arg_count ? node->words[0] : 0;
+  for (uint32_t i = 1; i < node->arg_count; i++)
+    if (ir_parent(ir, node->words[i]) && (node->words[i] > anchor || !ir_parent(ir, anchor))) anchor = node->words[i];
+  if (node->arg_count == 2 && !ir_parent(ir, anchor) && is_commutative(node->op))
+    anchor = MAX(node->words[0], node->words[1]);
+  uint32_t first = ir_mark(ir, anchor), listed = 0;
+  for (uint32_t at = first; at; at = numbering->lists.items[at].next, listed++)
+    if (can_stand_for(ir, numbering->lists.items[at].inst, inst, is_tied)) return numbering->lists.items[at].inst;
+  if (!anchor || listed == MAX_LISTED) return look_up(numbering, inst, is_tied);
+  ir_set_mark(ir, anchor, numbering->lists.count);
+  vec_push(ir->scratch, numbering->lists, (Numbered){inst, first});
+  return 0;
+}
