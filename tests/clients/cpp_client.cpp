@@ -80,6 +80,45 @@ void TryLinker(const Words &shader) {
   CHECK(messages.find("in both 'first' and 'second'") != std::string::npos);
 }
 
+bool Apply(spvtools::Optimizer::PassToken pass, Words *words) {
+  spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_6);
+  return optimizer.RegisterPass(std::move(pass)).Run(words->data(), words->size(), words);
+}
+
+void TrySpecConstants() {
+  Words words = Assemble(
+      "OpCapability Shader OpCapability Linkage OpCapability Int64 OpMemoryModel Logical GLSL450 "
+      "OpDecorate %a SpecId 1 OpDecorate %b SpecId 2 %float = OpTypeFloat 32 %long = OpTypeInt 64 0 "
+      "%a = OpSpecConstant %float 0 %b = OpSpecConstant %long 0");
+  std::unordered_map<uint32_t, Words> bits = {{1, {0x3FC00000}}, {2, {1, 1}}};
+  CHECK(Apply(spvtools::CreateSetSpecConstantDefaultValuePass(bits), &words));
+  CHECK(Shows(words, "%float 1.5") && Shows(words, "%ulong 4294967297"));
+  std::unordered_map<uint32_t, std::string> texts = {{1, "2.5"}, {2, "7"}};
+  CHECK(Apply(spvtools::CreateSetSpecConstantDefaultValuePass(texts), &words));
+  CHECK(Shows(words, "%float 2.5") && Shows(words, "%ulong 7"));
+}
+
+// Both stages have the locations 0 and 3 as %a and %b.
+Words Stage(const std::string &model, const std::string &mode, const std::string &storage, const std::string &body) {
+  return Assemble(
+      "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint " + model + " %main \"main\" %a %b " + mode +
+      " OpName %a \"a\" OpName %b \"b\" OpDecorate %a Location 0 OpDecorate %b Location 3 "
+      "%void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %one = OpConstant %float 1 "
+      "%pointer = OpTypePointer " +
+      storage + " %float %a = OpVariable %pointer " + storage + " %b = OpVariable %pointer " + storage +
+      " %main = OpFunction %void None %action %start = OpLabel " + body + " OpReturn OpFunctionEnd");
+}
+
+void TryLiveInputs() {
+  Words fragment = Stage("Fragment", "OpExecutionMode %main OriginUpperLeft", "Input", "%x = OpLoad %float %b");
+  Words vertex = Stage("Vertex", "", "Output", "OpStore %a %one OpStore %b %one");
+  std::unordered_set<uint32_t> locations, builtins;
+  CHECK(Apply(spvtools::CreateAnalyzeLiveInputPass(&locations, &builtins), &fragment));
+  CHECK(locations == std::unordered_set<uint32_t>{3} && builtins.empty());
+  CHECK(Apply(spvtools::CreateEliminateDeadOutputStoresPass(&locations, &builtins), &vertex));
+  CHECK(!Shows(vertex, "OpStore %a") && Shows(vertex, "OpStore %b"));
+}
+
 } // namespace
 
 int main(int count, char **arguments) {
@@ -87,6 +126,8 @@ int main(int count, char **arguments) {
   TryTools(shader);
   TryMovedContext();
   TryOptimizer(shader);
+  TrySpecConstants();
+  TryLiveInputs();
   TryLinker(shader);
   return 0;
 }
