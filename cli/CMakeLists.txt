@@ -17,7 +17,8 @@ add_executable(spry ${sources})
 add_executable(Spry::program ALIAS spry)
 set_target_properties(spry PROPERTIES EXPORT_NAME program)
 target_link_libraries(spry PRIVATE spry_static Threads::Threads)
-target_compile_definitions(spry PRIVATE _XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64 SPRY_PEER_RELEASE="${peer_release}")
+target_compile_definitions(spry PRIVATE _XOPEN_SOURCE=700 _DEFAULT_SOURCE _FILE_OFFSET_BITS=64
+                                        SPRY_PEER_RELEASE="${peer_release}")
 
 if(WIN32)
   set(make_alias copy $<TARGET_FILE:spry>)

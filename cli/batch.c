@@ -13,6 +13,13 @@
 #define lstat stat
 #endif
 
+/* Listing is the part that threads cannot share, so it saves a system call for each file where it can. */
+#ifdef DT_REG
+#define is_known_regular(entry) ((entry)->d_type == DT_REG)
+#else
+#define is_known_regular(entry) false
+#endif
+
 enum { MOST_THREADS = 256 };
 
 typedef struct Task {
@@ -85,9 +92,11 @@ static void find_modules(Batch *batch, const char *root) {
       if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
       char *path = join_path(folders.items[i], entry->d_name);
       struct stat status;
-      if (!lstat(path, &status) && S_ISDIR(status.st_mode) && !is_same_file(batch->invocation->output, &status)) {
+      bool regular = is_known_regular(entry);
+      if (!regular && !lstat(path, &status) && S_ISDIR(status.st_mode) &&
+          !is_same_file(batch->invocation->output, &status)) {
         strings_add(&folders, path);
-      } else if (has_module_suffix(path) && (stat(path, &status) || S_ISREG(status.st_mode))) {
+      } else if (has_module_suffix(path) && (regular || stat(path, &status) || S_ISREG(status.st_mode))) {
         strings_add(&batch->inputs, path);
       } else {
         free(path);

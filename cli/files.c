@@ -141,9 +141,9 @@ bool write_result(Report *report, const char *path, const SpryResult *result) {
 }
 
 bool make_parent_folders(Report *report, const char *path) {
-  char *folder = new_string("%s", path);
-  bool ok = true;
-  for (char *slash = folder; ok && *slash && (slash = strchr(slash + 1, '/'));) {
+  char *folder = new_string("%.*s", (int)(base_name(path) - path), path);
+  bool ok = true, exists = is_folder(folder);
+  for (char *slash = folder; ok && !exists && *slash && (slash = strchr(slash + 1, '/'));) {
     *slash = '\0';
     int error = mkdir(folder, 0777) ? errno : 0;
     if (error && !is_folder(folder))
