@@ -207,7 +207,7 @@ class Grammar:
         scoped = f"Kind{table.scope}{operand['kind']}"
         kind = scoped if any(each.symbol == scoped for each in self.kinds) else f"Kind{operand['kind']}"
         quantifier = {"": "ONE", "?": "OPTIONAL", "*": "MANY"}[operand.get("quantifier", "")]
-        name = re.sub(r"['~]|<<[^,]*,|>>", "", operand.get("name", operand["kind"])).split(",")[0].strip()
+        name = re.sub(r"['~]|<<[^,]*,|>>", "", str(operand.get("name", operand["kind"]))).split(",")[0].strip()
         return f"{{{kind}, OPERAND_{quantifier}, {self.operand_names.add_string(name)}}}"
 
     def entry_row(self, table: Table, entry: Json) -> str:

@@ -55,8 +55,7 @@ static void find_successors(Flow *flow) {
         add_branch(flow, &ends, node, word);
       for (uint32_t i = starts[node]; i < ends.count; i++) flow->nodes[ends.items[i]].is_case = true;
     }
-    if (last[-1].opcode == OpSelectionMerge || last[-1].opcode == OpLoopMerge)
-      add_merge(flow, &ends, node, last - 1);
+    if (last[-1].opcode == OpSelectionMerge || last[-1].opcode == OpLoopMerge) add_merge(flow, &ends, node, last - 1);
   }
   starts[flow->count + 1] = ends.count;
   flow->successors = (Edges){starts, ends.items};
