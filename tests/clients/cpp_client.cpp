@@ -114,7 +114,7 @@ void TryLiveInputs() {
   Words vertex = Stage("Vertex", "", "Output", "OpStore %a %one OpStore %b %one");
   std::unordered_set<uint32_t> locations, builtins;
   CHECK(Apply(spvtools::CreateAnalyzeLiveInputPass(&locations, &builtins), &fragment));
-  CHECK(locations == std::unordered_set<uint32_t>{3} && builtins.empty());
+  CHECK(locations == std::unordered_set<uint32_t>{3} && builtins.count(1)); // PointSize is for the rasterizer
   CHECK(Apply(spvtools::CreateEliminateDeadOutputStoresPass(&locations, &builtins), &vertex));
   CHECK(!Shows(vertex, "OpStore %a") && Shows(vertex, "OpStore %b"));
 }
