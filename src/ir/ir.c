@@ -16,12 +16,15 @@ void ir_begin_marks(Ir *ir) {
   for (Ref ref = 0; ref < ir->node_count; ref++) ir_set_mark(ir, ref, 0);
 }
 
-Ir *ir_create(Job *job) {
+Ir *ir_create(Job *job, uint32_t expected) {
   Arena *arena = job_new_arena(job);
   Ir *ir = arena_new(arena, Ir);
   ir->job = job;
   ir->arena = arena;
   ir->scratch = &job->scratch;
+  expected = MIN(expected, IR_MAX_NODES);
+  ir->first_run_size = (size_t)((expected + expected / 8) / IR_PAGE_NODES + 1) * IR_PAGE_NODES;
+  ir->first_run = arena_array(arena, Node, ir->first_run_size);
   ir_add_nodes(ir, 1);
   vec_push(arena, ir->places, (Place){0});
   return ir;
@@ -32,8 +35,10 @@ Ref ir_add_nodes(Ir *ir, uint32_t count) {
   if (count > IR_MAX_NODES - first)
     job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
   ir->node_count += count;
-  while (ir->pages.count * IR_PAGE_NODES < ir->node_count)
-    vec_push(ir->arena, ir->pages, arena_zeroed_array(ir->arena, Node, IR_PAGE_NODES));
+  for (size_t start; (start = (size_t)ir->pages.count * IR_PAGE_NODES) < ir->node_count;) {
+    Node *page = start < ir->first_run_size ? ir->first_run + start : arena_array(ir->arena, Node, IR_PAGE_NODES);
+    vec_push(ir->arena, ir->pages, memset(page, 0, IR_PAGE_NODES * sizeof *page));
+  }
   return first;
 }
 

@@ -123,6 +123,8 @@ typedef struct Ir {
   Arena *arena;   /* lives as long as the IR */
   Arena *scratch; /* the job's */
   Vec(Node *) pages;
+  Node *first_run; /* the first pages, in one allocation */
+  size_t first_run_size;
   uint32_t node_count;
   uint32_t version, generator, bound; /* header words */
   uint32_t addressing_model, memory_model;
@@ -242,8 +244,8 @@ static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) {
   node->mark_epoch = ir->mark_epoch;
 }
 
-/* An empty module, in an arena of its own. */
-Ir *ir_create(Job *job);
+/* An empty module, in an arena of its own. The count of instructions to come is a hint. */
+Ir *ir_create(Job *job, uint32_t expected);
 /* Adds zeroed nodes, and returns the first. */
 Ref ir_add_nodes(Ir *ir, uint32_t count);
 

@@ -157,7 +157,7 @@ static void check_output(Job *job, Words words) {
 
 Words link_modules(Job *job, const SpryLinkInput *inputs, size_t count) {
   if (!inputs || !count) job_fail(job, SPRY_ERROR_ARGUMENT, "there is no module to link");
-  Ir *ir = ir_create(job);
+  Ir *ir = ir_create(job, 0);
   Linker linker = {job, ir};
   ArenaMark mark = arena_mark(ir->scratch);
   read_inputs(&linker, inputs, count);

@@ -154,7 +154,7 @@ static Stretch run_flags(Ir *ir, Stretch stretch) {
 }
 
 static Ir *read_input(Pipeline *pipeline, const Index *index) {
-  Ir *ir = ir_create(pipeline->job);
+  Ir *ir = ir_create(pipeline->job, index->inst_count);
   ir_read(ir, index);
   const char *problem = pipeline->validates ? NULL : ir_verify_code(ir);
   if (problem) job_fail(pipeline->job, SPRY_ERROR_INVALID, "the module is invalid: %s", problem);

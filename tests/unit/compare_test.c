@@ -154,7 +154,7 @@ static void run_wrong_recipe(Ir *ir, const void *argument) {
 
 static void verify_wrong_recipe(Job *job, void *argument) {
   const Index *input = shader(job, "", SUM);
-  Ir *ir = ir_create(job);
+  Ir *ir = ir_create(job, 0);
   ir_read(ir, input);
   run_wrong_recipe(ir, argument);
   verify_passes(job, input, ir_write(ir, &job->arena), run_wrong_recipe, argument);

@@ -29,7 +29,7 @@ static const char source[] =
 
 static Ir *read_source(Job *job) {
   Words words = assemble_module(job, source, sizeof source - 1, false);
-  Ir *ir = ir_create(job);
+  Ir *ir = ir_create(job, 0);
   ir_read(ir, index_read(job, &job->arena, words.items, words.count, 0));
   return ir;
 }
