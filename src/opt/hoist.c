@@ -66,7 +66,7 @@ bool hoist_invariants(Ir *ir, Function *function) {
   return changed;
 }
 
-static void add_preheader(Ir *ir, Function *function, Ref ref, Ref latch) {
+Ref add_preheader(Ir *ir, Function *function, Ref ref, Ref latch) {
   const Block *header = ir_block(ir, ref);
   Ref preheader = ir_add_block(ir, function);
   ir_set_branch(ir, preheader, ref);
@@ -82,6 +82,7 @@ static void add_preheader(Ir *ir, Function *function, Ref ref, Ref latch) {
     }
     ir_rewrite(ir, phi, OpPhi, LIST(value, preheader, ir_phi_value(ir, phi, latch), latch), NONE);
   }
+  return preheader;
 }
 
 bool hoist_into_preheaders(Ir *ir, Function *function) {

@@ -17,5 +17,7 @@ bool unroll_for_size(Ir *ir, Function *function);
 bool hoist_invariants(Ir *ir, Function *function);
 /* The same, after giving each loop a block before it that leads nowhere else. */
 bool hoist_into_preheaders(Ir *ir, Function *function);
+/* Gives one loop such a block, and returns it. */
+Ref add_preheader(Ir *ir, Function *function, Ref ref, Ref latch);
 
 #endif

@@ -7,6 +7,7 @@
 #include "opt/propagate.h"
 #include "opt/specialize.h"
 #include "opt/strength.h"
+#include "transform/loops.h"
 #include "transform/resources.h"
 
 static bool compact_ids(Ir *ir) { return ir->compact_ids = true; }
@@ -84,9 +85,19 @@ static const PassFlagRow rows[] = {
     {"--legalize-multidim-array", "give arrays of arrays of descriptors one dimension",
      .on_module = flatten_descriptor_arrays},
     {"--local-redundancy-elimination", "as --simplify-instructions", .on_function = simplify},
+    {"--loop-fission", "split the loops that keep more than N values live", .with_value = split_loops,
+     .traits = FLAG_NEEDS_VALUE | FLAG_TAKES_NUMBER},
+    {"--loop-fusion", "join neighbouring loops, if at most N values are then live", .with_value = fuse_loops,
+     .traits = FLAG_NEEDS_VALUE | FLAG_TAKES_NUMBER},
     {"--loop-invariant-code-motion", "move what is the same on every trip out of loops",
      .on_function = hoist_into_preheaders},
+    {"--loop-peeling", "run first or last trips apart, where that removes a branch", .on_module = peel_loops},
+    {"--loop-peeling-threshold", "peel only loops of up to N instructions (1000)",
+     .with_value = check_peeling_threshold, .traits = FLAG_NEEDS_VALUE | FLAG_TAKES_NUMBER},
     {"--loop-unroll", "fully unroll the loops that are marked Unroll", .on_function = unroll_marked_loops},
+    {"--loop-unroll-partial", "run N trips in each turn of the loops that are marked Unroll",
+     .with_value = unroll_partially, .traits = FLAG_NEEDS_VALUE | FLAG_TAKES_NUMBER},
+    {"--loop-unswitch", "make choices that are the same on every trip before the loop", .on_module = unswitch_loops},
     {"--merge-blocks", "merge blocks, and bypass empty ones", .on_function = join_blocks},
     {"--merge-return", "leave each function one return", .on_function = merge_returns},
     {"--modify-maximal-reconvergence", "=add|remove the MaximallyReconvergesKHR mode, on every entry point",
