@@ -9,6 +9,7 @@ set(peer_commands
     lint
     objdump
     diff
+    reduce
 )
 
 find_package(Threads REQUIRED)

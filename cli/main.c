@@ -24,10 +24,12 @@ extern const Command cfg_command;
 extern const Command lint_command;
 extern const Command objdump_command;
 extern const Command diff_command;
+extern const Command reduce_command;
 
 static const Command *const commands[] = {
-    &as_command,        &dis_command,  &val_command, &opt_command,  &legalize_command, &specialize_command,
-    &run_entry_command, &link_command, &cfg_command, &lint_command, &objdump_command,  &diff_command,
+    &as_command,         &dis_command,       &val_command,    &opt_command, &legalize_command,
+    &specialize_command, &run_entry_command, &link_command,   &cfg_command, &lint_command,
+    &objdump_command,    &diff_command,      &reduce_command,
 };
 
 static const Command *find_command(const char *name, size_t length) {

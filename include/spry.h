@@ -160,7 +160,11 @@ typedef enum SpryOption {
   SPRY_OPTION_LINK_ALLOW_PARTIAL,
   SPRY_OPTION_LINK_ALLOW_POINTER_MISMATCH,
   SPRY_OPTION_LINK_USE_HIGHEST_VERSION,
-  SPRY_OPTION_LINK_VERIFY_IDS
+  SPRY_OPTION_LINK_VERIFY_IDS,
+
+  /* Reducer, which also takes the validator's options */
+  SPRY_OPTION_REDUCE_FUNCTION, /* the id of the only function to change; 0 for the whole module */
+  SPRY_OPTION_REDUCE_FAIL_ON_INVALID
 } SpryOption;
 
 typedef struct SpryOptions SpryOptions;
@@ -255,6 +259,11 @@ SPRY_API SpryStatus spry_link(const SpryContext *context, const SpryOptions *opt
  * be run gets a warning with the reason; if none can, the call is refused. */
 SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                              size_t word_count, SpryResult **result);
+
+/* Makes a smaller module of a valid one, which is valid too but need not do the same. Candidates are numbered from 0,
+ * with gaps: this gives the first from *number on, and sets *number to its own. If there is none, it gives no words. */
+SPRY_API SpryStatus spry_reduce(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                size_t word_count, uint64_t *number, SpryResult **result);
 
 /* ---- Inspecting: these decode a module, but do not validate it ---- */
 

@@ -137,10 +137,22 @@ static void link_modules(const SpryContext *context, SpryOptions *options, const
   finish(status, result);
 }
 
+/* Walks through the first candidates, and so through most ways to cut a small module. */
+static void reduce(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  spry_options_set(options, SPRY_OPTION_REDUCE_FAIL_ON_INVALID, 1);
+  bool found = true;
+  for (uint64_t number = 0, step = 0; found && step < 40; number++, step++) {
+    SpryResult *result;
+    SpryStatus status = spry_reduce(context, options, data, size / 4, &number, &result);
+    found = spry_result_words(result, NULL);
+    finish(status, result);
+  }
+}
+
 static const Target targets[] = {
     {"assemble", assemble, true}, {"read", read_module},  {"inspect", inspect},
     {"validate", validate},       {"optimize", optimize}, {"unvalidated", optimize_unvalidated},
-    {"link", link_modules},
+    {"link", link_modules},       {"reduce", reduce},
 };
 
 const Target *find_target(const char *name, size_t length) {

@@ -58,6 +58,11 @@ static SpryStatus link_library(const SpryContext *context, const SpryOptions *op
   return status;
 }
 
+static SpryStatus reduce(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                         size_t word_count, SpryResult **result) {
+  return spry_reduce(context, options, words, word_count, &(uint64_t){1}, result);
+}
+
 /* Without a tool, the call is to the assembler. */
 static const struct {
   const char *name;
@@ -79,6 +84,7 @@ static const struct {
     {"legalize", spry_legalize},
     {"run", spry_run},
     {"link", link_library, NULL, SPRY_OPTION_LINK_USE_HIGHEST_VERSION},
+    {"reduce", reduce},
     {"cfg", spry_cfg},
     {"lint", spry_lint},
     {"diff", diff},
