@@ -1,6 +1,7 @@
 #include "analysis/effects.h"
 
 #include "analysis/memory.h"
+#include "ir/attributes.h"
 #include "ir/types.h"
 
 static Effect extended_effect(const Ir *ir, Ref inst) {
@@ -46,6 +47,11 @@ static Effect effect_by_class(uint32_t op) {
     case CLASS_NON_UNIFORM: return EFFECT_GROUP;
     default: return opcode_is_terminator(op) && op != OpEmitMeshTasksEXT ? EFFECT_STAYS : EFFECT_ANY;
   }
+}
+
+/* Breaking that promise is undefined behaviour, not just an undefined value. */
+static bool promises_not_to_wrap(const Ir *ir, Ref inst) {
+  return ir_has_decoration(ir, inst, DecorationNoSignedWrap) || ir_has_decoration(ir, inst, DecorationNoUnsignedWrap);
 }
 
 Effect effect_of(const Ir *ir, Ref inst) {
@@ -144,6 +150,7 @@ Effect effect_of(const Ir *ir, Ref inst) {
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR: return extended_effect(ir, inst);
     default:
+      if (node->flags & NODE_DECORATED && promises_not_to_wrap(ir, inst)) return EFFECT_GUARDED;
       if (node->op >= OP_GLSL) return glsl_effect(node->op - OP_GLSL);
       if (node->op >= OpRayQueryGetRayTMinKHR && node->op <= OpRayQueryGetIntersectionWorldToObjectKHR)
         return EFFECT_READS;

@@ -3,9 +3,17 @@
 #include "ir/attributes.h"
 #include "ir/types.h"
 
+/* Where the variable is not known, it may be any that the module has decorated. */
 static uint32_t memory_flags(const Ir *ir, Ref pointer) {
+  if (!ir->qualifiers) return 0;
   Ref root = pointer_root(ir, pointer);
-  return ir_node(ir, root)->flags | ir_node(ir, ir_pointee(ir, root))->flags;
+  uint32_t flags = ir_node(ir, root)->flags | ir_node(ir, ir_pointee(ir, root))->flags;
+  uint32_t storage_class = ir_storage_class(ir, root);
+  bool is_known =
+      ir_op(ir, root) == OpVariable || storage_class == StorageClassFunction || storage_class == StorageClassPrivate ||
+      storage_class == StorageClassUniformConstant ||
+      (storage_class == StorageClassPhysicalStorageBuffer && ir_op(ir, ir_pointee(ir, root)) == OpTypeStruct);
+  return is_known ? flags : flags | ir->qualifiers;
 }
 
 static uint32_t flags_on_the_way(const Ir *ir, Ref access) {

@@ -23,6 +23,7 @@ void ir_attach(Ir *ir, Ref target, Ref attribute) {
   if (decoration != NO_DECORATION) owner->flags |= NODE_DECORATED;
   if (decoration == DecorationVolatile) owner->flags |= NODE_VOLATILE;
   if (decoration == DecorationCoherent) owner->flags |= NODE_COHERENT;
+  ir->qualifiers |= owner->flags & (NODE_VOLATILE | NODE_COHERENT);
   node->parent = target;
   node->next = 0;
   if (owner->attributes) {

@@ -44,6 +44,11 @@ Ref ir_find_decoration(const Ir *ir, Ref target, int32_t member, uint32_t decora
 bool ir_has_decoration(const Ir *ir, Ref target, uint32_t decoration);
 bool ir_decoration_value(const Ir *ir, Ref target, uint32_t decoration, uint32_t *value);
 
+/* In a shader, such a conversion may be used only by stores to buffers and by other conversions. */
+static inline bool ir_has_rounding_mode(const Ir *ir, Ref value) {
+  return ir_op(ir, value) == OpFConvert && ir_has_decoration(ir, value, DecorationFPRoundingMode);
+}
+
 /* NULL if it has none. */
 const char *ir_name(const Ir *ir, Ref target);
 void ir_set_name(Ir *ir, Ref target, const char *name);

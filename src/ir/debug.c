@@ -43,6 +43,19 @@ void ir_pass_records(Ir *ir, Ref from, Ref to) {
   ir_node(ir, from)->records = 0;
 }
 
+void ir_forget_values(Ir *ir, Ref block, Ref heir) {
+  if (!ir->has_records) return;
+  ir_each_inst (ir, inst, block) {
+    ir_each_record (ir, record, inst) {
+      if (!ir_has_flag(ir, record, RECORD_GIVEN) || ir_is_dead(ir, record)) continue;
+      Ref unknown = ir_derive_record(ir, record, ShaderDebugValue, 0, NONE);
+      ir_node(ir, unknown)->flags |= RECORD_GIVEN;
+      ir_node(ir, unknown)->next = unknown;
+      ir_node(ir, heir)->records = join_rings(ir, unknown, ir_node(ir, heir)->records);
+    }
+  }
+}
+
 Ref ir_derive_record(Ir *ir, Ref model, uint32_t kind, Ref value, Span indexes) {
   ArenaMark mark = arena_mark(ir->scratch);
   Words args = {0};

@@ -35,6 +35,9 @@ static inline Ref ir_next_record(const Ir *ir, Ref inst, Ref record) {
 void ir_add_record(Ir *ir, Ref inst, Ref record);
 /* Moves all of one instruction's records ahead of another's. */
 void ir_pass_records(Ir *ir, Ref from, Ref to);
+/* For a block that is about to go though it might have run: from `heir` on, the variables that the input gave values
+ * there are optimized out. Promotion needs none of this, as it leaves a record where paths join. */
+void ir_forget_values(Ir *ir, Ref block, Ref heir);
 /* A record, not yet added, like `model` but of this kind (ShaderDebugDeclare or ShaderDebugValue) and value, and for
  * the part of the variable that the further indexes pick. */
 Ref ir_derive_record(Ir *ir, Ref model, uint32_t kind, Ref value, Span indexes);

@@ -47,7 +47,7 @@ Ref ir_clone(Ir *ir, Ref inst) {
   Ref copy = ir_make(ir, original->op, original->type, node_args(ir, original), node_literals(original));
   Node *node = ir_node(ir, copy);
   node->place = original->place;
-  node->flags = original->flags & (NODE_DECORATION_FLAGS | TYPE_INHERITED_FLAGS);
+  node->flags = original->flags & (NODE_DECORATION_FLAGS | TYPE_INHERITED_FLAGS | RECORD_GIVEN);
   if (original->attributes) ir_copy_attributes(ir, copy, inst);
   return copy;
 }

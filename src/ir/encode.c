@@ -136,8 +136,27 @@ void writer_note_written(Writer *writer, Ref ref) {
   if (node->attributes || node->flags & NODE_DECORATION_FLAGS) vec_push(writer->arena, writer->with_attributes, ref);
 }
 
+/* Seen from the code, a global comes earlier even if it is still to be written on demand. */
+static bool refers_forward(const Writer *writer, Section section, const Node *node) {
+  const Ir *ir = writer->ir;
+  for (uint32_t i = 1; i < node->arg_count; i++) {
+    Ref arg = node_arg(ir, node, i);
+    if (!writer_has(writer, arg, STATE_WRITTEN) &&
+        (section != SECTION_CODE || ir_parent(ir, arg) || ir_op(ir, arg) == OpFunction ||
+         ir_has_flag(ir, arg, NODE_TRAILING)))
+      return true;
+  }
+  return false;
+}
+
 void write_node(Writer *writer, Section section, Ref ref) {
   const Node *node = ir_node(writer->ir, ref);
+  Node plain;
+  if (UNLIKELY(node->op == OpExtInstWithForwardRefsKHR) && !refers_forward(writer, section, node)) {
+    plain = *node;
+    plain.op = OpExtInst;
+    node = &plain;
+  }
   bool has_result = node->type || grammar_opcode(node->op)->flags & ENTRY_HAS_RESULT;
   encode_node(writer, section, node, has_result ? writer_id(writer, ref) : 0, 0);
   if (has_result) writer_note_written(writer, ref);

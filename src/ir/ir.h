@@ -53,6 +53,7 @@ enum {
   TYPE_OPAQUE = 1 << 10,
   TYPE_LOGICAL_POINTER = 1 << 11,
   TYPE_STORAGE_ONLY = 1 << 12, /* may be loaded, converted and stored, but has no constants or arithmetic */
+  RECORD_GIVEN = 1 << 13,      /* a DebugValue from the input, or one that stands for it */
   TYPE_INHERITED_FLAGS = NODE_VOLATILE | NODE_COHERENT | TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY,
 };
 
@@ -141,6 +142,7 @@ typedef struct Ir {
   Ref imports[SET_COUNT]; /* the first of each set */
   Vec(Place) places;
   bool has_scopes, has_records, has_sampled_images;
+  uint16_t qualifiers;    /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
   bool had_opaque_choice; /* the input had a phi or select of an opaque type */
   bool compact_ids;       /* asks the writer to renumber */
   uint32_t mark_epoch;
@@ -206,6 +208,12 @@ static inline Ref ir_entry_block(const Function *function) { return function->bl
 static inline Function *ir_function_of_block(const Ir *ir, Ref block) { return ir_function(ir, ir_parent(ir, block)); }
 /* Whether it is an instruction in a block, rather than a global, a parameter or a label. */
 static inline bool ir_is_in_block(const Ir *ir, Ref ref) { return ir_op(ir, ir_parent(ir, ref)) == OpLabel; }
+
+/* Whether it was removed, or the block or function around it was. */
+static inline bool ir_is_gone(const Ir *ir, Ref ref) {
+  while (ref && !ir_is_dead(ir, ref)) ref = ir_parent(ir, ref);
+  return ref;
+}
 
 /* A removed node keeps its link to the next, so a loop's body may remove any instruction. */
 static inline Ref ir_next(const Ir *ir, Ref inst) {

@@ -246,6 +246,7 @@ static bool read_debug(Builder *builder, Node *node) {
     node->place = current_place(builder);
   } else if ((number == ShaderDebugDeclare || number == ShaderDebugValue) && node->arg_count >= RECORD_INDEXES) {
     node->place = current_place(builder);
+    if (number == ShaderDebugValue) node->flags |= RECORD_GIVEN;
     /* One among the parameters waits on the function for the first block. */
     ir_add_record(ir, builder->block ? builder->block : builder->function->ref, builder->ref);
   } else {

@@ -4,7 +4,8 @@
  *  2. No two types or constants are equal, unless they keep their identity.
  *  3. A block's list is well linked: phis or the entry's variables first, and one terminator, last.
  *  4. An operand is a global, or belongs to the same function; labels appear only as targets.
- *  5. Definitions dominate their uses.
+ *  5. Definitions dominate their uses. A non-semantic instruction holds labels, functions and, if it may refer forward,
+ *     all its operands weakly: 1, 4 and 5 do not apply to those.
  *  6. A phi has one entry, of its own type, for each predecessor.
  *  7. A header ends in a branch of its kind, and no block is the merge block of two.
  *  8. Constructs nest: an edge leaves one only for a merge block or a continue target around it, enters one only at its
@@ -37,7 +38,8 @@ static void verify_global(Verifier *verifier, Ref ref) {
   Ir *ir = verifier->ir;
   const Node *node = ir_node(ir, ref);
   if (ir_is_dead(ir, node->type)) object(verifier, ref, "has a deleted type");
-  bool holds_weakly = node->op == OpEntryPoint || set_is_debug_info(ir_set_of(ir, ref)) || node->flags & NODE_TRAILING;
+  bool holds_weakly = node->op == OpEntryPoint || node->op == OpExtInstWithForwardRefsKHR ||
+                      set_is_debug_info(ir_set_of(ir, ref)) || node->flags & NODE_TRAILING;
   for (uint32_t i = 0; i < (holds_weakly ? MIN(node->arg_count, 1) : node->arg_count); i++)
     if (!node_arg(ir, node, i) || ir_is_dead(ir, node_arg(ir, node, i))) object(verifier, ref, "uses a deleted thing");
   bool keeps_identity = node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED);
@@ -89,6 +91,7 @@ static bool verify_shape(Verifier *verifier, Ref label) {
 static void verify_use(Verifier *verifier, Ref inst, Ref value, Ref block, Ref user) {
   const Ir *ir = verifier->ir;
   const Node *node = ir_node(ir, value);
+  if (UNLIKELY(node->op == OpLabel || node->op == OpFunction) && set_is_non_semantic(ir_set_of(ir, inst))) return;
   if (!value || node->flags & NODE_DEAD) {
     object(verifier, inst, "uses a deleted thing");
   } else if (node->op == OpLabel) {
@@ -139,6 +142,7 @@ static void verify_inst(Verifier *verifier, Ref inst) {
     if (ir_op(ir, callee) != OpFunction || ir_function(ir, callee)->parameters.count + 1 != node->arg_count)
       object(verifier, inst, "does not match a function");
   }
+  if (node->op == OpExtInstWithForwardRefsKHR && set_is_non_semantic(ir_set_of(ir, inst))) return;
   uint32_t values = node->arg_count - (node->next ? 0 : ir_successors(ir, node->parent).count);
   for (uint32_t i = 0; i < values; i++) verify_use(verifier, inst, node_arg(ir, node, i), node->parent, inst);
 }

@@ -29,6 +29,11 @@ static void forget_dead_operands(Ir *ir, Ref ref) {
   }
 }
 
+static void forget_later_operands(Ir *ir, Ref ref) {
+  for (uint32_t i = 1; i < ir_arg_count(ir, ref); i++)
+    if (ir_is_gone(ir, ir_arg(ir, ref, i))) ir_set_arg(ir, ref, i, ir_undef(ir, ir_int_type(ir, 32, false)));
+}
+
 /* Whether the operand has to be written before its user can be. */
 static bool must_wait_for(Writer *writer, Ref user, Ref operand) {
   const Ir *ir = writer->ir;
@@ -50,6 +55,7 @@ static bool must_wait_for(Writer *writer, Ref user, Ref operand) {
 
 static void open_global(Writer *writer, Ref ref) {
   if (set_is_debug_info(ir_set_of(writer->ir, ref))) forget_dead_operands(writer->ir, ref);
+  if (ir_op(writer->ir, ref) == OpExtInstWithForwardRefsKHR) forget_later_operands(writer->ir, ref);
   writer_set(writer, ref, STATE_OPEN);
   words_append(writer->arena, &writer->open_globals, (uint32_t[]){ref, 0}, 2);
 }

@@ -147,6 +147,19 @@ static void copy_sampled_images(CodeWriter *code, Ref inst) {
   }
 }
 
+/* What a non-semantic instruction holds weakly may be gone, or out of its reach. */
+static void forget_lost_operands(CodeWriter *code, Ref inst) {
+  Ir *ir = code->ir;
+  if (!set_is_non_semantic(ir_set_of(ir, inst))) return;
+  for (uint32_t i = 1; i < ir_arg_count(ir, inst); i++) {
+    Ref arg = ir_arg(ir, inst, i);
+    bool is_lost = writer_has(code->writer, arg, STATE_WRITTEN)
+                       ? ir_is_in_block(ir, arg) && ir_op(ir, arg) != OpSampledImage && !is_defined_here(code, arg)
+                       : ir_is_gone(ir, arg) || (ir_op(ir, arg) == OpLabel && ir_op(ir, inst) == OpExtInst);
+    if (is_lost) ir_set_arg(ir, inst, i, optimized_out(ir, arg));
+  }
+}
+
 static void write_merge(CodeWriter *code, const Block *block) {
   Writer *writer = code->writer;
   Words words = {0};
@@ -178,6 +191,7 @@ static void write_block(CodeWriter *code, Ref definition) {
       for (uint32_t i = 0; i < code->records.count; i++) write_record(code, code->records.items[i]);
       code->records.count = 0;
       write_place(code, node->place);
+      if (UNLIKELY(ir_is_extended(ir, inst))) forget_lost_operands(code, inst);
       if (ir->has_sampled_images) copy_sampled_images(code, inst);
       if (!node->next && block->merge) write_merge(code, block);
     }

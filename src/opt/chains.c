@@ -2,6 +2,7 @@
 #include "analysis/memory.h"
 #include "base/bits.h"
 #include "opt/composites.h"
+#include "opt/passes.h"
 
 enum { MAX_JOINED_ARGS = 32 };
 
@@ -42,9 +43,9 @@ static Ref moved_index(Ir *ir, const Node *inner, Ref element) {
 
 /* An index may fold to a negative constant in code that never runs, and a logical pointer may not have one. The same
  * bits as an unsigned constant mean the same, and are allowed. */
-static bool unsign_negative_indexes(Ir *ir, const Node *node) {
+static bool unsign_negative_args(Ir *ir, const Node *node, uint32_t first) {
   bool changed = false;
-  for (uint32_t i = 1 + has_element(node->op); i < node->arg_count; i++) {
+  for (uint32_t i = first; i < node->arg_count; i++) {
     const Node *index = ir_node(ir, node_arg(ir, node, i));
     if (index->op != OpConstant || !(node_literal(index, index->literal_count - 1u) >> 31)) continue;
     uint64_t bits;
@@ -57,9 +58,33 @@ static bool unsign_negative_indexes(Ir *ir, const Node *node) {
   return changed;
 }
 
+static bool unsign_negative_indexes(Ir *ir, const Node *node) {
+  return ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER) && unsign_negative_args(ir, node, 1 + has_element(node->op));
+}
+
+bool mend_copy_size(Ir *ir, Ref inst) {
+  uint64_t size;
+  if (!ir_constant_bits(ir, ir_arg(ir, inst, 2), &size)) return false;
+  if (size) return unsign_negative_args(ir, ir_node(ir, inst), 2);
+  ir_remove(ir, inst);
+  return true;
+}
+
+bool mend_constant_operands(Ir *ir, Function *function) {
+  bool changed = false;
+  ir_each (ir, block, function->blocks) {
+    ir_each_inst (ir, inst, block) {
+      const Node *node = ir_node(ir, inst);
+      if (op_is_access_chain(node->op) || has_element(node->op)) changed |= unsign_negative_indexes(ir, node);
+      if (node->op == OpCopyMemorySized) changed |= mend_copy_size(ir, inst);
+    }
+  }
+  return changed;
+}
+
 Ref fold_access_chain(Ir *ir, Ref inst) {
   Node *node = ir_node(ir, inst);
-  if (ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER) && unsign_negative_indexes(ir, node)) return inst;
+  if (unsign_negative_indexes(ir, node)) return inst;
   Ref base = node_arg(ir, node, 0), args[MAX_JOINED_ARGS];
   const Node *inner = ir_node(ir, base);
   if (node->arg_count == 1 && inner->type == node->type) return base;

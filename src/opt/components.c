@@ -90,6 +90,14 @@ static void use_constituents(Finder *finder, Ref construct, uint32_t parts) {
   }
 }
 
+/* Lanes cannot be counted across a vector whose length is an id. */
+static bool has_uncounted_lanes(const Ir *ir, const Node *node) {
+  if (node->op != OpVectorShuffle && node->op != OpCompositeConstruct) return false;
+  for (uint32_t i = 0; i < node->arg_count; i++)
+    if (ir_op(ir, ir_type(ir, node_arg(ir, node, i))) == OpTypeVectorIdEXT) return true;
+  return false;
+}
+
 static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
   Ir *ir = finder->ir;
   const Node *node = ir_node(ir, inst);
@@ -100,9 +108,9 @@ static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
     use(finder, inst, 0, parts & part_bit(index) ? ALL_PARTS : 0);
     parts &= bits_for(ir_part_count(ir, node->type));
     use(finder, inst, 1, node->literal_count == 1 && index < LAST_PART ? parts & ~part_bit(index) : parts);
-  } else if (node->op == OpVectorShuffle) {
+  } else if (node->op == OpVectorShuffle && !has_uncounted_lanes(ir, node)) {
     use_shuffled(finder, inst, parts);
-  } else if (parts == ALL_PARTS) {
+  } else if (parts == ALL_PARTS || has_uncounted_lanes(ir, node)) {
     for (uint32_t i = 0; i < node->arg_count; i++) use(finder, inst, i, ALL_PARTS);
   } else if (node->op == OpCompositeConstruct && ir_part_count(ir, node->type)) {
     use_constituents(finder, inst, parts);

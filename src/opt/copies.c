@@ -63,7 +63,11 @@ static void survey(Ir *ir, Copy *copies, Ref inst) {
 static Ref type_after(const Ir *ir, Ref type, const Node *chain) {
   for (uint32_t i = 1; i < chain->arg_count; i++) {
     uint64_t index = 0;
-    ir_constant_bits(ir, node_arg(ir, chain, i), &index);
+    bool is_constant = ir_constant_bits(ir, node_arg(ir, chain, i), &index);
+    /* An array may have been filled from a struct, whose members only 32-bit constants can pick. */
+    if (ir_op(ir, type) == OpTypeStruct && (!is_constant || ir_op(ir, chain->words[i]) != OpConstant ||
+                                            ir_literal(ir, ir_type(ir, chain->words[i]), 0) != 32))
+      return 0;
     type = ir_part_type(ir, type, (uint32_t)index);
   }
   return type;

@@ -4,6 +4,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/memory.h"
+#include "ir/attributes.h"
 
 enum { MAX_STORES_COMPARED = 16, MAX_FORWARDED_PATH = 8 };
 
@@ -90,7 +91,7 @@ Ref forward_load(Forwarder *forwarder, Ref load) {
   Ref known = known_value(forwarder, pointer, root, node->parent);
   bool loses_precision =
       ir_op(ir, known) == OpLoad && ir_has_flag(ir, known, NODE_RELAXED) && !(node->flags & NODE_RELAXED);
-  if (known && ir_type(ir, known) == node->type && !loses_precision) return known;
+  if (known && ir_type(ir, known) == node->type && !loses_precision && !ir_has_rounding_mode(ir, known)) return known;
   if (extract_from_base(forwarder, load, root)) return load;
   uint32_t time = note(forwarder, (Access){pointer, load, node->parent});
   if (!forwarder->stored_at || root_is_read_only(ir, root)) return 0;

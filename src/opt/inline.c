@@ -6,6 +6,7 @@
 enum {
   MAX_INLINED_INSTRUCTIONS = 1 << 22,
   MAX_INLINED_DEPTH = 256, /* of control flow, well inside the universal limit on nesting */
+  MAX_CALLER_DEPTH = 1000, /* with a callee inside; just short of that limit */
 };
 
 typedef struct Callee {
@@ -82,6 +83,7 @@ static void survey_operands(Inliner *inliner, Callee *caller, const Node *node, 
     callee->is_pinned |= node->op != OpFunctionCall || i || !callee->is_surveyed;
     if (!callee->is_surveyed) callee->depth = MAX_INLINED_DEPTH + 1;
     callee->calls++;
+    if (callee->depth && depth + callee->depth > MAX_CALLER_DEPTH) callee->is_wanted = false;
     if (!caller || !callee->is_wanted) continue;
     caller->size = MIN(caller->size + callee->size, UINT32_MAX);
     caller->depth = MAX(caller->depth, depth + callee->depth);

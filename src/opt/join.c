@@ -1,5 +1,6 @@
 /* Merges a block into its only predecessor, and leads branches past empty blocks. */
 #include "analysis/effects.h"
+#include "ir/debug.h"
 #include "opt/passes.h"
 
 static bool has_convergent_code(const Ir *ir, Ref block) {
@@ -70,6 +71,7 @@ static bool bypass_empty_arms(Ir *ir, Ref header) {
     Ref target = arm == other ? 0 : bypass_target(ir, header, arm, other);
     if (!target) continue;
     ir_set_arg(ir, block->last, side, target);
+    ir_forget_values(ir, arm, ir_block(ir, target)->first);
     ir_remove_block(ir, arm);
     ir_replace(ir, arm, header);
     /* A conditional break or continue needs no selection around it. */

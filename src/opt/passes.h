@@ -66,6 +66,10 @@ bool forward_copies(Ir *ir, Function *function);
 
 /* Folds, rewrites by rule, numbers values, forwards loads and resolves branches, in one walk. */
 bool simplify(Ir *ir, Function *function);
+/* An index or a size may come to be a constant that it may not be written as. simplify mends those as it goes. */
+bool mend_constant_operands(Ir *ir, Function *function);
+/* The same for one OpCopyMemorySized, which goes if it copies nothing. */
+bool mend_copy_size(Ir *ir, Ref inst);
 /* Removes dead instructions, stores and constructs. */
 bool sweep(Ir *ir, Function *function);
 

@@ -1,6 +1,7 @@
 /* Turns a two-way branch whose arms only compute into straight code and selects. */
 #include "analysis/effects.h"
 #include "analysis/memory.h"
+#include "ir/debug.h"
 #include "opt/passes.h"
 
 enum { SMALL_BRANCH_COST = 8, FLATTENED_BRANCH_COST = 512, COSTLY = 4 };
@@ -28,7 +29,6 @@ static uint32_t speculation_cost(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   if (op_is_access_chain(op)) return is_always_readable(ir, inst) ? 0 : UINT32_MAX;
   if (op == OpLoad) return access_is_plain(ir, inst) && is_always_readable(ir, ir_arg(ir, inst, 0)) ? 1 : UINT32_MAX;
-  /* Breaking a promise about wrapping is undefined behaviour, not just an undefined value. */
   if (op == OpPhi || effect_of(ir, inst) != EFFECT_NONE || ir_has_flag(ir, inst, NODE_DECORATED)) return UINT32_MAX;
   if (op >= OpVectorShuffle && op <= OpCopyObject) return 0;
   bool is_costly = (op >= OP_GLSL + GlslSin && op <= OP_GLSL + GlslMatrixInverse) ||
@@ -59,6 +59,7 @@ static void hoist_arm(Cursor *cursor, Ref arm, Ref merge) {
   while (arm != merge) {
     const Block *block = ir_block(ir, arm);
     while (block->first != block->last) ir_move(cursor, block->first);
+    ir_forget_values(ir, arm, ir_block(ir, merge)->first);
     ir_remove_block(ir, arm);
     arm = ir_arg(ir, block->last, 0);
   }

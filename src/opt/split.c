@@ -90,6 +90,9 @@ static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, ui
     if (!part->depth) return;
     part->variable = ir_add_local(ir, splitter->function, part->type);
     ir_node(ir, part->variable)->flags |= flags;
+    uint32_t alignment;
+    if (ir_decoration_value(ir, splitter->parts.items[part->root].variable, DecorationAlignment, &alignment))
+      ir_decorate(ir, part->variable, DecorationAlignment, LIST(alignment));
     /* The legalizer's messages name what holds a resource. */
     if (ir_has_flag(ir, part->type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER)) {
       const char *name = ir_name(ir, splitter->parts.items[part->root].variable);

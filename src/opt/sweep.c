@@ -5,6 +5,7 @@
  * goes on a work list. */
 #include "analysis/effects.h"
 #include "analysis/memory.h"
+#include "ir/debug.h"
 #include "opt/passes.h"
 
 /* A local variable's mark holds, above these bits, the list of its stores. */
@@ -91,6 +92,17 @@ static void walk_block(Sweeper *sweeper, Ref ref, bool is_structured) {
   }
 }
 
+/* Takes the function as it was analyzed, and passes once over each outermost construct that is dead. */
+static void forget_dead_constructs(Ir *ir, const Function *function) {
+  for (uint32_t order = 0; order < function->blocks.count; order++) {
+    const Block *block = ir_block(ir, function->blocks.items[order]);
+    if (!block->merge || is_live(ir, block->last)) continue;
+    const Block *merge = ir_block(ir, block->merge);
+    if (block->continue_target) ir_forget_values(ir, function->blocks.items[order], merge->first);
+    while (order + 1 < merge->order) ir_forget_values(ir, function->blocks.items[++order], merge->first);
+  }
+}
+
 bool sweep(Ir *ir, Function *function) {
   Sweeper sweeper = {ir};
   bool is_structured = ir_is_structured(ir), changed = false, changed_branches = false;
@@ -99,6 +111,7 @@ bool sweep(Ir *ir, Function *function) {
   for (uint32_t order = function->blocks.count; order--;)
     walk_block(&sweeper, function->blocks.items[order], is_structured);
   while (sweeper.work.count) keep_needs(&sweeper, vec_pop(sweeper.work));
+  if (ir->has_records) forget_dead_constructs(ir, function);
   vec_each (Ref, inst, sweeper.passed) {
     if (is_live(ir, *inst)) continue;
     Ref ref = ir_parent(ir, *inst);

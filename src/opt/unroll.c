@@ -218,7 +218,8 @@ static bool results_allow_phis(const Unroller *unroller) {
   const Ir *ir = unroller->ir;
   for (uint32_t i = 0; i < unroller->loop.blocks.count; i++)
     ir_each_inst (ir, inst, unroller->loop.blocks.items[i])
-      if (escapes(unroller, inst) && !ir_type_allows_phi(ir, ir_type(ir, inst))) return false;
+      if (escapes(unroller, inst) && (!ir_type_allows_phi(ir, ir_type(ir, inst)) || ir_has_rounding_mode(ir, inst)))
+        return false;
   return true;
 }
 

@@ -36,7 +36,7 @@ static bool look_through(Ir *ir, Lane *lane) {
   if (node->op == OpVectorShuffle) {
     uint32_t pick = node_literal(node, index), first_count = ir_lane_count(ir, ir_type(ir, node_arg(ir, node, 0)));
     Ref source = node_arg(ir, node, pick >= first_count);
-    if (!is_vector(ir, source)) return false;
+    if (!is_vector(ir, source) || !is_vector(ir, node_arg(ir, node, 0))) return false;
     *lane = pick == (uint32_t)UNDEFINED_LANE
                 ? (Lane){0}
                 : (Lane){lane->scalar, source, pick >= first_count ? pick - first_count : pick};
