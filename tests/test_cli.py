@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import shutil
 import stat
@@ -96,6 +97,13 @@ class Flags(Case):
     def test_a_value_may_be_joined_or_separate(self):
         for flags in (["--max-id-bound", "5"], ["--max-id-bound=5"], ["--max-id-bound=0x5"]):
             self.refused("bound", "val", *flags, stdin=GOOD)
+
+    def test_every_factory_of_the_cpp_interface_names_a_flag(self):
+        header = (TESTS.parent / "compat/include/spirv-tools/optimizer.hpp").read_text()
+        listed = re.findall(r"^  (--[-\w]+)", output("spry", "opt", "--help").decode(), re.MULTILINE)
+        used = set(re.findall(r'"(--\w[-\w]+)', header))
+        self.assertGreater(len(used), 80)
+        self.assertEqual(used - set(listed), set())
 
     def test_double_dash_ends_the_flags(self):
         self.file("-x")

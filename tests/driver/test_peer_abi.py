@@ -65,6 +65,12 @@ class PeerInterface(unittest.TestCase):
             missing = {each for each in names[0] - names[1] if not each.startswith(("spv", "__"))}
             self.assertEqual(missing, set(), name)
 
+    def test_every_flag_is_known(self):
+        for program in ("spirv-as", "spirv-dis", "spirv-val", "spirv-opt"):
+            listings = (run(prefix / "bin" / program, "--help").stdout for prefix in (PEER, OURS))
+            theirs, ours = (set(re.findall(r"^  (-[-\w]+)", text, re.MULTILINE)) for text in listings)
+            self.assertEqual(theirs - ours, set(), program)
+
     def test_lavapipe_prints_the_same_disassembly(self):
         module, library = self.folder / "a.spv", OURS / "lib/libSPIRV-Tools.so"
         shader = sorted((Path(__file__).parent / "shaders").glob("*.comp"))[0]
