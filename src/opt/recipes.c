@@ -37,8 +37,10 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_pass(ir, "prune", prune_functions);
   run_pass(ir, "fold constants", fold_spec_constants);
   run_on_functions(ir, "tidy", tidy_cfg);
-  run_pass(ir, "inline", inline_some);
-  run_pass(ir, "prune", prune_functions);
+  if (run_pass(ir, "inline", inline_some)) {
+    run_pass(ir, "prune", prune_functions);
+    run_on_functions(ir, "join", join_blocks);
+  }
   run_pass(ir, "localize", localize_privates);
   reduce_to_values(ir, unroll);
   run_pass(ir, "drop unread stores", drop_unread_stores);
@@ -47,7 +49,7 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_on_functions(ir, "sweep", sweep);
   again |= run_on_functions(ir, "hoist", hoist_invariants);
   again |= run_on_functions(ir, "select", make_selects);
-  again |= run_on_functions(ir, "join", join_blocks);
+  run_on_functions(ir, "join", join_blocks);
   if (again && run_on_functions(ir, "simplify", simplify)) {
     run_on_functions(ir, "sweep", sweep);
     run_on_functions(ir, "select", make_selects);
