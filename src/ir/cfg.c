@@ -181,7 +181,10 @@ static void enter_constructs(Graph *graph, Vertex *vertex, uint32_t *open) {
   if (!vertex->merge) return;
   *open = (uint32_t)(vertex - vertices);
   vertices[vertex->merge].block->merge_of = vertex->ref;
-  if (vertex->continue_target) block->loop = vertices[vertex->continue_target].block->continue_of = vertex->ref;
+  if (!vertex->continue_target) return;
+  block->loop = vertex->ref;
+  Block *target = vertices[vertex->continue_target].block;
+  if (!target->continue_of) target->continue_of = vertex->ref;
 }
 
 static void fill_blocks(Graph *graph, Function *function) {

@@ -69,7 +69,7 @@ typedef struct Block {
   uint32_t dominator_rank, dominated_count; /* its place in a preorder of the dominator tree, and its subtree's size */
   Ref header;                               /* of the innermost construct around it, its own aside */
   Ref loop;                                 /* the header of the innermost loop around it, its own included */
-  Ref merge_of, continue_of;
+  Ref merge_of, continue_of;   /* a loop that is its own continue target and also an outer one's has the outer */
   bool reachable, in_continue; /* in the continue construct of any loop */
 } Block;
 

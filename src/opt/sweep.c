@@ -123,6 +123,9 @@ bool sweep(Ir *ir, Function *function) {
       ir_set_branch(ir, ref, block->merge);
       ir_clear_merge(ir, ref);
       changed_branches = true;
+    } else if (ir_op(ir, *inst) == OpBranchConditional && ir_arg(ir, *inst, 1) == ir_arg(ir, *inst, 2)) {
+      ir_set_branch(ir, ref, ir_arg(ir, *inst, 1));
+      changed = true;
     }
   }
   if (changed_branches) tidy_cfg(ir, function);

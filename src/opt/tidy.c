@@ -1,31 +1,40 @@
 /* Restores the rules of structure after branches have been resolved or redirected. */
 #include "opt/passes.h"
 
-static bool has_trivial_shape(const Ir *ir, Ref block, Ref loop) {
+static bool has_trivial_shape(const Ir *ir, Ref block, Ref target) {
   Ref last = ir_terminator(ir, block);
   return ir_block(ir, block)->first == last && !ir_block(ir, block)->merge &&
-         (loop ? ir_op(ir, last) == OpBranch && ir_arg(ir, last, 0) == loop : ir_op(ir, last) == OpUnreachable);
+         (target ? ir_op(ir, last) == OpBranch && ir_arg(ir, last, 0) == target : ir_op(ir, last) == OpUnreachable);
 }
 
-static void empty_block(Ir *ir, Ref block, Ref loop) {
+static void empty_block(Ir *ir, Ref block, Ref target) {
   ir_each_inst (ir, inst, block) ir_remove(ir, inst);
   ir_node(ir, block)->records = 0;
   ir_clear_merge(ir, block);
   Cursor cursor = ir_at_end(ir, block);
-  ir_emit(&cursor, loop ? OpBranch : OpUnreachable, 0, loop ? LIST(loop) : NONE, NONE);
+  ir_emit(&cursor, target ? OpBranch : OpUnreachable, 0, target ? LIST(target) : NONE, NONE);
 }
 
 /* The phi keeps the value that it came in with, which suits any type. */
-static void mend_back_edge(Ir *ir, Ref header, Ref latch) {
-  ir_each_phi (ir, phi, header) {
+static void mend_dead_edge(Ir *ir, Ref target, Ref source) {
+  ir_each_phi (ir, phi, target) {
     bool found = false;
     for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) {
-      if (ir_arg(ir, phi, i + 1) != latch) continue;
+      if (ir_arg(ir, phi, i + 1) != source) continue;
       ir_set_arg(ir, phi, i, phi);
       found = true;
     }
-    if (!found) ir_phi_append(ir, phi, phi, latch);
+    if (!found) ir_phi_append(ir, phi, phi, source);
   }
+}
+
+/* Where an unreachable merge block must lead, or 0. In a continue construct, even paths that cannot be taken must reach
+ * the back edge. */
+static Ref way_onward(const Ir *ir, const Block *block) {
+  if (!block->in_continue || !ir_is_structured(ir)) return 0;
+  const Block *around = ir_block(ir, block->header);
+  if (!around->continue_target) return around->merge;
+  return block->order < ir_block(ir, around->continue_target)->order ? around->continue_target : block->header;
 }
 
 static bool drop_unreachable(Ir *ir, Function *function) {
@@ -33,15 +42,17 @@ static bool drop_unreachable(Ir *ir, Function *function) {
   vec_each (Ref, ref, function->blocks) {
     const Block *block = ir_block(ir, *ref);
     if (block->reachable) continue;
-    Ref loop = block->continue_of && ir_block(ir, block->continue_of)->reachable ? block->continue_of : 0;
-    if (loop) mend_back_edge(ir, loop, *ref);
-    if (!loop && !(block->merge_of && ir_block(ir, block->merge_of)->reachable)) {
+    bool is_continue_target = block->continue_of && ir_block(ir, block->continue_of)->reachable;
+    if (!is_continue_target && !(block->merge_of && ir_block(ir, block->merge_of)->reachable)) {
       ir_remove_block(ir, *ref);
       changed = true;
-    } else if (!has_trivial_shape(ir, *ref, loop)) {
-      empty_block(ir, *ref, loop);
-      changed = true;
+      continue;
     }
+    Ref target = is_continue_target ? block->continue_of : way_onward(ir, block);
+    if (target) mend_dead_edge(ir, target, *ref);
+    if (has_trivial_shape(ir, *ref, target)) continue;
+    empty_block(ir, *ref, target);
+    changed = true;
   }
   return changed;
 }
