@@ -1,6 +1,6 @@
 """Random structured control flow, of kinds that no GLSL compiler emits, through the recipes and the clean-up flags.
 
-spirv-opt validates what it writes, and `--verify` compares the results. SPRY_SHAPES=FIRST:LAST runs other seeds.
+The optimizer validates what it writes, and `--verify` compares the results. SPRY_SHAPES=FIRST:LAST runs other seeds.
 """
 
 import os
@@ -10,9 +10,23 @@ from dataclasses import dataclass, field, replace
 
 from support import assemble, disassemble, optimize, run
 
-CLEAN_UPS = """--ccp --cfg-cleanup --eliminate-dead-branches --eliminate-dead-code-aggressive --if-conversion
-    --inline-entry-points-exhaustive --loop-invariant-code-motion --loop-unroll --merge-blocks --merge-return
-    --private-to-local --scalar-replacement --ssa-rewrite --vector-dce --copy-propagate-arrays""".split()
+CLEAN_UPS = [
+    "--ccp",
+    "--cfg-cleanup",
+    "--eliminate-dead-branches",
+    "--eliminate-dead-code-aggressive",
+    "--if-conversion",
+    "--inline-entry-points-exhaustive",
+    "--loop-invariant-code-motion",
+    "--loop-unroll",
+    "--merge-blocks",
+    "--merge-return",
+    "--private-to-local",
+    "--scalar-replacement",
+    "--ssa-rewrite",
+    "--vector-dce",
+    "--copy-propagate-arrays",
+]
 
 CONSTANTS = "\n".join(f"%c{i} = OpConstant %int {i}" for i in range(8))
 HEAD = """OpCapability Shader
@@ -130,10 +144,10 @@ class Function:
             elif exits.may_return:
                 block.end = "kill" if self.chance(5) else "return"
                 return None
-            if exits.may_return and len(self.blocks) > 1 and not any(block in each.targets for each in self.blocks):
-                if self.chance(70):
-                    block.end = "unreachable"
-                    return None
+            is_reached = block is self.blocks[0] or any(block in each.targets for each in self.blocks)
+            if exits.may_return and not is_reached and self.chance(70):
+                block.end = "unreachable"
+                return None
         return block
 
     def arm(self, start, exits, depth, onward):
@@ -339,7 +353,7 @@ class ControlFlow(unittest.TestCase):
             module = assemble(text, "--target-env", environment)
             for flags in flag_lists(seed):
                 with self.subTest(seed=seed, flags=flags):
-                    done = run("spirv-opt", "--verify", *flags, "-", "-o", "-", stdin=module)
+                    done = run("spry", "opt", "--verify", *flags, "-", "-o", "-", stdin=module)
                     self.assertEqual(done.returncode, 0, done.stderr.decode())
                     verified += b"verified on" in done.stderr
         self.assertGreater(verified, 2 * len(seeds))
