@@ -435,6 +435,7 @@ class Operations(unittest.TestCase):
             f"""
             {trace} «%_v3f¦%_v4f» %_f %RayPayloadKHR_f -> Ray Direction must be
             {trace} %_v3f %_f %«RayPayloadKHR¦Private»_f -> must point into RayPayloadKHR or IncomingRayPayloadKHR
+            {trace} %_v3f %_f %RayPayloadKHR_f«¦; OpExecutionMode %main MaximallyReconvergesKHR» -> 09565
             in «IntersectionKHR¦MissKHR»; = OpReportIntersectionKHR %b %_f %_u -> IntersectionKHR
             = OpRayQueryGetIntersectionTKHR %f %Private_query «%u1¦%_u» -> must be a constant
             = OpRayQueryGetIntersectionWorldToObjectKHR «%m4x3¦%m3x3» %Private_query %u1 -> 4 columns and 3 rows
@@ -442,7 +443,7 @@ class Operations(unittest.TestCase):
             """,
             "RayGenerationKHR",
             "RayTracingKHR RayQueryKHR ShaderInvocationReorderEXT SPV_KHR_ray_tracing SPV_KHR_ray_query "
-            "SPV_EXT_shader_invocation_reorder",
+            "SPV_EXT_shader_invocation_reorder SPV_KHR_maximal_reconvergence",
         )
 
     def test_cooperative_matrices_and_tensors(self):

@@ -163,3 +163,24 @@ bool opcode_allowed_in_spec_constant(uint32_t opcode) {
     if (allowed[i] == opcode) return true;
   return false;
 }
+
+bool opcode_repacks_invocations(uint32_t opcode) {
+  static const uint16_t repacking[] = {
+      OpTraceRayKHR,
+      OpTraceRayMotionNV,
+      OpReportIntersectionKHR,
+      OpExecuteCallableKHR,
+      OpReorderThreadWithHintNV,
+      OpReorderThreadWithHitObjectNV,
+      OpReorderThreadWithHintEXT,
+      OpReorderThreadWithHitObjectEXT,
+      OpHitObjectTraceRayEXT,
+      OpHitObjectTraceRayMotionEXT,
+      OpHitObjectReorderExecuteShaderEXT,
+      OpHitObjectTraceReorderExecuteEXT,
+      OpHitObjectTraceMotionReorderExecuteEXT,
+  };
+  for (size_t i = 0; i < COUNT_OF(repacking); i++)
+    if (repacking[i] == opcode) return true;
+  return false;
+}

@@ -25,27 +25,11 @@ bool remove_dont_inline(Ir *ir) {
   return true;
 }
 
-/* Vulkan's "invocation repack instructions", after which an invocation may be in another subgroup. */
-static const uint16_t repacking[] = {OpTraceRayKHR,
-                                     OpTraceRayMotionNV,
-                                     OpReportIntersectionKHR,
-                                     OpExecuteCallableKHR,
-                                     OpReorderThreadWithHintNV,
-                                     OpReorderThreadWithHitObjectNV,
-                                     OpReorderThreadWithHintEXT,
-                                     OpReorderThreadWithHitObjectEXT,
-                                     OpHitObjectTraceRayEXT,
-                                     OpHitObjectTraceRayMotionEXT,
-                                     OpHitObjectReorderExecuteShaderEXT,
-                                     OpHitObjectTraceReorderExecuteEXT,
-                                     OpHitObjectTraceMotionReorderExecuteEXT};
-
 static void check_repacking(Ir *ir, Ref function) {
   each_inst_of_function (ir, inst, function)
-    for (size_t i = 0; i < COUNT_OF(repacking); i++)
-      if (ir_op(ir, inst) == repacking[i])
-        job_fail(ir->job, SPRY_ERROR_REFUSED, "Vulkan forbids maximal reconvergence in an entry point that uses %s",
-                 opcode_name(repacking[i]));
+    if (opcode_repacks_invocations(ir_op(ir, inst)))
+      job_fail(ir->job, SPRY_ERROR_REFUSED, "Vulkan forbids maximal reconvergence in an entry point that uses %s",
+               opcode_name(ir_op(ir, inst)));
 }
 
 /* Under maximal reconvergence, paths may meet only where the structure says that they do. */

@@ -1,4 +1,5 @@
 /* Ray tracing, ray queries and hit objects. */
+#include "val/core.h"
 #include "val/operations/families.h"
 #include "val/operations/signature.h"
 
@@ -169,6 +170,9 @@ bool val_check_ray(Validator *v, const Inst *inst) {
                   "a matrix of 4 columns and 3 rows");
   if (inst->opcode == OpExecuteCallableKHR)
     check_variable(v, StorageClassCallableDataKHR, StorageClassIncomingCallableDataKHR);
+  if (v->target->client == CLIENT_VULKAN && opcode_repacks_invocations(inst->opcode))
+    val_require(v, !val_reconverges_maximally(v, v->function), RUNTIME("MaximallyReconvergesKHR-09565"),
+                "an entry point with MaximallyReconvergesKHR cannot use an instruction that repacks invocations");
   if (inst->opcode == OpTraceRayKHR) check_flags(v, 2);
   if (inst->opcode == OpRayQueryInitializeKHR) check_flags(v, 3);
   return true;
