@@ -26,11 +26,6 @@ bool describe_plain_loop(const Ir *ir, const Loop *loop, PlainLoop *out) {
   return true;
 }
 
-/* Two descriptors of one array may be bound to the same buffer. */
-static bool indexes_descriptors(const Ir *ir, Ref variable) {
-  return alias_class(ir, variable) == ALIAS_BUFFERS && ir_op(ir, ir_pointee(ir, variable)) != OpTypeStruct;
-}
-
 bool accesses_may_conflict(const Ir *ir, Ref a, Ref b) {
   if (ir_op(ir, a) == OpLoad && ir_op(ir, b) == OpLoad) return false;
   Ref root_a = pointer_root(ir, ir_arg(ir, a, 0)), root_b = pointer_root(ir, ir_arg(ir, b, 0));

@@ -109,13 +109,19 @@ Ref alias_class(const Ir *ir, Ref root) {
   }
 }
 
+bool indexes_descriptors(const Ir *ir, Ref variable) {
+  uint32_t storage_class = ir_storage_class(ir, variable);
+  return ir_op(ir, variable) == OpVariable && block_of(ir, variable) != ir_pointee(ir, variable) &&
+         (storage_class == StorageClassUniform || storage_class == StorageClassStorageBuffer);
+}
+
 bool pointers_may_overlap(const Ir *ir, Ref a, Ref b) {
   Ref class_a = alias_class(ir, pointer_root(ir, a)), class_b = alias_class(ir, pointer_root(ir, b));
   if (class_a != class_b) return class_a == ALIAS_ANY || class_b == ALIAS_ANY;
   if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || ir_arg(ir, a, 0) != ir_arg(ir, b, 0))
     return true;
-  /* Two parts of one object differ if any index does, so long as indexes stay in bounds. Kernels do not promise that.
-   */
+  if (indexes_descriptors(ir, ir_arg(ir, a, 0)) && ir_arg(ir, a, 1) != ir_arg(ir, b, 1)) return true;
+  /* Two parts of one object differ if any index does, so long as indexes stay in bounds, as a kernel's need not. */
   if (ir->addressing_model == AddressingModelPhysical32 || ir->addressing_model == AddressingModelPhysical64)
     return true;
   for (uint32_t i = 1; i < MIN(ir_arg_count(ir, a), ir_arg_count(ir, b)); i++) {

@@ -31,6 +31,9 @@ bool root_is_read_only(const Ir *ir, Ref root);
 enum { ALIAS_ANY = 0, ALIAS_BUFFERS = IR_MAX_NODES, ALIAS_SHARED_BLOCKS };
 Ref alias_class(const Ir *ir, Ref root);
 
+/* Whether a variable is an array of buffers, two of which may be bound to the same memory. */
+bool indexes_descriptors(const Ir *ir, Ref variable);
+
 /* False only if the two are known to name separate memory. */
 bool pointers_may_overlap(const Ir *ir, Ref a, Ref b);
 
