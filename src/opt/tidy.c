@@ -90,6 +90,7 @@ static Ref sole_breaker(const Ir *ir, Ref header) {
   const Block *merge = ir_block(ir, ir_block(ir, header)->merge);
   Ref breaker = header;
   for (uint32_t i = 0; i < merge->pred_count; i++) {
+    if (ir_block(ir, merge->preds[i])->order >= merge->order) continue; /* the merge block heads a loop */
     Ref inner = innermost_header(ir, merge->preds[i]);
     if (inner == header) continue;
     if (!inner || (breaker != header && breaker != inner) || ir_block(ir, inner)->header != header) return 0;
