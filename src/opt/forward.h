@@ -21,7 +21,7 @@ typedef struct Forwarder {
   uint32_t next_writer;                      /* no block from the current one up to this order writes memory */
 } Forwarder;
 
-void forward_enter_block(Forwarder *forwarder, Ref block);
+void forward_enter_block(Forwarder *forwarder, Ref ref);
 /* What the load must give, or 0. It may emit an instruction before the load. */
 Ref forward_load(Forwarder *forwarder, Ref load);
 /* Returns whether it removed a store: this one, or one that this overwrites. */

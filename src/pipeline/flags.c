@@ -7,13 +7,11 @@
 #include "opt/propagate.h"
 #include "opt/specialize.h"
 #include "opt/strength.h"
+#include "pipeline/cleanups.h"
 #include "transform/loops.h"
+#include "transform/module.h"
 #include "transform/resources.h"
 
-static bool compact_ids(Ir *ir) { return ir->compact_ids = true; }
-
-#include "pipeline/cleanups.h"
-#include "transform/module.h"
 /* In alphabetical order. */
 static const PassFlagRow rows[] = {
     {"-O", "optimize for speed", .on_module = optimize_for_speed},
