@@ -23,7 +23,7 @@ TARGETS = ["vulkan1.0", "vulkan1.1", "vulkan1.3"]
 BATCH = 20
 DEBUG_EVERY = 4
 INTERPRET_EVERY = 5
-NOT_JUDGED = "not judged: lavapipe fails on the shader before it is optimized"
+NOT_JUDGED = "not judged: the shader is invalid, or lavapipe fails on it, before it is optimized"
 
 
 class Fault(Exception):
@@ -96,6 +96,10 @@ def prepare(seed, folder, optimizer):
     interprets = seed % INTERPRET_EVERY == 0
     defines = ["-DOWN_INPUTS"] if interprets else []
     plain = compile_glsl(source, folder / f"{seed}.spv", target, *defines)
+    try:
+        run(peer() / "spirv-val", "--target-env", target, plain)
+    except Fault:  # glslang can put an operation into OpSpecConstantOp that does not belong there
+        raise Fault(NOT_JUDGED) from None
     jobs = [(plain, "-O"), (plain, "-Os")]
     if seed % DEBUG_EVERY == 0:
         debug = compile_glsl(source, folder / f"{seed}.debug.spv", target, "-gVS", *defines)
