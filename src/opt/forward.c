@@ -37,12 +37,25 @@ static bool is_overwritten(const Forwarder *forwarder, Ref pointer, Ref aliases,
   return false;
 }
 
+/* Robust buffer access drops a store that is out of bounds, and a load from there gives zero. Shaders rely on that
+ * where they index at run time. */
+static bool may_be_dropped(const Ir *ir, Ref pointer) {
+  uint32_t storage_class = ir_storage_class(ir, pointer);
+  if (storage_class != StorageClassStorageBuffer && storage_class != StorageClassUniform) return false;
+  for (; ir_op(ir, pointer) != OpVariable; pointer = ir_arg(ir, pointer, 0)) {
+    if (!op_is_access_chain(ir_op(ir, pointer))) return true;
+    for (uint32_t i = 1; i < ir_arg_count(ir, pointer); i++)
+      if (!ir_is_constant(ir, ir_arg(ir, pointer, i))) return true;
+  }
+  return false;
+}
+
 static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref block) {
   const Ir *ir = forwarder->ir;
   uint32_t time = map_get(&forwarder->by_pointer, pointer);
   if (!time) return 0;
   const Access *access = &forwarder->accesses.items[time];
-  if (!ir_dominates(ir, access->block, block)) return 0;
+  if (!ir_dominates(ir, access->block, block) || (access->store && may_be_dropped(ir, pointer))) return 0;
   return root_is_read_only(ir, root) || !is_overwritten(forwarder, pointer, alias_class(ir, root), time)
              ? ir_resolve(ir, access->value)
              : 0;
