@@ -124,7 +124,8 @@ bool forward_store(Forwarder *forwarder, Ref store) {
   }
   uint32_t storage_class = ir_storage_class(ir, root);
   bool is_private = storage_class == StorageClassFunction || storage_class == StorageClassPrivate;
-  if (ir_op(ir, value) == OpUndef || (is_private && known_value(forwarder, pointer, root, block) == value)) {
+  /* Even a store that changes nothing tells a driver or a reflection tool that an output or a buffer is written. */
+  if (is_private && (ir_op(ir, value) == OpUndef || known_value(forwarder, pointer, root, block) == value)) {
     ir_remove(ir, store);
     return true;
   }
