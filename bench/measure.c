@@ -4,7 +4,7 @@
  *
  * JOB is as, dis, val, opt or opt-unvalidated. Each line of the list has, between tabs: a file, its environment, 1 for
  * the scalar block layout or 0, and optionally a pass to run first. "check" prints a line for each file: ok or failed,
- * and the peak of the heap if heap.c is preloaded. "time" prints the CPU seconds for the whole list, best of three. */
+ * and the peak of the heap if heap.c is preloaded. "time" prints the CPU seconds for the whole list, in one round. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 #include "spirv-tools/libspirv.h"
 
 /* A round repeats the list until it has taken this long, so that the clock's step does not show. */
-static const double shortest_round = 0.05;
+static const double shortest_round = 0.1;
 
 /* clang-format off */
 #define FUNCTIONS(X) \
@@ -138,17 +138,13 @@ static double cpu_seconds(void) {
 }
 
 static void time_job(Job *job) {
-  double best = 0;
-  for (int round = 0; round < 3; round++) {
-    double start = cpu_seconds(), spent;
-    int repeats = 0;
-    do {
-      for (size_t i = 0; i < input_count; i++) require(job(&inputs[i]), "will not time", "a job that fails");
-      repeats++;
-    } while ((spent = cpu_seconds() - start) < shortest_round);
-    if (!round || spent / repeats < best) best = spent / repeats;
-  }
-  printf("%.9f\n", best);
+  double start = cpu_seconds(), spent;
+  int repeats = 0;
+  do {
+    for (size_t i = 0; i < input_count; i++) require(job(&inputs[i]), "will not time", "a job that fails");
+    repeats++;
+  } while ((spent = cpu_seconds() - start) < shortest_round);
+  printf("%.9f\n", spent / repeats);
 }
 
 int main(int count, char **arguments) {

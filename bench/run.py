@@ -13,6 +13,8 @@ Each list of inputs stays in BUILD/bench, to profile with: measure BUILD/lib tim
 from __future__ import annotations
 
 import argparse
+import collections
+import functools
 import json
 import lzma
 import os
@@ -21,13 +23,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import chart
 import shapes
 
+Timer = Callable[[], float]
 ROOT = Path(__file__).resolve().parent.parent
 OP_TYPE_INT, OP_SPEC_TRUE, OP_SPEC_FALSE, OP_SPEC_CONSTANT, OP_DECORATE, SPEC_ID = 21, 48, 49, 50, 71, 1
 GROWTH_LIMIT, GROWTH_TIMEOUT = 15, 60
@@ -84,7 +87,9 @@ def spec_values(module: bytes) -> str:
             values.append((ids[operands[1]], "true" if opcode == OP_SPEC_TRUE else "false"))
         elif opcode == OP_SPEC_CONSTANT and operands[1] in ids and operands[0] in integers:
             values.append((ids[operands[1]], hex(operands[2])))
-    return " ".join(f"{number}:{value}" for number, value in dict(values).items())
+    # Constants of different types may share an id, and no one text suits them all.
+    sharers = collections.Counter(ids.values())
+    return " ".join(f"{number}:{value}" for number, value in values if sharers[number] == 1)
 
 
 def print_row(cells: Iterable[object]) -> None:
@@ -99,6 +104,18 @@ def print_header(title: str, *columns: str) -> None:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+
+
+def best_of_three(timers: Sequence[Timer]) -> list[float]:
+    """The timers take turns, so that a spell in which the machine is slow does not fall on one alone."""
+    rounds = [[timer() for timer in timers] for _ in range(3)]
+    return [min(each) for each in zip(*rounds)]
+
+
+def command_seconds(command: Sequence[str]) -> float:
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 class Bench:
@@ -140,6 +157,9 @@ class Bench:
             sys.exit(f"{' '.join(command)} ended with {done.returncode}")
         return done.stdout.splitlines()
 
+    def seconds(self, libraries: Path, job: str, lines: Sequence[str]) -> float:
+        return float(self.measure(libraries, "time", job, lines, None)[0])
+
     def peaks(self, libraries: Path, job: str, lines: Sequence[str], timeout: float | None = None) -> list[int | None]:
         """The peak heap for each input; None where the job fails or crashes."""
         found: list[int | None] = []
@@ -164,10 +184,8 @@ class Bench:
             return None
         timed = [lines[i] for i in good]
         (self.work / f"{job}-{name}.list").write_text("".join(timed))
-        costs = [
-            Cost(float(self.measure(libraries, "time", job, timed, None)[0]), max(peaks[side][i] or 0 for i in good))
-            for side, libraries in sides.items()
-        ]
+        best = best_of_three([functools.partial(self.seconds, libraries, job, timed) for libraries in sides.values()])
+        costs = [Cost(seconds, max(peaks[side][i] or 0 for i in good)) for side, seconds in zip(sides, best)]
         allowance = max((peaks["Spry"][i] or 0) / (20 * modules[i].path.stat().st_size + 1e6) for i in good)
         ratio = costs[1].seconds / costs[0].seconds if len(costs) > 1 else None
         absent = ["-"] * (2 - len(costs))
@@ -200,39 +218,32 @@ class Bench:
         if bars:
             (self.options.chart or self.work / "speed.svg").write_text(chart.draw(bars))
 
-    def command_cost(self, tool: str, module: Module) -> Cost | None:
-        command = [self.spry, *(argument.format(module.path) for argument in COMMANDS[tool])]
-        env = {**self.counting, "HEAP_REPORT": "1"}
-        done = subprocess.run(command, capture_output=True, env=env, timeout=GROWTH_TIMEOUT)
-        if done.returncode:
-            return None
-        rounds = []
-        for _ in range(3):
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, child.returncode, usage = os.wait4(child.pid, 0)
-            rounds.append(usage.ru_utime + usage.ru_stime)
-        return Cost(min(rounds), int(done.stderr.split()[-1]))
-
-    def cost(self, tool: str, module: Module) -> Cost | None:
+    def prepare(self, tool: str, module: Module) -> tuple[Timer, int] | None:
+        """What times the tool on the module, and its peak heap; None if it fails."""
         if tool in COMMANDS:
-            return self.command_cost(tool, module)
+            command = [self.spry, *(argument.format(module.path) for argument in COMMANDS[tool])]
+            env = {**self.counting, "HEAP_REPORT": "1"}
+            done = subprocess.run(command, capture_output=True, env=env, timeout=GROWTH_TIMEOUT)
+            return (
+                None if done.returncode else (functools.partial(command_seconds, command), int(done.stderr.split()[-1]))
+            )
         lines = [self.line(tool, module)]
         (self.work / f"{tool}-{module.path.stem}.list").write_text(lines[0])
         peak = self.peaks(self.build / "lib", tool, lines, GROWTH_TIMEOUT)[0]
-        return (
-            None if peak is None else Cost(float(self.measure(self.build / "lib", "time", tool, lines, None)[0]), peak)
-        )
+        return None if peak is None else (functools.partial(self.seconds, self.build / "lib", tool, lines), peak)
 
     def growth_cell(self, tool: str, shape: str, modules: list[Module]) -> str:
         try:
-            small, large = (self.cost(tool, module) for module in modules)
+            small, large = (self.prepare(tool, module) for module in modules)
         except subprocess.TimeoutExpired:
             self.failures.append(f"Spry takes over {GROWTH_TIMEOUT} s for {tool} on the shape {shape}")
             return "**too slow**"
         if not small or not large:
             self.failures.append(f"Spry fails {tool} on the shape {shape}")
             return "**failed**"
-        ratios = (large.seconds / small.seconds, large.peak / small.peak)
+        (small_timer, small_peak), (large_timer, large_peak) = small, large
+        seconds = best_of_three([small_timer, large_timer])
+        ratios = (seconds[1] / seconds[0], large_peak / small_peak)
         return " / ".join(f"**{ratio:.1f}**" if ratio > GROWTH_LIMIT else f"{ratio:.1f}" for ratio in ratios)
 
     def growth(self) -> None:
