@@ -2,12 +2,9 @@
 #include "pipeline/pipeline.h"
 
 static void legalize_first(Job *job, void *argument) {
-  static const char name[] = "--legalize-hlsl";
   const ModuleInput *input = argument;
-  PassFlag *flag = arena_alloc(&job->arena, sizeof *flag + sizeof name);
-  flag->next = job->options->first_pass;
-  memcpy(flag->text, name, sizeof name);
-  pipeline_run(job, input->words, input->word_count, flag);
+  pipeline_run(job, input->words, input->word_count,
+               pass_flag_prepend(&job->arena, "--legalize-hlsl", job->options->first_pass));
 }
 
 SpryStatus spry_legalize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,

@@ -14,8 +14,6 @@ SpryOptions *spry_options_create(const SpryContext *context) {
   return options;
 }
 
-static size_t pass_flag_size(const char *flag) { return sizeof(PassFlag) + strlen(flag) + 1; }
-
 void spry_options_destroy(SpryOptions *options) {
   if (!options) return;
   SpryAllocator allocator = options->allocator;
@@ -35,12 +33,13 @@ SpryStatus spry_options_set(SpryOptions *options, SpryOption option, uint32_t va
 }
 
 SpryStatus spry_options_add_pass(SpryOptions *options, const char *flag) {
-  const char *value;
-  if (!options || !flag || !find_pass_flag(flag, &value)) return SPRY_ERROR_ARGUMENT;
+  if (!options || !flag) return SPRY_ERROR_ARGUMENT;
   PassFlag *pass = options->allocator.allocate(options->allocator.user, pass_flag_size(flag));
   if (!pass) return SPRY_ERROR_MEMORY;
-  pass->next = NULL;
-  memcpy(pass->text, flag, strlen(flag) + 1);
+  if (!pass_flag_init(pass, flag, NULL)) {
+    options->allocator.release(options->allocator.user, pass, pass_flag_size(flag));
+    return SPRY_ERROR_ARGUMENT;
+  }
   *(options->last_pass ? &options->last_pass->next : &options->first_pass) = pass;
   options->last_pass = pass;
   return SPRY_OK;

@@ -9,18 +9,6 @@ typedef struct SpecializeInput {
 
 enum { SHOWN_BYTES = 16 }; /* more than any constant takes */
 
-static PassFlag *prepend_flag(Job *job, const char *text, size_t length, PassFlag *next) {
-  PassFlag *flag = arena_alloc(&job->arena, sizeof *flag + (uint64_t)length + 1);
-  flag->next = next;
-  memcpy(flag->text, text, length);
-  flag->text[length] = 0;
-  return flag;
-}
-
-static PassFlag *prepend_name(Job *job, const char *name, PassFlag *next) {
-  return prepend_flag(job, name, strlen(name), next);
-}
-
 /* The values travel as a flag, so that the pipeline treats them like any others. */
 static PassFlag *prepend_values(Job *job, const SprySpecialization *values, PassFlag *next) {
   static const char name[] = "--set-spec-const-default-bytes=", digits[] = "0123456789abcdef";
@@ -41,14 +29,15 @@ static PassFlag *prepend_values(Job *job, const SprySpecialization *values, Pass
     }
     *out++ = ' ';
   }
-  return prepend_flag(job, text, (size_t)(out - text), next);
+  *out = '\0';
+  return pass_flag_prepend(&job->arena, text, next);
 }
 
 static void specialize(Job *job, void *argument) {
   const SpecializeInput *input = argument;
   PassFlag *flags = job->options->first_pass;
-  flags = flags ? prepend_name(job, "--fold-spec-const-op-composite", flags) : prepend_name(job, "-O", NULL);
-  flags = prepend_name(job, "--freeze-spec-const", flags);
+  flags = pass_flag_prepend(&job->arena, flags ? "--fold-spec-const-op-composite" : "-O", flags);
+  flags = pass_flag_prepend(&job->arena, "--freeze-spec-const", flags);
   if (input->values && input->values->entry_count) flags = prepend_values(job, input->values, flags);
   pipeline_run(job, input->module.words, input->module.word_count, flags);
 }

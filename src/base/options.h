@@ -9,6 +9,8 @@ enum { OPTION_COUNT = SPRY_OPTION_REDUCE_FAIL_ON_INVALID + 1 };
 
 typedef struct PassFlag {
   struct PassFlag *next;
+  const struct PassFlagRow *row;
+  const char *value; /* what follows the "=" in the text, or NULL */
   char text[];
 } PassFlag;
 

@@ -21,25 +21,35 @@ COLD PRINTF_LIKE(4, 5) static _Noreturn void fail_at(Job *job, size_t line, size
   job_abandon(job, SPRY_ERROR_BINARY);
 }
 
+COLD static _Noreturn void fail_in(const Reader *reader, const Inst *inst, const char *cause) {
+  uint32_t offset = index_offset(reader->index, inst);
+  fail_at(reader->job, index_number(reader->index, inst) + 1, offset, "%s at word %u %s",
+          grammar_opcode(inst->opcode) ? opcode_name(inst->opcode) : "the instruction", offset, cause);
+}
+
+/* Holds the ids before this word to the bound, all in one loop, which compilers turn into vector code. */
+static void check_ids(const Reader *reader, uint32_t end) {
+  const Index *index = reader->index;
+  uint32_t strays = 0, at = 0;
+  for (size_t i = 0; i < end; i++) strays |= kind_is_id(index->kinds[i]) & (index->words[i] - 1 >= reader->largest_id);
+  if (!strays) return;
+  while (!kind_is_id(index->kinds[at]) || index->words[at] - 1 < reader->largest_id) at++;
+  const Inst *inst = index->insts;
+  while (index_offset(index, inst) + inst->word_count <= at) inst++;
+  fail_in(reader, inst,
+          index->words[at] ? arena_printf(reader->arena, "has the id %u, which is not below the module's bound of %u",
+                                          index->words[at], index->bound)
+                           : "has the id 0, which is reserved");
+}
+
 COLD PRINTF_LIKE(2, 3) static _Noreturn void fail(const Reader *reader, const char *format, ...) {
+  check_ids(reader, index_offset(reader->index, reader->inst) + reader->at);
   Text cause = {.arena = reader->arena};
   va_list arguments;
   va_start(arguments, format);
   text_vprintf(&cause, format, arguments);
   va_end(arguments);
-  const Inst *inst = reader->inst;
-  uint32_t offset = index_offset(reader->index, inst);
-  fail_at(reader->job, index_number(reader->index, inst) + 1, offset, "%s at word %u %s",
-          grammar_opcode(inst->opcode) ? opcode_name(inst->opcode) : "the instruction", offset, text_string(&cause));
-}
-
-COLD static _Noreturn void fail_on_id(const Reader *reader, uint32_t id) {
-  if (!id) fail(reader, "has the id 0, which is reserved");
-  fail(reader, "has the id %u, which is not below the module's bound of %u", id, reader->index->bound);
-}
-
-static inline void check_id(const Reader *reader, uint32_t id) {
-  if (UNLIKELY(id - 1 >= reader->largest_id)) fail_on_id(reader, id);
+  fail_in(reader, reader->inst, text_string(&cause));
 }
 
 static inline uint32_t take_word(Reader *reader, uint32_t kind) {
@@ -122,9 +132,7 @@ static void read_spec_constant_operation(Reader *reader) {
 }
 
 static void read_operand(Reader *reader, uint32_t kind) {
-  if (kind_is_id(kind)) {
-    check_id(reader, take_word(reader, kind));
-  } else if (kind_is_mask(kind)) {
+  if (kind_is_mask(kind)) {
     read_mask(reader, kind, take_word(reader, kind));
   } else if (kind_is_enum(kind)) {
     read_enumerant(reader, kind, take_word(reader, kind));
@@ -140,14 +148,14 @@ static void read_operand(Reader *reader, uint32_t kind) {
         const Inst *selector_type = index_type_of(reader->index, reader->inst->words[1]);
         if (selector_type->opcode != OpTypeInt) fail(reader, "has a selector that is not an integer defined before it");
         read_number(reader, selector_type);
-        read_operand(reader, KindIdRef);
+        take_word(reader, KindIdRef);
         break;
       }
       case KindPairIdRefLiteralInteger:
       case KindPairIdRefIdRef:
-        read_operand(reader, KindIdRef);
+        take_word(reader, KindIdRef);
         if (kind == KindPairIdRefIdRef && reader->flags & READ_AS_ASSEMBLED) break;
-        read_operand(reader, kind == KindPairIdRefIdRef ? KindIdRef : KindLiteralInteger);
+        take_word(reader, kind == KindPairIdRefIdRef ? KindIdRef : KindLiteralInteger);
         break;
       default: take_word(reader, kind);
     }
@@ -162,77 +170,111 @@ static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t fi
     if (reader->at == end && (specs[i].quantifier != OPERAND_ONE || reader->inst->unknown)) continue;
     do {
       uint32_t kind = specs[i].kind;
-      if (kind >= KIND_FIRST_VALUE_ENUM) {
-        read_enumerant(reader, kind, take_word(reader, kind));
-      } else if (kind == KindLiteralString) {
-        read_string(reader);
-      } else if (kind > KindLiteralInteger) {
+      if (kind > KindLiteralInteger) {
         read_operand(reader, kind);
       } else {
-        uint32_t word = take_word(reader, kind);
-        if (kind != KindLiteralInteger) check_id(reader, word);
+        take_word(reader, kind);
       }
     } while (specs[i].quantifier == OPERAND_MANY && reader->at < end);
   }
 }
 
-static void define(Reader *reader, uint32_t id) {
-  Index *index = reader->index;
-  if (UNLIKELY(index_def(index, id)->id)) fail(reader, "defines the id %u a second time", id);
-  uint32_t place = index_number(index, reader->inst) + 1;
-  if (id < index->dense_count) {
-    index->dense_defs[id] = place;
-  } else {
-    map_put(reader->arena, &index->sparse_defs, id, place);
-  }
+static void point_at(Reader *reader, Inst *inst, uint32_t at) {
+  reader->inst = inst;
+  reader->kinds = (uint8_t *)index_kinds(reader->index, inst);
+  reader->at = at;
 }
 
-/* A loop would mispredict its end in most instructions, so the first four are read whatever the count. */
-static inline void read_leading_ids(const Reader *reader, uint32_t count) {
-  const uint32_t *words = reader->inst->words, second = MIN(count, 2), third = MIN(count, 3), fourth = MIN(count, 4);
-  uint8_t *kinds = reader->kinds;
-  uint32_t largest = MAX(MAX(words[1] - 1, words[second] - 1), MAX(words[third] - 1, words[fourth] - 1));
-  kinds[1] = kinds[second] = kinds[third] = kinds[fourth] = KindIdRef;
-  for (uint32_t i = largest < reader->largest_id ? 5 : 1; i <= count; i++) {
-    check_id(reader, words[i]);
-    kinds[i] = KindIdRef;
-  }
-}
-
-static void read_instruction(Reader *reader) {
-  Inst *inst = reader->inst;
+/* For an instruction that its shape does not describe whole. */
+static void read_instruction(Reader *reader, Inst *inst, const OpcodeShape *shape) {
+  uint32_t known = MIN(shape->fixed_operands, inst->word_count - 1u);
+  point_at(reader, inst, 1 + known);
+  inst->leading_ids = IDS_ANYWHERE;
   const GrammarEntry *entry = grammar_opcode(inst->opcode);
-  if (UNLIKELY(!entry)) {
+  if (!entry) {
     if (!skip_as_unknown(reader)) fail(reader, "has the unknown opcode %u", inst->opcode);
     return;
   }
-  uint32_t count = inst->word_count - 1u;
-  bool has_type = entry->flags & ENTRY_HAS_TYPE, has_result = entry->flags & ENTRY_HAS_RESULT;
-  bool is_plain =
-      entry->flags & ENTRY_PLAIN_IDS && (count <= entry->operand_count || entry->flags & ENTRY_ENDS_IN_MANY);
-  uint32_t id_count = is_plain ? count : MIN(count, entry->leading_ids);
-  const uint32_t *words = inst->words;
-  uint8_t *kinds = reader->kinds;
-  if (id_count) read_leading_ids(reader, id_count);
-  if (id_count < count || id_count < entry->required_count) {
-    reader->at = 1 + id_count;
-    read_operands(reader, entry, id_count);
-    if (reader->at != inst->word_count)
-      fail(reader, "has %u words, but its operands end after %u", inst->word_count, reader->at);
-    if (inst->opcode == OpExtInstImport) {
-      inst->set = grammar_set_from_import(inst_string(inst, 2));
-      if (!inst->set) fail(reader, "imports the unknown instruction set '%s'", inst_string(inst, 2));
+  read_operands(reader, entry, known);
+  if (reader->at != inst->word_count)
+    fail(reader, "has %u words, but its operands end after %u", inst->word_count, reader->at);
+  if (inst->opcode == OpExtInstImport) {
+    inst->set = grammar_set_from_import(inst_string(inst, 2));
+    if (!inst->set) fail(reader, "imports the unknown instruction set '%s'", inst_string(inst, 2));
+  }
+  bool has_type = entry->flags & ENTRY_HAS_TYPE;
+  if (has_type) {
+    reader->kinds[1] = KindIdResultType;
+    inst->type = inst->words[1];
+  }
+  if (entry->flags & ENTRY_HAS_RESULT) {
+    reader->kinds[1 + has_type] = KindIdResult;
+    inst->id = inst->words[1 + has_type];
+  }
+}
+
+static inline bool fits_shape(const Index *index, const OpcodeShape *shape, const Inst *inst, uint8_t *kinds) {
+  uint32_t count = inst->word_count, at = shape->checked_at, kind = shape->kinds[at];
+  if (at - 1 < count - 1) {
+    if (kind == KindLiteralString) {
+      const char *end = memchr(inst_string(inst, at), 0, (count - at) * sizeof(uint32_t));
+      return end && end >= inst_string(inst, count - 1) && inst->opcode != OpExtInstImport;
+    }
+    if (kind == KindLiteralContextDependentNumber) {
+      const Inst *type = index_def(index, inst->words[1]);
+      if ((type->opcode != OpTypeInt && type->opcode != OpTypeFloat) || type->words[2] - 1 >= 32) return false;
+    } else {
+      const GrammarEntry *entry = grammar_find(kind, inst->words[at]);
+      if (!entry) return false;
+      if (entry->operand_count) {
+        if (entry->operand_count > 1 || count != at + 2 || entry_operands(entry)->kind != KindLiteralInteger)
+          return false;
+        kinds[at + 1] = KindLiteralInteger;
+        return true;
+      }
     }
   }
-  if (has_type) {
-    kinds[1] = KindIdResultType;
-    inst->type = words[1];
+  return count - shape->fewest_words < shape->lengths;
+}
+
+/* For an id that is new to the map, or not new at all. */
+static void define_carefully(Reader *reader, Inst *inst) {
+  if (!inst->id) return;
+  point_at(reader, inst, inst->word_count);
+  if (index_place(reader->index, inst->id)) fail(reader, "defines the id %u a second time", inst->id);
+  map_put(reader->arena, &reader->index->sparse_defs, inst->id, index_number(reader->index, inst) + 1);
+}
+
+/* Each instruction's kinds run over into the next one's, and are overwritten in turn. */
+static void read_instructions(Reader *reader, Inst *inst, uint8_t *kinds) {
+  static const OpcodeShape no_shape = {0};
+  const Index *index = reader->index;
+  const uint32_t *words = index->words + HEADER_WORDS, inst_count = index->inst_count, dense_count = index->dense_count;
+  uint32_t *dense_defs = index->dense_defs;
+  kinds += HEADER_WORDS;
+  for (uint32_t place = 1; place <= inst_count; place++, inst++) {
+    uint32_t opcode = *words & 0xFFFF, count = *words >> 16;
+    const OpcodeShape *shape = opcode < SHAPED_OPCODES ? &grammar_shapes[opcode] : &no_shape;
+    memcpy(kinds, shape->kinds, SHAPE_WORDS);
+    *inst = (Inst){.words = words, .opcode = (uint16_t)opcode, .word_count = (uint16_t)count};
+    if (fits_shape(index, shape, inst, kinds)) {
+      inst->type = words[shape->type_at] & -(uint32_t)shape->type_at;
+      inst->id = words[shape->result_at] & -(uint32_t)(shape->result_at != 0);
+      inst->leading_ids = (uint8_t)(count > shape->next_id_at ? IDS_ANYWHERE : MIN(shape->leading_ids, count - 1));
+    } else {
+      read_instruction(reader, inst, shape);
+    }
+    uint32_t id = inst->id;
+    if (UNLIKELY(id >= dense_count || dense_defs[id])) {
+      define_carefully(reader, inst);
+    } else {
+      dense_defs[id] = place;
+      dense_defs[0] = 0; /* which spares a branch on whether there is a result */
+    }
+    words += count;
+    kinds += count;
   }
-  if (has_result) {
-    kinds[1 + has_type] = KindIdResult;
-    define(reader, words[1 + has_type]);
-    inst->id = words[1 + has_type];
-  }
+  check_ids(reader, index->word_count);
 }
 
 static uint32_t swap_bytes(uint32_t word) {
@@ -302,7 +344,7 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   index->inst_count = count_instructions(job, index);
   Inst *insts = arena_array(arena, Inst, index->inst_count + 1);
   *insts++ = (Inst){.words = index->words};
-  uint8_t *kinds = arena_zeroed(arena, word_count);
+  uint8_t *kinds = arena_zeroed(arena, word_count + SHAPE_WORDS);
   index->insts = insts;
   index->kinds = kinds;
   index->dense_count = MIN(index->bound, 2 * index->word_count + 4096);
@@ -311,12 +353,6 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   Reader reader = {.job = job, .arena = arena, .index = index, .flags = read_flags};
   bool takes_any_id = read_flags & READ_ANY_IDS || (read_flags & READ_AS_ASSEMBLED && is_fragment(index));
   reader.largest_id = takes_any_id ? UINT32_MAX : MAX(index->bound, 1) - 1;
-  for (uint32_t at = HEADER_WORDS; at < index->word_count; at += insts++->word_count) {
-    const uint32_t *start = index->words + at;
-    *insts = (Inst){.words = start, .opcode = (uint16_t)*start, .word_count = (uint16_t)(*start >> 16)};
-    reader.inst = insts;
-    reader.kinds = kinds + at;
-    read_instruction(&reader);
-  }
+  read_instructions(&reader, insts, kinds);
   return index;
 }

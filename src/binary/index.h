@@ -6,14 +6,15 @@
 #include "base/map.h"
 #include "grammar/grammar.h"
 
-enum { MAX_MODULE_WORDS = 1 << 28 };
+enum { MAX_MODULE_WORDS = 1 << 28, IDS_ANYWHERE = UINT8_MAX };
 
 typedef struct Inst {
   const uint32_t *words; /* words[0] holds the opcode; every operand that the grammar requires is there */
   uint32_t type, id;     /* 0 where it has none */
   uint16_t opcode, word_count;
-  uint8_t set;  /* the ExtSet of an OpExtInstImport, OpExtInst or OpExtInstWithForwardRefsKHR */
-  bool unknown; /* kept undecoded by READ_UNKNOWN_OPCODES */
+  uint8_t set;         /* the ExtSet of an OpExtInstImport, OpExtInst or OpExtInstWithForwardRefsKHR */
+  bool unknown;        /* kept undecoded by READ_UNKNOWN_OPCODES */
+  uint8_t leading_ids; /* this many words after the opcode are ids, and no others; or IDS_ANYWHERE */
 } Inst;
 
 typedef struct Index {

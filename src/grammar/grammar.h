@@ -23,7 +23,7 @@ enum {
   ENTRY_HAS_TYPE = 1,
   ENTRY_HAS_RESULT = 2,
   ENTRY_PLAIN_IDS = 4, /* after the type and result, only IdRef operands, at least required_count of them */
-  ENTRY_ENDS_IN_MANY = 8,
+
 };
 
 typedef struct GrammarEntry {
@@ -37,8 +37,18 @@ typedef struct GrammarEntry {
   uint8_t flags;
   uint8_t opcode_class; /* an OpcodeClass */
   uint8_t name_length;
-  uint8_t leading_ids; /* how many of the first operands are a type, a result or a required IdRef */
 } GrammarEntry;
+
+/* The first words of an opcode, as far as each is one operand at a fixed place. That is the whole of most instructions,
+ * which can so be decoded without a walk over their operands. An unknown opcode's is all zeros. */
+typedef struct OpcodeShape {
+  uint8_t kinds[SHAPE_WORDS];
+  uint8_t fewest_words, lengths; /* it describes this many word counts, from the fewest up */
+  uint8_t checked_at;            /* the word, if any, whose value matters: an enumerant, a string or a number */
+  uint8_t fixed_operands;        /* the required ids and integers that come first */
+  uint8_t type_at, result_at;    /* 0 where it has none */
+  uint8_t leading_ids, next_id_at;
+} OpcodeShape;
 
 typedef struct GrammarTable {
   uint32_t name;
@@ -64,6 +74,7 @@ extern const uint16_t grammar_lists[];
 extern const GrammarEntry grammar_entries[]; /* entry 0 is unused */
 extern const GrammarTable grammar_tables[];
 extern const uint16_t grammar_opcode_entries[OPCODE_LIMIT];
+extern const OpcodeShape grammar_shapes[SHAPED_OPCODES];
 extern const GrammarName grammar_names[GRAMMAR_NAME_SLOTS];
 extern const GrammarGenerator grammar_generators[GRAMMAR_GENERATOR_COUNT];
 

@@ -23,6 +23,8 @@ void ir_attach(Ir *ir, Ref target, Ref attribute) {
   if (decoration != NO_DECORATION) owner->flags |= NODE_DECORATED;
   if (decoration == DecorationVolatile) owner->flags |= NODE_VOLATILE;
   if (decoration == DecorationCoherent) owner->flags |= NODE_COHERENT;
+  ir->has_attribute_args |= node->arg_count != 0;
+  ir->has_linkage |= decoration == DecorationLinkageAttributes;
   ir->qualifiers |= owner->flags & (NODE_VOLATILE | NODE_COHERENT);
   node->parent = target;
   node->next = 0;

@@ -208,7 +208,19 @@ static void fill_blocks(Graph *graph, Function *function) {
   }
 }
 
+/* Most shaders end up as one block. */
+static bool analyze_lone_block(const Ir *ir, Function *function) {
+  if (function->blocks.count > 1) return false;
+  Ref ref = ir_entry_block(function);
+  Block *block = ir_block(ir, ref);
+  if (block->merge || ir_successors(ir, ref).count) return false;
+  *block = (Block){block->first, block->last, .dominated_count = 1, .reachable = true};
+  return true;
+}
+
 void ir_analyze_anew(Ir *ir, Function *function) {
+  function->analyzed = true;
+  if (analyze_lone_block(ir, function)) return;
   ArenaMark mark = arena_mark(ir->scratch);
   Graph graph = {ir};
   copy_graph(&graph, function);
@@ -217,5 +229,4 @@ void ir_analyze_anew(Ir *ir, Function *function) {
   find_dominators(&graph);
   fill_blocks(&graph, function);
   arena_rewind(ir->scratch, mark);
-  function->analyzed = true;
 }

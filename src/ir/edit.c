@@ -52,18 +52,6 @@ Ref ir_clone(Ir *ir, Ref inst) {
   return copy;
 }
 
-void ir_insert(Cursor *cursor, Ref inst) {
-  Ir *ir = cursor->ir;
-  Node *node = ir_node(ir, inst), *label = ir_node(ir, cursor->block);
-  Ref *link_back = cursor->before ? &ir_node(ir, cursor->before)->prev : &label->block->last;
-  node->parent = cursor->block;
-  node->next = cursor->before;
-  node->prev = *link_back;
-  *link_back = inst;
-  *(node->prev ? &ir_node(ir, node->prev)->next : &label->block->first) = inst;
-  if (label->records && !cursor->before) ir_pass_records(ir, cursor->block, inst);
-}
-
 Ref ir_emit(Cursor *cursor, uint32_t op, Ref type, Span args, Span literals) {
   Ref inst = ir_make(cursor->ir, op, type, args, literals);
   ir_node(cursor->ir, inst)->place = cursor->place;
@@ -110,6 +98,7 @@ void ir_replace(Ir *ir, Ref old, Ref value) {
 Ref ir_add_global(Ir *ir, uint32_t op, Ref type, Span args, Span literals) {
   Ref ref = ir_make(ir, op, type, args, literals);
   if (opcode_is_type(op)) ir_classify_type(ir, ref);
+  ir->has_spec_constants |= opcode_is_spec_constant(op);
   vec_push(ir->arena, ir->globals, ref);
   return ref;
 }

@@ -2,7 +2,7 @@
 #ifndef SPRY_IR_EDIT_H
 #define SPRY_IR_EDIT_H
 
-#include "ir/ir.h"
+#include "ir/debug.h"
 
 /* Where new instructions go, in the order of their making, and the source position that they get. */
 typedef struct Cursor {
@@ -23,7 +23,18 @@ Cursor ir_at_start(Ir *ir, Ref block);
 Ref ir_make(Ir *ir, uint32_t op, Ref type, Span args, Span literals);
 /* A copy with the same args, decorations and name, that belongs nowhere yet. */
 Ref ir_clone(Ir *ir, Ref inst);
-void ir_insert(Cursor *cursor, Ref inst);
+static inline void ir_insert(const Cursor *cursor, Ref inst) {
+  Ir *ir = cursor->ir;
+  Ref block = cursor->block, before = cursor->before;
+  Node *node = ir_node(ir, inst), *label = ir_node(ir, block);
+  Ref *link_back = before ? &ir_node(ir, before)->prev : &label->block->last;
+  node->parent = block;
+  node->next = before;
+  node->prev = *link_back;
+  *link_back = inst;
+  *(node->prev ? &ir_node(ir, node->prev)->next : &label->block->first) = inst;
+  if (UNLIKELY(label->records) && !before) ir_pass_records(ir, block, inst);
+}
 Ref ir_emit(Cursor *cursor, uint32_t op, Ref type, Span args, Span literals);
 /* Takes an instruction out of its block and inserts it; debug records stay behind. */
 void ir_move(Cursor *cursor, Ref inst);

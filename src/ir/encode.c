@@ -77,14 +77,12 @@ static bool literals_come_last(const Node *node) {
     case OpTypeVector:
     case OpTypeMatrix:
     case OpTypeImage:
-    case OpLine:
-    case OpName:
-    case OpMemberName: return true;
+    case OpLine: return true;
     default: return !node->arg_count;
   }
 }
 
-static uint32_t *open_instruction(Writer *writer, Section section, uint32_t opcode, uint64_t count) {
+static inline uint32_t *open_instruction(Writer *writer, Section section, uint32_t opcode, uint64_t count) {
   if (count > MAX_INSTRUCTION_WORDS)
     job_fail(writer->ir->job, SPRY_ERROR_LIMIT, "an %s would pass the limit of %u words", opcode_name(opcode),
              MAX_INSTRUCTION_WORDS);
@@ -101,15 +99,34 @@ void write_words(Writer *writer, Section section, uint32_t opcode, Span words) {
   for (uint32_t i = 0; i < words.count; i++) out[i] = words.items[i];
 }
 
-/* An operand that is written on demand goes to a section of its own kind, so `out` stays good; write_global has seen to
- * the operands of a global beforehand. */
-void encode_node(Writer *writer, Section section, const Node *node, uint32_t result_id, Ref target) {
+uint32_t writer_choose_id(Writer *writer, Ref ref) {
+  uint32_t chosen = ir_mark(writer->ir, ref) >> STATE_BITS;
+  if (!chosen) writer_set(writer, ref, (chosen = ++writer->bound - writer->ir->bound) << STATE_BITS);
+  return writer->ir->bound + chosen - 1;
+}
+
+uint32_t writer_use(Writer *writer, Ref ref) {
+  const Node *node = ir_node(writer->ir, ref);
+  if (!node->id && !node->parent && !writer_has(writer, ref, STATE_WRITTEN | STATE_OPEN | STATE_DECLARED))
+    write_global(writer, ref);
+  return writer_id(writer, ref);
+}
+
+/* An operand that is written on demand goes to a section of its own kind, so its user's words stay where they are;
+ * write_global has seen to the operands of a global beforehand. */
+static inline uint32_t operand_id(Writer *writer, const Ir *ir, Section section, Ref ref) {
+  uint32_t id = ir_node(ir, ref)->id;
+  if (!UNLIKELY(!id)) return id;
+  return section == SECTION_GLOBALS ? writer_choose_id(writer, ref) : writer_use(writer, ref);
+}
+
+static ALWAYS_INLINE void encode(Writer *writer, Section section, const Node *node, uint32_t result_id, Ref target) {
   Ir *ir = writer->ir;
-  bool is_glsl = node->op >= OP_GLSL, is_global = section == SECTION_GLOBALS;
-  uint32_t id_count = node->arg_count + (target != 0);
-  uint32_t count = 1 + (node->type != 0) + (result_id != 0) + 2 * is_glsl + id_count + node->literal_count;
+  bool is_glsl = node->op >= OP_GLSL;
+  uint32_t arg_count = node->arg_count, literal_count = node->literal_count, id_count = arg_count + (target != 0);
+  uint32_t count = 1 + (node->type != 0) + (result_id != 0) + 2 * is_glsl + id_count + literal_count;
   uint32_t *out = open_instruction(writer, section, is_glsl ? OpExtInst : node->op, count);
-  if (node->type) *out++ = is_global ? writer_id(writer, node->type) : writer_use(writer, node->type);
+  if (node->type) *out++ = operand_id(writer, ir, section, node->type);
   if (result_id) *out++ = result_id;
   if (is_glsl) {
     Ref import = ir->imports[SET_GLSL];
@@ -118,23 +135,39 @@ void encode_node(Writer *writer, Section section, const Node *node, uint32_t res
   }
   uint32_t *operands = out;
   if (target) *out++ = writer_id(writer, target);
-  for (uint32_t i = 0; i < node->arg_count; i++) {
-    Ref arg = node_arg(ir, node, i);
-    *out++ = is_global ? writer_id(writer, arg) : writer_use(writer, arg);
-  }
-  if (!node->literal_count) return;
-  if (literals_come_last(node)) {
-    for (uint32_t i = 0; i < node->literal_count; i++) out[i] = node->words[node->arg_count + i];
+  for (uint32_t i = 0; i < arg_count; i++) *out++ = operand_id(writer, ir, section, node_arg(ir, node, i));
+  if (!literal_count) return;
+  if (node->op == OpTypePointer && id_count + literal_count == 2) {
+    operands[1] = operands[0];
+    operands[0] = node->words[arg_count];
+  } else if (literals_come_last(node)) {
+    memcpy(out, node->words + arg_count, literal_count * sizeof *out);
   } else {
     interleave(writer, node, operands, id_count);
   }
 }
 
-void writer_note_written(Writer *writer, Ref ref) {
-  const Node *node = ir_node(writer->ir, ref);
-  writer_set(writer, ref, STATE_WRITTEN);
+void encode_node(Writer *writer, Section section, const Node *node, uint32_t result_id, Ref target) {
+  encode(writer, section, node, result_id, target);
+}
+
+void write_attribute(Writer *writer, const Node *node, Ref target, uint32_t target_id) {
+  if (!node->arg_count) {
+    Section section = node->op == OpName || node->op == OpMemberName ? SECTION_NAMES : SECTION_DECORATIONS;
+    uint32_t *out = open_instruction(writer, section, node->op, node->literal_count + 2u);
+    *out = target_id;
+    memcpy(out + 1, node->words, node->literal_count * sizeof *out);
+  } else if (!ir_is_dead(writer->ir, node_arg(writer->ir, node, 0))) {
+    encode_node(writer, SECTION_DECORATIONS, node, 0, target);
+  }
+}
+
+static inline void note_written(Writer *writer, Node *node, Ref ref) {
+  node_add_mark(writer->ir, node, STATE_WRITTEN);
   if (node->attributes || node->flags & NODE_DECORATION_FLAGS) vec_push(writer->arena, writer->with_attributes, ref);
 }
+
+void writer_note_written(Writer *writer, Ref ref) { note_written(writer, ir_node(writer->ir, ref), ref); }
 
 /* Seen from the code, a global comes earlier even if it is still to be written on demand. */
 static bool refers_forward(const Writer *writer, Section section, const Node *node) {
@@ -150,21 +183,22 @@ static bool refers_forward(const Writer *writer, Section section, const Node *no
 }
 
 void write_node(Writer *writer, Section section, Ref ref) {
-  const Node *node = ir_node(writer->ir, ref);
-  Node plain;
+  Node *node = ir_node(writer->ir, ref);
+  bool has_result = node->type || node->flags & NODE_TYPE ||
+                    (node->op != OpStore && grammar_opcode(node->op)->flags & ENTRY_HAS_RESULT);
+  uint32_t id = !has_result ? 0 : node->id ? node->id : writer_choose_id(writer, ref);
   if (UNLIKELY(node->op == OpExtInstWithForwardRefsKHR) && !refers_forward(writer, section, node)) {
-    plain = *node;
+    Node plain = *node;
     plain.op = OpExtInst;
-    node = &plain;
+    encode_node(writer, section, &plain, id, 0);
+  } else {
+    encode(writer, section, node, id, 0);
   }
-  bool has_result = node->type || grammar_opcode(node->op)->flags & ENTRY_HAS_RESULT;
-  encode_node(writer, section, node, has_result ? writer_id(writer, ref) : 0, 0);
-  if (has_result) writer_note_written(writer, ref);
+  if (has_result) note_written(writer, node, ref);
 }
 
-void write_line(Writer *writer, Section section, Ref *current, Ref wanted) {
+void write_new_line(Writer *writer, Section section, Ref *current, Ref wanted) {
   const Ir *ir = writer->ir;
-  if (*current == wanted) return;
   if (!wanted) {
     write_words(writer, section, OpNoLine, NONE);
   } else if (ir_arg(ir, *current, 0) != ir_arg(ir, wanted, 0) ||

@@ -14,6 +14,7 @@ Ref ir_follow(const Ir *ir, Ref ref) {
 void ir_begin_marks(Ir *ir) {
   if (++ir->mark_epoch) return;
   for (Ref ref = 0; ref < ir->node_count; ref++) ir_set_mark(ir, ref, 0);
+  ir->mark_epoch = 1;
 }
 
 Ir *ir_create(Job *job, uint32_t expected) {

@@ -54,6 +54,7 @@ enum {
   TYPE_LOGICAL_POINTER = 1 << 11,
   TYPE_STORAGE_ONLY = 1 << 12, /* may be loaded, converted and stored, but has no constants or arithmetic */
   RECORD_GIVEN = 1 << 13,      /* a DebugValue from the input, or one that stands for it */
+  NODE_TYPE = 1 << 14,
   TYPE_INHERITED_FLAGS = NODE_VOLATILE | NODE_COHERENT | TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY,
 };
 
@@ -138,10 +139,12 @@ typedef struct Ir {
   Words functions;
   FloatControls float_controls;
   uint32_t float_controls_stamp; /* 1 + the modes that they were found from */
-  Map interned;
+  struct Interned *interned;     /* see types.c */
+  uint32_t interned_count, interned_slots;
   Ref imports[SET_COUNT]; /* the first of each set */
   Vec(Place) places;
-  bool has_scopes, has_records, has_sampled_images;
+  bool has_scopes, has_records, has_sampled_images, has_linkage, has_attribute_args,
+      has_spec_constants; /* or once had */
   uint16_t qualifiers;    /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
   bool had_opaque_choice; /* the input had a phi or select of an opaque type */
   bool compact_ids;       /* asks the writer to renumber */
@@ -163,8 +166,10 @@ static inline Ref ir_resolve(const Ir *ir, Ref ref) {
 
 static inline Ref node_arg(const Ir *ir, const Node *node, uint32_t at) {
   if (at >= node->arg_count) return 0;
-  if (UNLIKELY(ir_node(ir, node->words[at])->forward)) node->words[at] = ir_follow(ir, node->words[at]);
-  return node->words[at];
+  Ref arg = node->words[at];
+  /* It runs once at most. As a loop, it lets the compiler keep the node's address for the caller. */
+  while (UNLIKELY(ir_node(ir, arg)->forward)) node->words[at] = arg = ir_follow(ir, arg);
+  return arg;
 }
 static inline uint32_t node_literal(const Node *node, uint32_t at) {
   return at < node->literal_count ? node->words[node->arg_count + at] : 0;
@@ -199,6 +204,11 @@ static inline bool ir_is_extended(const Ir *ir, Ref ref) {
 }
 static inline ExtSet ir_set_of(const Ir *ir, Ref ref) {
   return ir_is_extended(ir, ref) ? (ExtSet)ir_node(ir, ir_arg(ir, ref, 0))->set : SET_NONE;
+}
+
+/* Among the instructions of a block. The verifier holds the others to that. */
+static inline bool op_may_name_function(uint32_t op) {
+  return op <= OpFunctionCall || (op > OpBitCount && op < OP_GLSL);
 }
 
 static inline Block *ir_block(const Ir *ir, Ref label) { return ir_node(ir, label)->block; }
@@ -242,15 +252,21 @@ static inline bool ir_seek_live(const Ir *ir, const Words *list, uint32_t *at, R
 /* A number on each node, for one walk at a time: beginning anew sets them all to 0, in constant time.
  * Nothing in src/ir uses marks, other than what says so. */
 void ir_begin_marks(Ir *ir);
-static inline uint32_t node_mark(const Ir *ir, const Node *node) {
-  return node->mark_epoch == ir->mark_epoch ? node->mark : 0;
-}
+/* Whether it was given any mark in this walk, even 0. */
+static inline bool node_is_marked(const Ir *ir, const Node *node) { return node->mark_epoch == ir->mark_epoch; }
+static inline uint32_t node_mark(const Ir *ir, const Node *node) { return node_is_marked(ir, node) ? node->mark : 0; }
 static inline uint32_t ir_mark(const Ir *ir, Ref ref) { return node_mark(ir, ir_node(ir, ref)); }
-static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) {
-  Node *node = ir_node(ir, ref);
-  node->mark = value;
+static inline void node_set_mark(const Ir *ir, Node *node, uint32_t value) {
   node->mark_epoch = ir->mark_epoch;
+  node->mark = value;
 }
+/* Returns the mark as it was. */
+static inline uint32_t node_add_mark(const Ir *ir, Node *node, uint32_t bits) {
+  uint32_t old = node->mark & -(uint32_t)node_is_marked(ir, node);
+  node_set_mark(ir, node, old | bits);
+  return old;
+}
+static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) { node_set_mark(ir, ir_node(ir, ref), value); }
 
 /* An empty module, in an arena of its own. The count of instructions to come is a hint. */
 Ir *ir_create(Job *job, uint32_t expected);

@@ -10,8 +10,8 @@ typedef struct Builder {
   const Index *index;
   Ref base;
   const Inst *inst;
-  Ref ref; /* of inst */
-  uint32_t *free_words;
+  Ref ref;         /* of inst */
+  uint32_t *words; /* a copy of the module's, which the nodes' operands are made in */
   Function *function;
   Ref block;
   Place place;
@@ -39,24 +39,31 @@ static uint32_t opcode_of(const Builder *builder, Ref ref) {
   return ref < builder->ref ? ir_op(builder->ir, ref) : builder->index->insts[ref - builder->base].opcode;
 }
 
-static void read_operands(Builder *builder, Node *node) {
+static uint32_t part_operands(const Builder *builder, uint32_t first, uint32_t *words) {
   const Inst *inst = builder->inst;
   const uint8_t *kinds = index_kinds(builder->index, inst);
-  uint32_t first = 1 + (inst->type != 0) + (inst->id != 0), count = 0, *words = builder->free_words;
-  const uint32_t *source = inst->words, end = inst->word_count;
-  for (uint32_t at = first; at < end; at++)
-    if (kind_is_id(kinds[at])) words[count++] = ref_of(builder, source[at]);
-  node->arg_count = (uint16_t)count;
-  for (uint32_t at = first; first + count < end; at++)
-    if (!kind_is_id(kinds[at])) words[count++] = source[at];
-  node->literal_count = (uint16_t)(count - node->arg_count);
+  uint32_t count = 0;
+  for (uint32_t at = first; at < inst->word_count; at++)
+    if (kind_is_id(kinds[at])) words[count++] = inst->words[at];
+  for (uint32_t at = first, done = count; first + done < inst->word_count; at++)
+    if (!kind_is_id(kinds[at])) words[done++] = inst->words[at];
+  return count;
+}
+
+static void read_operands(const Builder *builder, const Inst *inst, Node *node) {
+  uint32_t first = 1 + (inst->type != 0) + (inst->id != 0);
+  uint32_t *words = builder->words + index_offset(builder->index, inst) + first;
+  uint32_t count =
+      inst->leading_ids == IDS_ANYWHERE ? part_operands(builder, first, words) : 1 + inst->leading_ids - first;
   node->words = words;
-  builder->free_words += count;
+  node->arg_count = (uint16_t)count;
+  node->literal_count = (uint16_t)(inst->word_count - first - count);
+  for (uint32_t i = 0; i < count; i++) words[i] = ref_of(builder, words[i]);
   if (!inst->type) return;
   Ref type = ref_of(builder, inst->type);
-  if (type >= builder->ref || !opcode_is_type(ir_op(builder->ir, type)))
-    refuse(builder, "has no type declared before it");
-  node->type = ir_resolve(builder->ir, type);
+  const Node *declared = ir_node(builder->ir, type);
+  if (!(declared->flags & NODE_TYPE)) refuse(builder, "has no type declared before it");
+  node->type = declared->forward ? declared->forward : type;
 }
 
 static uint32_t current_place(Builder *builder) {
@@ -74,10 +81,11 @@ static void read_attribute(Builder *builder, Node *node) {
   Ref target = node->words[0];
   node->words++;
   node->arg_count--;
-  if (target < builder->ref && ir_op(builder->ir, target) != OpDecorationGroup &&
-      ir_op(builder->ir, target) != OpString && ir_op(builder->ir, target) != OpExtInstImport && node->op != OpName &&
-      node->op != OpMemberName)
-    refuse(builder, "comes after what it decorates");
+  if (target < builder->ref && node->op != OpName && node->op != OpMemberName) {
+    uint32_t op = ir_op(builder->ir, target);
+    if (op != OpDecorationGroup && op != OpString && op != OpExtInstImport)
+      refuse(builder, "comes after what it decorates");
+  }
   ir_attach(builder->ir, target, builder->ref);
 }
 
@@ -131,45 +139,50 @@ static void apply_groups(Builder *builder) {
 }
 
 /* Types and constants must not form cycles, other than through a forward-declared pointer. */
-static void check_declared_before(Builder *builder, const Node *node) {
-  Ir *ir = builder->ir;
+static void check_declared_before(const Builder *builder, const Node *node, bool is_type) {
+  const Ir *ir = builder->ir;
   for (uint32_t i = 0; i < node->arg_count; i++) {
     Ref arg = node->words[i];
-    bool may_follow = opcode_of(builder, arg) == OpFunction
-                          ? !opcode_is_type(node->op)
-                          : opcode_is_type(node->op) && ir_has_flag(ir, arg, NODE_FORWARD_DECLARED);
-    if (arg >= builder->ref ? !may_follow : ir_parent(ir, arg) != 0)
-      refuse(builder, "uses an id before its definition");
+    if (arg < builder->ref ? !ir_parent(ir, arg)
+        : is_type          ? ir_has_flag(ir, arg, NODE_FORWARD_DECLARED)
+                           : opcode_of(builder, arg) == OpFunction)
+      continue;
+    refuse(builder, "uses an id before its definition");
   }
 }
 
-static void read_global(Builder *builder, Node *node) {
+static void add_global(Builder *builder, const Node *node, bool is_interned) {
+  Ir *ir = builder->ir;
+  bool keeps_identity = node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED);
+  Ref twin = is_interned && !keeps_identity ? ir_intern_node(ir, builder->ref) : builder->ref;
+  if (twin == builder->ref) {
+    vec_push(ir->arena, ir->globals, twin);
+    return;
+  }
+  if (node->attributes && !ir_name(ir, twin)) ir_copy_attributes(ir, twin, builder->ref);
+  ir_replace(ir, builder->ref, twin);
+}
+
+/* A type, a constant, a variable or an OpUndef. */
+static inline void read_declaration(Builder *builder, Node *node, bool is_type) {
+  if (builder->group_uses.count) apply_groups(builder);
+  check_declared_before(builder, node, is_type);
+  if (is_type) ir_classify_type(builder->ir, builder->ref);
+  if (!builder->function) node->place = current_place(builder);
+  add_global(builder, node, is_type ? type_is_interned(node->op) : value_is_interned(node->op));
+}
+
+static void read_other_global(Builder *builder, Node *node) {
   Ir *ir = builder->ir;
   if (node->op == OpGraphEntryPointARM || node->op == OpGraphARM) builder->past_declarations = true;
-  bool is_declaration = opcode_is_type(node->op) || opcode_is_constant(node->op) || node->op == OpUndef ||
-                        node->op == OpVariable || node->op == OpUntypedVariableKHR;
-  if (is_declaration) {
-    if (builder->group_uses.count) apply_groups(builder);
-    check_declared_before(builder, node);
-  } else if (builder->past_declarations) {
-    node->flags |= NODE_TRAILING;
-  }
-  if (opcode_is_type(node->op)) ir_classify_type(ir, builder->ref);
+  if (builder->past_declarations && !builder->function) node->flags |= NODE_TRAILING;
   if (node->op == OpExtInstImport) {
     node->set = builder->inst->set;
     if (!ir->imports[node->set]) ir->imports[node->set] = builder->ref;
   } else if (!builder->function) {
     node->place = current_place(builder);
   }
-  if (op_is_interned(node->op) && !(node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED))) {
-    Ref twin = ir_intern_node(ir, builder->ref);
-    if (twin != builder->ref) {
-      if (node->attributes && !ir_name(ir, twin)) ir_copy_attributes(ir, twin, builder->ref);
-      ir_replace(ir, builder->ref, twin);
-      return;
-    }
-  }
-  vec_push(ir->arena, ir->globals, builder->ref);
+  add_global(builder, node, node->op == OpExtInstImport);
 }
 
 static void read_module_level(Builder *builder, Node *node) {
@@ -204,11 +217,20 @@ static void read_module_level(Builder *builder, Node *node) {
         refuse(builder, "does not name a pointer type");
       if (node->words[0] > builder->ref) ir_node(ir, node->words[0])->flags |= NODE_FORWARD_DECLARED;
       break;
+    case OpUndef:
+    case OpVariable:
+    case OpUntypedVariableKHR: read_declaration(builder, node, false); break;
     default: {
       uint32_t opcode_class = opcode_class_of(node->op);
-      if (opcode_class == CLASS_CONTROL_FLOW || opcode_class == CLASS_FUNCTION || opcode_is_terminator(node->op))
+      if (opcode_class == CLASS_TYPE || opcode_class == CLASS_CONSTANT || opcode_class == CLASS_SPEC_CONSTANT) {
+        ir->has_spec_constants |= opcode_class == CLASS_SPEC_CONSTANT;
+        read_declaration(builder, node, opcode_class == CLASS_TYPE);
+      } else if (opcode_class == CLASS_CONTROL_FLOW || opcode_class == CLASS_FUNCTION ||
+                 opcode_is_terminator(node->op)) {
         refuse(builder, "stands outside a function");
-      read_global(builder, node);
+      } else {
+        read_other_global(builder, node);
+      }
     }
   }
 }
@@ -259,6 +281,19 @@ static void check_label(const Builder *builder, Ref ref) {
   if (opcode_of(builder, ref) != OpLabel) refuse(builder, "has a target that is not a block");
 }
 
+static inline void append(Builder *builder, Node *node) {
+  Cursor cursor = ir_at_end(builder->ir, builder->block);
+  node->place = current_place(builder);
+  ir_insert(&cursor, builder->ref);
+}
+
+/* Most of a function's instructions, which need only be appended. */
+static bool is_plain_code(uint32_t op) {
+  bool is_in_range =
+      (op >= OpVariable && op <= OpInBoundsPtrAccessChain) || (op >= OpVectorExtractDynamic && op <= OpFwidthCoarse);
+  return is_in_range && op != OpSampledImage && op != OpSelect;
+}
+
 static void read_in_block(Builder *builder, Node *node) {
   Ir *ir = builder->ir;
   Block *block = ir_block(ir, builder->block);
@@ -296,9 +331,7 @@ static void read_in_block(Builder *builder, Node *node) {
         refuse(builder, "stands inside a function");
     }
   }
-  Cursor cursor = ir_at_end(ir, builder->block);
-  node->place = current_place(builder);
-  ir_insert(&cursor, builder->ref);
+  append(builder, node);
   if (node->type || !opcode_is_terminator(node->op)) return;
   builder->block = 0;
   builder->place = (Place){0};
@@ -322,9 +355,10 @@ static void read_in_function(Builder *builder, Node *node) {
     vec_push(ir->arena, function->parameters, builder->ref);
   } else if (node->op == OpFunctionEnd) {
     builder->function = NULL;
-  } else if (node->op == OpUndef || (set_is_debug_info(builder->inst->set) && !builder->block)) {
-    read_global(builder, node);
-    node->flags &= ~NODE_TRAILING;
+  } else if (node->op == OpUndef) {
+    read_declaration(builder, node, false);
+  } else if (set_is_debug_info(builder->inst->set) && !builder->block) {
+    read_other_global(builder, node);
   } else if (builder->block) {
     read_in_block(builder, node);
   } else {
@@ -346,25 +380,26 @@ Ref ir_read(Ir *ir, const Index *index) {
   ArenaMark mark = arena_mark(ir->scratch);
   bool is_first = ir->node_count == 1;
   Builder builder = {.ir = ir, .index = index, .base = ir_add_nodes(ir, index->inst_count)};
-  builder.free_words = arena_array(ir->arena, uint32_t, index->word_count - index->inst_count);
-  map_reserve(ir->arena, &ir->interned, 64);
+  builder.words = arena_copy(ir->arena, index->words, index->word_count * sizeof(uint32_t));
+
   vec_reserve(ir->arena, ir->globals, 128);
   ir->version = index->version;
   ir->generator = index->generator;
   if (is_first) ir->bound = index->bound;
   for (uint32_t number = 0; number < index->inst_count; number++) {
-    builder.inst = &index->insts[number];
-    builder.ref = builder.base + number;
-    Node *node = ir_node(ir, builder.ref);
-    node->op = builder.inst->opcode;
-    node->id = is_first ? builder.inst->id : 0;
-    read_operands(&builder, node);
-    if (node->op == OpLine || node->op == OpNoLine) {
+    const Inst *inst = builder.inst = &index->insts[number];
+    Node *node = ir_node(ir, builder.ref = builder.base + number);
+    node->op = inst->opcode;
+    node->id = is_first ? inst->id : 0;
+    read_operands(&builder, inst, node);
+    if (builder.block && is_plain_code(node->op)) {
+      append(&builder, node);
+    } else if (node->op == OpLine || node->op == OpNoLine) {
       set_place(&builder, &builder.place.line, node->op == OpLine ? builder.ref : 0);
     } else if (node->op == OpFunction) {
       begin_function(&builder, node);
     } else if (node->op != OpNop) {
-      (builder.function ? read_in_function : read_module_level)(&builder, node);
+      builder.function ? read_in_function(&builder, node) : read_module_level(&builder, node);
     }
   }
   if (builder.function) refuse(&builder, "ends the module inside a function");

@@ -3,41 +3,60 @@
 #include "base/bits.h"
 #include "ir/edit.h"
 
-/* Returns the equal node, or 0 and the key under which to enter one. */
-static Ref find_interned(const Ir *ir, uint32_t op, Ref type, Span args, Span literals, uint64_t *key) {
-  *key = hash_words(hash_words(map_key(op, type), args.items, args.count), literals.items, literals.count);
-  for (Ref ref; (ref = map_get(&ir->interned, *key)); ++*key) {
-    const Node *node = ir_node(ir, ref);
-    if (node->op == op && node->type == type && (node->flags & (NODE_INTERNED | NODE_DEAD)) == NODE_INTERNED &&
-        span_equal(node_literals(node), literals) && span_equal(node_args(ir, node), args))
-      return ref;
+/* A slot of the table of interned nodes. It stays when its node dies or changes, and then matches nothing. */
+typedef struct Interned {
+  uint32_t hash;
+  Ref ref;
+} Interned;
+
+static void enlarge_table(Ir *ir) {
+  uint32_t slots = MAX(2 * ir->interned_slots, 128);
+  Interned *table = arena_zeroed_array(ir->arena, Interned, slots);
+  for (uint32_t i = 0; i < ir->interned_slots; i++) {
+    uint32_t at = ir->interned[i].hash;
+    if (!ir->interned[i].ref) continue;
+    while (table[at & (slots - 1)].ref) at++;
+    table[at & (slots - 1)] = ir->interned[i];
   }
-  return 0;
+  if (ir->interned) arena_discard(ir->arena, ir->interned, ir->interned_slots * sizeof *table);
+  ir->interned = table;
+  ir->interned_slots = slots;
 }
 
-static Ref enter(Ir *ir, uint64_t key, Ref ref) {
-  map_put(ir->arena, &ir->interned, key, ref);
+/* The slot of the equal node, or else an empty one that is ready for it. */
+static inline Interned *find_slot(Ir *ir, uint32_t op, Ref type, Span args, Span literals) {
+  if (UNLIKELY(ir->interned_count >= ir->interned_slots / 2)) enlarge_table(ir);
+  uint64_t key = hash_words(hash_words(map_key(type, op), args.items, args.count), literals.items, literals.count);
+  uint32_t hash = (uint32_t)hash_mix(key, 0);
+  for (uint32_t at = hash;; at++) {
+    Interned *slot = &ir->interned[at & (ir->interned_slots - 1)];
+    if (!slot->ref) {
+      slot->hash = hash;
+      return slot;
+    }
+    if (slot->hash != hash) continue;
+    const Node *node = ir_node(ir, slot->ref);
+    if (node->op == op && node->type == type && (node->flags & (NODE_INTERNED | NODE_DEAD)) == NODE_INTERNED &&
+        span_equal(node_literals(node), literals) && span_equal(node_args(ir, node), args))
+      return slot;
+  }
+}
+
+static Ref enter(Ir *ir, Interned *slot, Ref ref) {
+  ir->interned_count++;
   ir_node(ir, ref)->flags |= NODE_INTERNED;
-  return ref;
+  return slot->ref = ref;
 }
 
 Ref ir_intern(Ir *ir, uint32_t op, Ref type, Span args, Span literals) {
-  uint64_t key;
-  Ref found = find_interned(ir, op, type, args, literals, &key);
-  return found ? found : enter(ir, key, ir_add_global(ir, op, type, args, literals));
+  Interned *slot = find_slot(ir, op, type, args, literals);
+  return slot->ref ? slot->ref : enter(ir, slot, ir_add_global(ir, op, type, args, literals));
 }
 
 Ref ir_intern_node(Ir *ir, Ref ref) {
   const Node *node = ir_node(ir, ref);
-  uint64_t key;
-  Ref found = find_interned(ir, node->op, node->type, node_args(ir, node), node_literals(node), &key);
-  return found ? found : enter(ir, key, ref);
-}
-
-bool op_is_interned(uint32_t op) {
-  if (opcode_is_type(op)) return op != OpTypeStruct && op != OpTypeOpaque && op != OpTypeNodePayloadArrayAMDX;
-  return (op >= OpConstantTrue && op <= OpConstantNull) || op == OpConstantCompositeReplicateEXT || op == OpUndef ||
-         op == OpExtInstImport;
+  Interned *slot = find_slot(ir, node->op, node->type, node_args(ir, node), node_literals(node));
+  return slot->ref ? slot->ref : enter(ir, slot, ref);
 }
 
 static bool has_arithmetic(const Ir *ir, const Node *scalar) {
@@ -54,6 +73,7 @@ static bool is_physical(const Ir *ir, uint32_t storage_class) {
 
 void ir_classify_type(Ir *ir, Ref type) {
   Node *node = ir_node(ir, type);
+  node->flags |= NODE_TYPE;
   switch (node->op) {
     case OpTypeVoid:
     case OpTypeBool:

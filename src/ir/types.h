@@ -10,7 +10,15 @@ Ref ir_intern(Ir *ir, uint32_t op, Ref type, Span args, Span literals);
 /* Enters an existing global in the table, or returns the equal one that is there. */
 Ref ir_intern_node(Ir *ir, Ref ref);
 /* Whether equal nodes of this op are one. */
-bool op_is_interned(uint32_t op);
+static inline bool type_is_interned(uint32_t op) {
+  return op != OpTypeStruct && op != OpTypeOpaque && op != OpTypeNodePayloadArrayAMDX;
+}
+static inline bool value_is_interned(uint32_t op) {
+  return (op >= OpConstantTrue && op <= OpConstantNull) || op == OpConstantCompositeReplicateEXT || op == OpUndef;
+}
+static inline bool op_is_interned(uint32_t op) {
+  return opcode_is_type(op) ? type_is_interned(op) : value_is_interned(op) || op == OpExtInstImport;
+}
 /* Sets the TYPE_ flags of a new type. */
 void ir_classify_type(Ir *ir, Ref type);
 

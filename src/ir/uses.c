@@ -60,7 +60,7 @@ Words ir_call_order(Ir *ir, Arena *arena, Span roots) {
     ir_each (ir, block, ir_function(ir, function)->blocks) {
       ir_each_inst (ir, inst, block) {
         const Node *node = ir_node(ir, inst);
-        if (node->op == OpLoad || node->op == OpStore || node->op == OpAccessChain) continue;
+        if (!op_may_name_function(node->op)) continue;
         for (uint32_t i = 0; i < node->arg_count; i++) {
           Ref arg = node_arg(ir, node, i);
           if (ir_op(ir, arg) == OpFunction && !ir_mark(ir, arg)) vec_push(arena, stack, arg);

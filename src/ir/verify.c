@@ -3,7 +3,8 @@
  *  1. Nothing live uses a dead node, apart from interface lists, attributes and debug information.
  *  2. No two types or constants are equal, unless they keep their identity.
  *  3. A block's list is well linked: phis or the entry's variables first, and one terminator, last.
- *  4. An operand is a global, or belongs to the same function; labels appear only as targets.
+ *  4. An operand is a global, or belongs to the same function; labels appear only as targets, and functions only
+ *     where op_may_name_function allows.
  *  5. Definitions dominate their uses. A non-semantic instruction holds labels, functions and, if it may refer forward,
  *     all its operands weakly: 1, 4 and 5 do not apply to those.
  *  6. A phi has one entry, of its own type, for each predecessor.
@@ -52,26 +53,12 @@ static bool belongs_here(const Verifier *verifier, Ref label) {
   return node->op == OpLabel && node->parent == verifier->function->ref && !(node->flags & NODE_DEAD);
 }
 
-/* What the analysis relies on. Numbers the instructions with marks. */
+/* What the analysis relies on. */
 static bool verify_shape(Verifier *verifier, Ref label) {
   Ir *ir = verifier->ir;
   const Block *block = ir_block(ir, label);
-  Ref previous = 0;
-  uint32_t number = 0;
-  for (Ref inst = block->first; inst; previous = inst, inst = ir_node(ir, inst)->next) {
-    const Node *node = ir_node(ir, inst);
-    if (node->parent != label || node->prev != previous || node->flags & NODE_DEAD)
-      return object(verifier, inst, "is badly linked");
-    if (node->next && !node->type && opcode_is_terminator(node->op))
-      return object(verifier, inst, "is not last in its block");
-    if (node->op == OpPhi && previous && ir_op(ir, previous) != OpPhi)
-      return object(verifier, inst, "follows other code");
-    if (node->op == OpVariable && label != ir_entry_block(verifier->function))
-      return object(verifier, inst, "is not in the entry block");
-    ir_set_mark(ir, inst, ++number);
-  }
-  uint32_t op = ir_op(ir, previous);
-  if (previous != block->last || !opcode_is_terminator(op)) return object(verifier, label, "has no terminator");
+  uint32_t op = ir_op(ir, block->last);
+  if (!opcode_is_terminator(op)) return object(verifier, label, "has no terminator");
   Span successors = ir_successors(ir, label);
   for (uint32_t i = 0; i < successors.count; i++) {
     if (!belongs_here(verifier, successors.items[i]))
@@ -87,8 +74,8 @@ static bool verify_shape(Verifier *verifier, Ref label) {
          object(verifier, label, "is a header that ends in the wrong kind of branch");
 }
 
-/* The user is 0 for a use at the block's end. */
-static void verify_use(Verifier *verifier, Ref inst, Ref value, Ref block, Ref user) {
+/* The instructions of the block so far are marked, unless the use is at the block's end. */
+static void verify_use(Verifier *verifier, Ref inst, Ref value, Ref block, bool at_end) {
   const Ir *ir = verifier->ir;
   const Node *node = ir_node(ir, value);
   if (UNLIKELY(node->op == OpLabel || node->op == OpFunction) && set_is_non_semantic(ir_set_of(ir, inst))) return;
@@ -96,13 +83,14 @@ static void verify_use(Verifier *verifier, Ref inst, Ref value, Ref block, Ref u
     object(verifier, inst, "uses a deleted thing");
   } else if (node->op == OpLabel) {
     object(verifier, inst, "uses a block as a value");
+  } else if (node->op == OpFunction && !op_may_name_function(ir_op(ir, inst))) {
+    object(verifier, inst, "uses a function as a value");
   } else if (node->parent) {
     bool is_parameter = node->op == OpFunctionParameter;
     if (is_parameter ? node->parent != verifier->function->ref : !belongs_here(verifier, node->parent)) {
       object(verifier, inst, "uses a value of another function");
     } else if (!is_parameter && ir_block(ir, block)->reachable &&
-               (node->parent == block ? user && node_mark(ir, node) >= ir_mark(ir, user)
-                                      : !ir_dominates(ir, node->parent, block))) {
+               (node->parent == block ? !at_end && !node_mark(ir, node) : !ir_dominates(ir, node->parent, block))) {
       object(verifier, inst, "uses a value whose definition does not dominate it");
     }
   }
@@ -120,31 +108,57 @@ static void verify_phi(Verifier *verifier, Ref phi) {
       return;
     }
     ir_set_mark(ir, pred, 0);
-    verify_use(verifier, phi, value, pred, 0);
+    verify_use(verifier, phi, value, pred, true);
     /* Before legalization, pointers may carry the wrong storage class. */
     if (ir_type(ir, value) != ir_type(ir, phi) && !ir_has_flag(ir, ir_type(ir, phi), TYPE_LOGICAL_POINTER))
       object(verifier, phi, "has a value of another type");
   }
 }
 
-static void verify_inst(Verifier *verifier, Ref inst) {
+/* Returns how many of the args are left to be checked as ordinary uses. */
+static uint32_t verify_special(Verifier *verifier, Ref inst) {
   Ir *ir = verifier->ir;
   const Node *node = ir_node(ir, inst);
-  if (ir_is_dead(ir, node->type)) object(verifier, inst, "has a deleted type");
   if ((node->op == OpPhi || node->op == OpSelect) && ir_has_flag(ir, node->type, TYPE_OPAQUE) && !ir->had_opaque_choice)
     object(verifier, inst, "chooses among values of an opaque type");
   if (node->op == OpPhi) {
+    if (node->prev && ir_op(ir, node->prev) != OpPhi) object(verifier, inst, "follows other code");
     verify_phi(verifier, inst);
-    return;
+    return 0;
   }
+  if (node->op == OpVariable && node->parent != ir_entry_block(verifier->function))
+    object(verifier, inst, "is not in the entry block");
   if (node->op == OpFunctionCall) {
     Ref callee = node_arg(ir, node, 0);
     if (ir_op(ir, callee) != OpFunction || ir_function(ir, callee)->parameters.count + 1 != node->arg_count)
       object(verifier, inst, "does not match a function");
   }
-  if (node->op == OpExtInstWithForwardRefsKHR && set_is_non_semantic(ir_set_of(ir, inst))) return;
-  uint32_t values = node->arg_count - (node->next ? 0 : ir_successors(ir, node->parent).count);
-  for (uint32_t i = 0; i < values; i++) verify_use(verifier, inst, node_arg(ir, node, i), node->parent, inst);
+  if (node->op == OpExtInstWithForwardRefsKHR && set_is_non_semantic(ir_set_of(ir, inst))) return 0;
+  if (node->type || !opcode_is_terminator(node->op)) return node->arg_count;
+  if (node->next) return object(verifier, inst, "is not last in its block");
+  return node->arg_count - ir_successors(ir, node->parent).count;
+}
+
+static void verify_block(Verifier *verifier, Ref label) {
+  Ir *ir = verifier->ir;
+  Ref previous = 0;
+  for (Ref inst = ir_block(ir, label)->first; inst;) {
+    Node *node = ir_node(ir, inst);
+    if (node->parent != label || node->prev != previous || node->flags & NODE_DEAD) break;
+    if (ir_is_dead(ir, node->type)) object(verifier, inst, "has a deleted type");
+    bool is_ordinary = node->op > OpVariable && node->op < OpPhi && node->op != OpSelect;
+    for (uint32_t i = 0, count = is_ordinary ? node->arg_count : verify_special(verifier, inst); i < count; i++) {
+      Ref value = node_arg(ir, node, i);
+      const Node *used = ir_node(ir, value);
+      bool is_at_hand = (!used->parent) | ((used->parent == label) & node_is_marked(ir, used));
+      if (!is_at_hand || !value || used->flags & NODE_DEAD || used->op == OpFunction)
+        verify_use(verifier, inst, value, label, false);
+    }
+    node_set_mark(ir, node, 1);
+    previous = inst;
+    inst = node->next;
+  }
+  if (previous != ir_terminator(ir, label) || ir_node(ir, previous)->next) object(verifier, label, "is badly linked");
 }
 
 static void verify_edge(Verifier *verifier, Ref from, Ref to) {
@@ -185,7 +199,7 @@ static void verify_function(Verifier *verifier, Function *function) {
     if (!verify_shape(verifier, block)) return;
   ir_analyze(ir, function);
   ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) verify_inst(verifier, inst);
+    verify_block(verifier, block);
     if (verifier->is_structured) verify_structure(verifier, block);
   }
 }

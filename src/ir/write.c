@@ -60,6 +60,13 @@ static void open_global(Writer *writer, Ref ref) {
   words_append(writer->arena, &writer->open_globals, (uint32_t[]){ref, 0}, 2);
 }
 
+static inline void finish_global(Writer *writer, const Node *node, Ref ref) {
+  Section section = section_of(node);
+  if (section == SECTION_GLOBALS)
+    write_line(writer, section, &writer->global_line, writer->ir->places.items[node->place].line);
+  write_node(writer, section, ref);
+}
+
 void write_global(Writer *writer, Ref ref) {
   Ir *ir = writer->ir;
   if (!ref || ir_op(ir, ref) == OpFunction || ir_has_flag(ir, ref, NODE_TRAILING | NODE_DEAD)) return;
@@ -77,18 +84,32 @@ void write_global(Writer *writer, Ref ref) {
       continue;
     }
     open->count -= 2;
-    Section section = section_of(node);
-    if (section == SECTION_GLOBALS) write_line(writer, section, &writer->global_line, ir_place(ir, user).line);
-    write_node(writer, section, user);
+    finish_global(writer, node, user);
   }
+}
+
+/* As nearly every global is, since they keep the input's order. */
+static bool is_ready(const Ir *ir, const Node *node) {
+  if (node->flags & NODE_TRAILING || node->op == OpExtInst || node->op == OpExtInstWithForwardRefsKHR) return false;
+  uint32_t state = node->type ? ir_mark(ir, node->type) : STATE_WRITTEN;
+  for (uint32_t i = 0; i < node->arg_count; i++) state &= ir_mark(ir, node_arg(ir, node, i));
+  return state & STATE_WRITTEN;
 }
 
 static void write_globals(Writer *writer) {
   Ir *ir = writer->ir;
   ir_each (ir, ref, ir->globals) {
-    const Node *node = ir_node(ir, ref);
+    Node *node = ir_node(ir, ref);
+    uint32_t mark = node_mark(ir, node);
+    writer->has_trailing |= (node->flags & NODE_TRAILING) != 0;
     bool only_on_demand = !node->id && (node->flags & NODE_INTERNED || ir_is_debug(ir, ref, ShaderDebugInlinedAt));
-    if (!only_on_demand && !writer_has(writer, ref, STATE_OPEN)) write_global(writer, ref);
+    if (only_on_demand || mark & STATE_OPEN) continue;
+    if (is_ready(ir, node)) {
+      node_set_mark(ir, node, mark | STATE_OPEN);
+      finish_global(writer, node, ref);
+    } else {
+      write_global(writer, ref);
+    }
   }
 }
 
@@ -121,6 +142,7 @@ static void write_entry_points(Writer *writer) {
   ir_each (ir, ref, ir->entry_points) {
     Node live = *ir_node(ir, ref);
     Words words = {0};
+    vec_reserve(writer->arena, words, (uint32_t)live.arg_count + live.literal_count);
     for (uint32_t i = 0; i < live.arg_count; i++) {
       Ref arg = ir_arg(ir, ref, i);
       if (!ir_is_dead(ir, arg) && !ir_parent(ir, arg)) vec_push(writer->arena, words, arg);
@@ -140,15 +162,10 @@ static void write_attributes(Writer *writer, Ref target) {
                  {NODE_NO_CONTRACTION, DecorationNoContraction},
                  {NODE_NON_UNIFORM, DecorationNonUniform}};
   const Ir *ir = writer->ir;
-  for (size_t i = 0; i < COUNT_OF(flagged); i++)
-    if (ir_has_flag(ir, target, flagged[i].flag))
-      write_words(writer, SECTION_DECORATIONS, OpDecorate, LIST(writer_id(writer, target), flagged[i].decoration));
-  ir_each_attribute (ir, attribute, target) {
-    const Node *node = ir_node(ir, attribute);
-    if (node->arg_count && ir_is_dead(ir, node_arg(ir, node, 0))) continue;
-    encode_node(writer, node->op == OpName || node->op == OpMemberName ? SECTION_NAMES : SECTION_DECORATIONS, node, 0,
-                target);
-  }
+  uint32_t id = writer_id(writer, target), flags = ir_node(ir, target)->flags;
+  for (size_t i = 0; flags & NODE_DECORATION_FLAGS && i < COUNT_OF(flagged); i++)
+    if (flags & flagged[i].flag) write_words(writer, SECTION_DECORATIONS, OpDecorate, LIST(id, flagged[i].decoration));
+  ir_each_attribute (ir, attribute, target) write_attribute(writer, ir_node(ir, attribute), target, id);
 }
 
 /* Each of the two lists can add to the other. */
@@ -185,13 +202,14 @@ static Words join_sections(const Writer *writer, Arena *arena) {
 Words ir_write(Ir *ir, Arena *arena) {
   ir->bound = MAX(ir->bound, 1);
   Writer writer = {.ir = ir, .arena = job_new_arena(ir->job), .bound = ir->bound};
-  for (int i = 0; i < SECTION_COUNT; i++) vec_reserve(writer.arena, writer.sections[i], i < SECTION_GLOBALS ? 64 : 512);
+  for (int i = 0; i < SECTION_COUNT; i++) vec_reserve(writer.arena, writer.sections[i], i < SECTION_NAMES ? 64 : 512);
+  vec_reserve(writer.arena, writer.with_attributes, 64);
   ir_begin_marks(ir);
   write_words(&writer, SECTION_MEMORY_MODEL, OpMemoryModel, LIST(ir->addressing_model, ir->memory_model));
   write_globals(&writer);
   write_functions(&writer, false);
   write_functions(&writer, true);
-  write_trailing(&writer);
+  if (writer.has_trailing) write_trailing(&writer);
   write_entry_points(&writer);
   write_leftovers(&writer);
   write_line(&writer, SECTION_GLOBALS, &writer.global_line, 0);

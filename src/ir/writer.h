@@ -31,40 +31,39 @@ typedef struct Writer {
   Words open_globals;    /* pairs of a global and its next operand, while its operands are being written */
   Words late_pointers;   /* forward-declared, and perhaps not yet written */
   Ref global_line;
+  bool has_trailing;
 } Writer;
 
 static inline bool writer_has(const Writer *writer, Ref ref, uint32_t state) {
   return ir_mark(writer->ir, ref) & state;
 }
 static inline void writer_set(Writer *writer, Ref ref, uint32_t state) {
-  ir_set_mark(writer->ir, ref, ir_mark(writer->ir, ref) | state);
+  node_add_mark(writer->ir, ir_node(writer->ir, ref), state);
 }
 
+/* For a node that has none of its own. */
+uint32_t writer_choose_id(Writer *writer, Ref ref);
 static inline uint32_t writer_id(Writer *writer, Ref ref) {
-  const Node *node = ir_node(writer->ir, ref);
-  if (node->id) return node->id;
-  uint32_t chosen = node_mark(writer->ir, node) >> STATE_BITS;
-  if (!chosen) writer_set(writer, ref, (chosen = ++writer->bound - writer->ir->bound) << STATE_BITS);
-  return writer->ir->bound + chosen - 1;
+  uint32_t id = ir_node(writer->ir, ref)->id;
+  return UNLIKELY(!id) ? writer_choose_id(writer, ref) : id;
 }
 
 /* Writes a global now, after whatever it uses. */
 void write_global(Writer *writer, Ref ref);
 /* The id of an operand, which is written first if it is a global that nothing has needed so far. */
-static inline uint32_t writer_use(Writer *writer, Ref ref) {
-  const Node *node = ir_node(writer->ir, ref);
-  if (UNLIKELY(!node->id) && !node->parent && !writer_has(writer, ref, STATE_WRITTEN | STATE_OPEN | STATE_DECLARED))
-    write_global(writer, ref);
-  return writer_id(writer, ref);
-}
+uint32_t writer_use(Writer *writer, Ref ref);
 
 void write_words(Writer *writer, Section section, uint32_t opcode, Span words);
 /* An instruction with the node's op, type and operands. The target, if any, goes before the args. */
 void encode_node(Writer *writer, Section section, const Node *node, uint32_t result_id, Ref target);
+void write_attribute(Writer *writer, const Node *node, Ref target, uint32_t target_id);
 /* The node under its own id, with its attributes to follow. */
 void write_node(Writer *writer, Section section, Ref ref);
 void writer_note_written(Writer *writer, Ref ref);
-void write_line(Writer *writer, Section section, Ref *current, Ref wanted);
+void write_new_line(Writer *writer, Section section, Ref *current, Ref wanted);
+static inline void write_line(Writer *writer, Section section, Ref *current, Ref wanted) {
+  if (*current != wanted) write_new_line(writer, section, current, wanted);
+}
 void write_function(Writer *writer, Function *function);
 
 #endif

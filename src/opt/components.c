@@ -3,6 +3,7 @@
 #include "opt/components.h"
 
 #include "analysis/effects.h"
+#include "analysis/memory.h"
 
 /* A mark has a bit for each of a composite's first parts, and one for all the rest. A scalar has any of them. */
 enum {
@@ -23,12 +24,13 @@ typedef struct Finder {
   Ir *ir;
   bool is_trial; /* only sets marks */
   bool changed;
+  bool gives_more_to_simplify; /* an operand changed, or a load went that may have kept a store alive */
   Vec(LoopPhi) loop_phis;
 } Finder;
 
 static uint32_t part_bit(uint32_t index) { return 1u << MIN(index, LAST_PART); }
 static uint32_t bits_for(uint32_t count) { return count && count <= LAST_PART ? (1u << count) - 1 : ALL_PARTS; }
-static void add_to_mark(Ir *ir, Ref ref, uint32_t bits) { ir_set_mark(ir, ref, ir_mark(ir, ref) | bits); }
+static void add_to_mark(Ir *ir, Ref ref, uint32_t bits) { node_add_mark(ir, ir_node(ir, ref), bits); }
 
 static bool overwrites(const Node *later, const Node *earlier) {
   Span path = node_literals(later);
@@ -36,8 +38,7 @@ static bool overwrites(const Node *later, const Node *earlier) {
          span_equal(path, (Span){node_literals(earlier).items, path.count});
 }
 
-/* Notes that an operand's parts are used, after stepping past the inserts that this user cannot see. */
-static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
+static Ref bypass_hidden_inserts(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
   Ir *ir = finder->ir;
   const Node *node = ir_node(ir, user);
   Ref operand = node_arg(ir, node, at);
@@ -49,8 +50,16 @@ static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
     operand = node_arg(ir, insert, 1);
     ir_set_arg(ir, user, at, operand);
     add_to_mark(ir, user, ALTERED);
-    finder->changed = true;
+    finder->changed = finder->gives_more_to_simplify = true;
   }
+  return operand;
+}
+
+/* Notes that an operand's parts are used, after stepping past the inserts that this user cannot see. */
+static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
+  Ir *ir = finder->ir;
+  Ref operand = ir_arg(ir, user, at);
+  if (ir_op(ir, operand) == OpCompositeInsert) operand = bypass_hidden_inserts(finder, user, at, parts);
   add_to_mark(ir, operand, parts | MENTIONED);
 }
 
@@ -111,7 +120,7 @@ static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
   } else if (node->op == OpVectorShuffle && !has_uncounted_lanes(ir, node)) {
     use_shuffled(finder, inst, parts);
   } else if (parts == ALL_PARTS || has_uncounted_lanes(ir, node)) {
-    for (uint32_t i = 0; i < node->arg_count; i++) use(finder, inst, i, ALL_PARTS);
+    for (uint32_t i = 0; i < node->arg_count; i++) add_to_mark(ir, node_arg(ir, node, i), ALL_PARTS | MENTIONED);
   } else if (node->op == OpCompositeConstruct && ir_part_count(ir, node->type)) {
     use_constituents(finder, inst, parts);
   } else {
@@ -133,9 +142,12 @@ static void visit(Finder *finder, Ref inst) {
     if (finder->is_trial) {
       parts = ALL_PARTS;
     } else if (!(mark & MENTIONED)) {
+      finder->gives_more_to_simplify |=
+          node->op == OpLoad && !root_is_read_only(ir, pointer_root(ir, node_arg(ir, node, 0)));
       ir_remove(ir, inst);
     } else if (ir_type_allows_constant(ir, node->type)) {
       ir_replace(ir, inst, ir_undef(ir, node->type));
+      finder->gives_more_to_simplify = true;
     }
     finder->changed |= node->flags & NODE_DEAD;
   }
@@ -213,7 +225,7 @@ static bool drop_components(Ir *ir, Function *function, bool follows_loops) {
   if (follows_loops) try_loop_phis(&finder, function);
   walk(&finder, function);
   if (finder.changed && ir->has_records) forget_altered_values(ir, function);
-  return finder.changed;
+  return finder.gives_more_to_simplify;
 }
 
 bool drop_dead_components(Ir *ir, Function *function) { return drop_components(ir, function, false); }

@@ -4,7 +4,8 @@
 
 #include "opt/passes.h"
 
-/* Removes the instructions that only feed unused components, and inserts that are never read. */
+/* Removes the instructions that only feed unused components, and inserts that are never read. Returns whether that
+ * may have given simplify more to do. */
 bool drop_dead_components(Ir *ir, Function *function);
 /* The same, but it also follows vectors around loops, which takes a few more walks. */
 bool drop_dead_components_in_loops(Ir *ir, Function *function);

@@ -162,8 +162,7 @@ static Ref fold_logical_copy(Ir *ir, Ref inst) {
 
 Ref fold_composite(Ir *ir, Ref inst) {
   const Node *node = ir_node(ir, inst);
-  if ((node->op > OpCopyObject && node->op != OpCopyLogical && node->op != OpImage) || node->flags & NODE_DECORATED)
-    return 0;
+  if (node->flags & NODE_DECORATED) return 0;
   if (node->op == OpCopyObject) return same_type(ir, inst, node_arg(ir, node, 0));
   if (ir_has_flag(ir, node->type, TYPE_STORAGE_ONLY)) return 0;
   bool is_vector = ir_op(ir, node->type) == OpTypeVector;

@@ -45,7 +45,7 @@ static bool find_origin(const Ir *ir, Ref value, uint32_t depth, Origin *origin)
 static void survey(Ir *ir, Copy *copies, Ref inst) {
   const Node *node = ir_node(ir, inst);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    uint32_t number = ir_mark(ir, node->op == OpPhi ? pointer_root(ir, node_arg(ir, node, i)) : node_arg(ir, node, i));
+    uint32_t number = pointer_arg_mark(ir, node, i);
     if (!number) continue;
     Copy *copy = &copies[number - 1];
     if (node->op == OpStore && !i && node->words[0] == copy->variable && !copy->store && !copy->uses.count) {

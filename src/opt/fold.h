@@ -21,6 +21,7 @@ Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type,
 Ref fold_constants(Ir *ir, FloatControls controls, Ref inst);
 
 /* Extracts, inserts, constructs, shuffles, copies and access chains. */
+static inline bool op_moves_parts(uint32_t op) { return op <= OpCopyObject || op == OpCopyLogical || op == OpImage; }
 Ref fold_composite(Ir *ir, Ref inst);
 
 /* The algebraic rules. */

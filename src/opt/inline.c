@@ -109,8 +109,7 @@ static void survey(Inliner *inliner, Callee *callee) {
     ir_each_inst (ir, inst, ref) {
       const Node *node = ir_node(ir, inst);
       callee->size++;
-      if (node->op == OpFunctionCall || (node->op > OpBitCount && node->op < OP_GLSL))
-        survey_operands(inliner, callee, node, depth);
+      if (op_may_name_function(node->op) && node->op != OpExtInst) survey_operands(inliner, callee, node, depth);
     }
   }
   callee->depth += returns > 1;

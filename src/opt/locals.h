@@ -15,6 +15,13 @@ enum { MAX_PROMOTED_PARTS = 4096 };
        variable = ir_next(ir, variable))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* For a walk in block order that marks pointers as it meets them. A phi may use one that is still to come, so it goes
+ * by the variable. */
+static inline uint32_t pointer_arg_mark(const Ir *ir, const Node *node, uint32_t at) {
+  if (UNLIKELY(node->op == OpPhi)) return ir_mark(ir, pointer_root(ir, node_arg(ir, node, at)));
+  return ir_mark(ir, node_arg(ir, node, at));
+}
+
 /* Whether an OpLoad or OpStore does nothing but move a value of the pointee's own type. Before legalization a pointer
  * that is moved may have the wrong storage class. */
 static inline bool is_simple_access(const Ir *ir, const Node *access, Ref pointee) {

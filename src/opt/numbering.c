@@ -69,36 +69,46 @@ static bool can_stand_for(const Ir *ir, Ref earlier, Ref inst, bool is_tied) {
                  : ir_dominates(ir, ir_parent(ir, earlier), ir_parent(ir, inst));
 }
 
-static Ref look_up(Numbering *numbering, Ref inst, bool is_tied) {
+static Ref look_up(Numbering *numbering, Ref inst, uint64_t key, bool is_tied) {
   Ir *ir = numbering->ir;
-  const Node *node = ir_node(ir, inst);
+  Ref earlier = map_get(&numbering->table, key);
+  if (earlier && can_stand_for(ir, earlier, inst, is_tied)) return earlier;
+  map_reserve(ir->scratch, &numbering->table, 32);
+  map_put(ir->scratch, &numbering->table, key, inst);
+  return 0;
+}
+
+static uint64_t key_of(const Ir *ir, const Node *node, bool is_tied) {
   uint64_t key = map_key(node->op | (node->flags & NODE_RELAXED) << 16, is_tied ? node->parent : node->type);
   if (op_is_access_chain(node->op)) {
     for (uint32_t i = 0; i < node->arg_count; i++) key = hash_mix(key + 1, index_identity(ir, node->words[i]));
-  } else if (node->arg_count == 2 && is_commutative(node->op)) {
-    key = hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
-  } else {
-    key = hash_words(key, node->words, node->arg_count + node->literal_count);
+    return key;
   }
-  Ref earlier = map_get(&numbering->table, key);
-  if (earlier && can_stand_for(ir, earlier, inst, is_tied)) return earlier;
-  map_put(ir->scratch, &numbering->table, key, inst);
-  return 0;
+  if (node->arg_count == 2 && !node->literal_count && is_commutative(node->op))
+    return hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
+  return hash_words(key, node->words, node->arg_count + node->literal_count);
 }
 
 Ref number_value(Numbering *numbering, Ref inst, bool is_tied) {
   Ir *ir = numbering->ir;
   const Node *node = ir_node(ir, inst);
-  Ref anchor = node->arg_count ? node->words[0] : 0;
-  for (uint32_t i = 1; i < node->arg_count; i++)
-    if (ir_parent(ir, node->words[i]) && (node->words[i] > anchor || !ir_parent(ir, anchor))) anchor = node->words[i];
-  if (node->arg_count == 2 && !ir_parent(ir, anchor) && is_commutative(node->op))
-    anchor = MAX(node->words[0], node->words[1]);
+  /* The newest operand that is not a global; else the first. */
+  Ref anchor = 0;
+  for (uint32_t i = 0; i < node->arg_count; i++) {
+    Ref arg = node_arg(ir, node, i), local = ir_parent(ir, arg) ? arg : 0;
+    anchor = MAX(anchor, local);
+  }
+  if (!anchor && node->arg_count)
+    anchor = node->arg_count == 2 && is_commutative(node->op) ? MAX(node->words[0], node->words[1]) : node->words[0];
+  uint64_t key = key_of(ir, node, is_tied);
   uint32_t first = ir_mark(ir, anchor), listed = 0;
-  for (uint32_t at = first; at; at = numbering->lists.items[at].next, listed++)
-    if (can_stand_for(ir, numbering->lists.items[at].inst, inst, is_tied)) return numbering->lists.items[at].inst;
-  if (!anchor || listed == MAX_LISTED) return look_up(numbering, inst, is_tied);
+  for (uint32_t at = first; at; listed++) {
+    Numbered earlier = numbering->lists.items[at];
+    if (earlier.key == (uint32_t)key && can_stand_for(ir, earlier.inst, inst, is_tied)) return earlier.inst;
+    at = earlier.next;
+  }
+  if (!anchor || listed == MAX_LISTED) return look_up(numbering, inst, key, is_tied);
   ir_set_mark(ir, anchor, numbering->lists.count);
-  vec_push(ir->scratch, numbering->lists, (Numbered){inst, first});
+  vec_push(ir->scratch, numbering->lists, (Numbered){inst, first, (uint32_t)key});
   return 0;
 }

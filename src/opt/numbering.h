@@ -6,7 +6,7 @@
 
 typedef struct Numbered {
   Ref inst;
-  uint32_t next;
+  uint32_t next, key;
 } Numbered;
 
 typedef struct Numbering {

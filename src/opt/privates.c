@@ -1,7 +1,6 @@
 /* Makes Private variables local. Only an entry point that nothing calls runs exactly once, so only there does a local
  * variable live as long as a Private one. */
-#include "analysis/memory.h"
-#include "opt/passes.h"
+#include "opt/locals.h"
 
 typedef struct Private {
   Ref variable, debug_variable;
@@ -13,6 +12,7 @@ typedef struct Localizer {
   Ir *ir;
   Vec(Private) privates; /* from 1; a pointer's mark is its variable */
   Map runs_once;         /* to RUNS_ONCE or CALLED */
+  Words users;           /* of the variables and of pointers into them, in order */
 } Localizer;
 
 enum { RUNS_ONCE = 1, CALLED };
@@ -24,8 +24,9 @@ static void survey(Localizer *localizer, Ref inst, bool in_entry_point) {
   const Node *node = ir_node(ir, inst);
   if (node->op == OpFunctionCall) map_put(ir->scratch, &localizer->runs_once, node_arg(ir, node, 0), CALLED);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    uint32_t number = ir_mark(ir, node->op == OpPhi ? pointer_root(ir, node_arg(ir, node, i)) : node_arg(ir, node, i));
+    uint32_t number = pointer_arg_mark(ir, node, i);
     if (!number) continue;
+    if (!localizer->users.count || vec_last(localizer->users) != inst) vec_push(ir->scratch, localizer->users, inst);
     bool derives = derives_pointer(node) && ir_op(ir, node->type) == OpTypePointer;
     /* Anything that passes the pointer on would need its own type changed. */
     bool passes_on = node->op == OpFunctionCall || node->op == OpReturnValue || node->op == OpExtInst ||
@@ -70,9 +71,10 @@ static Ref local_for(Ir *ir, Function *function, Private *candidate) {
   return candidate->local = local;
 }
 
-static void rewrite(Localizer *localizer, Function *function, Ref inst) {
+static void rewrite(Localizer *localizer, Ref inst) {
   Ir *ir = localizer->ir;
   Node *node = ir_node(ir, inst);
+  Function *function = ir_function_of_block(ir, node->parent);
   for (uint32_t i = 0; i < node->arg_count; i++) {
     Private *candidate = &localizer->privates.items[ir_mark(ir, node_arg(ir, node, i))];
     if (candidate->stays) continue;
@@ -87,7 +89,7 @@ static void find_privates(Localizer *localizer) {
   vec_push(ir->scratch, localizer->privates, (Private){.stays = true});
   ir_each (ir, ref, ir->globals) {
     if (ir_op(ir, ref) != OpVariable || ir_literal(ir, ref, 0) != StorageClassPrivate || !ir_pointee(ir, ref) ||
-        ir_has_decoration(ir, ref, DecorationLinkageAttributes))
+        (ir->has_linkage && ir_has_decoration(ir, ref, DecorationLinkageAttributes)))
       continue;
     ir_set_mark(ir, ref, localizer->privates.count);
     vec_push(ir->scratch, localizer->privates, (Private){.variable = ref});
@@ -107,14 +109,14 @@ bool localize_privates(Ir *ir) {
   }
   ir_each (ir, entry_point, ir->entry_points)
     map_put(ir->scratch, &localizer.runs_once, ir_arg(ir, entry_point, 0), RUNS_ONCE);
-  ir_each (ir, function, ir->functions)
+  ir_each (ir, function, ir->functions) {
+    bool runs_once = map_get(&localizer.runs_once, function) == RUNS_ONCE;
     ir_each (ir, block, ir_function(ir, function)->blocks)
-      ir_each_inst (ir, inst, block) survey(&localizer, inst, map_get(&localizer.runs_once, function) == RUNS_ONCE);
+      ir_each_inst (ir, inst, block) survey(&localizer, inst, runs_once);
+  }
   ir_each (ir, entry_point, ir->entry_points)
     if (map_get(&localizer.runs_once, ir_arg(ir, entry_point, 0)) == CALLED) return false;
-  ir_each (ir, function, ir->functions)
-    ir_each (ir, block, ir_function(ir, function)->blocks)
-      ir_each_inst (ir, inst, block) rewrite(&localizer, ir_function(ir, function), inst);
+  vec_each (Ref, user, localizer.users) rewrite(&localizer, *user);
   bool changed = false;
   vec_each (Private, candidate, localizer.privates) {
     if (candidate->stays || !candidate->local) continue;

@@ -112,10 +112,9 @@ static bool is_lifetime_marker(uint32_t op) { return op == OpLifetimeStart || op
 static void survey(Promoter *promoter, Ref inst) {
   Ir *ir = promoter->ir;
   const Node *node = ir_node(ir, inst);
-  bool may_look_ahead = node->op == OpPhi && ir_is_pointer_type(ir, node->type);
+
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    Ref arg = node_arg(ir, node, i);
-    uint32_t number = ir_mark(ir, may_look_ahead ? pointer_root(ir, arg) : arg);
+    uint32_t number = pointer_arg_mark(ir, node, i);
     if (!number) continue;
     Local *local = &promoter->locals.items[number];
     if (i == 0 && (node->op == OpLoad || node->op == OpStore)) {

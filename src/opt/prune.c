@@ -12,7 +12,7 @@ typedef struct Pruner {
 enum { KEEP_OUTPUTS = 1, KEEP_INTERFACES = 2, KEEP_FUNCTIONS = 4, KEEP_VARIABLES = 8 };
 
 static bool is_exported(const Ir *ir, Ref ref) {
-  Ref linkage = ir_find_decoration(ir, ref, NO_MEMBER, DecorationLinkageAttributes);
+  Ref linkage = ir->has_linkage ? ir_find_decoration(ir, ref, NO_MEMBER, DecorationLinkageAttributes) : 0;
   return linkage && ir_literal(ir, linkage, ir_literals(ir, linkage).count - 1) != LinkageTypeImport;
 }
 
@@ -44,14 +44,15 @@ bool prune_functions(Ir *ir) {
 
 static inline void keep(Pruner *pruner, Ref ref) {
   Ir *ir = pruner->ir;
-  const Node *node = ir_node(ir, ref);
-  if (node->parent || node_mark(ir, node) || !ref || node->flags & NODE_DEAD) return;
-  ir_set_mark(ir, ref, 1);
+  Node *node = ir_node(ir, ref);
+  /* One test, since which of these holds is hard to predict. The node "none" is marked. */
+  if (node->parent | node_is_marked(ir, node) | (node->flags & NODE_DEAD)) return;
+  node_set_mark(ir, node, 1);
   vec_push(ir->scratch, pruner->work, ref);
 }
 
 /* Debug information keeps no variable or function alive. */
-static void keep_operands(Pruner *pruner, const Node *node, bool is_debug) {
+static ALWAYS_INLINE void keep_operands(Pruner *pruner, const Node *node, bool is_debug) {
   const Ir *ir = pruner->ir;
   keep(pruner, node->type);
   for (uint32_t i = 0; i < node->arg_count; i++) {
@@ -63,7 +64,7 @@ static void keep_operands(Pruner *pruner, const Node *node, bool is_debug) {
 static void keep_riders(Pruner *pruner, Ref ref) {
   const Ir *ir = pruner->ir;
   const Node *node = ir_node(ir, ref);
-  if (node->flags & NODE_DECORATED)
+  if (node->flags & NODE_DECORATED && ir->has_attribute_args)
     ir_each_attribute (ir, attribute, ref)
       if (ir_arg_count(ir, attribute)) keep_operands(pruner, ir_node(ir, attribute), false);
   if (node->op == OpExtInstImport || node->place == pruner->last_place) return;
@@ -91,7 +92,7 @@ static void keep_function(Pruner *pruner, const Function *function) {
       const Node *node = ir_node(ir, inst);
       keep_operands(pruner, node, false);
       if (node->op >= OP_GLSL) keep(pruner, ir->imports[SET_GLSL]);
-      if (node->place || node->flags & NODE_DECORATED) keep_riders(pruner, inst);
+      if (node->place || ir->has_attribute_args) keep_riders(pruner, inst);
       ir_each_record (ir, record, inst) keep_record(pruner, record);
     }
   }
@@ -110,13 +111,14 @@ static bool variable_is_root(const Ir *ir, Ref variable) {
 
 static bool global_is_root(const Ir *ir, Ref ref, bool keeps_variables) {
   const Node *node = ir_node(ir, ref);
+  if (node->flags & NODE_TYPE) return false;
   if (is_variable(node->op)) return keeps_variables || variable_is_root(ir, ref);
   if (opcode_is_constant(node->op))
     return node->flags & NODE_DECORATED &&
            (ir_has_decoration(ir, ref, DecorationBuiltIn) ||
             (job_option(ir->job, SPRY_OPTION_PRESERVE_SPEC_CONSTANTS) && ir_has_decoration(ir, ref, DecorationSpecId)));
   if (ir_is_extended(ir, ref)) return node->id || !set_is_debug_info(ir_set_of(ir, ref));
-  return !opcode_is_type(node->op) && node->op != OpUndef && node->op != OpExtInstImport;
+  return node->op != OpUndef && node->op != OpExtInstImport;
 }
 
 /* An input that merely is there can turn on shading per sample. */
@@ -132,6 +134,7 @@ static bool stays_in_interface(const Ir *ir, Ref variable, uint32_t keeps) {
 static bool prune_globals(Ir *ir, uint32_t keeps) {
   Pruner pruner = {ir};
   ir_begin_marks(ir);
+  ir_set_mark(ir, 0, 1);
   vec_reserve(ir->scratch, pruner.work, 128);
   ir_each (ir, entry_point, ir->entry_points) {
     for (uint32_t i = 0; i < ir_arg_count(ir, entry_point); i++)
@@ -146,7 +149,7 @@ static bool prune_globals(Ir *ir, uint32_t keeps) {
     Ref ref = vec_pop(pruner.work);
     const Node *node = ir_node(ir, ref);
     keep_operands(&pruner, node, set_is_debug_info(ir_set_of(ir, ref)));
-    keep_riders(&pruner, ref);
+    if (node->place || ir->has_attribute_args) keep_riders(&pruner, ref);
     if (node->op == OpFunction) keep_function(&pruner, node->function);
   }
   bool changed = false;

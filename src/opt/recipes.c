@@ -49,7 +49,7 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_on_functions(ir, "sweep", sweep);
   again |= run_on_functions(ir, "hoist", hoist_invariants);
   again |= run_on_functions(ir, "select", make_selects);
-  run_on_functions(ir, "join", join_blocks);
+  again |= run_on_functions(ir, "join", join_blocks);
   if (again && run_on_functions(ir, "simplify", simplify)) {
     run_on_functions(ir, "sweep", sweep);
     run_on_functions(ir, "select", make_selects);

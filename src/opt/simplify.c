@@ -56,7 +56,6 @@ static Ref fold_phi(const Simplifier *simplifier, Ref phi) {
 static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
   Ir *ir = simplifier->ir;
   const Node *node = ir_node(ir, inst);
-  node_args(ir, node);
   Ref result;
   switch (node->op) {
     case OpLoad: return forward_load(&simplifier->forwarder, inst);
@@ -67,9 +66,10 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
     case OpCopyMemorySized: simplifier->changed |= mend_copy_size(ir, inst); break;
     default: break;
   }
-  if ((result = fold_composite(ir, inst)) || (result = fold_constants(ir, simplifier->controls, inst)) ||
-      (result = apply_rules(ir, simplifier->controls, inst)))
+  if (op_moves_parts(node->op) && (result = fold_composite(ir, inst))) return result;
+  if (ir_is_constant(ir, node_arg(ir, node, 0)) && (result = fold_constants(ir, simplifier->controls, inst)))
     return result;
+  if ((result = apply_rules(ir, simplifier->controls, inst))) return result;
   Effect effect = effect_of(ir, inst);
   if (effect <= EFFECT_DERIVATIVE) {
     /* An interpolation reads its input through a pointer, and that input never changes. */

@@ -202,11 +202,7 @@ static bool settle(Ir *ir, Visit *visit, bool may_have_twins) {
   return settler.changed;
 }
 
-bool freeze_spec_constants(Ir *ir) { return settle(ir, freeze, false); }
 bool unify_constants(Ir *ir) { return settle(ir, unify, true); }
 
-bool fold_spec_constants(Ir *ir) {
-  vec_each (Ref, global, ir->globals)
-    if (is_computed(ir_op(ir, *global))) return settle(ir, fold, false);
-  return false;
-}
+bool freeze_spec_constants(Ir *ir) { return ir->has_spec_constants && settle(ir, freeze, false); }
+bool fold_spec_constants(Ir *ir) { return ir->has_spec_constants && settle(ir, fold, false); }

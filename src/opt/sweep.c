@@ -26,8 +26,8 @@ static bool is_live(const Ir *ir, Ref ref) { return ir_mark(ir, ref) & LIVE; }
 
 static inline void keep(Sweeper *sweeper, Ref ref) {
   Ir *ir = sweeper->ir;
-  uint32_t mark = ir_mark(ir, ref);
-  ir_set_mark(ir, ref, mark | LIVE);
+  Node *node = ir_node(ir, ref);
+  uint32_t mark = node_add_mark(ir, node, LIVE);
   if ((mark & (LIVE | PASSED)) == PASSED) vec_push(ir->scratch, sweeper->work, ref);
 }
 
@@ -37,7 +37,7 @@ static void keep_edges_into(Sweeper *sweeper, Ref ref) {
 }
 
 /* A header's terminator stands for its construct. */
-static void keep_needs(Sweeper *sweeper, Ref inst) {
+static ALWAYS_INLINE void keep_needs(Sweeper *sweeper, Ref inst) {
   Ir *ir = sweeper->ir;
   const Node *node = ir_node(ir, inst);
   const Block *block = ir_block(ir, node->parent);

@@ -12,7 +12,9 @@
 #include "transform/module.h"
 #include "transform/resources.h"
 
-/* In alphabetical order. */
+enum { RECIPE_COUNT = 2 };
+
+/* The recipes, and then the rest; each in the order of strcmp, which find_row relies on. */
 static const PassFlagRow rows[] = {
     {"-O", "optimize for speed", .on_module = optimize_for_speed},
     {"-Os", "optimize for size", .on_module = optimize_for_size, .traits = FLAG_NEVER_GROWS},
@@ -159,10 +161,34 @@ static bool accepts(const PassFlagRow *row, const char *value) {
   return row->with_value;
 }
 
-const PassFlagRow *find_pass_flag(const char *flag, const char **value) {
-  size_t length = strcspn(flag, "=");
-  *value = flag[length] ? flag + length + 1 : NULL;
-  for (const PassFlagRow *row = rows; row < rows + COUNT_OF(rows); row++)
-    if (strncmp(row->name, flag, length) == 0 && !row->name[length]) return accepts(row, *value) ? row : NULL;
+static int compare_name(const char *flag, size_t length, const char *name) {
+  int order = strncmp(flag, name, length);
+  return order ? order : -(name[length] != '\0');
+}
+
+static const PassFlagRow *find_row(const char *flag, const char **value) {
+  const char *equals = strchr(flag, '=');
+  size_t length = equals ? (size_t)(equals - flag) : strlen(flag);
+  *value = equals ? equals + 1 : NULL;
+  bool is_recipe = length > 1 && flag[1] != '-';
+  for (size_t low = is_recipe ? 0 : RECIPE_COUNT, high = is_recipe ? RECIPE_COUNT : COUNT_OF(rows); low < high;) {
+    size_t middle = (low + high) / 2;
+    int order = compare_name(flag, length, rows[middle].name);
+    if (!order) return accepts(&rows[middle], *value) ? &rows[middle] : NULL;
+    *(order < 0 ? &high : &low) = middle + (order > 0);
+  }
   return NULL;
+}
+
+bool pass_flag_init(PassFlag *flag, const char *text, PassFlag *next) {
+  flag->next = next;
+  memcpy(flag->text, text, strlen(text) + 1);
+  flag->row = find_row(flag->text, &flag->value);
+  return flag->row;
+}
+
+PassFlag *pass_flag_prepend(Arena *arena, const char *text, PassFlag *next) {
+  PassFlag *flag = arena_alloc(arena, pass_flag_size(text));
+  pass_flag_init(flag, text, next);
+  return flag;
 }

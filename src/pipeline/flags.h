@@ -28,7 +28,11 @@ typedef struct PassFlagRow {
 
 /* NULL past the end. */
 const PassFlagRow *pass_flag_row(size_t number);
-/* NULL if the flag is unknown, or its value is missing, unwanted or no number. */
-const PassFlagRow *find_pass_flag(const char *flag, const char **value);
+
+static inline size_t pass_flag_size(const char *text) { return sizeof(PassFlag) + strlen(text) + 1; }
+/* Returns false if the flag is unknown, or its value is missing, unwanted or no number. */
+bool pass_flag_init(PassFlag *flag, const char *text, PassFlag *next);
+/* For a flag that is known to be right. */
+PassFlag *pass_flag_prepend(Arena *arena, const char *text, PassFlag *next);
 
 #endif

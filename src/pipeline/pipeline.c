@@ -15,13 +15,17 @@ typedef struct Pipeline {
   Span input;
 } Pipeline;
 
-/* Validates as if the caller had asked for the rules that hold before legalization, if `relaxed`. */
-static bool validate(Job *job, const Index *index, bool relaxed) {
+/* What is checked less than the caller's options ask. */
+enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2 };
+
+static bool validate(Job *job, const Index *index, uint32_t leniency) {
   const SpryOptions *given = job->options;
-  if (relaxed) {
+  if (leniency) {
     SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
-    options->values[SPRY_OPTION_BEFORE_HLSL_LEGALIZATION] = options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] = true;
-    options->will_legalize = true;
+    options->will_legalize = leniency & BEFORE_LEGALIZATION;
+    options->values[SPRY_OPTION_BEFORE_HLSL_LEGALIZATION] |= options->will_legalize;
+    options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] |= options->will_legalize;
+    options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] |= leniency & WITHOUT_BLOCK_LAYOUT;
     job->options = options;
   }
   bool is_valid = validate_module(job, index);
@@ -34,7 +38,7 @@ static bool input_was_illegal(const Pipeline *pipeline) {
   Job *job = pipeline->job;
   if (!(pipeline->traits_of_any & FLAG_LEGALIZES)) return false;
   uint32_t count = job->messages.count;
-  bool is_valid = validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), false);
+  bool is_valid = validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), 0);
   job->messages.count = count;
   return !is_valid;
 }
@@ -44,14 +48,9 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
   Job *job = pipeline->job;
   Arena *arena = job_new_arena(job);
   uint32_t first = job->messages.count;
-  const SpryOptions *given = job->options;
-  if (pipeline->traits_of_any & FLAG_SETS_LAYOUT) {
-    SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
-    options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] = true;
-    job->options = options;
-  }
-  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), relaxed);
-  job->options = given;
+  uint32_t leniency =
+      (relaxed ? BEFORE_LEGALIZATION : 0) | (pipeline->traits_of_any & FLAG_SETS_LAYOUT ? WITHOUT_BLOCK_LAYOUT : 0);
+  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), leniency);
   arena_clear(arena);
   if (is_valid) {
     job->messages.count = first;
@@ -101,9 +100,8 @@ static void after_pass(Ir *ir, const char *name) {
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
 }
 
-static void run_flag(Ir *ir, const char *flag) {
-  const char *value;
-  const PassFlagRow *row = find_pass_flag(flag, &value);
+static void run_flag(Ir *ir, const PassFlag *flag) {
+  const PassFlagRow *row = flag->row;
   if (row->on_function) {
     run_on_functions(ir, "tidy", tidy_cfg);
     run_on_functions(ir, row->name, row->on_function);
@@ -112,7 +110,7 @@ static void run_flag(Ir *ir, const char *flag) {
     run_pass(ir, row->name, row->on_module);
   } else {
     ArenaMark mark = arena_mark(ir->scratch);
-    row->with_value(ir, value);
+    row->with_value(ir, flag->value);
     arena_rewind(ir->scratch, mark);
     ir->after_pass(ir, row->name);
   }
@@ -127,7 +125,7 @@ typedef struct Stretch {
 
 static void run_stretch(Ir *ir, const void *argument) {
   const Stretch *stretch = argument;
-  for (const PassFlag *flag = stretch->first; flag != stretch->end; flag = flag->next) run_flag(ir, flag->text);
+  for (const PassFlag *flag = stretch->first; flag != stretch->end; flag = flag->next) run_flag(ir, flag);
 }
 
 static void verify_stretch(Job *job, const Stretch *stretch, Words output) {
@@ -140,12 +138,11 @@ static void verify_stretch(Job *job, const Stretch *stretch, Words output) {
 static Stretch run_flags(Ir *ir, Stretch stretch) {
   Job *job = ir->job;
   for (; stretch.end; stretch.end = stretch.end->next) {
-    const char *value;
-    const PassFlagRow *row = find_pass_flag(stretch.end->text, &value);
+    const PassFlagRow *row = stretch.end->row;
     bool interrupts = job_option(job, SPRY_OPTION_VERIFY) && row->traits & (FLAG_SPECIALIZES | FLAG_CHANGES_RESULTS);
     if (interrupts) verify_stretch(job, &stretch, ir_write(ir, &job->arena));
     if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "before", stretch.end->text);
-    run_flag(ir, stretch.end->text);
+    run_flag(ir, stretch.end);
     if (!interrupts) continue;
     job_report(job, SPRY_SEVERITY_WARNING, "not verified: %s is meant to change results", row->name);
     Words changed = ir_write(ir, &job->arena);
@@ -167,14 +164,12 @@ static Ir *read_input(Pipeline *pipeline, const Index *index) {
 void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
   Pipeline pipeline = {job, 0, UINT32_MAX, !job_option(job, SPRY_OPTION_SKIP_VALIDATION), 0};
   for (const PassFlag *flag = flags; flag; flag = flag->next) {
-    const char *value;
-    uint32_t traits = find_pass_flag(flag->text, &value)->traits;
-    pipeline.traits_of_any |= traits;
-    pipeline.traits_of_all &= traits;
+    pipeline.traits_of_any |= flag->row->traits;
+    pipeline.traits_of_all &= flag->row->traits;
   }
   Arena *input_arena = job_new_arena(job);
   const Index *index = index_read(job, input_arena, words, word_count, 0);
-  if (pipeline.validates && !validate(job, index, pipeline.traits_of_any & FLAG_LEGALIZES))
+  if (pipeline.validates && !validate(job, index, pipeline.traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0))
     job_abandon(job, SPRY_ERROR_INVALID);
   job->messages.count = 0; /* the validator's notes are not the optimizer's */
   const uint32_t *input =

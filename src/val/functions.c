@@ -14,7 +14,7 @@ void val_check_function(Validator *v, const Inst *inst) {
                    "the parameter must be of type %s, as in the function type", val_name(v, wanted));
   }
   /* SPIRV-Tools lets parameters be missing, and its own tests rely on that. */
-  val_require(v, count == type->count || (count < type->count && !v->target->client), NULL,
+  val_require(v, count == type->count || (count < type->count && !v->target->client && !v->function->is_called), NULL,
               "the function has %u parameters, and its type has %u", count, type->count);
 }
 

@@ -53,6 +53,7 @@ static void late_phi(Ir *ir) { ir_rewrite(ir, named(ir, "call"), OpPhi, NONE, NO
 static void late_variable(Ir *ir) { ir_rewrite(ir, named(ir, "arm"), OpVariable, NONE, LIST(StorageClassFunction)); }
 static void use_foreign_value(Ir *ir) { ir_set_arg(ir, named(ir, "n"), 0, named(ir, "p")); }
 static void use_label(Ir *ir) { ir_set_arg(ir, named(ir, "n"), 0, named(ir, "end")); }
+static void use_function(Ir *ir) { ir_set_arg(ir, named(ir, "n"), 0, ir_arg(ir, named(ir, "call"), 0)); }
 static void use_undominated(Ir *ir) { ir_set_arg(ir, named(ir, "n"), 0, named(ir, "arm")); }
 static void use_before_definition(Ir *ir) { ir_set_arg(ir, named(ir, "n"), 0, named(ir, "n")); }
 static void misname_predecessor(Ir *ir) { ir_set_arg(ir, named(ir, "phi"), 3, named(ir, "then")); }
@@ -98,6 +99,7 @@ static const Breakage breakages[] = {
     {late_phi, "follows other code"},
     {late_variable, "not in the entry block"},
     {use_foreign_value, "another function"},
+    {use_function, "a function as a value"},
     {use_label, "a block as a value"},
     {use_undominated, "does not dominate"},
     {use_before_definition, "does not dominate"},

@@ -4958,2829 +4958,2829 @@ const uint16_t grammar_lists[] = {
 
 const GrammarEntry grammar_entries[] = {
   {0},
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 259, 0, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Bias */
-  {2, 264, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Lod */
-  {4, 268, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* Grad */
-  {8, 273, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* ConstOffset */
-  {16, 285, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Offset */
-  {32, 292, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* ConstOffsets */
-  {64, 305, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Sample */
-  {128, 312, 0, 2, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* MinLod */
-  {256, 319, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 18, 0}, /* MakeTexelAvailable */
-  {512, 360, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* MakeTexelVisible */
-  {1024, 397, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* NonPrivateTexel */
-  {2048, 432, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* VolatileTexel */
-  {4096, 463, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignExtend */
-  {8192, 474, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* ZeroExtend */
-  {16384, 485, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Nontemporal */
-  {65536, 497, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* Offsets */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 520, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* NotNaN */
-  {2, 527, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* NotInf */
-  {4, 534, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* NSZ */
-  {8, 538, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* AllowRecip */
-  {16, 549, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Fast */
-  {65536, 554, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* AllowContract */
-  {131072, 591, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* AllowReassoc */
-  {262144, 622, 0, 7, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* AllowTransform */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 654, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Flatten */
-  {2, 662, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DontFlatten */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 686, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Unroll */
-  {2, 693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DontUnroll */
-  {4, 704, 0, 0, 0, 0, 0, 0, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* DependencyInfinite */
-  {8, 723, 4, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* DependencyLength */
-  {16, 740, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* MinIterations */
-  {32, 754, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* MaxIterations */
-  {64, 768, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 17, 0}, /* IterationMultiple */
-  {128, 786, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* PeelCount */
-  {256, 796, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* PartialCount */
-  {65536, 809, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 24, 0}, /* InitiationIntervalALTERA */
-  {131072, 858, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* MaxConcurrencyALTERA */
-  {262144, 899, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* DependencyArrayALTERA */
-  {524288, 942, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* PipelineEnableALTERA */
-  {1048576, 983, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 18, 0}, /* LoopCoalesceALTERA */
-  {2097152, 1020, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* MaxInterleavingALTERA */
-  {4194304, 1063, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* SpeculatedIterationsALTERA */
-  {8388608, 1116, 0, 8, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* NoFusionALTERA */
-  {16777216, 1145, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* LoopCountALTERA */
-  {33554432, 1176, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* MaxReinvocationDelayALTERA */
-  {268435456, 1229, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* MultipleWaitQueuesQCOM */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 1268, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Inline */
-  {2, 1275, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DontInline */
-  {4, 1286, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Pure */
-  {8, 1291, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Const */
-  {65536, 1297, 0, 9, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* OptNoneEXT */
-  {0, 1337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Relaxed */
-  {2, 1345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Acquire */
-  {4, 1353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Release */
-  {8, 1361, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* AcquireRelease */
-  {16, 1376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SequentiallyConsistent */
-  {64, 1399, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UniformMemory */
-  {128, 1413, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupMemory */
-  {256, 1428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* WorkgroupMemory */
-  {512, 1444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* CrossWorkgroupMemory */
-  {1024, 1465, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicCounterMemory */
-  {2048, 1485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ImageMemory */
-  {4096, 1497, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* OutputMemory */
-  {8192, 1526, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* MakeAvailable */
-  {16384, 1557, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* MakeVisible */
-  {32768, 1584, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Volatile */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Volatile */
-  {2, 1606, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7, 0}, /* Aligned */
-  {4, 485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Nontemporal */
-  {8, 1614, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* MakePointerAvailable */
-  {16, 1659, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 18, 0}, /* MakePointerVisible */
-  {32, 1700, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* NonPrivatePointer */
-  {65536, 1739, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* AliasScopeINTELMask */
-  {131072, 1759, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* NoAliasINTELMask */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 1796, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CmdExecTime */
-  {0, 1817, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoneKHR */
-  {1, 1825, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* OpaqueKHR */
-  {2, 1835, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NoOpaqueKHR */
-  {4, 1847, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TerminateOnFirstHitKHR */
-  {8, 1870, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SkipClosestHitShaderKHR */
-  {16, 1894, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* CullBackFacingTrianglesKHR */
-  {32, 1921, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* CullFrontFacingTrianglesKHR */
-  {64, 1949, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* CullOpaqueKHR */
-  {128, 1963, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* CullNoOpaqueKHR */
-  {256, 1979, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SkipTrianglesKHR */
-  {512, 2020, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SkipAABBsKHR */
-  {1024, 2033, 0, 17, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* ForceOpacityMicromap2StateKHR */
-  {1, 2113, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* Vertical2Pixels */
-  {2, 2129, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* Vertical4Pixels */
-  {4, 2145, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* Horizontal2Pixels */
-  {8, 2163, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* Horizontal4Pixels */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 2204, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RobustnessPerComponentNV */
-  {2, 2229, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RobustnessPerElementNV */
-  {0, 1817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoneKHR */
-  {1, 2278, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixASignedComponentsKHR */
-  {2, 2305, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixBSignedComponentsKHR */
-  {4, 2332, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixCSignedComponentsKHR */
-  {8, 2359, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* MatrixResultSignedComponentsKHR */
-  {16, 2391, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SaturatingAccumulationKHR */
-  {1, 2441, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Row */
-  {2, 2445, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Column */
-  {4, 2452, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* 2x2 */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 2481, 0, 20, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* TensorView */
-  {2, 2492, 0, 21, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DecodeFunc */
-  {4, 2503, 0, 22, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* DecodeVectorFunc */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 2553, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* MatrixASignedComponentsINTEL */
-  {2, 2582, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* MatrixBSignedComponentsINTEL */
-  {4, 2611, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* MatrixCBFloat16INTEL */
-  {8, 2632, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MatrixResultBFloat16INTEL */
-  {16, 2658, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixAPackedInt8INTEL */
-  {32, 2681, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixBPackedInt8INTEL */
-  {64, 2704, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixAPackedInt4INTEL */
-  {128, 2727, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MatrixBPackedInt4INTEL */
-  {256, 2750, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* MatrixATF32INTEL */
-  {512, 2767, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* MatrixBTF32INTEL */
-  {1024, 2784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MatrixAPackedFloat16INTEL */
-  {2048, 2810, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MatrixBPackedFloat16INTEL */
-  {4096, 2836, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixAPackedBFloat16INTEL */
-  {8192, 2863, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* MatrixBPackedBFloat16INTEL */
-  {0, 2905, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoneARM */
-  {1, 2913, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* NontemporalARM */
-  {2, 2928, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* OutOfBoundsValueARM */
-  {4, 2948, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 1}, /* MakeElementAvailableARM */
-  {8, 2972, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 1}, /* MakeElementVisibleARM */
-  {16, 2994, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* NonPrivateElementARM */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsProtected */
-  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FlagIsPrivate */
-  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagIsPublic */
-  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagIsLocal */
-  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagIsDefinition */
-  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagFwdDecl */
-  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagArtificial */
-  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagExplicit */
-  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagPrototyped */
-  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FlagObjectPointer */
-  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagStaticMember */
-  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FlagIndirectVariable */
-  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagLValueReference */
-  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagRValueReference */
-  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsOptimized */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsProtected */
-  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FlagIsPrivate */
-  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagIsPublic */
-  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagIsLocal */
-  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagIsDefinition */
-  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagFwdDecl */
-  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagArtificial */
-  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagExplicit */
-  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagPrototyped */
-  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FlagObjectPointer */
-  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagStaticMember */
-  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FlagIndirectVariable */
-  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagLValueReference */
-  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagRValueReference */
-  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsOptimized */
-  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsEnumClass */
-  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagTypePassByValue */
-  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* FlagTypePassByReference */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsProtected */
-  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FlagIsPrivate */
-  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagIsPublic */
-  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagIsLocal */
-  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagIsDefinition */
-  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlagFwdDecl */
-  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagArtificial */
-  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* FlagExplicit */
-  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FlagPrototyped */
-  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FlagObjectPointer */
-  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* FlagStaticMember */
-  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FlagIndirectVariable */
-  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagLValueReference */
-  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagRValueReference */
-  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsOptimized */
-  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FlagIsEnumClass */
-  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FlagTypePassByValue */
-  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* FlagTypePassByReference */
-  {131072, 3329, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FlagUnknownPhysicalLayout */
-  {1, 3376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* IdentifierPossibleDuplicates */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 3425, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* MayUsePrintf */
-  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Unknown */
-  {1, 3461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* ESSL */
-  {2, 3466, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* GLSL */
-  {3, 3471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* OpenCL_C */
-  {4, 3480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* OpenCL_CPP */
-  {5, 3491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* HLSL */
-  {6, 3496, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* CPP_for_OpenCL */
-  {7, 3511, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* SYCL */
-  {8, 3516, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* HERO_C */
-  {9, 3523, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* NZSL */
-  {10, 3528, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* WGSL */
-  {11, 3533, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Slang */
-  {12, 3539, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Zig */
-  {13, 3543, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rust */
-  {14, 3548, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Pred */
-  {15, 3553, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* ApilaJai */
-  {0, 3577, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Vertex */
-  {1, 3584, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* TessellationControl */
-  {2, 3604, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TessellationEvaluation */
-  {3, 3627, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Geometry */
-  {4, 3636, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Fragment */
-  {5, 3645, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* GLCompute */
-  {6, 3655, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Kernel */
-  {5267, 3662, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* TaskNV */
-  {5268, 3669, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* MeshNV */
-  {5313, 3676, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* RayGenerationKHR */
-  {5314, 3709, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* IntersectionKHR */
-  {5315, 3740, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* AnyHitKHR */
-  {5316, 3759, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ClosestHitKHR */
-  {5317, 3786, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* MissKHR */
-  {5318, 3801, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CallableKHR */
-  {5364, 3824, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* TaskEXT */
-  {5365, 3832, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* MeshEXT */
-  {0, 3856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Logical */
-  {1, 3864, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Physical32 */
-  {2, 3875, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Physical64 */
-  {5348, 3886, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* PhysicalStorageBuffer64 */
-  {0, 3949, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Simple */
-  {1, 3956, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* GLSL450 */
-  {2, 3964, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* OpenCL */
-  {3, 3971, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Vulkan */
-  {0, 4002, 5, 25, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* Invocations */
-  {1, 4014, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SpacingEqual */
-  {2, 4027, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SpacingFractionalEven */
-  {3, 4049, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SpacingFractionalOdd */
-  {4, 4070, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* VertexOrderCw */
-  {5, 4084, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* VertexOrderCcw */
-  {6, 4099, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* PixelCenterInteger */
-  {7, 4118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* OriginUpperLeft */
-  {8, 4134, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* OriginLowerLeft */
-  {9, 4150, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* EarlyFragmentTests */
-  {10, 4169, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PointMode */
-  {11, 4179, 0, 34, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Xfb */
-  {12, 4183, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DepthReplacing */
-  {14, 4198, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DepthGreater */
-  {15, 4211, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* DepthLess */
-  {16, 4221, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DepthUnchanged */
-  {17, 4236, 6, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* LocalSize */
-  {18, 4246, 6, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* LocalSizeHint */
-  {19, 4260, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* InputPoints */
-  {20, 4272, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* InputLines */
-  {21, 4283, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* InputLinesAdjacency */
-  {22, 4303, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Triangles */
-  {23, 4313, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* InputTrianglesAdjacency */
-  {24, 4337, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Quads */
-  {25, 4343, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Isolines */
-  {26, 4352, 9, 37, 0, 1, 1, 4, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* OutputVertices */
-  {27, 4367, 0, 41, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* OutputPoints */
-  {28, 4380, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* OutputLineStrip */
-  {29, 4396, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* OutputTriangleStrip */
-  {30, 4416, 10, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* VecTypeHint */
-  {31, 4428, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ContractionOff */
-  {33, 4443, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Initializer */
-  {34, 4455, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Finalizer */
-  {35, 4465, 11, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* SubgroupSize */
-  {36, 4478, 12, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* SubgroupsPerWorkgroup */
-  {37, 4500, 13, 44, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 1}, /* SubgroupsPerWorkgroupId */
-  {38, 4524, 14, 0, 0, 3, 3, 0, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 3}, /* LocalSizeId */
-  {39, 4536, 17, 13, 0, 3, 3, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* LocalSizeHintId */
-  {4169, 4552, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* NonCoherentColorAttachmentReadEXT */
-  {4170, 4586, 0, 46, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* NonCoherentDepthAttachmentReadEXT */
-  {4171, 4620, 0, 47, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* NonCoherentStencilAttachmentReadEXT */
-  {4421, 4656, 0, 0, 48, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SubgroupUniformControlFlowKHR */
-  {4446, 4686, 0, 49, 50, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* PostDepthCoverage */
-  {4459, 4704, 20, 51, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* DenormPreserve */
-  {4460, 4719, 20, 53, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 17, 0}, /* DenormFlushToZero */
-  {4461, 4737, 20, 54, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 24, 0}, /* SignedZeroInfNanPreserve */
-  {4462, 4762, 20, 55, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* RoundingModeRTE */
-  {4463, 4778, 20, 56, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* RoundingModeRTZ */
-  {4489, 4794, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* NonCoherentTileAttachmentReadQCOM */
-  {4490, 4828, 21, 57, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* TileShadingRateQCOM */
-  {5017, 4848, 0, 0, 58, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* EarlyAndLateFragmentTestsAMD */
-  {5027, 4877, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* StencilRefReplacingEXT */
-  {5069, 4900, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* CoalescingAMDX */
-  {5070, 4915, 24, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* IsApiEntryAMDX */
-  {5071, 4930, 25, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 1}, /* MaxNodeRecursionAMDX */
-  {5072, 4951, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* StaticNumWorkgroupsAMDX */
-  {5073, 4975, 26, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* ShaderIndexAMDX */
-  {5077, 4991, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* MaxNumWorkgroupsAMDX */
-  {5079, 5012, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* StencilRefUnchangedFrontAMD */
-  {5080, 5040, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* StencilRefGreaterFrontAMD */
-  {5081, 5066, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* StencilRefLessFrontAMD */
-  {5082, 5089, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* StencilRefUnchangedBackAMD */
-  {5083, 5116, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* StencilRefGreaterBackAMD */
-  {5084, 5141, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* StencilRefLessBackAMD */
-  {5088, 5163, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* QuadDerivativesKHR */
-  {5089, 5182, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* RequireFullQuadsKHR */
-  {5102, 5202, 27, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* SharesInputWithAMDX */
-  {5157, 5222, 0, 65, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ArithmeticPoisonKHR */
-  {5269, 5242, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* OutputLinesEXT */
-  {5270, 5271, 29, 66, 68, 1, 1, 2, 2, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* OutputPrimitivesEXT */
-  {5289, 5310, 0, 70, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* DerivativeGroupQuadsKHR */
-  {5290, 5357, 0, 73, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* DerivativeGroupLinearKHR */
-  {5298, 5406, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* OutputTrianglesEXT */
-  {5366, 5443, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* PixelInterlockOrderedEXT */
-  {5367, 5468, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* PixelInterlockUnorderedEXT */
-  {5368, 5495, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SampleInterlockOrderedEXT */
-  {5369, 5521, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SampleInterlockUnorderedEXT */
-  {5370, 5549, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* ShadingRateInterlockOrderedEXT */
-  {5371, 5580, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* ShadingRateInterlockUnorderedEXT */
-  {5427, 5613, 0, 78, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* Shader64BitIndexingEXT */
-  {5618, 5636, 30, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* SharedLocalMemorySizeINTEL */
-  {5620, 5663, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* RoundingModeRTPINTEL */
-  {5621, 5684, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* RoundingModeRTNINTEL */
-  {5622, 5705, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* FloatingPointModeALTINTEL */
-  {5623, 5731, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* FloatingPointModeIEEEINTEL */
-  {5893, 5758, 31, 81, 82, 3, 3, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* MaxWorkgroupSizeINTEL */
-  {5894, 5780, 34, 81, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* MaxWorkDimINTEL */
-  {5895, 5796, 0, 81, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* NoGlobalOffsetINTEL */
-  {5896, 5816, 35, 83, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* NumSIMDWorkitemsINTEL */
-  {5903, 5838, 36, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 27, 0}, /* SchedulerTargetFmaxMhzINTEL */
-  {6023, 5866, 0, 0, 84, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* MaximallyReconvergesKHR */
-  {6028, 5890, 37, 7, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 2}, /* FPFastMathDefault */
-  {6031, 5908, 39, 85, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 1}, /* OpacityMicromapIdKHR */
-  {6154, 5929, 40, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 23, 0}, /* StreamingInterfaceINTEL */
-  {6160, 5953, 41, 86, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* RegisterMapInterfaceINTEL */
-  {6417, 5979, 42, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* NamedBarrierCountINTEL */
-  {6461, 6002, 43, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* MaximumRegistersINTEL */
-  {6462, 6024, 44, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 1}, /* MaximumRegistersIdINTEL */
-  {6463, 6048, 45, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 0}, /* NamedMaximumRegistersINTEL */
-  {0, 6088, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UniformConstant */
-  {1, 6104, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Input */
-  {2, 6110, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Uniform */
-  {3, 6118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Output */
-  {4, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Workgroup */
-  {5, 6135, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* CrossWorkgroup */
-  {6, 6150, 0, 88, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Private */
-  {7, 6158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Function */
-  {8, 6167, 0, 90, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Generic */
-  {9, 6175, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* PushConstant */
-  {10, 6188, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* AtomicCounter */
-  {11, 6202, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Image */
-  {12, 6208, 0, 0, 91, 0, 0, 1, 2, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* StorageBuffer */
-  {4172, 6222, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* TileImageEXT */
-  {4491, 6235, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TileAttachmentQCOM */
-  {5068, 6254, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* NodePayloadAMDX */
-  {5328, 6270, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* CallableDataKHR */
-  {5329, 6301, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* IncomingCallableDataKHR */
-  {5338, 6348, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* RayPayloadKHR */
-  {5339, 6375, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* HitAttributeKHR */
-  {5342, 6406, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* IncomingRayPayloadKHR */
-  {5343, 6449, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ShaderRecordBufferKHR */
-  {5349, 6492, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* PhysicalStorageBuffer */
-  {5385, 6539, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* HitObjectAttributeNV */
-  {5402, 6560, 0, 29, 96, 0, 0, 1, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* TaskPayloadWorkgroupEXT */
-  {5411, 6584, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* HitObjectAttributeEXT */
-  {5605, 6606, 0, 98, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* CodeSectionINTEL */
-  {5936, 6623, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* DeviceOnlyALTERA */
-  {5937, 6656, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* HostOnlyALTERA */
-  {0, 6689, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* 1D */
-  {1, 6692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* 2D */
-  {2, 6695, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* 3D */
-  {3, 6698, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Cube */
-  {4, 6703, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rect */
-  {5, 6708, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Buffer */
-  {6, 6715, 0, 104, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SubpassData */
-  {4173, 6727, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* TileImageDataEXT */
-  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* None */
-  {1, 6766, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ClampToEdge */
-  {2, 6778, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Clamp */
-  {3, 6784, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Repeat */
-  {4, 6791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RepeatMirrored */
-  {0, 6824, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Nearest */
-  {1, 6832, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Linear */
-  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Unknown */
-  {1, 6851, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba32f */
-  {2, 6859, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba16f */
-  {3, 6867, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R32f */
-  {4, 6872, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rgba8 */
-  {5, 6878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Rgba8Snorm */
-  {6, 6889, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg32f */
-  {7, 6895, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg16f */
-  {8, 6901, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* R11fG11fB10f */
-  {9, 6914, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R16f */
-  {10, 6919, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rgba16 */
-  {11, 6926, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgb10A2 */
-  {12, 6934, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rg16 */
-  {13, 6939, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* Rg8 */
-  {14, 6943, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* R16 */
-  {15, 6947, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* R8 */
-  {16, 6950, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Rgba16Snorm */
-  {17, 6962, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Rg16Snorm */
-  {18, 6972, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Rg8Snorm */
-  {19, 6981, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* R16Snorm */
-  {20, 6990, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* R8Snorm */
-  {21, 6998, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba32i */
-  {22, 7006, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba16i */
-  {23, 7014, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rgba8i */
-  {24, 7021, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R32i */
-  {25, 7026, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg32i */
-  {26, 7032, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg16i */
-  {27, 7038, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Rg8i */
-  {28, 7043, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R16i */
-  {29, 7048, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* R8i */
-  {30, 7052, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Rgba32ui */
-  {31, 7061, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Rgba16ui */
-  {32, 7070, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Rgba8ui */
-  {33, 7078, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* R32ui */
-  {34, 7084, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Rgb10a2ui */
-  {35, 7094, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rg32ui */
-  {36, 7101, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Rg16ui */
-  {37, 7108, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Rg8ui */
-  {38, 7114, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* R16ui */
-  {39, 7120, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R8ui */
-  {40, 7125, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* R64ui */
-  {41, 7131, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* R64i */
-  {0, 7154, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 1, 0}, /* R */
-  {1, 7156, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 1, 0}, /* A */
-  {2, 7158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* RG */
-  {3, 7161, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* RA */
-  {4, 7164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RGB */
-  {5, 7168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* RGBA */
-  {6, 7173, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* BGRA */
-  {7, 7178, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* ARGB */
-  {8, 7183, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Intensity */
-  {9, 7193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Luminance */
-  {10, 7203, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2, 0}, /* Rx */
-  {11, 7206, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RGx */
-  {12, 7210, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* RGBx */
-  {13, 7215, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Depth */
-  {14, 7221, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DepthStencil */
-  {15, 7234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* sRGB */
-  {16, 7239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* sRGBx */
-  {17, 7245, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* sRGBA */
-  {18, 7251, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* sBGRA */
-  {19, 7257, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* ABGR */
-  {0, 7283, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* SnormInt8 */
-  {1, 7293, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SnormInt16 */
-  {2, 7304, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* UnormInt8 */
-  {3, 7314, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* UnormInt16 */
-  {4, 7325, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnormShort565 */
-  {5, 7339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnormShort555 */
-  {6, 7353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* UnormInt101010 */
-  {7, 7368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedInt8 */
-  {8, 7379, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SignedInt16 */
-  {9, 7391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SignedInt32 */
-  {10, 7403, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedInt8 */
-  {11, 7416, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnsignedInt16 */
-  {12, 7430, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UnsignedInt32 */
-  {13, 7444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* HalfFloat */
-  {14, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
-  {15, 7460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* UnormInt24 */
-  {16, 7471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* UnormInt101010_2 */
-  {17, 7488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnormInt10X6EXT */
-  {19, 7504, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* UnsignedIntRaw10EXT */
-  {20, 7524, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* UnsignedIntRaw12EXT */
-  {21, 7544, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* UnormInt2_101010EXT */
-  {22, 7564, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UnsignedInt10X6EXT */
-  {23, 7583, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UnsignedInt12X4EXT */
-  {24, 7602, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UnsignedInt14X2EXT */
-  {25, 7621, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnormInt12X4EXT */
-  {26, 7637, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnormInt14X2EXT */
-  {0, 7668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTE */
-  {1, 7672, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTZ */
-  {2, 7676, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTP */
-  {3, 7680, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RTN */
-  {0, 7697, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Preserve */
-  {1, 7706, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FlushToZero */
-  {0, 7736, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* TRN */
-  {1, 7740, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* TRN_ZERO */
-  {2, 7749, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* RND */
-  {3, 7753, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* RND_ZERO */
-  {4, 7762, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* RND_INF */
-  {5, 7770, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* RND_MIN_INF */
-  {6, 7782, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* RND_CONV */
-  {7, 7791, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RND_CONV_ODD */
-  {0, 7820, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* IEEE */
-  {1, 7825, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* ALT */
-  {0, 7843, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* WRAP */
-  {1, 7848, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 0}, /* SAT */
-  {2, 7852, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* SAT_ZERO */
-  {3, 7861, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* SAT_SYM */
-  {0, 7881, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Export */
-  {1, 7888, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Import */
-  {2, 7895, 0, 109, 110, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* LinkOnceODR */
-  {3, 7907, 0, 111, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* WeakAMD */
-  {0, 7931, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* ReadOnly */
-  {1, 7940, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* WriteOnly */
-  {2, 7950, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ReadWrite */
-  {0, 7980, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* NoneINTEL */
-  {1, 7990, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ReadINTEL */
-  {2, 8000, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* WriteINTEL */
-  {3, 8011, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ReadWriteINTEL */
-  {0, 8053, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Zext */
-  {1, 8058, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Sext */
-  {2, 8063, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* ByVal */
-  {3, 8069, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Sret */
-  {4, 8074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoAlias */
-  {5, 8082, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* NoCapture */
-  {6, 8092, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* NoWrite */
-  {7, 8100, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NoReadWrite */
-  {5940, 8112, 0, 113, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* RuntimeAlignedALTERA */
-  {0, 8164, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* RelaxedPrecision */
-  {1, 8181, 46, 114, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* SpecId */
-  {2, 8188, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Block */
-  {3, 8194, 0, 0, 0, 0, 0, 1, 0, 0x10, 0x13, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* BufferBlock */
-  {4, 8206, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* RowMajor */
-  {5, 8215, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* ColMajor */
-  {6, 8224, 47, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* ArrayStride */
-  {7, 8236, 48, 116, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* MatrixStride */
-  {8, 8249, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* GLSLShared */
-  {9, 8260, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* GLSLPacked */
-  {10, 8271, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* CPacked */
-  {11, 8279, 49, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7, 0}, /* BuiltIn */
-  {13, 8287, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* NoPerspective */
-  {14, 8301, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Flat */
-  {15, 8306, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Patch */
-  {16, 8312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Centroid */
-  {17, 305, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Sample */
-  {18, 8321, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Invariant */
-  {19, 8331, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Restrict */
-  {20, 8340, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Aliased */
-  {21, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Volatile */
-  {22, 8348, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Constant */
-  {23, 8357, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Coherent */
-  {24, 8366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NonWritable */
-  {25, 8378, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* NonReadable */
-  {26, 6110, 0, 118, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Uniform */
-  {27, 8390, 50, 118, 0, 1, 1, 2, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* UniformId */
-  {28, 8400, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SaturatedConversion */
-  {29, 8420, 51, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Stream */
-  {30, 8427, 52, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* Location */
-  {31, 8436, 53, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* Component */
-  {32, 8446, 54, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 5, 0}, /* Index */
-  {33, 8452, 55, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7, 0}, /* Binding */
-  {34, 8460, 56, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* DescriptorSet */
-  {35, 285, 57, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Offset */
-  {36, 8474, 58, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* XfbBuffer */
-  {37, 8484, 59, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* XfbStride */
-  {38, 8494, 60, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* FuncParamAttr */
-  {39, 7653, 61, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* FPRoundingMode */
-  {40, 505, 62, 121, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* FPFastMathMode */
-  {41, 8508, 63, 109, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17, 0}, /* LinkageAttributes */
-  {42, 8526, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* NoContraction */
-  {43, 8540, 65, 104, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* InputAttachmentIndex */
-  {44, 8561, 66, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9, 0}, /* Alignment */
-  {45, 8571, 67, 30, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* MaxByteOffset */
-  {46, 8585, 68, 13, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* AlignmentId */
-  {47, 8597, 69, 30, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* MaxByteOffsetId */
-  {4216, 8613, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* SaturatedToLargestFloat8NormalConversionEXT */
-  {4469, 8657, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* NoSignedWrap */
-  {4470, 8670, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* NoUnsignedWrap */
-  {4487, 8685, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* WeightTextureQCOM */
-  {4488, 8703, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BlockMatchTextureQCOM */
-  {4499, 8725, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BlockMatchSamplerQCOM */
-  {4999, 8747, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* ExplicitInterpAMD */
-  {5019, 8765, 70, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 1}, /* NodeSharesPayloadLimitsWithAMDX */
-  {5020, 8797, 71, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* NodeMaxPayloadsAMDX */
-  {5078, 8817, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TrackFinishWritingAMDX */
-  {5091, 8840, 72, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* PayloadNodeNameAMDX */
-  {5098, 8860, 73, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 1}, /* PayloadNodeBaseIndexAMDX */
-  {5099, 8885, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* PayloadNodeSparseArrayAMDX */
-  {5100, 8912, 74, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 1}, /* PayloadNodeArraySizeAMDX */
-  {5105, 8937, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PayloadDispatchIndirectAMDX */
-  {5124, 8965, 75, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* ArrayStrideIdEXT */
-  {5125, 8982, 76, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* OffsetIdEXT */
-  {5145, 8994, 0, 129, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UTFEncodedKHR */
-  {5248, 9008, 0, 130, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* OverrideCoverageNV */
-  {5250, 9027, 0, 132, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* PassthroughNV */
-  {5252, 9041, 0, 134, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ViewportRelativeNV */
-  {5256, 9060, 77, 135, 136, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 27, 0}, /* SecondaryViewportRelativeNV */
-  {5271, 9088, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* PerPrimitiveEXT */
-  {5272, 9119, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PerViewNV */
-  {5273, 9129, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PerTaskNV */
-  {5285, 9139, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* PerVertexKHR */
-  {5300, 9164, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* NonUniform */
-  {5355, 9189, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* RestrictPointer */
-  {5356, 9224, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* AliasedPointer */
-  {5358, 9257, 78, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* MemberOffsetNV */
-  {5386, 9272, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* HitObjectShaderRecordBufferNV */
-  {5389, 9302, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* HitObjectShaderRecordBufferEXT */
-  {5397, 9333, 79, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* BankNV */
-  {5398, 9340, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* BindlessSamplerNV */
-  {5399, 9358, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* BindlessImageNV */
-  {5400, 9374, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* BoundSamplerNV */
-  {5401, 9389, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* BoundImageNV */
-  {5440, 9402, 0, 145, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* CooperativeMatrixTransposeEXT */
-  {5599, 9432, 80, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 13, 0}, /* SIMTCallINTEL */
-  {5602, 9446, 0, 146, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* ReferencedIndirectlyINTEL */
-  {5607, 9472, 81, 147, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* ClobberINTEL */
-  {5608, 9485, 0, 147, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SideEffectsINTEL */
-  {5624, 9502, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* VectorComputeVariableINTEL */
-  {5625, 9529, 82, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* FuncParamIOKindINTEL */
-  {5626, 9550, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* VectorComputeFunctionINTEL */
-  {5627, 9577, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* StackCallINTEL */
-  {5628, 9592, 77, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* GlobalVariableOffsetINTEL */
-  {5634, 9618, 83, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* CounterBuffer */
-  {5635, 9656, 84, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* UserSemantic */
-  {5636, 9688, 85, 0, 149, 1, 1, 0, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* UserTypeGOOGLE */
-  {5822, 9703, 86, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* FunctionRoundingModeINTEL */
-  {5823, 9729, 88, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 23, 0}, /* FunctionDenormModeINTEL */
-  {5825, 9753, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RegisterALTERA */
-  {5826, 9782, 90, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 12, 0}, /* MemoryALTERA */
-  {5827, 9807, 91, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* NumbanksALTERA */
-  {5828, 9836, 92, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* BankwidthALTERA */
-  {5829, 9867, 93, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* MaxPrivateCopiesALTERA */
-  {5830, 9912, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SinglepumpALTERA */
-  {5831, 9945, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* DoublepumpALTERA */
-  {5832, 9978, 94, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* MaxReplicatesALTERA */
-  {5833, 10017, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SimpleDualPortALTERA */
-  {5834, 10058, 95, 150, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 11, 0}, /* MergeALTERA */
-  {5835, 10081, 97, 150, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 0}, /* BankBitsALTERA */
-  {5836, 10110, 98, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* ForcePow2DepthALTERA */
-  {5883, 10151, 99, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* StridesizeALTERA */
-  {5884, 10184, 100, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* WordsizeALTERA */
-  {5885, 10213, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TrueDualPortALTERA */
-  {5899, 10250, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BurstCoalesceALTERA */
-  {5900, 10289, 101, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* CacheSizeALTERA */
-  {5901, 10320, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* DontStaticallyCoalesceALTERA */
-  {5902, 10377, 102, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* PrefetchALTERA */
-  {5905, 10406, 0, 152, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* StallEnableALTERA */
-  {5907, 10441, 0, 153, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FuseLoopsInFunctionALTERA */
-  {5909, 10492, 103, 154, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* MathOpDSPModeALTERA */
-  {5914, 10531, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* AliasScopeINTEL */
-  {5915, 10547, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* NoAliasINTEL */
-  {5917, 809, 106, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 24, 0}, /* InitiationIntervalALTERA */
-  {5918, 858, 107, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* MaxConcurrencyALTERA */
-  {5919, 942, 108, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* PipelineEnableALTERA */
-  {5921, 10560, 109, 156, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* BufferLocationALTERA */
-  {5944, 10601, 110, 157, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19, 0}, /* IOPipeStorageALTERA */
-  {6080, 10640, 111, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* FunctionFloatingPointModeINTEL */
-  {6085, 10671, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SingleElementVectorINTEL */
-  {6087, 10696, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* VectorComputeCallableFunctionINTEL */
-  {6140, 10731, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* MediaBlockIOINTEL */
-  {6151, 10749, 0, 158, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* StallFreeALTERA */
-  {6170, 10780, 113, 159, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* FPMaxErrorDecorationINTEL */
-  {6172, 10806, 114, 160, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25, 0}, /* LatencyControlLabelALTERA */
-  {6173, 10857, 115, 160, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* LatencyControlConstraintALTERA */
-  {6175, 10918, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* ConduitKernelArgumentALTERA */
-  {6176, 10973, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* RegisterMapKernelArgumentALTERA */
-  {6177, 11036, 118, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 33, 0}, /* MMHostInterfaceAddressWidthALTERA */
-  {6178, 11103, 119, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* MMHostInterfaceDataWidthALTERA */
-  {6179, 11164, 120, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 28, 0}, /* MMHostInterfaceLatencyALTERA */
-  {6180, 11221, 121, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 34, 0}, /* MMHostInterfaceReadWriteModeALTERA */
-  {6181, 11290, 122, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 29, 0}, /* MMHostInterfaceMaxBurstALTERA */
-  {6182, 11349, 123, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 32, 0}, /* MMHostInterfaceWaitRequestALTERA */
-  {6183, 11414, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* StableKernelArgumentALTERA */
-  {6188, 11467, 124, 112, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15, 0}, /* HostAccessINTEL */
-  {6190, 11483, 126, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* InitModeALTERA */
-  {6191, 11512, 127, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 28, 0}, /* ImplementInRegisterMapALTERA */
-  {6247, 11569, 128, 163, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* ConditionalINTEL */
-  {6442, 11586, 129, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21, 0}, /* CacheControlLoadINTEL */
-  {6443, 11608, 131, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22, 0}, /* CacheControlStoreINTEL */
-  {7040, 11631, 133, 165, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 16, 0}, /* IntrinsicSAMSUNG */
-  {0, 11648, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Position */
-  {1, 11657, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* PointSize */
-  {3, 11667, 0, 166, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* ClipDistance */
-  {4, 11680, 0, 167, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CullDistance */
-  {5, 11693, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* VertexId */
-  {6, 11702, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* InstanceId */
-  {7, 11713, 0, 168, 0, 0, 0, 6, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* PrimitiveId */
-  {8, 11725, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* InvocationId */
-  {9, 11738, 0, 174, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Layer */
-  {10, 11744, 0, 179, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ViewportIndex */
-  {11, 11758, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* TessLevelOuter */
-  {12, 11773, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* TessLevelInner */
-  {13, 11788, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* TessCoord */
-  {14, 11798, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* PatchVertices */
-  {15, 11812, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* FragCoord */
-  {16, 11822, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* PointCoord */
-  {17, 11833, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FrontFacing */
-  {18, 11845, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* SampleId */
-  {19, 11854, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SamplePosition */
-  {20, 11869, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SampleMask */
-  {22, 11880, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* FragDepth */
-  {23, 11890, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* HelperInvocation */
-  {24, 11907, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* NumWorkgroups */
-  {25, 11921, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* WorkgroupSize */
-  {26, 11935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* WorkgroupId */
-  {27, 11947, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* LocalInvocationId */
-  {28, 11965, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* GlobalInvocationId */
-  {29, 11984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* LocalInvocationIndex */
-  {30, 12005, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* WorkDim */
-  {31, 12013, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* GlobalSize */
-  {32, 12024, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* EnqueuedWorkgroupSize */
-  {33, 12046, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* GlobalOffset */
-  {34, 12059, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* GlobalLinearId */
-  {36, 4465, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SubgroupSize */
-  {37, 12074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SubgroupMaxSize */
-  {38, 12090, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* NumSubgroups */
-  {39, 12103, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* NumEnqueuedSubgroups */
-  {40, 12124, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SubgroupId */
-  {41, 12135, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SubgroupLocalInvocationId */
-  {42, 12161, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* VertexIndex */
-  {43, 12173, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* InstanceIndex */
-  {4160, 12187, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* CoreIDARM */
-  {4161, 12197, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CoreCountARM */
-  {4162, 12210, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CoreMaxIDARM */
-  {4163, 12223, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* WarpIDARM */
-  {4164, 12233, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* WarpMaxIDARM */
-  {4416, 12246, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupEqMask */
-  {4417, 12279, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupGeMask */
-  {4418, 12312, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupGtMask */
-  {4419, 12345, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupLeMask */
-  {4420, 12378, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SubgroupLtMask */
-  {4424, 12411, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* BaseVertex */
-  {4425, 12422, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* BaseInstance */
-  {4426, 12435, 0, 195, 198, 0, 0, 3, 3, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* DrawIndex */
-  {4432, 12445, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* PrimitiveShadingRateKHR */
-  {4438, 12469, 0, 202, 203, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DeviceIndex */
-  {4440, 12481, 0, 204, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ViewIndex */
-  {4444, 12491, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ShadingRateKHR */
-  {4492, 12506, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* TileOffsetQCOM */
-  {4493, 12521, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TileDimensionQCOM */
-  {4494, 12539, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TileApronSizeQCOM */
-  {4992, 12557, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BaryCoordNoPerspAMD */
-  {4993, 12577, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* BaryCoordNoPerspCentroidAMD */
-  {4994, 12605, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* BaryCoordNoPerspSampleAMD */
-  {4995, 12631, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* BaryCoordSmoothAMD */
-  {4996, 12650, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* BaryCoordSmoothCentroidAMD */
-  {4997, 12677, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* BaryCoordSmoothSampleAMD */
-  {4998, 12702, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BaryCoordPullModelAMD */
-  {5014, 12724, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* FragStencilRefEXT */
-  {5021, 12742, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* RemainingRecursionLevelsAMDX */
-  {5073, 4975, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ShaderIndexAMDX */
-  {5122, 12771, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SamplerHeapEXT */
-  {5123, 12786, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ResourceHeapEXT */
-  {5253, 12802, 0, 206, 208, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ViewportMaskNV */
-  {5257, 12817, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SecondaryPositionNV */
-  {5258, 12837, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SecondaryViewportMaskNV */
-  {5261, 12861, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* PositionPerViewNV */
-  {5262, 12879, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ViewportMaskPerViewNV */
-  {5264, 12901, 0, 214, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FullyCoveredEXT */
-  {5274, 12917, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* TaskCountNV */
-  {5275, 12929, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* PrimitiveCountNV */
-  {5276, 12946, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* PrimitiveIndicesNV */
-  {5277, 12965, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ClipDistancePerViewNV */
-  {5278, 12987, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* CullDistancePerViewNV */
-  {5279, 13009, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* LayerPerViewNV */
-  {5280, 13024, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* MeshViewCountNV */
-  {5281, 13040, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* MeshViewIndicesNV */
-  {5286, 13058, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* BaryCoordKHR */
-  {5287, 13083, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BaryCoordNoPerspKHR */
-  {5292, 13122, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FragSizeEXT */
-  {5293, 13149, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FragInvocationCountEXT */
-  {5294, 13194, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* PrimitivePointIndicesEXT */
-  {5295, 13219, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* PrimitiveLineIndicesEXT */
-  {5296, 13243, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PrimitiveTriangleIndicesEXT */
-  {5299, 13271, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* CullPrimitiveEXT */
-  {5319, 13288, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* LaunchIdKHR */
-  {5320, 13311, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* LaunchSizeKHR */
-  {5321, 13338, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* WorldRayOriginKHR */
-  {5322, 13373, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* WorldRayDirectionKHR */
-  {5323, 13414, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ObjectRayOriginKHR */
-  {5324, 13451, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ObjectRayDirectionKHR */
-  {5325, 13494, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* RayTminKHR */
-  {5326, 13515, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* RayTmaxKHR */
-  {5327, 13536, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* InstanceCustomIndexKHR */
-  {5330, 13581, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ObjectToWorldKHR */
-  {5331, 13614, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* WorldToObjectKHR */
-  {5332, 13647, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* HitTNV */
-  {5333, 13654, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* HitKindKHR */
-  {5334, 13675, 0, 221, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* CurrentRayTimeNV */
-  {5335, 13692, 0, 223, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* HitTriangleVertexPositionsKHR */
-  {5337, 13722, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* HitMicroTriangleVertexPositionsNV */
-  {5344, 13756, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* HitMicroTriangleVertexBarycentricsNV */
-  {5351, 13793, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* IncomingRayFlagsKHR */
-  {5352, 13832, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* RayGeometryIndexKHR */
-  {5359, 13852, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* HitIsSphereNV */
-  {5360, 13866, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* HitIsLSSNV */
-  {5361, 13877, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* HitSpherePositionNV */
-  {5374, 13897, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* WarpsPerSMNV */
-  {5375, 13910, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* SMCountNV */
-  {5376, 13920, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* WarpIDNV */
-  {5377, 13929, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* SMIDNV */
-  {5396, 13936, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* HitLSSPositionsNV */
-  {5405, 13954, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* HitKindFrontFacingMicroTriangleNV */
-  {5406, 13988, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* HitKindBackFacingMicroTriangleNV */
-  {5420, 14021, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* HitSphereRadiusNV */
-  {5421, 14039, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* HitLSSRadiiNV */
-  {5436, 14053, 0, 232, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ClusterIDNV */
-  {6021, 14065, 0, 234, 235, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CullMaskKHR */
-  {0, 14083, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CrossDevice */
-  {1, 14095, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Device */
-  {2, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Workgroup */
-  {3, 14102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Subgroup */
-  {4, 14111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* Invocation */
-  {5, 14122, 0, 3, 0, 0, 0, 1, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* QueueFamily */
-  {6, 14149, 0, 225, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ShaderCallKHR */
-  {0, 14178, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Reduce */
-  {1, 14185, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* InclusiveScan */
-  {2, 14199, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ExclusiveScan */
-  {3, 14213, 0, 239, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ClusteredReduce */
-  {6, 14229, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* PartitionedReduceEXT */
-  {7, 14270, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PartitionedInclusiveScanEXT */
-  {8, 14325, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* PartitionedExclusiveScanEXT */
-  {0, 14399, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* NoWait */
-  {1, 14406, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* WaitKernel */
-  {2, 14417, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* WaitWorkGroup */
-  {0, 14442, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Matrix */
-  {1, 14449, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Shader */
-  {2, 3627, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Geometry */
-  {3, 14456, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* Tessellation */
-  {4, 14469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Addresses */
-  {5, 14479, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Linkage */
-  {6, 3655, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Kernel */
-  {7, 14487, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Vector16 */
-  {8, 14496, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float16Buffer */
-  {9, 14510, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Float16 */
-  {10, 14518, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Float64 */
-  {11, 14526, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Int64 */
-  {12, 14532, 0, 241, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* Int64Atomics */
-  {13, 14545, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* ImageBasic */
-  {14, 14556, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImageReadWrite */
-  {15, 14571, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ImageMipmap */
-  {17, 14583, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Pipes */
-  {18, 14589, 0, 0, 243, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Groups */
-  {19, 14596, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DeviceEnqueue */
-  {20, 14610, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* LiteralSampler */
-  {21, 14625, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* AtomicStorage */
-  {22, 14639, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Int16 */
-  {23, 14645, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* TessellationPointSize */
-  {24, 14667, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* GeometryPointSize */
-  {25, 14685, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ImageGatherExtended */
-  {27, 14705, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* StorageImageMultisample */
-  {28, 14729, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* UniformBufferArrayDynamicIndexing */
-  {29, 14763, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SampledImageArrayDynamicIndexing */
-  {30, 14796, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* StorageBufferArrayDynamicIndexing */
-  {31, 14830, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* StorageImageArrayDynamicIndexing */
-  {32, 11667, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* ClipDistance */
-  {33, 11680, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* CullDistance */
-  {34, 14863, 0, 244, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImageCubeArray */
-  {35, 14878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SampleRateShading */
-  {36, 14896, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ImageRect */
-  {37, 14906, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SampledRect */
-  {38, 14918, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* GenericPointer */
-  {39, 14933, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Int8 */
-  {40, 14938, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* InputAttachment */
-  {41, 14954, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SparseResidency */
-  {42, 312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* MinLod */
-  {43, 14970, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Sampled1D */
-  {44, 14980, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Image1D */
-  {45, 14988, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SampledCubeArray */
-  {46, 15005, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SampledBuffer */
-  {47, 15019, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ImageBuffer */
-  {48, 15031, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* ImageMSArray */
-  {49, 15044, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* StorageImageExtendedFormats */
-  {50, 15072, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* ImageQuery */
-  {51, 15083, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* DerivativeControl */
-  {52, 15101, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* InterpolationFunction */
-  {53, 15123, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TransformFeedback */
-  {54, 15141, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* GeometryStreams */
-  {55, 15157, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* StorageImageReadWithoutFormat */
-  {56, 15187, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* StorageImageWriteWithoutFormat */
-  {57, 15218, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* MultiViewport */
-  {58, 15232, 0, 245, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SubgroupDispatch */
-  {59, 15249, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* NamedBarrier */
-  {60, 15262, 0, 246, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* PipeStorage */
-  {61, 15274, 0, 0, 0, 0, 0, 0, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* GroupNonUniform */
-  {62, 15290, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* GroupNonUniformVote */
-  {63, 15310, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* GroupNonUniformArithmetic */
-  {64, 15336, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* GroupNonUniformBallot */
-  {65, 15358, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* GroupNonUniformShuffle */
-  {66, 15381, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* GroupNonUniformShuffleRelative */
-  {67, 15412, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* GroupNonUniformClustered */
-  {68, 15437, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* GroupNonUniformQuad */
-  {69, 15457, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ShaderLayer */
-  {70, 15469, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ShaderViewportIndex */
-  {71, 15489, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* UniformDecoration */
-  {4165, 15507, 0, 0, 248, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* CoreBuiltinsARM */
-  {4166, 15523, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* TileImageColorReadAccessEXT */
-  {4167, 15551, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* TileImageDepthReadAccessEXT */
-  {4168, 15579, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* TileImageStencilReadAccessEXT */
-  {4174, 15609, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* TensorsARM */
-  {4175, 15620, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* StorageTensorArrayDynamicIndexingARM */
-  {4176, 15657, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* StorageTensorArrayNonUniformIndexingARM */
-  {4191, 15697, 0, 0, 251, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* GraphARM */
-  {4201, 15706, 0, 0, 252, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* CooperativeMatrixLayoutsARM */
-  {4212, 15734, 0, 0, 253, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float8EXT */
-  {4213, 15744, 0, 254, 253, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* Float8CooperativeMatrixEXT */
-  {4228, 15771, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float6EXT */
-  {4229, 15781, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float4EXT */
-  {4230, 15791, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* Float8UnsignedE8M0EXT */
-  {4231, 15813, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* MXInt8EXT */
-  {4232, 15823, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* BitcastExtractEXT */
-  {4422, 15841, 0, 0, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FragmentShadingRateKHR */
-  {4423, 15864, 0, 0, 192, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SubgroupBallotKHR */
-  {4427, 15882, 0, 0, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DrawParameters */
-  {4428, 15897, 0, 0, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* WorkgroupMemoryExplicitLayoutKHR */
-  {4429, 15930, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 0}, /* WorkgroupMemoryExplicitLayout8BitAccessKHR */
-  {4430, 15973, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* WorkgroupMemoryExplicitLayout16BitAccessKHR */
-  {4431, 16017, 0, 0, 259, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SubgroupVoteKHR */
-  {4433, 16033, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* StorageBuffer16BitAccess */
-  {4434, 16086, 0, 261, 260, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* UniformAndStorageBuffer16BitAccess */
-  {4435, 16138, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* StoragePushConstant16 */
-  {4436, 16160, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* StorageInputOutput16 */
-  {4437, 16181, 0, 0, 203, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DeviceGroup */
-  {4439, 16193, 0, 0, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* MultiView */
-  {4441, 16203, 0, 0, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* VariablePointersStorageBuffer */
-  {4442, 16233, 0, 263, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* VariablePointers */
-  {4445, 16250, 0, 10, 264, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* AtomicStorageOps */
-  {4447, 16267, 0, 0, 50, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SampleMaskPostDepthCoverage */
-  {4448, 16295, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* StorageBuffer8BitAccess */
-  {4449, 16319, 0, 266, 265, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* UniformAndStorageBuffer8BitAccess */
-  {4450, 16353, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* StoragePushConstant8 */
-  {4464, 4704, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* DenormPreserve */
-  {4465, 4719, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* DenormFlushToZero */
-  {4466, 4737, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SignedZeroInfNanPreserve */
-  {4467, 4762, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* RoundingModeRTE */
-  {4468, 4778, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* RoundingModeRTZ */
-  {4471, 16374, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RayQueryProvisionalKHR */
-  {4472, 16397, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* RayQueryKHR */
-  {4473, 16409, 0, 0, 268, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* UntypedPointersKHR */
-  {4478, 16428, 0, 14, 269, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* RayTraversalPrimitiveCullingKHR */
-  {4479, 16460, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* RayTracingKHR */
-  {4484, 16474, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* TextureSampleWeightedQCOM */
-  {4485, 16500, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* TextureBoxFilterQCOM */
-  {4486, 16521, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* TextureBlockMatchQCOM */
-  {4495, 16543, 0, 0, 271, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* TileShadingQCOM */
-  {4496, 16559, 0, 272, 273, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* CooperativeMatrixConversionQCOM */
-  {4498, 16591, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* TextureBlockMatch2QCOM */
-  {4539, 1229, 0, 0, 274, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* MultipleWaitQueuesQCOM */
-  {4543, 16614, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ImageGatherLinearQCOM */
-  {4544, 16636, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* ImageGatherExtendedModesQCOM */
-  {5008, 16665, 0, 0, 276, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* Float16ImageAMD */
-  {5009, 16681, 0, 0, 277, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* ImageGatherBiasLodAMD */
-  {5010, 16703, 0, 0, 278, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FragmentMaskAMD */
-  {5013, 16719, 0, 0, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* StencilExportEXT */
-  {5015, 16736, 0, 0, 279, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* ImageReadWriteLodAMD */
-  {5016, 16757, 0, 241, 280, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Int64ImageEXT */
-  {5055, 16771, 0, 0, 281, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ShaderClockKHR */
-  {5067, 16786, 0, 0, 282, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* ShaderEnqueueAMDX */
-  {5087, 16804, 0, 0, 283, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* QuadControlKHR */
-  {5112, 16819, 0, 0, 284, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Int4TypeINTEL */
-  {5114, 16833, 0, 285, 284, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* Int4CooperativeMatrixINTEL */
-  {5116, 16860, 0, 0, 287, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* BFloat16TypeKHR */
-  {5117, 16876, 0, 288, 287, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* BFloat16DotProductKHR */
-  {5118, 16898, 0, 289, 287, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* BFloat16CooperativeMatrixKHR */
-  {5120, 16927, 0, 0, 291, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* AbortKHR */
-  {5128, 16936, 0, 292, 293, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* DescriptorHeapEXT */
-  {5146, 16954, 0, 0, 294, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ConstantDataKHR */
-  {5156, 16970, 0, 0, 295, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* PoisonFreezeKHR */
-  {5181, 16986, 0, 109, 296, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* WeakLinkageAMD */
-  {5249, 17001, 0, 117, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SampleMaskOverrideCoverageNV */
-  {5251, 17030, 0, 25, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* GeometryShaderPassthroughNV */
-  {5254, 17058, 0, 297, 298, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* ShaderViewportIndexLayerEXT */
-  {5255, 17113, 0, 300, 301, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* ShaderViewportMaskNV */
-  {5259, 17134, 0, 134, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ShaderStereoViewNV */
-  {5260, 17153, 0, 204, 302, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* PerViewAttributesNV */
-  {5265, 17173, 0, 0, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* FragmentFullyCoveredEXT */
-  {5266, 17197, 0, 0, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* MeshShadingNV */
-  {5282, 17211, 0, 0, 303, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ImageFootprintNV */
-  {5283, 17228, 0, 0, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* MeshShadingEXT */
-  {5284, 17243, 0, 0, 139, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FragmentBarycentricKHR */
-  {5288, 17288, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* ComputeDerivativeGroupQuadsKHR */
-  {5291, 17349, 0, 0, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* FragmentDensityEXT */
-  {5297, 17382, 0, 0, 304, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* GroupNonUniformPartitionedEXT */
-  {5301, 17441, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ShaderNonUniform */
-  {5302, 17478, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RuntimeDescriptorArray */
-  {5303, 17527, 0, 104, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* InputAttachmentArrayDynamicIndexing */
-  {5304, 17602, 0, 103, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* UniformTexelBufferArrayDynamicIndexing */
-  {5305, 17683, 0, 306, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* StorageTexelBufferArrayDynamicIndexing */
-  {5306, 17764, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* UniformBufferArrayNonUniformIndexing */
-  {5307, 17841, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SampledImageArrayNonUniformIndexing */
-  {5308, 17916, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* StorageBufferArrayNonUniformIndexing */
-  {5309, 17993, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* StorageImageArrayNonUniformIndexing */
-  {5310, 18068, 0, 307, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* InputAttachmentArrayNonUniformIndexing */
-  {5311, 18149, 0, 309, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* UniformTexelBufferArrayNonUniformIndexing */
-  {5312, 18236, 0, 311, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* StorageTexelBufferArrayNonUniformIndexing */
-  {5336, 18323, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* RayTracingPositionFetchKHR */
-  {5340, 18350, 0, 0, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RayTracingNV */
-  {5341, 18363, 0, 0, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RayTracingMotionBlurNV */
-  {5345, 18386, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* VulkanMemoryModel */
-  {5346, 18425, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* VulkanMemoryModelDeviceScope */
-  {5347, 18486, 0, 0, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* PhysicalStorageBufferAddresses */
-  {5350, 18551, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* ComputeDerivativeGroupLinearKHR */
-  {5353, 18614, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RayTracingProvisionalKHR */
-  {5357, 18639, 0, 0, 314, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* CooperativeMatrixNV */
-  {5363, 18659, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* FragmentShaderSampleInterlockEXT */
-  {5372, 18692, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* FragmentShaderShadingRateInterlockEXT */
-  {5373, 18730, 0, 0, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ShaderSMBuiltinsNV */
-  {5378, 18749, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* FragmentShaderPixelInterlockEXT */
-  {5379, 18781, 0, 0, 315, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* DemoteToHelperInvocation */
-  {5380, 18834, 0, 0, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* DisplacementMicromapNV */
-  {5381, 18857, 0, 0, 317, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* RayTracingOpacityMicromapKHR */
-  {5383, 18915, 0, 225, 319, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* ShaderInvocationReorderNV */
-  {5388, 18941, 0, 225, 320, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* ShaderInvocationReorderEXT */
-  {5390, 18968, 0, 0, 321, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* BindlessTextureNV */
-  {5391, 18986, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RayQueryPositionFetchKHR */
-  {5394, 19011, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* CooperativeVectorNV */
-  {5404, 19031, 0, 0, 323, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* AtomicFloat16VectorNV */
-  {5409, 19053, 0, 225, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* RayTracingDisplacementMicromapNV */
-  {5414, 19086, 0, 0, 324, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* RawAccessChainsNV */
-  {5418, 19104, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* RayTracingSpheresGeometryNV */
-  {5419, 19132, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* RayTracingLinearSweptSpheresGeometryNV */
-  {5423, 19171, 0, 0, 325, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* PushConstantBanksNV */
-  {5425, 19191, 0, 0, 326, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* LongVectorEXT */
-  {5426, 5613, 0, 0, 327, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* Shader64BitIndexingEXT */
-  {5429, 19205, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* CooperativeMatrixConversionsEXT */
-  {5430, 19237, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* CooperativeMatrixReductionsEXT */
-  {5431, 19298, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* CooperativeMatrixConversionsNV */
-  {5432, 19329, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* CooperativeMatrixPerElementOperationsEXT */
-  {5433, 19410, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* CooperativeMatrixTensorAddressingNV */
-  {5434, 19446, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* CooperativeMatrixBlockLoadsNV */
-  {5435, 19476, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* CooperativeVectorTrainingNV */
-  {5437, 19504, 0, 225, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* RayTracingClusterAccelerationStructureNV */
-  {5438, 19545, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* CooperativeMatrixGetCoordinateEXT */
-  {5439, 19579, 0, 0, 332, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TensorAddressingNV */
-  {5447, 19598, 0, 21, 333, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* CooperativeMatrixDecodeVectorNV */
-  {5568, 19630, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SubgroupShuffleINTEL */
-  {5569, 19651, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SubgroupBufferBlockIOINTEL */
-  {5570, 19678, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SubgroupImageBlockIOINTEL */
-  {5579, 19704, 0, 0, 335, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SubgroupImageMediaBlockIOINTEL */
-  {5582, 19735, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* RoundToInfinityINTEL */
-  {5583, 19756, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FloatingPointModeINTEL */
-  {5584, 19779, 0, 0, 337, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* IntegerFunctions2INTEL */
-  {5603, 19802, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* FunctionPointersINTEL */
-  {5604, 19824, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* IndirectReferencesINTEL */
-  {5606, 19848, 0, 0, 338, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* AsmINTEL */
-  {5612, 19857, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* AtomicFloat32MinMaxEXT */
-  {5613, 19880, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* AtomicFloat64MinMaxEXT */
-  {5616, 19903, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* AtomicFloat16MinMaxEXT */
-  {5617, 19926, 0, 340, 341, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* VectorComputeINTEL */
-  {5619, 19945, 0, 0, 341, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* VectorAnyINTEL */
-  {5629, 19960, 0, 0, 342, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* ExpectAssumeKHR */
-  {5696, 19976, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SubgroupAvcMotionEstimationINTEL */
-  {5697, 20009, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SubgroupAvcMotionEstimationIntraINTEL */
-  {5698, 20047, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* SubgroupAvcMotionEstimationChromaINTEL */
-  {5817, 20086, 0, 0, 344, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* VariableLengthArrayINTEL */
-  {5821, 20111, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FunctionFloatControlINTEL */
-  {5824, 20137, 0, 0, 345, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* FPGAMemoryAttributesALTERA */
-  {5837, 20190, 0, 13, 347, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* FPFastMathModeINTEL */
-  {5844, 20210, 0, 0, 348, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* ArbitraryPrecisionIntegersALTERA */
-  {5845, 20275, 0, 0, 350, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* ArbitraryPrecisionFloatingPointALTERA */
-  {5886, 20350, 0, 0, 352, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* UnstructuredLoopControlsINTEL */
-  {5888, 20380, 0, 0, 353, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* FPGALoopControlsALTERA */
-  {5892, 20425, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* KernelAttributesINTEL */
-  {5897, 20447, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* FPGAKernelAttributesINTEL */
-  {5898, 20473, 0, 0, 355, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* FPGAMemoryAccessesALTERA */
-  {5904, 20522, 0, 0, 357, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* FPGAClusterAttributesALTERA */
-  {5906, 20577, 0, 0, 359, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* LoopFuseALTERA */
-  {5908, 20606, 0, 0, 361, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* FPGADSPControlALTERA */
-  {5910, 20647, 0, 0, 12, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* MemoryAccessAliasingINTEL */
-  {5916, 20673, 0, 0, 363, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* FPGAInvocationPipeliningAttributesALTERA */
-  {5920, 20754, 0, 0, 365, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* FPGABufferLocationALTERA */
-  {5922, 20803, 0, 0, 367, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* ArbitraryPrecisionFixedPointALTERA */
-  {5935, 20872, 0, 0, 369, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* USMStorageClassesALTERA */
-  {5939, 20919, 0, 0, 371, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* RuntimeAlignedAttributeALTERA */
-  {5943, 20978, 0, 0, 373, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* IOPipesALTERA */
-  {5945, 21005, 0, 0, 375, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BlockingPipesALTERA */
-  {5948, 21044, 0, 0, 377, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* FPGARegALTERA */
-  {6016, 21071, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* DotProductInputAll */
-  {6017, 21112, 0, 380, 379, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* DotProductInput4x8Bit */
-  {6018, 21159, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* DotProductInput4x8BitPacked */
-  {6019, 21218, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DotProduct */
-  {6020, 21243, 0, 0, 235, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RayCullMaskKHR */
-  {6022, 21258, 0, 0, 381, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* CooperativeMatrixKHR */
-  {6024, 21279, 0, 0, 382, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* ReplicatedCompositesEXT */
-  {6025, 21303, 0, 0, 383, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* BitInstructions */
-  {6026, 21319, 0, 247, 384, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* GroupNonUniformRotateKHR */
-  {6029, 21344, 0, 0, 385, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* FloatControls2 */
-  {6030, 21359, 0, 0, 386, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* FMAKHR */
-  {6032, 21366, 0, 0, 387, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* RayTracingOpacityMicromapExecutionModeKHR */
-  {6033, 21408, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicFloat32AddEXT */
-  {6034, 21428, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicFloat64AddEXT */
-  {6089, 21448, 0, 0, 389, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* LongCompositesINTEL */
-  {6094, 1297, 0, 0, 390, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* OptNoneEXT */
-  {6095, 21468, 0, 0, 392, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* AtomicFloat16AddEXT */
-  {6114, 21488, 0, 0, 393, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* DebugInfoModuleINTEL */
-  {6115, 21509, 0, 0, 394, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* BFloat16ConversionINTEL */
-  {6141, 21533, 0, 0, 395, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SplitBarrierEXT */
-  {6144, 21567, 0, 0, 397, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* ArithmeticFenceEXT */
-  {6150, 21586, 0, 152, 357, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* FPGAClusterAttributesV2ALTERA */
-  {6161, 21645, 0, 83, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* FPGAKernelAttributesv2INTEL */
-  {6162, 21673, 0, 0, 398, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* TaskSequenceALTERA */
-  {6169, 21710, 0, 0, 400, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* FPMaxErrorINTEL */
-  {6171, 21726, 0, 0, 401, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* FPGALatencyControlALTERA */
-  {6174, 21775, 0, 0, 403, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* FPGAArgumentInterfacesALTERA */
-  {6187, 21832, 0, 0, 405, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* GlobalVariableHostAccessINTEL */
-  {6189, 21862, 0, 0, 406, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* GlobalVariableFPGADecorationsALTERA */
-  {6220, 21933, 0, 0, 408, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SubgroupBufferPrefetchINTEL */
-  {6228, 21961, 0, 0, 409, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* Subgroup2DBlockIOINTEL */
-  {6229, 21984, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* Subgroup2DBlockTransformINTEL */
-  {6230, 22014, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* Subgroup2DBlockTransposeINTEL */
-  {6236, 22044, 0, 0, 411, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SubgroupMatrixMultiplyAccumulateINTEL */
-  {6241, 22082, 0, 0, 412, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* TernaryBitwiseFunctionINTEL */
-  {6243, 22110, 0, 413, 344, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* UntypedVariableLengthArrayINTEL */
-  {6245, 22142, 0, 0, 415, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SpecConditionalINTEL */
-  {6246, 22163, 0, 163, 415, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* FunctionVariantsINTEL */
-  {6257, 22185, 0, 0, 416, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* PredicatedIOINTEL */
-  {6265, 22203, 0, 0, 417, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* RoundedDivideSqrtINTEL */
-  {6400, 22226, 0, 0, 418, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* GroupUniformArithmeticKHR */
-  {6425, 22252, 0, 0, 419, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* TensorFloat32RoundingINTEL */
-  {6427, 22279, 0, 0, 420, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* MaskedGatherScatterINTEL */
-  {6441, 22304, 0, 0, 421, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* CacheControlsINTEL */
-  {6460, 22323, 0, 0, 422, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* RegisterLimitsINTEL */
-  {6528, 22343, 0, 0, 423, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* BindlessImagesINTEL */
-  {6912, 22363, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* DotProductFloat16AccFloat32VALVE */
-  {6913, 22396, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* DotProductFloat16AccFloat16VALVE */
-  {6914, 22429, 0, 288, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* DotProductBFloat16AccVALVE */
-  {6915, 22456, 0, 123, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* DotProductFloat8AccFloat32VALVE */
-  {7041, 11631, 0, 0, 426, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* IntrinsicSAMSUNG */
-  {0, 22509, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* RayQueryCandidateIntersectionKHR */
-  {1, 22542, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* RayQueryCommittedIntersectionKHR */
-  {0, 22609, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* RayQueryCommittedIntersectionNoneKHR */
-  {1, 22646, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* RayQueryCommittedIntersectionTriangleKHR */
-  {2, 22687, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* RayQueryCommittedIntersectionGeneratedKHR */
-  {0, 22763, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* RayQueryCandidateIntersectionTriangleKHR */
-  {1, 22804, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* RayQueryCandidateIntersectionAABBKHR */
-  {0, 22860, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* PackedVectorFormat4x8Bit */
-  {0, 22937, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* RowMajorKHR */
-  {1, 22949, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ColumnMajorKHR */
-  {4202, 22964, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* RowBlockedInterleavedARM */
-  {4203, 22989, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* ColumnBlockedInterleavedARM */
-  {0, 23038, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* MatrixAKHR */
-  {1, 23049, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* MatrixBKHR */
-  {2, 23060, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* MatrixAccumulatorKHR */
-  {0, 23097, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Undefined */
-  {1, 8348, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Constant */
-  {2, 6766, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* ClampToEdge */
-  {3, 6784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Repeat */
-  {4, 6791, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* RepeatMirrored */
-  {0, 23135, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* InitOnDeviceReprogramALTERA */
-  {1, 23190, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* InitOnDeviceResetALTERA */
-  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UncachedINTEL */
-  {1, 23268, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* CachedINTEL */
-  {2, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* StreamingINTEL */
-  {3, 23295, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* InvalidateAfterReadINTEL */
-  {4, 23320, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* ConstCachedINTEL */
-  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* UncachedINTEL */
-  {1, 23355, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* WriteThroughINTEL */
-  {2, 23373, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* WriteBackINTEL */
-  {3, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* StreamingINTEL */
-  {0, 23418, 0, 87, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* AutoINTEL */
-  {0, 23439, 0, 288, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* BFloat16KHR */
-  {4214, 23451, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float8E4M3EXT */
-  {4215, 23465, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float8E5M2EXT */
-  {4223, 23479, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float6E2M3EXT */
-  {4224, 23493, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float6E3M2EXT */
-  {4225, 23507, 0, 430, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Float4E2M1EXT */
-  {4226, 15791, 0, 431, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* Float8UnsignedE8M0EXT */
-  {4227, 15813, 0, 432, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* MXInt8EXT */
-  {0, 23551, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* RowMajorNV */
-  {1, 23562, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* ColumnMajorNV */
-  {2, 23576, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* InferencingOptimalNV */
-  {3, 23597, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* TrainingOptimalNV */
-  {0, 23629, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float16NV */
-  {1, 23639, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float32NV */
-  {2, 23649, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Float64NV */
-  {3, 23659, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* SignedInt8NV */
-  {4, 23672, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SignedInt16NV */
-  {5, 23686, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SignedInt32NV */
-  {6, 23700, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SignedInt64NV */
-  {7, 23714, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* UnsignedInt8NV */
-  {8, 23729, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnsignedInt16NV */
-  {9, 23745, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnsignedInt32NV */
-  {10, 23761, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* UnsignedInt64NV */
-  {1000491000, 23777, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SignedInt8PackedNV */
-  {1000491001, 23796, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* UnsignedInt8PackedNV */
-  {1000491002, 23817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FloatE4M3NV */
-  {1000491003, 23829, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* FloatE5M2NV */
-  {0, 23853, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* Gather4x1QCOM */
-  {1, 23867, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* GatherDQCOM */
-  {2, 23879, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* GatherH2QCOM */
-  {3, 23892, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* GatherV2QCOM */
-  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Unspecified */
-  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Address */
-  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Boolean */
-  {4, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
-  {5, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Signed */
-  {6, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedChar */
-  {7, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Unsigned */
-  {8, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedChar */
-  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Class */
-  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Structure */
-  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Union */
-  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ConstType */
-  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* VolatileType */
-  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RestrictType */
-  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Deref */
-  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Plus */
-  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Minus */
-  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 10, 0}, /* PlusUconst */
-  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* BitPiece */
-  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Swap */
-  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Xderef */
-  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* StackValue */
-  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Constu */
-  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Unspecified */
-  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Address */
-  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Boolean */
-  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
-  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Signed */
-  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedChar */
-  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Unsigned */
-  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedChar */
-  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Class */
-  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Structure */
-  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Union */
-  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ConstType */
-  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* VolatileType */
-  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RestrictType */
-  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* AtomicType */
-  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Deref */
-  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Plus */
-  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Minus */
-  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 10, 0}, /* PlusUconst */
-  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* BitPiece */
-  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Swap */
-  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Xderef */
-  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* StackValue */
-  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 0}, /* Constu */
-  {9, 3636, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8, 0}, /* Fragment */
-  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImportedModule */
-  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ImportedDeclaration */
-  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* Unspecified */
-  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Address */
-  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* Boolean */
-  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Float */
-  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Signed */
-  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* SignedChar */
-  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 0}, /* Unsigned */
-  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* UnsignedChar */
-  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Class */
-  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* Structure */
-  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Union */
-  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 0}, /* ConstType */
-  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* VolatileType */
-  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* RestrictType */
-  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* AtomicType */
-  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Deref */
-  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Plus */
-  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 0}, /* Minus */
-  {3, 24132, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* PlusUconst */
-  {4, 24143, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* BitPiece */
-  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 0}, /* Swap */
-  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 0}, /* Xderef */
-  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* StackValue */
-  {8, 24175, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Constu */
-  {9, 3636, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* Fragment */
-  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* ImportedModule */
-  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* ImportedDeclaration */
-  {0, 24255, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 5, 0}, /* OpNop */
-  {1, 24261, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 7, 2}, /* OpUndef */
-  {2, 24269, 138, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 17, 0}, /* OpSourceContinued */
-  {3, 24287, 139, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 8, 0}, /* OpSource */
-  {4, 24296, 143, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 17, 0}, /* OpSourceExtension */
-  {5, 24314, 144, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 6, 1}, /* OpName */
-  {6, 24321, 146, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 12, 1}, /* OpMemberName */
-  {7, 24334, 149, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_DEBUG, 8, 1}, /* OpString */
-  {8, 24343, 151, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 6, 1}, /* OpLine */
-  {10, 24350, 154, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_EXTENSION, 11, 0}, /* OpExtension */
-  {11, 24362, 155, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_EXTENSION, 15, 1}, /* OpExtInstImport */
-  {12, 24378, 157, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_EXTENSION, 9, 3}, /* OpExtInst */
-  {14, 24388, 162, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 13, 0}, /* OpMemoryModel */
-  {15, 24402, 164, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_MODE_SETTING, 12, 0}, /* OpEntryPoint */
-  {16, 24415, 168, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 15, 1}, /* OpExecutionMode */
-  {17, 24431, 170, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 12, 0}, /* OpCapability */
-  {19, 24444, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 10, 1}, /* OpTypeVoid */
-  {20, 24455, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 10, 1}, /* OpTypeBool */
-  {21, 24466, 172, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 9, 1}, /* OpTypeInt */
-  {22, 24476, 175, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 11, 1}, /* OpTypeFloat */
-  {23, 24488, 178, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12, 2}, /* OpTypeVector */
-  {24, 24501, 181, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12, 2}, /* OpTypeMatrix */
-  {25, 24514, 184, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 11, 2}, /* OpTypeImage */
-  {26, 24526, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 13, 1}, /* OpTypeSampler */
-  {27, 24540, 193, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 2}, /* OpTypeSampledImage */
-  {28, 24559, 195, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11, 3}, /* OpTypeArray */
-  {29, 24571, 198, 0, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 2}, /* OpTypeRuntimeArray */
-  {30, 24590, 200, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 12, 1}, /* OpTypeStruct */
-  {31, 24603, 202, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12, 1}, /* OpTypeOpaque */
-  {32, 24616, 204, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 13, 1}, /* OpTypePointer */
-  {33, 24630, 207, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 14, 2}, /* OpTypeFunction */
-  {34, 24645, 171, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11, 1}, /* OpTypeEvent */
-  {35, 24657, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypeDeviceEvent */
-  {36, 24675, 171, 246, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 15, 1}, /* OpTypeReserveId */
-  {37, 24691, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11, 1}, /* OpTypeQueue */
-  {38, 24703, 210, 246, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 10, 1}, /* OpTypePipe */
-  {39, 24714, 212, 433, 0, 2, 2, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 1}, /* OpTypeForwardPointer */
-  {41, 24735, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 14, 2}, /* OpConstantTrue */
-  {42, 24750, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 15, 2}, /* OpConstantFalse */
-  {43, 24766, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 10, 2}, /* OpConstant */
-  {44, 24777, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_CONSTANT, 19, 2}, /* OpConstantComposite */
-  {45, 24797, 220, 435, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 17, 2}, /* OpConstantSampler */
-  {46, 24815, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 14, 2}, /* OpConstantNull */
-  {48, 24830, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 18, 2}, /* OpSpecConstantTrue */
-  {49, 24849, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 19, 2}, /* OpSpecConstantFalse */
-  {50, 24869, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 14, 2}, /* OpSpecConstant */
-  {51, 24884, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 23, 2}, /* OpSpecConstantComposite */
-  {52, 24908, 225, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 16, 2}, /* OpSpecConstantOp */
-  {54, 24925, 228, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION, 10, 2}, /* OpFunction */
-  {55, 24936, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_FUNCTION, 19, 2}, /* OpFunctionParameter */
-  {56, 24956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_FUNCTION, 13, 0}, /* OpFunctionEnd */
-  {57, 24970, 232, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_FUNCTION, 14, 3}, /* OpFunctionCall */
-  {59, 24985, 236, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 10, 2}, /* OpVariable */
-  {60, 24996, 240, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 19, 5}, /* OpImageTexelPointer */
-  {61, 25016, 245, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 6, 3}, /* OpLoad */
-  {62, 25023, 249, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 7, 2}, /* OpStore */
-  {63, 25031, 252, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 12, 2}, /* OpCopyMemory */
-  {64, 25044, 256, 436, 0, 5, 3, 2, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 17, 3}, /* OpCopyMemorySized */
-  {65, 25062, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 13, 3}, /* OpAccessChain */
-  {66, 25076, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 21, 3}, /* OpInBoundsAccessChain */
-  {67, 25098, 265, 438, 0, 5, 4, 4, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 16, 4}, /* OpPtrAccessChain */
-  {68, 25115, 270, 0, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 13, 3}, /* OpArrayLength */
-  {69, 25129, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 24, 3}, /* OpGenericPtrMemSemantics */
-  {70, 25154, 265, 30, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 24, 4}, /* OpInBoundsPtrAccessChain */
-  {71, 25179, 277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 10, 1}, /* OpDecorate */
-  {72, 25190, 279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 16, 1}, /* OpMemberDecorate */
-  {73, 25207, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ANNOTATION, 17, 1}, /* OpDecorationGroup */
-  {74, 25225, 282, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_ANNOTATION, 15, 1}, /* OpGroupDecorate */
-  {75, 25241, 284, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_ANNOTATION, 21, 1}, /* OpGroupMemberDecorate */
-  {77, 25263, 286, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 22, 4}, /* OpVectorExtractDynamic */
-  {78, 25286, 290, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 21, 5}, /* OpVectorInsertDynamic */
-  {79, 25308, 295, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 15, 4}, /* OpVectorShuffle */
-  {80, 25324, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 20, 2}, /* OpCompositeConstruct */
-  {81, 25345, 300, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 18, 3}, /* OpCompositeExtract */
-  {82, 25364, 304, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 17, 4}, /* OpCompositeInsert */
-  {83, 25382, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 12, 3}, /* OpCopyObject */
-  {84, 25395, 312, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 11, 3}, /* OpTranspose */
-  {86, 25407, 315, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 14, 4}, /* OpSampledImage */
-  {87, 25422, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24, 4}, /* OpImageSampleImplicitLod */
-  {88, 25447, 324, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24, 4}, /* OpImageSampleExplicitLod */
-  {89, 25472, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 5}, /* OpImageSampleDrefImplicitLod */
-  {90, 25501, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 5}, /* OpImageSampleDrefExplicitLod */
-  {91, 25530, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 4}, /* OpImageSampleProjImplicitLod */
-  {92, 25559, 324, 0, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28, 4}, /* OpImageSampleProjExplicitLod */
-  {93, 25588, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 32, 5}, /* OpImageSampleProjDrefImplicitLod */
-  {94, 25621, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 32, 5}, /* OpImageSampleProjDrefExplicitLod */
-  {95, 25654, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 12, 4}, /* OpImageFetch */
-  {96, 25667, 346, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 13, 5}, /* OpImageGather */
-  {97, 25681, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17, 5}, /* OpImageDrefGather */
-  {98, 25699, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 11, 4}, /* OpImageRead */
-  {99, 25711, 352, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_IMAGE, 12, 3}, /* OpImageWrite */
-  {100, 25724, 356, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 7, 3}, /* OpImage */
-  {101, 25732, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 18, 3}, /* OpImageQueryFormat */
-  {102, 25751, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 17, 3}, /* OpImageQueryOrder */
-  {103, 25769, 362, 442, 0, 4, 4, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 19, 4}, /* OpImageQuerySizeLod */
-  {104, 25789, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 16, 3}, /* OpImageQuerySize */
-  {105, 25806, 366, 444, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 15, 4}, /* OpImageQueryLod */
-  {106, 25822, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 18, 3}, /* OpImageQueryLevels */
-  {107, 25841, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 19, 3}, /* OpImageQuerySamples */
-  {109, 25861, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertFToU */
-  {110, 25875, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertFToS */
-  {111, 25889, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertSToF */
-  {112, 25903, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13, 3}, /* OpConvertUToF */
-  {113, 25917, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10, 3}, /* OpUConvert */
-  {114, 25928, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10, 3}, /* OpSConvert */
-  {115, 25939, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10, 3}, /* OpFConvert */
-  {116, 25950, 379, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15, 3}, /* OpQuantizeToF16 */
-  {117, 25966, 274, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15, 3}, /* OpConvertPtrToU */
-  {118, 25982, 373, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 16, 3}, /* OpSatConvertSToU */
-  {119, 25999, 376, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 16, 3}, /* OpSatConvertUToS */
-  {120, 26016, 382, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15, 3}, /* OpConvertUToPtr */
-  {121, 26032, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18, 3}, /* OpPtrCastToGeneric */
-  {122, 26051, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18, 3}, /* OpGenericCastToPtr */
-  {123, 26070, 385, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONVERSION, 26, 3}, /* OpGenericCastToPtrExplicit */
-  {124, 26097, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 9, 3}, /* OpBitcast */
-  {126, 26107, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 9, 3}, /* OpSNegate */
-  {127, 26117, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 9, 3}, /* OpFNegate */
-  {128, 26127, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpIAdd */
-  {129, 26134, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFAdd */
-  {130, 26141, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpISub */
-  {131, 26148, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFSub */
-  {132, 26155, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpIMul */
-  {133, 26162, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFMul */
-  {134, 26169, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpUDiv */
-  {135, 26176, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpSDiv */
-  {136, 26183, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFDiv */
-  {137, 26190, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpUMod */
-  {138, 26197, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpSRem */
-  {139, 26204, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpSMod */
-  {140, 26211, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFRem */
-  {141, 26218, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6, 4}, /* OpFMod */
-  {142, 26225, 393, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpVectorTimesScalar */
-  {143, 26245, 397, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpMatrixTimesScalar */
-  {144, 26265, 401, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpVectorTimesMatrix */
-  {145, 26285, 405, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpMatrixTimesVector */
-  {146, 26305, 409, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19, 4}, /* OpMatrixTimesMatrix */
-  {147, 26325, 413, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14, 4}, /* OpOuterProduct */
-  {148, 26340, 413, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 5, 4}, /* OpDot */
-  {149, 26346, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 11, 4}, /* OpIAddCarry */
-  {150, 26358, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 12, 4}, /* OpISubBorrow */
-  {151, 26371, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14, 4}, /* OpUMulExtended */
-  {152, 26386, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14, 4}, /* OpSMulExtended */
-  {154, 26401, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 5, 3}, /* OpAny */
-  {155, 26407, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 5, 3}, /* OpAll */
-  {156, 26413, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 7, 3}, /* OpIsNan */
-  {157, 26421, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 7, 3}, /* OpIsInf */
-  {158, 26429, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 10, 3}, /* OpIsFinite */
-  {159, 26440, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 10, 3}, /* OpIsNormal */
-  {160, 26451, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12, 3}, /* OpSignBitSet */
-  {161, 26464, 423, 13, 0, 4, 4, 1, 0, 0x10, 0x15, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 15, 4}, /* OpLessOrGreater */
-  {162, 26480, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 9, 4}, /* OpOrdered */
-  {163, 26490, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpUnordered */
-  {164, 26502, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpLogicalEqual */
-  {165, 26517, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 17, 4}, /* OpLogicalNotEqual */
-  {166, 26535, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpLogicalOr */
-  {167, 26547, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12, 4}, /* OpLogicalAnd */
-  {168, 26560, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12, 3}, /* OpLogicalNot */
-  {169, 26573, 427, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 8, 5}, /* OpSelect */
-  {170, 26582, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 8, 4}, /* OpIEqual */
-  {171, 26591, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpINotEqual */
-  {172, 26603, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpUGreaterThan */
-  {173, 26618, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpSGreaterThan */
-  {174, 26633, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpUGreaterThanEqual */
-  {175, 26653, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpSGreaterThanEqual */
-  {176, 26673, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpULessThan */
-  {177, 26685, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpSLessThan */
-  {178, 26697, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpULessThanEqual */
-  {179, 26714, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpSLessThanEqual */
-  {180, 26731, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11, 4}, /* OpFOrdEqual */
-  {181, 26743, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 13, 4}, /* OpFUnordEqual */
-  {182, 26757, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpFOrdNotEqual */
-  {183, 26772, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpFUnordNotEqual */
-  {184, 26789, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14, 4}, /* OpFOrdLessThan */
-  {185, 26804, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16, 4}, /* OpFUnordLessThan */
-  {186, 26821, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 17, 4}, /* OpFOrdGreaterThan */
-  {187, 26839, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpFUnordGreaterThan */
-  {188, 26859, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19, 4}, /* OpFOrdLessThanEqual */
-  {189, 26879, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 21, 4}, /* OpFUnordLessThanEqual */
-  {190, 26901, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 22, 4}, /* OpFOrdGreaterThanEqual */
-  {191, 26924, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 24, 4}, /* OpFUnordGreaterThanEqual */
-  {194, 26949, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 19, 4}, /* OpShiftRightLogical */
-  {195, 26969, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 22, 4}, /* OpShiftRightArithmetic */
-  {196, 26992, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18, 4}, /* OpShiftLeftLogical */
-  {197, 27011, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 11, 4}, /* OpBitwiseOr */
-  {198, 27023, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12, 4}, /* OpBitwiseXor */
-  {199, 27036, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12, 4}, /* OpBitwiseAnd */
-  {200, 27049, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 5, 3}, /* OpNot */
-  {201, 27055, 436, 445, 0, 6, 6, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 16, 6}, /* OpBitFieldInsert */
-  {202, 27072, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18, 5}, /* OpBitFieldSExtract */
-  {203, 27091, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18, 5}, /* OpBitFieldUExtract */
-  {204, 27110, 447, 445, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12, 3}, /* OpBitReverse */
-  {205, 27123, 447, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 10, 3}, /* OpBitCount */
-  {207, 27134, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 6, 3}, /* OpDPdx */
-  {208, 27141, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 6, 3}, /* OpDPdy */
-  {209, 27148, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 8, 3}, /* OpFwidth */
-  {210, 27157, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 10, 3}, /* OpDPdxFine */
-  {211, 27168, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 10, 3}, /* OpDPdyFine */
-  {212, 27179, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12, 3}, /* OpFwidthFine */
-  {213, 27192, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12, 3}, /* OpDPdxCoarse */
-  {214, 27205, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12, 3}, /* OpDPdyCoarse */
-  {215, 27218, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 14, 3}, /* OpFwidthCoarse */
-  {218, 27233, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 12, 0}, /* OpEmitVertex */
-  {219, 27246, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 14, 0}, /* OpEndPrimitive */
-  {220, 27261, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 18, 1}, /* OpEmitStreamVertex */
-  {221, 27280, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 20, 1}, /* OpEndStreamPrimitive */
-  {224, 27301, 454, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER, 16, 0}, /* OpControlBarrier */
-  {225, 27318, 457, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER, 15, 0}, /* OpMemoryBarrier */
-  {227, 27334, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicLoad */
-  {228, 27347, 464, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC, 13, 1}, /* OpAtomicStore */
-  {229, 27361, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 16, 3}, /* OpAtomicExchange */
-  {230, 27378, 474, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 23, 3}, /* OpAtomicCompareExchange */
-  {231, 27402, 474, 13, 0, 8, 8, 1, 0, 0x10, 0x13, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 27, 3}, /* OpAtomicCompareExchangeWeak */
-  {232, 27430, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 18, 3}, /* OpAtomicIIncrement */
-  {233, 27449, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 18, 3}, /* OpAtomicIDecrement */
-  {234, 27468, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicIAdd */
-  {235, 27481, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicISub */
-  {236, 27494, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicSMin */
-  {237, 27507, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicUMin */
-  {238, 27520, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicSMax */
-  {239, 27533, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12, 3}, /* OpAtomicUMax */
-  {240, 27546, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 11, 3}, /* OpAtomicAnd */
-  {241, 27558, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 10, 3}, /* OpAtomicOr */
-  {242, 27569, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 11, 3}, /* OpAtomicXor */
-  {245, 27581, 482, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW, 5, 2}, /* OpPhi */
-  {246, 27587, 485, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 11, 2}, /* OpLoopMerge */
-  {247, 27599, 488, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 16, 1}, /* OpSelectionMerge */
-  {248, 27616, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 7, 1}, /* OpLabel */
-  {249, 27624, 490, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 8, 1}, /* OpBranch */
-  {250, 27633, 491, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW, 19, 3}, /* OpBranchConditional */
-  {251, 27653, 495, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_CONTROL_FLOW, 8, 2}, /* OpSwitch */
-  {252, 27662, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 6, 0}, /* OpKill */
-  {253, 27669, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 8, 0}, /* OpReturn */
-  {254, 27678, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 13, 1}, /* OpReturnValue */
-  {255, 27692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 13, 0}, /* OpUnreachable */
-  {256, 27706, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 15, 1}, /* OpLifetimeStart */
-  {257, 27722, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 14, 1}, /* OpLifetimeStop */
-  {259, 27737, 501, 13, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 16, 2}, /* OpGroupAsyncCopy */
-  {260, 27754, 509, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_GROUP, 17, 0}, /* OpGroupWaitEvents */
-  {261, 27772, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 10, 2}, /* OpGroupAll */
-  {262, 27783, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 10, 2}, /* OpGroupAny */
-  {263, 27794, 516, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 16, 2}, /* OpGroupBroadcast */
-  {264, 27811, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupIAdd */
-  {265, 27823, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupFAdd */
-  {266, 27835, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupFMin */
-  {267, 27847, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupUMin */
-  {268, 27859, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupSMin */
-  {269, 27871, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupFMax */
-  {270, 27883, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupUMax */
-  {271, 27895, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11, 2}, /* OpGroupSMax */
-  {274, 27907, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 10, 6}, /* OpReadPipe */
-  {275, 27918, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 11, 6}, /* OpWritePipe */
-  {276, 27930, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 18, 8}, /* OpReservedReadPipe */
-  {277, 27949, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19, 8}, /* OpReservedWritePipe */
-  {278, 27969, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 24, 6}, /* OpReserveReadPipePackets */
-  {279, 27994, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 25, 6}, /* OpReserveWritePipePackets */
-  {280, 28020, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE, 16, 4}, /* OpCommitReadPipe */
-  {281, 28037, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE, 17, 4}, /* OpCommitWritePipe */
-  {282, 28055, 550, 246, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 18, 3}, /* OpIsValidReserveId */
-  {283, 28074, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19, 5}, /* OpGetNumPipePackets */
-  {284, 28094, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19, 5}, /* OpGetMaxPipePackets */
-  {285, 28114, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE, 29, 2}, /* OpGroupReserveReadPipePackets */
-  {286, 28144, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE, 30, 2}, /* OpGroupReserveWritePipePackets */
-  {287, 28175, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE, 21, 0}, /* OpGroupCommitReadPipe */
-  {288, 28197, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE, 22, 0}, /* OpGroupCommitWritePipe */
-  {291, 28220, 570, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 15, 6}, /* OpEnqueueMarker */
-  {292, 28236, 576, 245, 0, 13, 12, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_DEVICE_SIDE_ENQUEUE, 15, 12}, /* OpEnqueueKernel */
-  {293, 28252, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 31, 7}, /* OpGetKernelNDrangeSubGroupCount */
-  {294, 28284, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 33, 7}, /* OpGetKernelNDrangeMaxSubGroupSize */
-  {295, 28318, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 24, 6}, /* OpGetKernelWorkGroupSize */
-  {296, 28343, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 41, 6}, /* OpGetKernelPreferredWorkGroupSizeMultiple */
-  {297, 28385, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 13, 1}, /* OpRetainEvent */
-  {298, 28399, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14, 1}, /* OpReleaseEvent */
-  {299, 28414, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 17, 2}, /* OpCreateUserEvent */
-  {300, 28432, 603, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14, 3}, /* OpIsValidEvent */
-  {301, 28447, 606, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 20, 2}, /* OpSetUserEventStatus */
-  {302, 28468, 608, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 27, 3}, /* OpCaptureEventProfilingInfo */
-  {303, 28496, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 17, 2}, /* OpGetDefaultQueue */
-  {304, 28514, 611, 245, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14, 5}, /* OpBuildNDRange */
-  {305, 28529, 319, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 30, 4}, /* OpImageSparseSampleImplicitLod */
-  {306, 28560, 324, 449, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 30, 4}, /* OpImageSparseSampleExplicitLod */
-  {307, 28591, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 5}, /* OpImageSparseSampleDrefImplicitLod */
-  {308, 28626, 335, 449, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 5}, /* OpImageSparseSampleDrefExplicitLod */
-  {309, 28661, 319, 449, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 4}, /* OpImageSparseSampleProjImplicitLod */
-  {310, 28696, 324, 449, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34, 4}, /* OpImageSparseSampleProjExplicitLod */
-  {311, 28731, 329, 449, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 38, 5}, /* OpImageSparseSampleProjDrefImplicitLod */
-  {312, 28770, 335, 449, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 38, 5}, /* OpImageSparseSampleProjDrefExplicitLod */
-  {313, 28809, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 18, 4}, /* OpImageSparseFetch */
-  {314, 28828, 346, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 19, 5}, /* OpImageSparseGather */
-  {315, 28848, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 23, 5}, /* OpImageSparseDrefGather */
-  {316, 28872, 616, 449, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 27, 3}, /* OpImageSparseTexelsResident */
-  {317, 28900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEBUG, 8, 0}, /* OpNoLine */
-  {318, 28909, 459, 13, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 22, 3}, /* OpAtomicFlagTestAndSet */
-  {319, 28932, 619, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC, 17, 1}, /* OpAtomicFlagClear */
-  {320, 28950, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17, 4}, /* OpImageSparseRead */
-  {321, 28968, 274, 30, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 8, 3}, /* OpSizeOf */
-  {322, 28977, 171, 450, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypePipeStorage */
-  {323, 28995, 622, 450, 0, 5, 5, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 21, 2}, /* OpConstantPipeStorage */
-  {324, 29017, 627, 450, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 27, 3}, /* OpCreatePipeFromPipeStorage */
-  {325, 29045, 630, 44, 0, 7, 7, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 36, 7}, /* OpGetKernelLocalSizeForSubgroupCount */
-  {326, 29082, 596, 44, 0, 6, 6, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 26, 6}, /* OpGetKernelMaxNumSubgroups */
-  {327, 29109, 171, 451, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 1}, /* OpTypeNamedBarrier */
-  {328, 29128, 637, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BARRIER, 24, 3}, /* OpNamedBarrierInitialize */
-  {329, 29153, 640, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, 0, CLASS_BARRIER, 20, 1}, /* OpMemoryNamedBarrier */
-  {330, 29174, 643, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_DEBUG, 17, 0}, /* OpModuleProcessed */
-  {331, 29192, 168, 0, 0, 2, 2, 0, 0, 0x12, NO_VERSION, 0, CLASS_MODE_SETTING, 17, 1}, /* OpExecutionModeId */
-  {332, 29210, 277, 0, 148, 2, 2, 0, 1, 0x12, NO_VERSION, 0, CLASS_ANNOTATION, 12, 1}, /* OpDecorateId */
-  {333, 29223, 644, 247, 0, 3, 3, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 22, 2}, /* OpGroupNonUniformElect */
-  {334, 29246, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 20, 2}, /* OpGroupNonUniformAll */
-  {335, 29267, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 20, 2}, /* OpGroupNonUniformAny */
-  {336, 29288, 647, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 25, 2}, /* OpGroupNonUniformAllEqual */
-  {337, 29314, 651, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformBroadcast */
-  {338, 29341, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 31, 2}, /* OpGroupNonUniformBroadcastFirst */
-  {339, 29373, 512, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 23, 2}, /* OpGroupNonUniformBallot */
-  {340, 29397, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformInverseBallot */
-  {341, 29428, 656, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 33, 2}, /* OpGroupNonUniformBallotBitExtract */
-  {342, 29462, 661, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 31, 2}, /* OpGroupNonUniformBallotBitCount */
-  {343, 29494, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformBallotFindLSB */
-  {344, 29525, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformBallotFindMSB */
-  {345, 29556, 651, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 24, 2}, /* OpGroupNonUniformShuffle */
-  {346, 29581, 666, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformShuffleXor */
-  {347, 29609, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformShuffleUp */
-  {348, 29636, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 28, 2}, /* OpGroupNonUniformShuffleDown */
-  {349, 29665, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformIAdd */
-  {350, 29687, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFAdd */
-  {351, 29709, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformIMul */
-  {352, 29731, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFMul */
-  {353, 29753, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformSMin */
-  {354, 29775, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformUMin */
-  {355, 29797, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFMin */
-  {356, 29819, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformSMax */
-  {357, 29841, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformUMax */
-  {358, 29863, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21, 2}, /* OpGroupNonUniformFMax */
-  {359, 29885, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformBitwiseAnd */
-  {360, 29913, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformBitwiseOr */
-  {361, 29940, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformBitwiseXor */
-  {362, 29968, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformLogicalAnd */
-  {363, 29996, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26, 2}, /* OpGroupNonUniformLogicalOr */
-  {364, 30023, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27, 2}, /* OpGroupNonUniformLogicalXor */
-  {365, 30051, 656, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30, 2}, /* OpGroupNonUniformQuadBroadcast */
-  {366, 30082, 682, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 25, 2}, /* OpGroupNonUniformQuadSwap */
-  {400, 30108, 309, 0, 0, 3, 3, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 13, 3}, /* OpCopyLogical */
-  {401, 30122, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 10, 4}, /* OpPtrEqual */
-  {402, 30133, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 13, 4}, /* OpPtrNotEqual */
-  {403, 30147, 389, 460, 0, 4, 4, 3, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 9, 4}, /* OpPtrDiff */
-  {4160, 30157, 687, 45, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 3}, /* OpColorAttachmentReadEXT */
-  {4161, 30182, 691, 46, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 2}, /* OpDepthAttachmentReadEXT */
-  {4162, 30207, 691, 47, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 26, 2}, /* OpStencilAttachmentReadEXT */
-  {4163, 30234, 694, 23, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 15, 2}, /* OpTypeTensorARM */
-  {4164, 30250, 698, 23, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_TENSOR, 15, 4}, /* OpTensorReadARM */
-  {4165, 30266, 703, 23, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_TENSOR, 16, 3}, /* OpTensorWriteARM */
-  {4166, 30283, 707, 23, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TENSOR, 20, 4}, /* OpTensorQuerySizeARM */
-  {4181, 30304, 711, 463, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GRAPH, 18, 2}, /* OpGraphConstantARM */
-  {4182, 30323, 714, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_GRAPH, 20, 1}, /* OpGraphEntryPointARM */
-  {4183, 30344, 136, 463, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GRAPH, 10, 2}, /* OpGraphARM */
-  {4184, 30355, 717, 463, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_GRAPH, 15, 3}, /* OpGraphInputARM */
-  {4185, 30371, 721, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_GRAPH, 19, 2}, /* OpGraphSetOutputARM */
-  {4186, 30391, 0, 463, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GRAPH, 13, 0}, /* OpGraphEndARM */
-  {4190, 30405, 724, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 14, 1}, /* OpTypeGraphARM */
-  {4195, 30420, 727, 464, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 19, 4}, /* OpBitcastExtractEXT */
-  {4416, 30440, 0, 0, 465, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 21, 0}, /* OpTerminateInvocation */
-  {4417, 30462, 731, 292, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 23, 1}, /* OpTypeUntypedPointerKHR */
-  {4418, 30486, 733, 292, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 20, 2}, /* OpUntypedVariableKHR */
-  {4419, 30507, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 23, 4}, /* OpUntypedAccessChainKHR */
-  {4420, 30531, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 31, 4}, /* OpUntypedInBoundsAccessChainKHR */
-  {4421, 30563, 743, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 19, 3}, /* OpSubgroupBallotKHR */
-  {4422, 30583, 379, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 28, 3}, /* OpSubgroupFirstInvocationKHR */
-  {4423, 30612, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 26, 5}, /* OpUntypedPtrAccessChainKHR */
-  {4424, 30639, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_MEMORY, 34, 5}, /* OpUntypedInBoundsPtrAccessChainKHR */
-  {4425, 30674, 752, 292, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 23, 4}, /* OpUntypedArrayLengthKHR */
-  {4426, 30698, 757, 292, 0, 5, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY, 20, 2}, /* OpUntypedPrefetchKHR */
-  {4427, 30719, 762, 467, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 8, 5}, /* OpFmaKHR */
-  {4428, 30728, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 16, 3}, /* OpSubgroupAllKHR */
-  {4429, 30745, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 16, 3}, /* OpSubgroupAnyKHR */
-  {4430, 30762, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 21, 3}, /* OpSubgroupAllEqualKHR */
-  {4431, 30784, 767, 469, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 26, 2}, /* OpGroupNonUniformRotateKHR */
-  {4432, 30811, 773, 466, 192, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 27, 4}, /* OpSubgroupReadInvocationKHR */
-  {4433, 30839, 157, 0, 470, 5, 4, 0, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_EXTENSION, 27, 3}, /* OpExtInstWithForwardRefsKHR */
-  {4434, 30867, 777, 292, 0, 11, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 26, 9}, /* OpUntypedGroupAsyncCopyKHR */
-  {4445, 30894, 788, 225, 226, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 11}, /* OpTraceRayKHR */
-  {4446, 30908, 799, 225, 226, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* OpExecuteCallableKHR */
-  {4447, 30929, 801, 471, 473, 3, 3, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpConvertUToAccelerationStructureKHR */
-  {4448, 30966, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* OpIgnoreIntersectionKHR */
-  {4449, 30990, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* OpTerminateRayKHR */
-  {4450, 31008, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 6, 4}, /* OpSDot */
-  {4451, 31025, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 6, 4}, /* OpUDot */
-  {4452, 31042, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 7, 4}, /* OpSUDot */
-  {4453, 31061, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 12, 5}, /* OpSDotAccSat */
-  {4454, 31090, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 12, 5}, /* OpUDotAccSat */
-  {4455, 31119, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 13, 5}, /* OpSUDotAccSat */
-  {4456, 31150, 815, 272, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 26, 2}, /* OpTypeCooperativeMatrixKHR */
-  {4457, 31177, 821, 272, 0, 6, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 26, 4}, /* OpCooperativeMatrixLoadKHR */
-  {4458, 31204, 827, 272, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 27, 3}, /* OpCooperativeMatrixStoreKHR */
-  {4459, 31232, 832, 272, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 28, 5}, /* OpCooperativeMatrixMulAddKHR */
-  {4460, 31261, 838, 272, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 28, 3}, /* OpCooperativeMatrixLengthKHR */
-  {4461, 31290, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 31, 3}, /* OpConstantCompositeReplicateEXT */
-  {4462, 31322, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 35, 3}, /* OpSpecConstantCompositeReplicateEXT */
-  {4463, 31358, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 32, 3}, /* OpCompositeConstructReplicateEXT */
-  {4472, 31391, 171, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypeRayQueryKHR */
-  {4473, 31409, 841, 427, 267, 8, 8, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 8}, /* OpRayQueryInitializeKHR */
-  {4474, 31433, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 1}, /* OpRayQueryTerminateKHR */
-  {4475, 31456, 850, 427, 267, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 2}, /* OpRayQueryGenerateIntersectionKHR */
-  {4476, 31490, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 1}, /* OpRayQueryConfirmIntersectionKHR */
-  {4477, 31523, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* OpRayQueryProceedKHR */
-  {4479, 31544, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 4}, /* OpRayQueryGetIntersectionTypeKHR */
-  {4480, 31577, 859, 477, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 25, 5}, /* OpImageSampleWeightedQCOM */
-  {4481, 31603, 864, 478, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 20, 5}, /* OpImageBoxFilterQCOM */
-  {4482, 31624, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 7}, /* OpImageBlockMatchSSDQCOM */
-  {4483, 31649, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24, 7}, /* OpImageBlockMatchSADQCOM */
-  {4497, 31674, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18, 3}, /* OpBitCastArrayQCOM */
-  {4500, 31693, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchWindowSSDQCOM */
-  {4501, 31724, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchWindowSADQCOM */
-  {4502, 31755, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchGatherSSDQCOM */
-  {4503, 31786, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30, 7}, /* OpImageBlockMatchGatherSADQCOM */
-  {4540, 31817, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 31, 3}, /* OpCompositeConstructCoopMatQCOM */
-  {4541, 31849, 886, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 29, 3}, /* OpCompositeExtractCoopMatQCOM */
-  {4542, 31879, 889, 480, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 21, 4}, /* OpExtractSubArrayQCOM */
-  {4545, 31901, 893, 482, 0, 7, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17, 6}, /* OpImageGatherQCOM */
-  {5000, 31919, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupIAddNonUniformAMD */
-  {5001, 31944, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupFAddNonUniformAMD */
-  {5002, 31969, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupFMinNonUniformAMD */
-  {5003, 31994, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupUMinNonUniformAMD */
-  {5004, 32019, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupSMinNonUniformAMD */
-  {5005, 32044, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupFMaxNonUniformAMD */
-  {5006, 32069, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupUMaxNonUniformAMD */
-  {5007, 32094, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24, 2}, /* OpGroupSMaxNonUniformAMD */
-  {5011, 32119, 900, 484, 278, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 4}, /* OpFragmentMaskFetchAMD */
-  {5012, 32142, 904, 484, 278, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 5}, /* OpFragmentFetchAMD */
-  {5056, 32161, 909, 485, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 14, 2}, /* OpReadClockKHR */
-  {5074, 32176, 912, 61, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 2}, /* OpAllocateNodePayloadsAMDX */
-  {5075, 32203, 917, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 1}, /* OpEnqueueNodePayloadsAMDX */
-  {5076, 32229, 918, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 26, 2}, /* OpTypeNodePayloadArrayAMDX */
-  {5078, 32256, 920, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpFinishWritingNodePayloadAMDX */
-  {5090, 32287, 923, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpNodePayloadArrayLengthAMDX */
-  {5101, 32316, 926, 61, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 4}, /* OpIsNodePayloadValidAMDX */
-  {5103, 32341, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_CONSTANT, 20, 1}, /* OpConstantStringAMDX */
-  {5104, 32362, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 24, 1}, /* OpSpecConstantStringAMDX */
-  {5110, 32387, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 27, 3}, /* OpGroupNonUniformQuadAllKHR */
-  {5111, 32415, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 27, 3}, /* OpGroupNonUniformQuadAnyKHR */
-  {5115, 32443, 731, 128, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 15, 1}, /* OpTypeBufferEXT */
-  {5119, 32459, 932, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 18, 3}, /* OpBufferPointerEXT */
-  {5121, 32478, 935, 486, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 10, 2}, /* OpAbortKHR */
-  {5126, 32489, 937, 128, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 29, 6}, /* OpUntypedImageTexelPointerEXT */
-  {5127, 32519, 279, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_ANNOTATION, 21, 1}, /* OpMemberDecorateIdEXT */
-  {5129, 32541, 838, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 19, 3}, /* OpConstantSizeOfEXT */
-  {5147, 32561, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_CONSTANT, 17, 2}, /* OpConstantDataKHR */
-  {5148, 32579, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 21, 2}, /* OpSpecConstantDataKHR */
-  {5158, 32601, 136, 65, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11, 2}, /* OpPoisonKHR */
-  {5159, 32613, 379, 65, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11, 3}, /* OpFreezeKHR */
-  {5249, 32625, 946, 487, 0, 14, 14, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 14}, /* OpHitObjectRecordHitMotionNV */
-  {5250, 32654, 960, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 13}, /* OpHitObjectRecordHitWithIndexMotionNV */
-  {5251, 32692, 973, 487, 0, 7, 7, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 7}, /* OpHitObjectRecordMissMotionNV */
-  {5252, 32722, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 3}, /* OpHitObjectGetWorldToObjectNV */
-  {5253, 32752, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 3}, /* OpHitObjectGetObjectToWorldNV */
-  {5254, 32782, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* OpHitObjectGetObjectRayDirectionNV */
-  {5255, 32817, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpHitObjectGetObjectRayOriginNV */
-  {5256, 32849, 983, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 13}, /* OpHitObjectTraceRayMotionNV */
-  {5257, 32877, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpHitObjectGetShaderRecordBufferHandleNV */
-  {5258, 32918, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 3}, /* OpHitObjectGetShaderBindingTableRecordIndexNV */
-  {5259, 32964, 996, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 1}, /* OpHitObjectRecordEmptyNV */
-  {5260, 32989, 997, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 12}, /* OpHitObjectTraceRayNV */
-  {5261, 33011, 1009, 95, 0, 13, 13, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 13}, /* OpHitObjectRecordHitNV */
-  {5262, 33034, 1022, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 12}, /* OpHitObjectRecordHitWithIndexNV */
-  {5263, 33066, 1034, 95, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 6}, /* OpHitObjectRecordMissNV */
-  {5264, 33090, 1040, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 2}, /* OpHitObjectExecuteShaderNV */
-  {5265, 33117, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 3}, /* OpHitObjectGetCurrentTimeNV */
-  {5266, 33145, 1042, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 2}, /* OpHitObjectGetAttributesNV */
-  {5267, 33172, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpHitObjectGetHitKindNV */
-  {5268, 33196, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetPrimitiveIndexNV */
-  {5269, 33227, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 3}, /* OpHitObjectGetGeometryIndexNV */
-  {5270, 33257, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpHitObjectGetInstanceIdNV */
-  {5271, 33284, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 3}, /* OpHitObjectGetInstanceCustomIndexNV */
-  {5272, 33320, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 3}, /* OpHitObjectGetWorldRayDirectionNV */
-  {5273, 33354, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetWorldRayOriginNV */
-  {5274, 33385, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpHitObjectGetRayTMaxNV */
-  {5275, 33409, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpHitObjectGetRayTMinNV */
-  {5276, 33433, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* OpHitObjectIsEmptyNV */
-  {5277, 33454, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 3}, /* OpHitObjectIsHitNV */
-  {5278, 33473, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpHitObjectIsMissNV */
-  {5279, 33493, 1044, 95, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 1}, /* OpReorderThreadWithHitObjectNV */
-  {5280, 33524, 1047, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 2}, /* OpReorderThreadWithHintNV */
-  {5281, 33550, 171, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 1}, /* OpTypeHitObjectNV */
-  {5283, 33568, 1049, 489, 303, 7, 6, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24, 6}, /* OpImageSampleFootprintNV */
-  {5288, 33593, 1056, 490, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17, 3}, /* OpTypeVectorIdEXT */
-  {5289, 33637, 1059, 492, 0, 13, 11, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 30, 11}, /* OpCooperativeVectorMatrixMulNV */
-  {5290, 33668, 1072, 493, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 6}, /* OpCooperativeVectorOuterProductAccumulateNV */
-  {5291, 33712, 1079, 493, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpCooperativeVectorReduceSumAccumulateNV */
-  {5292, 33753, 1082, 492, 0, 16, 14, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 33, 14}, /* OpCooperativeVectorMatrixMulAddNV */
-  {5293, 33787, 312, 494, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 32, 3}, /* OpCooperativeMatrixConvertUseEXT */
-  {5294, 33849, 1098, 29, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 3}, /* OpEmitMeshTasksEXT */
-  {5295, 33868, 1102, 29, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* OpSetMeshOutputsEXT */
-  {5296, 33888, 379, 240, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 29, 3}, /* OpGroupNonUniformPartitionEXT */
-  {5299, 33947, 1104, 26, 137, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 2}, /* OpWritePackedPrimitiveIndices4x8NV */
-  {5300, 33982, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 7}, /* OpFetchMicroTriangleVertexPositionNV */
-  {5301, 34019, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 7}, /* OpFetchMicroTriangleVertexBarycentricNV */
-  {5302, 34059, 1113, 492, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 25, 4}, /* OpCooperativeVectorLoadNV */
-  {5303, 34085, 1118, 492, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 26, 3}, /* OpCooperativeVectorStoreNV */
-  {5304, 34112, 1122, 97, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* OpHitObjectRecordFromQueryEXT */
-  {5305, 34142, 1127, 97, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 7}, /* OpHitObjectRecordMissEXT */
-  {5306, 34167, 1134, 497, 0, 8, 8, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 8}, /* OpHitObjectRecordMissMotionEXT */
-  {5307, 34198, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 3}, /* OpHitObjectGetIntersectionTriangleVertexPositionsEXT */
-  {5308, 34251, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* OpHitObjectGetRayFlagsEXT */
-  {5309, 34277, 1142, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 2}, /* OpHitObjectSetShaderBindingTableRecordIndexEXT */
-  {5310, 34324, 1144, 97, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 2}, /* OpHitObjectReorderExecuteShaderEXT */
-  {5311, 34359, 1148, 97, 0, 14, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 12}, /* OpHitObjectTraceReorderExecuteEXT */
-  {5312, 34393, 1162, 497, 0, 15, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 13}, /* OpHitObjectTraceMotionReorderExecuteEXT */
-  {5313, 34433, 171, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18, 1}, /* OpTypeHitObjectEXT */
-  {5314, 34452, 1047, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 2}, /* OpReorderThreadWithHintEXT */
-  {5315, 34479, 1044, 97, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 1}, /* OpReorderThreadWithHitObjectEXT */
-  {5316, 34511, 1177, 97, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 12}, /* OpHitObjectTraceRayEXT */
-  {5317, 34534, 1189, 497, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 13}, /* OpHitObjectTraceRayMotionEXT */
-  {5318, 34563, 996, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 1}, /* OpHitObjectRecordEmptyEXT */
-  {5319, 34589, 1040, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 2}, /* OpHitObjectExecuteShaderEXT */
-  {5320, 34617, 980, 497, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpHitObjectGetCurrentTimeEXT */
-  {5321, 34646, 1042, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 2}, /* OpHitObjectGetAttributesEXT */
-  {5322, 34674, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetHitKindEXT */
-  {5323, 34699, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpHitObjectGetPrimitiveIndexEXT */
-  {5324, 34731, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetGeometryIndexEXT */
-  {5325, 34762, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 3}, /* OpHitObjectGetInstanceIdEXT */
-  {5326, 34790, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpHitObjectGetInstanceCustomIndexEXT */
-  {5327, 34827, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 3}, /* OpHitObjectGetObjectRayOriginEXT */
-  {5328, 34860, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 3}, /* OpHitObjectGetObjectRayDirectionEXT */
-  {5329, 34896, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* OpHitObjectGetWorldRayDirectionEXT */
-  {5330, 34931, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpHitObjectGetWorldRayOriginEXT */
-  {5331, 34963, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetObjectToWorldEXT */
-  {5332, 34994, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetWorldToObjectEXT */
-  {5333, 35025, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetRayTMaxEXT */
-  {5334, 35050, 1202, 27, 93, 4, 4, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 4}, /* OpReportIntersectionKHR */
-  {5335, 35097, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* OpIgnoreIntersectionNV */
-  {5336, 35120, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* OpTerminateRayNV */
-  {5337, 35137, 1206, 219, 220, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 11}, /* OpTraceNV */
-  {5338, 35147, 1217, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 12}, /* OpTraceMotionNV */
-  {5339, 35163, 1229, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 12}, /* OpTraceRayMotionNV */
-  {5340, 35182, 855, 499, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 4}, /* OpRayQueryGetIntersectionTriangleVertexPositionsKHR */
-  {5341, 35234, 171, 500, 504, 1, 1, 4, 4, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 30, 1}, /* OpTypeAccelerationStructureKHR */
-  {5344, 35295, 1241, 219, 220, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* OpExecuteCallableNV */
-  {5345, 35315, 855, 232, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 4}, /* OpRayQueryGetIntersectionClusterIdNV */
-  {5346, 35377, 980, 232, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* OpHitObjectGetClusterIdNV */
-  {5347, 35403, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetRayTMinEXT */
-  {5348, 35428, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 3}, /* OpHitObjectGetShaderBindingTableRecordIndexEXT */
-  {5349, 35475, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 3}, /* OpHitObjectGetShaderRecordBufferHandleEXT */
-  {5350, 35517, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpHitObjectIsEmptyEXT */
-  {5351, 35539, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpHitObjectIsHitEXT */
-  {5352, 35559, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 3}, /* OpHitObjectIsMissEXT */
-  {5358, 35580, 1243, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 25, 2}, /* OpTypeCooperativeMatrixNV */
-  {5359, 35606, 1248, 508, 314, 6, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 5}, /* OpCooperativeMatrixLoadNV */
-  {5360, 35632, 1254, 508, 314, 5, 4, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26, 4}, /* OpCooperativeMatrixStoreNV */
-  {5361, 35659, 1259, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 5}, /* OpCooperativeMatrixMulAddNV */
-  {5362, 35687, 838, 508, 314, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 3}, /* OpCooperativeMatrixLengthNV */
-  {5363, 35715, 1264, 509, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 35, 4}, /* OpCooperativeMatrixGetCoordinateEXT */
-  {5364, 35751, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* OpBeginInvocationInterlockEXT */
-  {5365, 35781, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* OpEndInvocationInterlockEXT */
-  {5366, 35809, 1268, 513, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION, 28, 3}, /* OpCooperativeMatrixReduceEXT */
-  {5367, 35866, 1273, 20, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 31, 5}, /* OpCooperativeMatrixLoadTensorNV */
-  {5368, 35898, 1280, 20, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 32, 3}, /* OpCooperativeMatrixStoreTensorNV */
-  {5369, 35931, 1285, 514, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_FUNCTION, 34, 4}, /* OpCooperativeMatrixPerElementOpEXT */
-  {5370, 36000, 1290, 515, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 20, 3}, /* OpTypeTensorLayoutNV */
-  {5371, 36021, 1293, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_TYPE, 18, 3}, /* OpTypeTensorViewNV */
-  {5372, 36040, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 2}, /* OpCreateTensorLayoutNV */
-  {5373, 36063, 1297, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 28, 3}, /* OpTensorLayoutSetDimensionNV */
-  {5374, 36092, 1301, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 25, 3}, /* OpTensorLayoutSetStrideNV */
-  {5375, 36118, 1305, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 21, 3}, /* OpTensorLayoutSliceNV */
-  {5376, 36140, 1309, 515, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* OpTensorLayoutSetClampValueNV */
-  {5377, 36170, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* OpCreateTensorViewNV */
-  {5378, 36191, 1313, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 26, 3}, /* OpTensorViewSetDimensionNV */
-  {5379, 36218, 1317, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 23, 3}, /* OpTensorViewSetStrideNV */
-  {5380, 36242, 0, 516, 0, 0, 0, 1, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 26, 0}, /* OpDemoteToHelperInvocation */
-  {5381, 36299, 136, 516, 315, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 2}, /* OpIsHelperInvocationEXT */
-  {5382, 36323, 1321, 515, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 7}, /* OpTensorViewSetClipNV */
-  {5384, 36345, 1328, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 28, 3}, /* OpTensorLayoutSetBlockSizeNV */
-  {5390, 36374, 312, 517, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 30, 3}, /* OpCooperativeMatrixTransposeNV */
-  {5391, 36405, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpConvertUToImageNV */
-  {5392, 36425, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpConvertUToSamplerNV */
-  {5393, 36447, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* OpConvertImageToUNV */
-  {5394, 36467, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpConvertSamplerToUNV */
-  {5395, 36489, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpConvertUToSampledImageNV */
-  {5396, 36516, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpConvertSampledImageToUNV */
-  {5397, 36543, 1332, 144, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30, 0}, /* OpSamplerImageAddressingModeNV */
-  {5398, 36574, 1333, 19, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 18, 6}, /* OpRawAccessChainNV */
-  {5427, 36593, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionSpherePositionNV */
-  {5428, 36635, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 4}, /* OpRayQueryGetIntersectionSphereRadiusNV */
-  {5429, 36675, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 4}, /* OpRayQueryGetIntersectionLSSPositionsNV */
-  {5430, 36715, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 4}, /* OpRayQueryGetIntersectionLSSRadiiNV */
-  {5431, 36751, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 4}, /* OpRayQueryGetIntersectionLSSHitValueNV */
-  {5432, 36790, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpHitObjectGetSpherePositionNV */
-  {5433, 36821, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpHitObjectGetSphereRadiusNV */
-  {5434, 36850, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 3}, /* OpHitObjectGetLSSPositionsNV */
-  {5435, 36879, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectGetLSSRadiiNV */
-  {5436, 36904, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpHitObjectIsSphereHitNV */
-  {5437, 36929, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 3}, /* OpHitObjectIsLSSHitNV */
-  {5438, 36951, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 4}, /* OpRayQueryIsSphereHitNV */
-  {5439, 36975, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* OpRayQueryIsLSSHitNV */
-  {5571, 36996, 1340, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 22, 4}, /* OpSubgroupShuffleINTEL */
-  {5572, 37019, 1344, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 26, 5}, /* OpSubgroupShuffleDownINTEL */
-  {5573, 37046, 1349, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 24, 5}, /* OpSubgroupShuffleUpINTEL */
-  {5574, 37071, 1354, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 25, 4}, /* OpSubgroupShuffleXorINTEL */
-  {5575, 37097, 1358, 519, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 24, 3}, /* OpSubgroupBlockReadINTEL */
-  {5576, 37122, 1361, 519, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 25, 2}, /* OpSubgroupBlockWriteINTEL */
-  {5577, 37148, 900, 520, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 29, 4}, /* OpSubgroupImageBlockReadINTEL */
-  {5578, 37178, 1363, 520, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 30, 3}, /* OpSubgroupImageBlockWriteINTEL */
-  {5580, 37209, 1366, 521, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 34, 6}, /* OpSubgroupImageMediaBlockReadINTEL */
-  {5581, 37244, 1372, 521, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35, 5}, /* OpSubgroupImageMediaBlockWriteINTEL */
-  {5585, 37280, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* OpUCountLeadingZerosINTEL */
-  {5586, 37306, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 3}, /* OpUCountTrailingZerosINTEL */
-  {5587, 37333, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpAbsISubINTEL */
-  {5588, 37348, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpAbsUSubINTEL */
-  {5589, 37363, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpIAddSatINTEL */
-  {5590, 37378, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpUAddSatINTEL */
-  {5591, 37393, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* OpIAverageINTEL */
-  {5592, 37409, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* OpUAverageINTEL */
-  {5593, 37425, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 4}, /* OpIAverageRoundedINTEL */
-  {5594, 37448, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 4}, /* OpUAverageRoundedINTEL */
-  {5595, 37471, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpISubSatINTEL */
-  {5596, 37486, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* OpUSubSatINTEL */
-  {5597, 37501, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 4}, /* OpIMul32x16INTEL */
-  {5598, 37518, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 4}, /* OpUMul32x16INTEL */
-  {5600, 37535, 1377, 98, 99, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 30, 3}, /* OpConstantFunctionPointerINTEL */
-  {5601, 37566, 1380, 98, 99, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 26, 2}, /* OpFunctionPointerCallINTEL */
-  {5609, 37593, 1383, 147, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_OTHER, 16, 1}, /* OpAsmTargetINTEL */
-  {5610, 37610, 1385, 147, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 10, 4}, /* OpAsmINTEL */
-  {5611, 37621, 1391, 147, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 3}, /* OpAsmCallINTEL */
-  {5614, 37636, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15, 3}, /* OpAtomicFMinEXT */
-  {5615, 37652, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15, 3}, /* OpAtomicFMaxEXT */
-  {5630, 37668, 128, 527, 342, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 15, 1}, /* OpAssumeTrueKHR */
-  {5631, 37684, 1395, 527, 342, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11, 4}, /* OpExpectKHR */
-  {5632, 37696, 277, 0, 528, 2, 2, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION, 16, 1}, /* OpDecorateString */
-  {5633, 37736, 1399, 0, 528, 3, 3, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION, 22, 1}, /* OpMemberDecorateString */
-  {5699, 37788, 1402, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* OpVmeImageINTEL */
-  {5700, 37804, 193, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 19, 2}, /* OpTypeVmeImageINTEL */
-  {5701, 37824, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcImePayloadINTEL */
-  {5702, 37849, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcRefPayloadINTEL */
-  {5703, 37874, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcSicPayloadINTEL */
-  {5704, 37899, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeAvcMcePayloadINTEL */
-  {5705, 37924, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcMceResultINTEL */
-  {5706, 37948, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcImeResultINTEL */
-  {5707, 37972, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 47, 1}, /* OpTypeAvcImeResultSingleReferenceStreamoutINTEL */
-  {5708, 38020, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 45, 1}, /* OpTypeAvcImeResultDualReferenceStreamoutINTEL */
-  {5709, 38066, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 40, 1}, /* OpTypeAvcImeSingleReferenceStreaminINTEL */
-  {5710, 38107, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 38, 1}, /* OpTypeAvcImeDualReferenceStreaminINTEL */
-  {5711, 38146, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcRefResultINTEL */
-  {5712, 38170, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23, 1}, /* OpTypeAvcSicResultINTEL */
-  {5713, 38194, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 61, 4}, /* OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL */
-  {5714, 38256, 1410, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 54, 4}, /* OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL */
-  {5715, 38311, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 4}, /* OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL */
-  {5716, 38360, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpSubgroupAvcMceSetInterShapePenaltyINTEL */
-  {5717, 38402, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 4}, /* OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL */
-  {5718, 38455, 1418, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 4}, /* OpSubgroupAvcMceSetInterDirectionPenaltyINTEL */
-  {5719, 38501, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 4}, /* OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL */
-  {5720, 38554, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 4}, /* OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL */
-  {5721, 38612, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 2}, /* OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL */
-  {5722, 38664, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 53, 2}, /* OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL */
-  {5723, 38718, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 50, 2}, /* OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL */
-  {5724, 38769, 1422, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 6}, /* OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL */
-  {5725, 38818, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 4}, /* OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL */
-  {5726, 38870, 136, 531, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52, 2}, /* OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL */
-  {5727, 38923, 136, 533, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 2}, /* OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL */
-  {5728, 38981, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* OpSubgroupAvcMceSetAcOnlyHaarINTEL */
-  {5729, 39016, 1428, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 53, 4}, /* OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL */
-  {5730, 39070, 1432, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 62, 4}, /* OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL */
-  {5731, 39133, 1436, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 62, 5}, /* OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL */
-  {5732, 39196, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceConvertToImePayloadINTEL */
-  {5733, 39237, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceConvertToImeResultINTEL */
-  {5734, 39277, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceConvertToRefPayloadINTEL */
-  {5735, 39318, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceConvertToRefResultINTEL */
-  {5736, 39358, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceConvertToSicPayloadINTEL */
-  {5737, 39399, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceConvertToSicResultINTEL */
-  {5738, 39439, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 3}, /* OpSubgroupAvcMceGetMotionVectorsINTEL */
-  {5739, 39477, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcMceGetInterDistortionsINTEL */
-  {5740, 39518, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 3}, /* OpSubgroupAvcMceGetBestInterDistortionsINTEL */
-  {5741, 39563, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceGetInterMajorShapeINTEL */
-  {5742, 39603, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceGetInterMinorShapeINTEL */
-  {5743, 39643, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcMceGetInterDirectionsINTEL */
-  {5744, 39683, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 3}, /* OpSubgroupAvcMceGetInterMotionVectorCountINTEL */
-  {5745, 39730, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 3}, /* OpSubgroupAvcMceGetInterReferenceIdsINTEL */
-  {5746, 39772, 1441, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 63, 5}, /* OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL */
-  {5747, 39836, 1446, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 5}, /* OpSubgroupAvcImeInitializeINTEL */
-  {5748, 39868, 1451, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 5}, /* OpSubgroupAvcImeSetSingleReferenceINTEL */
-  {5749, 39908, 1456, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 6}, /* OpSubgroupAvcImeSetDualReferenceINTEL */
-  {5750, 39946, 1462, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 4}, /* OpSubgroupAvcImeRefWindowSizeINTEL */
-  {5751, 39981, 1466, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 6}, /* OpSubgroupAvcImeAdjustRefOffsetINTEL */
-  {5752, 40018, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcImeConvertToMcePayloadINTEL */
-  {5753, 40059, 1472, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 4}, /* OpSubgroupAvcImeSetMaxMotionVectorCountINTEL */
-  {5754, 40104, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 3}, /* OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL */
-  {5755, 40153, 1476, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 55, 4}, /* OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL */
-  {5756, 40209, 1480, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 4}, /* OpSubgroupAvcImeSetWeightedSadINTEL */
-  {5757, 40245, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 5}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL */
-  {5758, 40294, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 6}, /* OpSubgroupAvcImeEvaluateWithDualReferenceINTEL */
-  {5759, 40341, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 56, 6}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL */
-  {5760, 40398, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 54, 7}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL */
-  {5761, 40453, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 5}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL */
-  {5762, 40511, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 55, 6}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL */
-  {5763, 40567, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 59, 6}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL */
-  {5764, 40627, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 7}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL */
-  {5765, 40685, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcImeConvertToMceResultINTEL */
-  {5766, 40725, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpSubgroupAvcImeGetSingleReferenceStreaminINTEL */
-  {5767, 40773, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 3}, /* OpSubgroupAvcImeGetDualReferenceStreaminINTEL */
-  {5768, 40819, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 50, 3}, /* OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL */
-  {5769, 40870, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 3}, /* OpSubgroupAvcImeStripDualReferenceStreamoutINTEL */
-  {5770, 40919, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 71, 4}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL */
-  {5771, 40991, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 69, 4}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL */
-  {5772, 41061, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 70, 4}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL */
-  {5773, 41132, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 69, 5}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL */
-  {5774, 41202, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 67, 5}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL */
-  {5775, 41270, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 68, 5}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL */
-  {5776, 41339, 1517, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 4}, /* OpSubgroupAvcImeGetBorderReachedINTEL */
-  {5777, 41377, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 3}, /* OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL */
-  {5778, 41427, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 60, 3}, /* OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL */
-  {5779, 41488, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 59, 3}, /* OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL */
-  {5780, 41548, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 3}, /* OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL */
-  {5781, 41606, 1521, 530, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 9}, /* OpSubgroupAvcFmeInitializeINTEL */
-  {5782, 41638, 1530, 530, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 10}, /* OpSubgroupAvcBmeInitializeINTEL */
-  {5783, 41670, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcRefConvertToMcePayloadINTEL */
-  {5784, 41711, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpSubgroupAvcRefSetBidirectionalMixDisableINTEL */
-  {5785, 41759, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 3}, /* OpSubgroupAvcRefSetBilinearFilterEnableINTEL */
-  {5786, 41804, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 5}, /* OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL */
-  {5787, 41853, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 6}, /* OpSubgroupAvcRefEvaluateWithDualReferenceINTEL */
-  {5788, 41900, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 5}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL */
-  {5789, 41948, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 6}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL */
-  {5790, 42006, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcRefConvertToMceResultINTEL */
-  {5791, 42046, 1551, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpSubgroupAvcSicInitializeINTEL */
-  {5792, 42078, 1554, 530, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 8}, /* OpSubgroupAvcSicConfigureSkcINTEL */
-  {5793, 42112, 1562, 531, 0, 10, 10, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 10}, /* OpSubgroupAvcSicConfigureIpeLumaINTEL */
-  {5794, 42150, 1572, 533, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 13}, /* OpSubgroupAvcSicConfigureIpeLumaChromaINTEL */
-  {5795, 42194, 1585, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 4}, /* OpSubgroupAvcSicGetMotionVectorMaskINTEL */
-  {5796, 42235, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 3}, /* OpSubgroupAvcSicConvertToMcePayloadINTEL */
-  {5797, 42276, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 4}, /* OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL */
-  {5798, 42322, 1589, 531, 0, 6, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 6}, /* OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL */
-  {5799, 42372, 1595, 533, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 4}, /* OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL */
-  {5800, 42424, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 3}, /* OpSubgroupAvcSicSetBilinearFilterEnableINTEL */
-  {5801, 42469, 1599, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 4}, /* OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL */
-  {5802, 42519, 1603, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 4}, /* OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL */
-  {5803, 42564, 1607, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 4}, /* OpSubgroupAvcSicEvaluateIpeINTEL */
-  {5804, 42597, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 5}, /* OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL */
-  {5805, 42646, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 6}, /* OpSubgroupAvcSicEvaluateWithDualReferenceINTEL */
-  {5806, 42693, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 5}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL */
-  {5807, 42741, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57, 6}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL */
-  {5808, 42799, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* OpSubgroupAvcSicConvertToMceResultINTEL */
-  {5809, 42839, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpSubgroupAvcSicGetIpeLumaShapeINTEL */
-  {5810, 42876, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 3}, /* OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL */
-  {5811, 42922, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL */
-  {5812, 42970, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 3}, /* OpSubgroupAvcSicGetPackedIpeLumaModesINTEL */
-  {5813, 43013, 920, 533, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 3}, /* OpSubgroupAvcSicGetIpeChromaModeINTEL */
-  {5814, 43051, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51, 3}, /* OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL */
-  {5815, 43103, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49, 3}, /* OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL */
-  {5816, 43153, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 3}, /* OpSubgroupAvcSicGetInterRawSadsINTEL */
-  {5818, 43190, 1611, 535, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 26, 3}, /* OpVariableLengthArrayINTEL */
-  {5819, 43217, 136, 535, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 17, 2}, /* OpSaveMemoryINTEL */
-  {5820, 43235, 1614, 535, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY, 20, 1}, /* OpRestoreMemoryINTEL */
-  {5840, 43256, 1615, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 30, 3}, /* OpArbitraryFloatSinCosPiALTERA */
-  {5841, 43317, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatCastALTERA */
-  {5842, 43370, 1631, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 33, 3}, /* OpArbitraryFloatCastFromIntALTERA */
-  {5843, 43437, 1639, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 31, 3}, /* OpArbitraryFloatCastToIntALTERA */
-  {5846, 43500, 1647, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatAddALTERA */
-  {5847, 43551, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatSubALTERA */
-  {5848, 43602, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatMulALTERA */
-  {5849, 43653, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatDivALTERA */
-  {5850, 43704, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatGTALTERA */
-  {5851, 43753, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatGEALTERA */
-  {5852, 43802, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatLTALTERA */
-  {5853, 43851, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatLEALTERA */
-  {5854, 43900, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatEQALTERA */
-  {5855, 43949, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatRecipALTERA */
-  {5856, 44004, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatRSqrtALTERA */
-  {5857, 44059, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatCbrtALTERA */
-  {5858, 44112, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatHypotALTERA */
-  {5859, 44167, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatSqrtALTERA */
-  {5860, 44220, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatLogINTEL */
-  {5861, 44245, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatLog2INTEL */
-  {5862, 44271, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatLog10INTEL */
-  {5863, 44298, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatLog1pINTEL */
-  {5864, 44325, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatExpINTEL */
-  {5865, 44350, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatExp2INTEL */
-  {5866, 44376, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatExp10INTEL */
-  {5867, 44403, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatExpm1INTEL */
-  {5868, 44430, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatSinINTEL */
-  {5869, 44455, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatCosINTEL */
-  {5870, 44480, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatSinCosINTEL */
-  {5871, 44508, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatSinPiINTEL */
-  {5872, 44535, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatCosPiINTEL */
-  {5873, 44562, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatASinINTEL */
-  {5874, 44588, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatASinPiINTEL */
-  {5875, 44616, 1673, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatACosINTEL */
-  {5876, 44642, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatACosPiINTEL */
-  {5877, 44670, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatATanINTEL */
-  {5878, 44696, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27, 3}, /* OpArbitraryFloatATanPiINTEL */
-  {5879, 44724, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpArbitraryFloatATan2INTEL */
-  {5880, 44751, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24, 3}, /* OpArbitraryFloatPowINTEL */
-  {5881, 44776, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatPowRINTEL */
-  {5882, 44802, 1681, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25, 3}, /* OpArbitraryFloatPowNINTEL */
-  {5887, 44828, 1691, 537, 352, 1, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 0}, /* OpLoopControlINTEL */
-  {5911, 44847, 1692, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 1}, /* OpAliasDomainDeclINTEL */
-  {5912, 44870, 1694, 11, 12, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 2}, /* OpAliasScopeDeclINTEL */
-  {5913, 44892, 1697, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 25, 1}, /* OpAliasScopeListDeclINTEL */
-  {5923, 44918, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 17, 3}, /* OpFixedSqrtALTERA */
-  {5924, 44953, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedRecipALTERA */
-  {5925, 44990, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedRsqrtALTERA */
-  {5926, 45027, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedSinALTERA */
-  {5927, 45060, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedCosALTERA */
-  {5928, 45093, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 19, 3}, /* OpFixedSinCosALTERA */
-  {5929, 45132, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedSinPiALTERA */
-  {5930, 45169, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18, 3}, /* OpFixedCosPiALTERA */
-  {5931, 45206, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 21, 3}, /* OpFixedSinCosPiALTERA */
-  {5932, 45249, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedLogALTERA */
-  {5933, 45282, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16, 3}, /* OpFixedExpALTERA */
-  {5934, 45315, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpPtrCastToCrossWorkgroupALTERA */
-  {5938, 45378, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* OpCrossWorkgroupCastToPtrALTERA */
-  {5946, 45441, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 4}, /* OpReadPipeBlockingALTERA */
-  {5947, 45490, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 4}, /* OpWritePipeBlockingALTERA */
-  {5949, 45541, 1711, 539, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* OpFPGARegALTERA */
-  {6016, 45572, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpRayQueryGetRayTMinKHR */
-  {6017, 45596, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* OpRayQueryGetRayFlagsKHR */
-  {6018, 45621, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* OpRayQueryGetIntersectionTKHR */
-  {6019, 45651, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 4}, /* OpRayQueryGetIntersectionInstanceCustomIndexKHR */
-  {6020, 45699, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 4}, /* OpRayQueryGetIntersectionInstanceIdKHR */
-  {6021, 45738, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 66, 4}, /* OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR */
-  {6022, 45805, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionGeometryIndexKHR */
-  {6023, 45847, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 4}, /* OpRayQueryGetIntersectionPrimitiveIndexKHR */
-  {6024, 45890, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 4}, /* OpRayQueryGetIntersectionBarycentricsKHR */
-  {6025, 45931, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 4}, /* OpRayQueryGetIntersectionFrontFaceKHR */
-  {6026, 45969, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 3}, /* OpRayQueryGetIntersectionCandidateAABBOpaqueKHR */
-  {6027, 46017, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46, 4}, /* OpRayQueryGetIntersectionObjectRayDirectionKHR */
-  {6028, 46064, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 4}, /* OpRayQueryGetIntersectionObjectRayOriginKHR */
-  {6029, 46108, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 3}, /* OpRayQueryGetWorldRayDirectionKHR */
-  {6030, 46142, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* OpRayQueryGetWorldRayOriginKHR */
-  {6031, 46173, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionObjectToWorldKHR */
-  {6032, 46215, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* OpRayQueryGetIntersectionWorldToObjectKHR */
-  {6035, 46257, 468, 540, 388, 6, 6, 4, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15, 3}, /* OpAtomicFAddEXT */
-  {6086, 46273, 1714, 79, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 24, 1}, /* OpTypeBufferSurfaceINTEL */
-  {6090, 46298, 1716, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 26, 0}, /* OpTypeStructContinuedINTEL */
-  {6091, 46325, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 33, 0}, /* OpConstantCompositeContinuedINTEL */
-  {6092, 46359, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 37, 0}, /* OpSpecConstantCompositeContinuedINTEL */
-  {6096, 46397, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 34, 0}, /* OpCompositeConstructContinuedINTEL */
-  {6116, 46432, 370, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 21, 3}, /* OpConvertFToBF16INTEL */
-  {6117, 46454, 1718, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 21, 3}, /* OpConvertBF16ToFINTEL */
-  {6142, 46476, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER, 25, 0}, /* OpControlBarrierArriveEXT */
-  {6143, 46530, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER, 23, 0}, /* OpControlBarrierWaitEXT */
-  {6145, 46580, 1721, 547, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 20, 3}, /* OpArithmeticFenceEXT */
-  {6163, 46601, 1724, 548, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26, 3}, /* OpTaskSequenceCreateALTERA */
-  {6164, 46654, 1731, 548, 0, 2, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 25, 1}, /* OpTaskSequenceAsyncALTERA */
-  {6165, 46705, 1733, 548, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 3}, /* OpTaskSequenceGetALTERA */
-  {6166, 46752, 1736, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 1}, /* OpTaskSequenceReleaseALTERA */
-  {6199, 46807, 171, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24, 1}, /* OpTypeTaskSequenceALTERA */
-  {6221, 46856, 1737, 549, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_GROUP, 28, 2}, /* OpSubgroupBlockPrefetchINTEL */
-  {6231, 46885, 1740, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 26, 10}, /* OpSubgroup2DBlockLoadINTEL */
-  {6232, 46912, 1740, 550, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35, 10}, /* OpSubgroup2DBlockLoadTransformINTEL */
-  {6233, 46948, 1740, 551, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35, 10}, /* OpSubgroup2DBlockLoadTransposeINTEL */
-  {6234, 46984, 1750, 410, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 30, 9}, /* OpSubgroup2DBlockPrefetchINTEL */
-  {6235, 47015, 1759, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 27, 10}, /* OpSubgroup2DBlockStoreINTEL */
-  {6237, 47043, 1769, 552, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 39, 6}, /* OpSubgroupMatrixMultiplyAccumulateINTEL */
-  {6242, 47083, 1776, 553, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 22, 6}, /* OpBitwiseFunctionINTEL */
-  {6244, 47106, 1782, 554, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 33, 4}, /* OpUntypedVariableLengthArrayINTEL */
-  {6248, 47140, 1786, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_EXTENSION, 27, 1}, /* OpConditionalExtensionINTEL */
-  {6249, 47168, 1788, 163, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_MODE_SETTING, 28, 1}, /* OpConditionalEntryPointINTEL */
-  {6250, 47197, 1793, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MODE_SETTING, 28, 1}, /* OpConditionalCapabilityINTEL */
-  {6251, 47226, 1795, 555, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 25, 2}, /* OpSpecConstantTargetINTEL */
-  {6252, 47252, 1799, 555, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 31, 2}, /* OpSpecConstantArchitectureINTEL */
-  {6253, 47284, 1805, 555, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_ENDS_IN_MANY, CLASS_SPEC_CONSTANT, 31, 2}, /* OpSpecConstantCapabilitiesINTEL */
-  {6254, 47316, 1808, 163, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_COMPOSITE, 28, 2}, /* OpConditionalCopyObjectINTEL */
-  {6258, 47345, 1811, 556, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 21, 5}, /* OpPredicatedLoadINTEL */
-  {6259, 47367, 1817, 556, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 22, 3}, /* OpPredicatedStoreINTEL */
-  {6401, 47390, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 14, 2}, /* OpGroupIMulKHR */
-  {6402, 47405, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 14, 2}, /* OpGroupFMulKHR */
-  {6403, 47420, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupBitwiseAndKHR */
-  {6404, 47441, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 19, 2}, /* OpGroupBitwiseOrKHR */
-  {6405, 47461, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupBitwiseXorKHR */
-  {6406, 47482, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupLogicalAndKHR */
-  {6407, 47503, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 19, 2}, /* OpGroupLogicalOrKHR */
-  {6408, 47523, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20, 2}, /* OpGroupLogicalXorKHR */
-  {6426, 47544, 370, 558, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 19, 3}, /* OpRoundFToTF32INTEL */
-  {6428, 47564, 1821, 559, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 19, 3}, /* OpMaskedGatherINTEL */
-  {6429, 47584, 1827, 559, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 20, 2}, /* OpMaskedScatterINTEL */
-  {6529, 47605, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 27, 3}, /* OpConvertHandleToImageINTEL */
-  {6530, 47633, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 29, 3}, /* OpConvertHandleToSamplerINTEL */
-  {6531, 47663, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 34, 3}, /* OpConvertHandleToSampledImageINTEL */
-  {6916, 47698, 1831, 561, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 5}, /* OpFDot2MixAcc32VALVE */
-  {6917, 47719, 1831, 563, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 5}, /* OpFDot2MixAcc16VALVE */
-  {6918, 47740, 1831, 565, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 5}, /* OpFDot4MixAcc32VALVE */
-  {0, 47771, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 0}, /* SPV_ALTERA_arbitrary_precision_fixed_point */
-  {1, 47814, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 0}, /* SPV_ALTERA_arbitrary_precision_floating_point */
-  {2, 47860, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* SPV_ALTERA_arbitrary_precision_integers */
-  {3, 47900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_ALTERA_blocking_pipes */
-  {4, 47926, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_ALTERA_fpga_argument_interfaces */
-  {5, 47962, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_ALTERA_fpga_buffer_location */
-  {6, 47994, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_ALTERA_fpga_cluster_attributes */
-  {7, 48029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_ALTERA_fpga_dsp_control */
-  {8, 48057, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 48, 0}, /* SPV_ALTERA_fpga_invocation_pipelining_attributes */
-  {9, 48106, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_ALTERA_fpga_latency_control */
-  {10, 48138, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_ALTERA_fpga_loop_controls */
-  {11, 48168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_ALTERA_fpga_memory_accesses */
-  {12, 48200, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_ALTERA_fpga_memory_attributes */
-  {13, 48234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_ALTERA_fpga_reg */
-  {14, 48254, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* SPV_ALTERA_global_variable_fpga_decorations */
-  {15, 48298, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_ALTERA_io_pipes */
-  {16, 48318, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_ALTERA_loop_fuse */
-  {17, 48339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_ALTERA_runtime_aligned */
-  {18, 48366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_ALTERA_task_sequence */
-  {19, 48391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_ALTERA_usm_storage_classes */
-  {20, 48422, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_AMDX_shader_enqueue */
-  {21, 48446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_AMD_gcn_shader */
-  {22, 48465, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_AMD_gpu_shader_half_float */
-  {23, 48495, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_AMD_gpu_shader_half_float_fetch */
-  {24, 48531, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_AMD_gpu_shader_int16 */
-  {25, 48556, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_AMD_shader_ballot */
-  {26, 48578, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 0}, /* SPV_AMD_shader_early_and_late_fragment_tests */
-  {27, 48623, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* SPV_AMD_shader_explicit_vertex_parameter */
-  {28, 48664, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_AMD_shader_fragment_mask */
-  {29, 48693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_AMD_shader_image_load_store_lod */
-  {30, 48729, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_AMD_shader_trinary_minmax */
-  {31, 48759, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_AMD_texture_gather_bias_lod */
-  {32, 48791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_AMD_weak_linkage */
-  {33, 48812, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_ARM_cooperative_matrix_layouts */
-  {34, 48847, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_ARM_core_builtins */
-  {35, 48869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SPV_ARM_graph */
-  {36, 48883, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SPV_ARM_tensors */
-  {37, 48899, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_EXT_arithmetic_fence */
-  {38, 48924, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* SPV_EXT_cooperative_matrix_maintenance1 */
-  {39, 48964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_demote_to_helper_invocation */
-  {40, 49000, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_EXT_descriptor_heap */
-  {41, 49024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_EXT_descriptor_indexing */
-  {42, 49052, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SPV_EXT_float8 */
-  {43, 49067, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_EXT_fragment_fully_covered */
-  {44, 49098, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_fragment_invocation_density */
-  {45, 49134, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_EXT_fragment_shader_interlock */
-  {46, 49168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_EXT_long_vector */
-  {47, 49188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_EXT_mesh_shader */
-  {48, 49208, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_EXT_ocp_microscaling_types */
-  {49, 49239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_EXT_opacity_micromap */
-  {50, 49264, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 0}, /* SPV_EXT_optnone */
-  {51, 49280, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_EXT_physical_storage_buffer */
-  {52, 49312, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_EXT_replicated_composites */
-  {53, 49342, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_EXT_shader_64bit_indexing */
-  {54, 49372, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_EXT_shader_atomic_float16_add */
-  {55, 49406, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_EXT_shader_atomic_float_add */
-  {56, 49438, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_shader_atomic_float_min_max */
-  {57, 49474, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_EXT_shader_image_int64 */
-  {58, 49501, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_EXT_shader_invocation_reorder */
-  {59, 49535, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_EXT_shader_stencil_export */
-  {60, 49565, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_shader_subgroup_partitioned */
-  {61, 49601, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_EXT_shader_tile_image */
-  {62, 49627, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_EXT_shader_viewport_index_layer */
-  {63, 49663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_EXT_split_barrier */
-  {64, 49685, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_GOOGLE_decorate_string */
-  {65, 49712, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_GOOGLE_hlsl_functionality1 */
-  {66, 49743, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_GOOGLE_user_type */
-  {67, 49764, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_INTEL_2d_block_io */
-  {68, 49786, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 0}, /* SPV_INTEL_arbitrary_precision_fixed_point */
-  {69, 49828, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 0}, /* SPV_INTEL_arbitrary_precision_floating_point */
-  {70, 49873, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* SPV_INTEL_arbitrary_precision_integers */
-  {71, 49912, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_INTEL_bfloat16_conversion */
-  {72, 49942, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_bindless_images */
-  {73, 49968, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_blocking_pipes */
-  {74, 49993, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_cache_controls */
-  {75, 50018, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_INTEL_debug_module */
-  {76, 50041, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43, 0}, /* SPV_INTEL_device_side_avc_motion_estimation */
-  {77, 50085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_float_controls2 */
-  {78, 50111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_fp_fast_math_mode */
-  {79, 50139, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_INTEL_fp_max_error */
-  {80, 50162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_INTEL_fpga_argument_interfaces */
-  {81, 50197, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_INTEL_fpga_buffer_location */
-  {82, 50228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_INTEL_fpga_cluster_attributes */
-  {83, 50262, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_INTEL_fpga_dsp_control */
-  {84, 50289, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 47, 0}, /* SPV_INTEL_fpga_invocation_pipelining_attributes */
-  {85, 50337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_INTEL_fpga_latency_control */
-  {86, 50368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_INTEL_fpga_loop_controls */
-  {87, 50397, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_INTEL_fpga_memory_accesses */
-  {88, 50428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_INTEL_fpga_memory_attributes */
-  {89, 50461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_INTEL_fpga_reg */
-  {90, 50480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_function_pointers */
-  {91, 50508, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_function_variants */
-  {92, 50536, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42, 0}, /* SPV_INTEL_global_variable_fpga_decorations */
-  {93, 50579, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_INTEL_global_variable_host_access */
-  {94, 50617, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_inline_assembly */
-  {95, 50643, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 0}, /* SPV_INTEL_int4 */
-  {96, 50658, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_INTEL_io_pipes */
-  {97, 50677, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_kernel_attributes */
-  {98, 50705, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_long_composites */
-  {99, 50731, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_INTEL_loop_fuse */
-  {100, 50751, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_INTEL_masked_gather_scatter */
-  {101, 50783, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_INTEL_maximum_registers */
-  {102, 50811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_media_block_io */
-  {103, 50836, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_INTEL_memory_access_aliasing */
-  {104, 50869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SPV_INTEL_optnone */
-  {105, 50887, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_INTEL_predicated_io */
-  {106, 50911, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_INTEL_rounded_divide_sqrt */
-  {107, 50941, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_INTEL_runtime_aligned */
-  {108, 50967, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_INTEL_shader_integer_functions2 */
-  {109, 51003, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_INTEL_split_barrier */
-  {110, 51027, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_INTEL_subgroup_buffer_prefetch */
-  {111, 51062, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 45, 0}, /* SPV_INTEL_subgroup_matrix_multiply_accumulate */
-  {112, 51108, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_INTEL_subgroups */
-  {113, 51128, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_INTEL_task_sequence */
-  {114, 51152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_INTEL_tensor_float32_conversion */
-  {115, 51188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_INTEL_ternary_bitwise_function */
-  {116, 51223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_INTEL_unstructured_loop_controls */
-  {117, 51260, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_INTEL_usm_storage_classes */
-  {118, 51290, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_INTEL_variable_length_array */
-  {119, 51322, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_INTEL_vector_compute */
-  {120, 51347, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_16bit_storage */
-  {121, 51369, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_8bit_storage */
-  {122, 51390, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* SPV_KHR_abort */
-  {123, 51404, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 0}, /* SPV_KHR_bfloat16 */
-  {124, 51421, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_KHR_bit_instructions */
-  {125, 51446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_compute_shader_derivatives */
-  {126, 51481, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_constant_data */
-  {127, 51503, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_KHR_cooperative_matrix */
-  {128, 51530, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_device_group */
-  {129, 51551, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_expect_assume */
-  {130, 51573, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_KHR_float_controls */
-  {131, 51596, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_KHR_float_controls2 */
-  {132, 51620, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* SPV_KHR_fma */
-  {133, 51632, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35, 0}, /* SPV_KHR_fragment_shader_barycentric */
-  {134, 51668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_KHR_fragment_shading_rate */
-  {135, 51698, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_KHR_integer_dot_product */
-  {136, 51726, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_linkonce_odr */
-  {137, 51747, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_KHR_maximal_reconvergence */
-  {138, 51777, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SPV_KHR_multiview */
-  {139, 51795, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_no_integer_wrap_decoration */
-  {140, 51830, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_KHR_non_semantic_info */
-  {141, 51856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_KHR_opacity_micromap */
-  {142, 51881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 0}, /* SPV_KHR_physical_storage_buffer */
-  {143, 51913, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_poison_freeze */
-  {144, 51935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_KHR_post_depth_coverage */
-  {145, 51963, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_quad_control */
-  {146, 51984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_ray_cull_mask */
-  {147, 52006, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 0}, /* SPV_KHR_ray_query */
-  {148, 52024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_KHR_ray_tracing */
-  {149, 52044, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_ray_tracing_position_fetch */
-  {150, 52079, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_KHR_relaxed_extended_instruction */
-  {151, 52116, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_KHR_shader_atomic_counter_ops */
-  {152, 52150, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_shader_ballot */
-  {153, 52172, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 0}, /* SPV_KHR_shader_clock */
-  {154, 52193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_KHR_shader_draw_parameters */
-  {155, 52224, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_KHR_storage_buffer_storage_class */
-  {156, 52261, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_KHR_subgroup_rotate */
-  {157, 52285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_KHR_subgroup_uniform_control_flow */
-  {158, 52323, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_KHR_subgroup_vote */
-  {159, 52345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_KHR_terminate_invocation */
-  {160, 52374, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_KHR_uniform_group_instructions */
-  {161, 52409, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_KHR_untyped_pointers */
-  {162, 52434, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_KHR_variable_pointers */
-  {163, 52460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_KHR_vulkan_memory_model */
-  {164, 52488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40, 0}, /* SPV_KHR_workgroup_memory_explicit_layout */
-  {165, 52529, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_NVX_multiview_per_view_attributes */
-  {166, 52567, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 0}, /* SPV_NV_bindless_texture */
-  {167, 52591, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 0}, /* SPV_NV_cluster_acceleration_structure */
-  {168, 52629, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_NV_compute_shader_derivatives */
-  {169, 52663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_cooperative_matrix */
-  {170, 52689, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_NV_cooperative_matrix2 */
-  {171, 52716, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 0}, /* SPV_NV_cooperative_matrix_decode_vector */
-  {172, 52756, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_cooperative_vector */
-  {173, 52782, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_NV_displacement_micromap */
-  {174, 52811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_NV_fragment_shader_barycentric */
-  {175, 52846, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_NV_geometry_shader_passthrough */
-  {176, 52881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 0}, /* SPV_NV_linear_swept_spheres */
-  {177, 52909, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_NV_mesh_shader */
-  {178, 52928, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_push_constant_bank */
-  {179, 52954, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_NV_raw_access_chains */
-  {180, 52979, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 0}, /* SPV_NV_ray_tracing */
-  {181, 52998, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 0}, /* SPV_NV_ray_tracing_motion_blur */
-  {182, 53029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 0}, /* SPV_NV_sample_mask_override_coverage */
-  {183, 53066, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_NV_shader_atomic_fp16_vector */
-  {184, 53099, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_NV_shader_image_footprint */
-  {185, 53129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32, 0}, /* SPV_NV_shader_invocation_reorder */
-  {186, 53162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_NV_shader_sm_builtins */
-  {187, 53188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 0}, /* SPV_NV_shader_subgroup_partitioned */
-  {188, 53223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 0}, /* SPV_NV_shading_rate */
-  {189, 53243, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28, 0}, /* SPV_NV_stereo_view_rendering */
-  {190, 53272, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 0}, /* SPV_NV_tensor_addressing */
-  {191, 53297, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 0}, /* SPV_NV_viewport_array2 */
-  {192, 53320, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38, 0}, /* SPV_QCOM_cooperative_matrix_conversion */
-  {193, 53359, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 0}, /* SPV_QCOM_image_processing */
-  {194, 53385, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_QCOM_image_processing2 */
-  {195, 53412, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 0}, /* SPV_QCOM_image_processing3 */
-  {196, 53439, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 0}, /* SPV_QCOM_multiple_wait_queues */
-  {197, 53469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_QCOM_tile_shading */
-  {198, 53491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 0}, /* SPV_SAMSUNG_intrinsic */
-  {199, 53513, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 0}, /* SPV_VALVE_mixed_float_dot_product */
-  {1, 53561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Round */
-  {2, 53567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* RoundEven */
-  {3, 53577, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Trunc */
-  {4, 53583, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* FAbs */
-  {5, 53588, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* SAbs */
-  {6, 53593, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* FSign */
-  {7, 53599, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* SSign */
-  {8, 53605, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Floor */
-  {9, 53611, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Ceil */
-  {10, 53616, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Fract */
-  {11, 53622, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* Radians */
-  {12, 53630, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* Degrees */
-  {13, 53638, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Sin */
-  {14, 53642, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Cos */
-  {15, 53646, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Tan */
-  {16, 53650, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Asin */
-  {17, 53655, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Acos */
-  {18, 53660, 1839, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Atan */
-  {19, 53665, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Sinh */
-  {20, 53670, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Cosh */
-  {21, 53675, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Tanh */
-  {22, 53680, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Asinh */
-  {23, 53686, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Acosh */
-  {24, 53692, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* Atanh */
-  {25, 53698, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Atan2 */
-  {26, 53704, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* Pow */
-  {27, 53708, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Exp */
-  {28, 53712, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* Log */
-  {29, 53716, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Exp2 */
-  {30, 53721, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Log2 */
-  {31, 53726, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* Sqrt */
-  {32, 53731, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* InverseSqrt */
-  {33, 53743, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* Determinant */
-  {34, 53755, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* MatrixInverse */
-  {35, 53769, 1844, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* Modf */
-  {36, 53774, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* ModfStruct */
-  {37, 53785, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* FMin */
-  {38, 53790, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* UMin */
-  {39, 53795, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* SMin */
-  {40, 53800, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* FMax */
-  {41, 53805, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* UMax */
-  {42, 53810, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* SMax */
-  {43, 53815, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* FClamp */
-  {44, 53822, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* UClamp */
-  {45, 53829, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* SClamp */
-  {46, 53836, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 3}, /* FMix */
-  {47, 53841, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 3}, /* IMix */
-  {48, 53846, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* Step */
-  {49, 53851, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* SmoothStep */
-  {50, 53862, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* Fma */
-  {51, 53866, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Frexp */
-  {52, 53872, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* FrexpStruct */
-  {53, 53884, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Ldexp */
-  {54, 53890, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* PackSnorm4x8 */
-  {55, 53903, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* PackUnorm4x8 */
-  {56, 53916, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* PackSnorm2x16 */
-  {57, 53930, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 1}, /* PackUnorm2x16 */
-  {58, 53944, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* PackHalf2x16 */
-  {59, 53957, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* PackDouble2x32 */
-  {60, 53972, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* UnpackSnorm2x16 */
-  {61, 53988, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 1}, /* UnpackUnorm2x16 */
-  {62, 54004, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* UnpackHalf2x16 */
-  {63, 54019, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* UnpackSnorm4x8 */
-  {64, 54034, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* UnpackUnorm4x8 */
-  {65, 54049, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* UnpackDouble2x32 */
-  {66, 54066, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* Length */
-  {67, 54073, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* Distance */
-  {68, 54082, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* Cross */
-  {69, 54088, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* Normalize */
-  {70, 54098, 1866, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 3}, /* FaceForward */
-  {71, 54110, 1869, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* Reflect */
-  {72, 54118, 1871, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* Refract */
-  {73, 54126, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* FindILsb */
-  {74, 54135, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* FindSMsb */
-  {75, 54144, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* FindUMsb */
-  {76, 54153, 1874, 567, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 1}, /* InterpolateAtCentroid */
-  {77, 54175, 1875, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* InterpolateAtSample */
-  {78, 54195, 1877, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* InterpolateAtOffset */
-  {79, 54215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* NMin */
-  {80, 54220, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* NMax */
-  {81, 54225, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* NClamp */
-  {0, 54243, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* acos */
-  {1, 54248, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* acosh */
-  {2, 54254, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* acospi */
-  {3, 54261, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* asin */
-  {4, 54266, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* asinh */
-  {5, 54272, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* asinpi */
-  {6, 54279, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* atan */
-  {7, 54284, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* atan2 */
-  {8, 54290, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* atanh */
-  {9, 54296, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* atanpi */
-  {10, 54303, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* atan2pi */
-  {11, 54311, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* cbrt */
-  {12, 54316, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* ceil */
-  {13, 54321, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* copysign */
-  {14, 54330, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* cos */
-  {15, 54334, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* cosh */
-  {16, 54339, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* cospi */
-  {17, 54345, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* erfc */
-  {18, 54350, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* erf */
-  {19, 54354, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* exp */
-  {20, 54358, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* exp2 */
-  {21, 54363, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* exp10 */
-  {22, 54369, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* expm1 */
-  {23, 54375, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* fabs */
-  {24, 54380, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fdim */
-  {25, 54385, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* floor */
-  {26, 54391, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* fma */
-  {27, 54395, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fmax */
-  {28, 54400, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fmin */
-  {29, 54405, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* fmod */
-  {30, 54410, 1879, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* fract */
-  {31, 54416, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* frexp */
-  {32, 54422, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* hypot */
-  {33, 54428, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* ilogb */
-  {34, 54434, 1881, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* ldexp */
-  {35, 54440, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* lgamma */
-  {36, 54447, 1883, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* lgamma_r */
-  {37, 54456, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* log */
-  {38, 54460, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* log2 */
-  {39, 54465, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* log10 */
-  {40, 54471, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* log1p */
-  {41, 54477, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* logb */
-  {42, 54482, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* mad */
-  {43, 54486, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* maxmag */
-  {44, 54493, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* minmag */
-  {45, 54500, 1885, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* modf */
-  {46, 54505, 1887, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* nan */
-  {47, 54509, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* nextafter */
-  {48, 54519, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* pow */
-  {49, 54523, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* pown */
-  {50, 54528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* powr */
-  {51, 54533, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* remainder */
-  {52, 54543, 1888, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* remquo */
-  {53, 54550, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* rint */
-  {54, 54555, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* rootn */
-  {55, 54561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* round */
-  {56, 54567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* rsqrt */
-  {57, 54573, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* sin */
-  {58, 54577, 1891, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* sincos */
-  {59, 54584, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* sinh */
-  {60, 54589, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* sinpi */
-  {61, 54595, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* sqrt */
-  {62, 54600, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* tan */
-  {63, 54604, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* tanh */
-  {64, 54609, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* tanpi */
-  {65, 54615, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* tgamma */
-  {66, 54622, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* trunc */
-  {67, 54628, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_cos */
-  {68, 54637, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* half_divide */
-  {69, 54649, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_exp */
-  {70, 54658, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* half_exp2 */
-  {71, 54668, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_exp10 */
-  {72, 54679, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_log */
-  {73, 54688, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* half_log2 */
-  {74, 54698, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_log10 */
-  {75, 54709, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* half_powr */
-  {76, 54719, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_recip */
-  {77, 54730, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* half_rsqrt */
-  {78, 54741, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_sin */
-  {79, 54750, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* half_sqrt */
-  {80, 54760, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* half_tan */
-  {81, 54769, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_cos */
-  {82, 54780, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 2}, /* native_divide */
-  {83, 54794, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_exp */
-  {84, 54805, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* native_exp2 */
-  {85, 54817, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_exp10 */
-  {86, 54830, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_log */
-  {87, 54841, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* native_log2 */
-  {88, 54853, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_log10 */
-  {89, 54866, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* native_powr */
-  {90, 54878, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_recip */
-  {91, 54891, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* native_rsqrt */
-  {92, 54904, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_sin */
-  {93, 54915, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* native_sqrt */
-  {94, 54927, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* native_tan */
-  {95, 54938, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* fclamp */
-  {96, 54945, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* degrees */
-  {97, 54953, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* fmax_common */
-  {98, 54965, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* fmin_common */
-  {99, 54977, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* mix */
-  {100, 54981, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* radians */
-  {101, 54989, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* step */
-  {102, 54994, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* smoothstep */
-  {103, 55005, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* sign */
-  {104, 55010, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* cross */
-  {105, 55016, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* distance */
-  {106, 55025, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 1}, /* length */
-  {107, 55032, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 1}, /* normalize */
-  {108, 55042, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 2}, /* fast_distance */
-  {109, 55056, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* fast_length */
-  {110, 55068, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 1}, /* fast_normalize */
-  {141, 55083, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* s_abs */
-  {142, 55089, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* s_abs_diff */
-  {143, 55100, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* s_add_sat */
-  {144, 55110, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* u_add_sat */
-  {145, 55120, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* s_hadd */
-  {146, 55127, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* u_hadd */
-  {147, 55134, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* s_rhadd */
-  {148, 55142, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* u_rhadd */
-  {149, 55150, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* s_clamp */
-  {150, 55158, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* u_clamp */
-  {151, 55166, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* clz */
-  {152, 55170, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* ctz */
-  {153, 55174, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* s_mad_hi */
-  {154, 55183, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 3}, /* u_mad_sat */
-  {155, 55193, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 3}, /* s_mad_sat */
-  {156, 55203, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* s_max */
-  {157, 55209, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* u_max */
-  {158, 55215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* s_min */
-  {159, 55221, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* u_min */
-  {160, 55227, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* s_mul_hi */
-  {161, 55236, 1899, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* rotate */
-  {162, 55243, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* s_sub_sat */
-  {163, 55253, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* u_sub_sat */
-  {164, 55263, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* u_upsample */
-  {165, 55274, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* s_upsample */
-  {166, 55285, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* popcount */
-  {167, 55294, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* s_mad24 */
-  {168, 55302, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* u_mad24 */
-  {169, 55310, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* s_mul24 */
-  {170, 55318, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* u_mul24 */
-  {171, 55326, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6, 2}, /* vloadn */
-  {172, 55333, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* vstoren */
-  {173, 55341, 1909, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* vload_half */
-  {174, 55352, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11, 2}, /* vload_halfn */
-  {175, 55364, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 3}, /* vstore_half */
-  {176, 55376, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 3}, /* vstore_half_r */
-  {177, 55390, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 3}, /* vstore_halfn */
-  {178, 55403, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 3}, /* vstore_halfn_r */
-  {179, 55418, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 2}, /* vloada_halfn */
-  {180, 55431, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 3}, /* vstorea_halfn */
-  {181, 55445, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 3}, /* vstorea_halfn_r */
-  {182, 55461, 1915, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* shuffle */
-  {183, 55469, 1917, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* shuffle2 */
-  {184, 55478, 1920, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 6, 1}, /* printf */
-  {185, 55485, 1922, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* prefetch */
-  {186, 55494, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 3}, /* bitselect */
-  {187, 55504, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* select */
-  {201, 55511, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* u_abs */
-  {202, 55517, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* u_abs_diff */
-  {203, 55528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 2}, /* u_mul_hi */
-  {204, 55537, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* u_mad_hi */
-  {1, 55546, 1924, 0, 127, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 2}, /* InterpolateAtVertexAMD */
-  {1, 55569, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* FMin3AMD */
-  {2, 55578, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* UMin3AMD */
-  {3, 55587, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* SMin3AMD */
-  {4, 55596, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* FMax3AMD */
-  {5, 55605, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* UMax3AMD */
-  {6, 55614, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* SMax3AMD */
-  {7, 55623, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* FMid3AMD */
-  {8, 55632, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* UMid3AMD */
-  {9, 55641, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 3}, /* SMid3AMD */
-  {1, 55650, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* CubeFaceIndexAMD */
-  {2, 55667, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* CubeFaceCoordAMD */
-  {3, 55684, 0, 0, 569, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 0}, /* TimeAMD */
-  {1, 55692, 1927, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 2}, /* SwizzleInvocationsAMD */
-  {2, 55714, 1929, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 2}, /* SwizzleInvocationsMaskedAMD */
-  {3, 55742, 1931, 0, 243, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 3}, /* WriteInvocationAMD */
-  {4, 55761, 1934, 0, 243, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8, 1}, /* MbcntAMD */
-  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DebugInfoNone */
-  {1, 55794, 1935, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 1}, /* DebugCompilationUnit */
-  {2, 55815, 1938, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 2}, /* DebugTypeBasic */
-  {3, 55830, 1941, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16, 1}, /* DebugTypePointer */
-  {4, 24045, 1944, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 1}, /* DebugTypeQualifier */
-  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugTypeArray */
-  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugTypeVector */
-  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 3}, /* DebugTypedef */
-  {8, 55891, 1956, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeFunction */
-  {9, 55909, 1958, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 13, 3}, /* DebugTypeEnum */
-  {10, 55923, 1967, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 1}, /* DebugTypeComposite */
-  {11, 55942, 1976, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 3}, /* DebugTypeMember */
-  {12, 55958, 1986, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 4}, /* DebugTypeInheritance */
-  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypePtrToMember */
-  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeTemplate */
-  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 26, 4}, /* DebugTypeTemplateParameter */
-  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 34, 3}, /* DebugTypeTemplateTemplateParameter */
-  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 30, 2}, /* DebugTypeTemplateParameterPack */
-  {18, 56111, 2011, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19, 3}, /* DebugGlobalVariable */
-  {19, 56131, 2021, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 24, 3}, /* DebugFunctionDeclaration */
-  {20, 56156, 2029, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 3}, /* DebugFunction */
-  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17, 1}, /* DebugLexicalBlock */
-  {22, 56188, 2045, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30, 1}, /* DebugLexicalBlockDiscriminator */
-  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DebugScope */
-  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DebugNoScope */
-  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* DebugInlinedAt */
-  {26, 56258, 2053, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 3}, /* DebugLocalVariable */
-  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugInlinedVariable */
-  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 3}, /* DebugDeclare */
-  {29, 56311, 2065, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 2}, /* DebugValue */
-  {30, 24100, 2068, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 0}, /* DebugOperation */
-  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 15, 0}, /* DebugExpression */
-  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 1}, /* DebugMacroDef */
-  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugMacroUndef */
-  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DebugInfoNone */
-  {1, 55794, 2078, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 0}, /* DebugCompilationUnit */
-  {2, 55815, 2082, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 2}, /* DebugTypeBasic */
-  {3, 55830, 2085, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16, 1}, /* DebugTypePointer */
-  {4, 24045, 2088, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 1}, /* DebugTypeQualifier */
-  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugTypeArray */
-  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugTypeVector */
-  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12, 3}, /* DebugTypedef */
-  {8, 55891, 2090, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 0}, /* DebugTypeFunction */
-  {9, 55909, 2093, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 13, 3}, /* DebugTypeEnum */
-  {10, 55923, 2102, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 1}, /* DebugTypeComposite */
-  {11, 55942, 2112, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 3}, /* DebugTypeMember */
-  {12, 55958, 2122, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20, 4}, /* DebugTypeInheritance */
-  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypePtrToMember */
-  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeTemplate */
-  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 26, 4}, /* DebugTypeTemplateParameter */
-  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 34, 3}, /* DebugTypeTemplateTemplateParameter */
-  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 30, 2}, /* DebugTypeTemplateParameterPack */
-  {18, 56111, 2127, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19, 3}, /* DebugGlobalVariable */
-  {19, 56131, 2137, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 24, 3}, /* DebugFunctionDeclaration */
-  {20, 56156, 2145, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 3}, /* DebugFunction */
-  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17, 1}, /* DebugLexicalBlock */
-  {22, 56188, 2156, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30, 1}, /* DebugLexicalBlockDiscriminator */
-  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DebugScope */
-  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DebugNoScope */
-  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14, 0}, /* DebugInlinedAt */
-  {26, 56258, 2159, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18, 3}, /* DebugLocalVariable */
-  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugInlinedVariable */
-  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 3}, /* DebugDeclare */
-  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 3}, /* DebugValue */
-  {30, 24100, 2171, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 0}, /* DebugOperation */
-  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 15, 0}, /* DebugExpression */
-  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13, 1}, /* DebugMacroDef */
-  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15, 1}, /* DebugMacroUndef */
-  {34, 24193, 2173, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19, 1}, /* DebugImportedEntity */
-  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* DebugSource */
-  {36, 56401, 2182, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16, 3}, /* DebugModuleINTEL */
-  {0, 56432, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* ARGMAX */
-  {1, 56439, 2193, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 7}, /* AVG_POOL2D */
-  {2, 56450, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 10}, /* CONV2D */
-  {3, 56457, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 10}, /* CONV3D */
-  {4, 56464, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 10}, /* DEPTHWISE_CONV2D */
-  {5, 56481, 2210, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 4}, /* FFT2D */
-  {6, 56487, 2214, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 4}, /* MATMUL */
-  {7, 56494, 2218, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 5}, /* MAX_POOL2D */
-  {8, 56505, 2223, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* RFFT2D */
-  {9, 56512, 2225, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 9}, /* TRANSPOSE_CONV2D */
-  {10, 56529, 2234, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 4}, /* CLAMP */
-  {11, 56535, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* ERF */
-  {12, 56539, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 1}, /* SIGMOID */
-  {13, 56547, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* TANH */
-  {14, 56552, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* ADD */
-  {15, 56556, 2241, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 3}, /* ARITHMETIC_RIGHT_SHIFT */
-  {16, 56579, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* BITWISE_AND */
-  {17, 56591, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* BITWISE_OR */
-  {18, 56602, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* BITWISE_XOR */
-  {19, 56614, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* INTDIV */
-  {20, 56621, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* LOGICAL_AND */
-  {21, 56633, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 2}, /* LOGICAL_LEFT_SHIFT */
-  {22, 56652, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 2}, /* LOGICAL_RIGHT_SHIFT */
-  {23, 56672, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* LOGICAL_OR */
-  {24, 56683, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* LOGICAL_XOR */
-  {25, 56695, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* MAXIMUM */
-  {26, 56703, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* MINIMUM */
-  {27, 56711, 2247, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* MUL */
-  {28, 56715, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* POW */
-  {29, 56719, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 2}, /* SUB */
-  {30, 56723, 2250, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* TABLE */
-  {31, 56729, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* ABS */
-  {32, 56733, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* BITWISE_NOT */
-  {33, 56745, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* CEIL */
-  {34, 56750, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* CLZ */
-  {35, 56754, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* COS */
-  {36, 56758, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* EXP */
-  {37, 56762, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* FLOOR */
-  {38, 56768, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* LOG */
-  {39, 56772, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* LOGICAL_NOT */
-  {40, 56784, 2253, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* NEGATE */
-  {41, 56791, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* RECIPROCAL */
-  {42, 56802, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 1}, /* RSQRT */
-  {43, 56808, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 1}, /* SIN */
-  {44, 56812, 2256, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 3}, /* SELECT */
-  {45, 56819, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 2}, /* EQUAL */
-  {46, 56825, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* GREATER */
-  {47, 56833, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 2}, /* GREATER_EQUAL */
-  {48, 56847, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* REDUCE_ALL */
-  {49, 56858, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* REDUCE_ANY */
-  {50, 56869, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* REDUCE_MAX */
-  {51, 56880, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 3}, /* REDUCE_MIN */
-  {52, 56891, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 2}, /* REDUCE_PRODUCT */
-  {53, 56906, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* REDUCE_SUM */
-  {54, 56917, 2261, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 6, 1}, /* CONCAT */
-  {55, 56924, 2263, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3, 3}, /* PAD */
-  {56, 56928, 2266, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* RESHAPE */
-  {57, 56936, 2268, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 2}, /* REVERSE */
-  {58, 56944, 2270, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5, 3}, /* SLICE */
-  {59, 56950, 2273, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 2}, /* TILE */
-  {60, 56955, 2275, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 2}, /* TRANSPOSE */
-  {61, 56965, 2277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* GATHER */
-  {62, 56972, 2279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 3}, /* SCATTER */
-  {63, 56980, 2282, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 5}, /* RESIZE */
-  {64, 56987, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4, 1}, /* CAST */
-  {65, 56992, 2287, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 10}, /* RESCALE */
-  {0, 57021, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 9}, /* MIN_SAD */
-  {1, 57029, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 9}, /* MIN_SAD_COST */
-  {2, 57042, 2306, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7, 8}, /* RAW_SAD */
-  {0, 57080, 2314, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 4, 0}, /* CALL */
-  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 0}, /* DebugInfoNone */
-  {1, 55794, 2316, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* DebugCompilationUnit */
-  {2, 55815, 2320, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 4}, /* DebugTypeBasic */
-  {3, 55830, 2325, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 3}, /* DebugTypePointer */
-  {4, 24045, 2328, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 2}, /* DebugTypeQualifier */
-  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugTypeArray */
-  {6, 55862, 2330, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 2}, /* DebugTypeVector */
-  {7, 55878, 2332, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 6}, /* DebugTypedef */
-  {8, 55891, 2338, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 2}, /* DebugTypeFunction */
-  {9, 55909, 2341, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_ENDS_IN_MANY, CLASS_OTHER, 13, 8}, /* DebugTypeEnum */
-  {10, 55923, 2350, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 18, 9}, /* DebugTypeComposite */
-  {11, 55942, 2360, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 8}, /* DebugTypeMember */
-  {12, 55958, 2369, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* DebugTypeInheritance */
-  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypePtrToMember */
-  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 17, 1}, /* DebugTypeTemplate */
-  {15, 56018, 2373, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 6}, /* DebugTypeTemplateParameter */
-  {16, 56045, 2379, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 5}, /* DebugTypeTemplateTemplateParameter */
-  {17, 56080, 2384, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 30, 4}, /* DebugTypeTemplateParameterPack */
-  {18, 56111, 2389, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 9}, /* DebugGlobalVariable */
-  {19, 56131, 2399, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 8}, /* DebugFunctionDeclaration */
-  {20, 56156, 2407, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 9}, /* DebugFunction */
-  {21, 56170, 2417, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 4}, /* DebugLexicalBlock */
-  {22, 56188, 2422, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30, 3}, /* DebugLexicalBlockDiscriminator */
-  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 1}, /* DebugScope */
-  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 0}, /* DebugNoScope */
-  {25, 56243, 2425, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 2}, /* DebugInlinedAt */
-  {26, 56258, 2428, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 7}, /* DebugLocalVariable */
-  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugInlinedVariable */
-  {28, 56298, 2436, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 12, 3}, /* DebugDeclare */
-  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 3}, /* DebugValue */
-  {30, 24100, 2440, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 1}, /* DebugOperation */
-  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 15, 0}, /* DebugExpression */
-  {32, 56338, 2442, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 3}, /* DebugMacroDef */
-  {33, 56352, 2446, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* DebugMacroUndef */
-  {34, 24193, 2449, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 7}, /* DebugImportedEntity */
-  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* DebugSource */
-  {101, 57115, 2456, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 2}, /* DebugFunctionDefinition */
-  {102, 57139, 2458, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 1}, /* DebugSourceContinued */
-  {103, 57160, 2459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9, 5}, /* DebugLine */
-  {104, 57170, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 0}, /* DebugNoLine */
-  {105, 57182, 2464, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugBuildIdentifier */
-  {106, 57203, 2466, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16, 1}, /* DebugStoragePath */
-  {107, 57220, 2467, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* DebugEntryPoint */
-  {108, 57236, 2471, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 3}, /* DebugTypeMatrix */
-  {109, 57252, 2474, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 2}, /* DebugTypeVectorIdEXT */
-  {110, 57273, 2476, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 5}, /* DebugTypeCooperativeMatrixKHR */
-  {1, 3655, 2481, 0, 0, 5, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6, 2}, /* Kernel */
-  {2, 57332, 2486, 0, 0, 5, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* ArgumentInfo */
-  {3, 57345, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 4}, /* ArgumentStorageBuffer */
-  {4, 57367, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* ArgumentUniform */
-  {5, 57383, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 6}, /* ArgumentPodStorageBuffer */
-  {6, 57408, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 6}, /* ArgumentPodUniform */
-  {7, 57427, 2503, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23, 4}, /* ArgumentPodPushConstant */
-  {8, 57451, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* ArgumentSampledImage */
-  {9, 57472, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 4}, /* ArgumentStorageImage */
-  {10, 57493, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15, 4}, /* ArgumentSampler */
-  {11, 57509, 2508, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17, 4}, /* ArgumentWorkgroup */
-  {12, 57527, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* SpecConstantWorkgroupSize */
-  {13, 57553, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 3}, /* SpecConstantGlobalOffset */
-  {14, 57578, 2516, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 1}, /* SpecConstantWorkDim */
-  {15, 57598, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 2}, /* PushConstantGlobalOffset */
-  {16, 57623, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 2}, /* PushConstantEnqueuedLocalSize */
-  {17, 57653, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 2}, /* PushConstantGlobalSize */
-  {18, 57676, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24, 2}, /* PushConstantRegionOffset */
-  {19, 57701, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 2}, /* PushConstantNumWorkgroups */
-  {20, 57727, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 2}, /* PushConstantRegionGroupOffset */
-  {21, 57757, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* ConstantDataStorageBuffer */
-  {22, 57783, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 3}, /* ConstantDataUniform */
-  {23, 14610, 2522, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14, 3}, /* LiteralSampler */
-  {24, 57803, 2525, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29, 4}, /* PropertyRequiredWorkgroupSize */
-  {25, 57833, 2529, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 1}, /* SpecConstantSubgroupMaxSize */
-  {26, 57861, 2530, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27, 4}, /* ArgumentPointerPushConstant */
-  {27, 57889, 2535, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 6}, /* ArgumentPointerUniform */
-  {28, 57912, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34, 3}, /* ProgramScopeVariablesStorageBuffer */
-  {29, 57947, 2542, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37, 3}, /* ProgramScopeVariablePointerRelocation */
-  {30, 57985, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41, 4}, /* ImageArgumentInfoChannelOrderPushConstant */
-  {31, 58027, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44, 4}, /* ImageArgumentInfoChannelDataTypePushConstant */
-  {32, 58072, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36, 6}, /* ImageArgumentInfoChannelOrderUniform */
-  {33, 58109, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 6}, /* ImageArgumentInfoChannelDataTypeUniform */
-  {34, 58149, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 4}, /* ArgumentStorageTexelBuffer */
-  {35, 58176, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26, 4}, /* ArgumentUniformTexelBuffer */
-  {36, 58203, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* ConstantDataPointerPushConstant */
-  {37, 58235, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39, 3}, /* ProgramScopeVariablePointerPushConstant */
-  {38, 58275, 2558, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 10, 2}, /* PrintfInfo */
-  {39, 58286, 2561, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25, 3}, /* PrintfBufferStorageBuffer */
-  {40, 58312, 2564, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31, 3}, /* PrintfBufferPointerPushConstant */
-  {41, 58344, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33, 4}, /* NormalizedSamplerMaskPushConstant */
-  {42, 58378, 2567, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21, 2}, /* WorkgroupVariableSize */
-  {1, 58428, 2569, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 9}, /* Configuration */
-  {2, 58442, 2578, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12, 1}, /* StartCounter */
-  {3, 58455, 2579, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 1}, /* StopCounter */
-  {4, 58467, 2580, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13, 4}, /* PushConstants */
-  {5, 58481, 2584, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22, 3}, /* SpecializationMapEntry */
-  {6, 58504, 2587, 0, 0, 15, 15, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19, 15}, /* DescriptorSetBuffer */
-  {7, 58524, 2602, 0, 0, 33, 33, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18, 33}, /* DescriptorSetImage */
-  {8, 58543, 2635, 0, 0, 19, 19, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20, 19}, /* DescriptorSetSampler */
-  {1, 58593, 2654, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 2}, /* DebugGraph */
-  {2, 24100, 2656, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 14, 2}, /* DebugOperation */
-  {3, 58604, 2659, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11, 2}, /* DebugTensor */
-  {1, 58640, 2662, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS | ENTRY_ENDS_IN_MANY, CLASS_OTHER, 11, 1}, /* DebugPrintf */
-  {1, 58675, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10, 0}, /* DebugBreak */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 259, 0, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Bias */
+  {2, 264, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Lod */
+  {4, 268, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Grad */
+  {8, 273, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ConstOffset */
+  {16, 285, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Offset */
+  {32, 292, 0, 1, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* ConstOffsets */
+  {64, 305, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Sample */
+  {128, 312, 0, 2, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* MinLod */
+  {256, 319, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 18}, /* MakeTexelAvailable */
+  {512, 360, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 16}, /* MakeTexelVisible */
+  {1024, 397, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* NonPrivateTexel */
+  {2048, 432, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* VolatileTexel */
+  {4096, 463, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SignExtend */
+  {8192, 474, 0, 0, 0, 0, 0, 0, 0, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* ZeroExtend */
+  {16384, 485, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Nontemporal */
+  {65536, 497, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Offsets */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 520, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* NotNaN */
+  {2, 527, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* NotInf */
+  {4, 534, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* NSZ */
+  {8, 538, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* AllowRecip */
+  {16, 549, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Fast */
+  {65536, 554, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* AllowContract */
+  {131072, 591, 0, 5, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* AllowReassoc */
+  {262144, 622, 0, 7, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* AllowTransform */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 654, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Flatten */
+  {2, 662, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DontFlatten */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 686, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Unroll */
+  {2, 693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DontUnroll */
+  {4, 704, 0, 0, 0, 0, 0, 0, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* DependencyInfinite */
+  {8, 723, 4, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 16}, /* DependencyLength */
+  {16, 740, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 13}, /* MinIterations */
+  {32, 754, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 13}, /* MaxIterations */
+  {64, 768, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 17}, /* IterationMultiple */
+  {128, 786, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 9}, /* PeelCount */
+  {256, 796, 4, 0, 0, 1, 1, 0, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 12}, /* PartialCount */
+  {65536, 809, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 24}, /* InitiationIntervalALTERA */
+  {131072, 858, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* MaxConcurrencyALTERA */
+  {262144, 899, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21}, /* DependencyArrayALTERA */
+  {524288, 942, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* PipelineEnableALTERA */
+  {1048576, 983, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 18}, /* LoopCoalesceALTERA */
+  {2097152, 1020, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21}, /* MaxInterleavingALTERA */
+  {4194304, 1063, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26}, /* SpeculatedIterationsALTERA */
+  {8388608, 1116, 0, 8, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* NoFusionALTERA */
+  {16777216, 1145, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15}, /* LoopCountALTERA */
+  {33554432, 1176, 4, 8, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26}, /* MaxReinvocationDelayALTERA */
+  {268435456, 1229, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 22}, /* MultipleWaitQueuesQCOM */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 1268, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Inline */
+  {2, 1275, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DontInline */
+  {4, 1286, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Pure */
+  {8, 1291, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Const */
+  {65536, 1297, 0, 9, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* OptNoneEXT */
+  {0, 1337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Relaxed */
+  {2, 1345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Acquire */
+  {4, 1353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Release */
+  {8, 1361, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* AcquireRelease */
+  {16, 1376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* SequentiallyConsistent */
+  {64, 1399, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UniformMemory */
+  {128, 1413, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SubgroupMemory */
+  {256, 1428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* WorkgroupMemory */
+  {512, 1444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* CrossWorkgroupMemory */
+  {1024, 1465, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* AtomicCounterMemory */
+  {2048, 1485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ImageMemory */
+  {4096, 1497, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* OutputMemory */
+  {8192, 1526, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* MakeAvailable */
+  {16384, 1557, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* MakeVisible */
+  {32768, 1584, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Volatile */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Volatile */
+  {2, 1606, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7}, /* Aligned */
+  {4, 485, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Nontemporal */
+  {8, 1614, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 20}, /* MakePointerAvailable */
+  {16, 1659, 3, 3, 4, 1, 1, 1, 1, 0x15, NO_VERSION, 0, CLASS_OTHER, 18}, /* MakePointerVisible */
+  {32, 1700, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* NonPrivatePointer */
+  {65536, 1739, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* AliasScopeINTELMask */
+  {131072, 1759, 0, 11, 12, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* NoAliasINTELMask */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 1796, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* CmdExecTime */
+  {0, 1817, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* NoneKHR */
+  {1, 1825, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* OpaqueKHR */
+  {2, 1835, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* NoOpaqueKHR */
+  {4, 1847, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* TerminateOnFirstHitKHR */
+  {8, 1870, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SkipClosestHitShaderKHR */
+  {16, 1894, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* CullBackFacingTrianglesKHR */
+  {32, 1921, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* CullFrontFacingTrianglesKHR */
+  {64, 1949, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* CullOpaqueKHR */
+  {128, 1963, 0, 14, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* CullNoOpaqueKHR */
+  {256, 1979, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* SkipTrianglesKHR */
+  {512, 2020, 0, 16, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* SkipAABBsKHR */
+  {1024, 2033, 0, 17, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* ForceOpacityMicromap2StateKHR */
+  {1, 2113, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* Vertical2Pixels */
+  {2, 2129, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* Vertical4Pixels */
+  {4, 2145, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* Horizontal2Pixels */
+  {8, 2163, 0, 18, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* Horizontal4Pixels */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 2204, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* RobustnessPerComponentNV */
+  {2, 2229, 0, 19, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* RobustnessPerElementNV */
+  {0, 1817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* NoneKHR */
+  {1, 2278, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* MatrixASignedComponentsKHR */
+  {2, 2305, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* MatrixBSignedComponentsKHR */
+  {4, 2332, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* MatrixCSignedComponentsKHR */
+  {8, 2359, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* MatrixResultSignedComponentsKHR */
+  {16, 2391, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SaturatingAccumulationKHR */
+  {1, 2441, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Row */
+  {2, 2445, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Column */
+  {4, 2452, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* 2x2 */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 2481, 0, 20, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* TensorView */
+  {2, 2492, 0, 21, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DecodeFunc */
+  {4, 2503, 0, 22, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* DecodeVectorFunc */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 2553, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* MatrixASignedComponentsINTEL */
+  {2, 2582, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* MatrixBSignedComponentsINTEL */
+  {4, 2611, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* MatrixCBFloat16INTEL */
+  {8, 2632, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* MatrixResultBFloat16INTEL */
+  {16, 2658, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* MatrixAPackedInt8INTEL */
+  {32, 2681, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* MatrixBPackedInt8INTEL */
+  {64, 2704, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* MatrixAPackedInt4INTEL */
+  {128, 2727, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* MatrixBPackedInt4INTEL */
+  {256, 2750, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* MatrixATF32INTEL */
+  {512, 2767, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* MatrixBTF32INTEL */
+  {1024, 2784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* MatrixAPackedFloat16INTEL */
+  {2048, 2810, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* MatrixBPackedFloat16INTEL */
+  {4096, 2836, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* MatrixAPackedBFloat16INTEL */
+  {8192, 2863, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* MatrixBPackedBFloat16INTEL */
+  {0, 2905, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* NoneARM */
+  {1, 2913, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* NontemporalARM */
+  {2, 2928, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OutOfBoundsValueARM */
+  {4, 2948, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* MakeElementAvailableARM */
+  {8, 2972, 0, 23, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* MakeElementVisibleARM */
+  {16, 2994, 0, 23, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* NonPrivateElementARM */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsProtected */
+  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* FlagIsPrivate */
+  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* FlagIsPublic */
+  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlagIsLocal */
+  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* FlagIsDefinition */
+  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlagFwdDecl */
+  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FlagArtificial */
+  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* FlagExplicit */
+  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FlagPrototyped */
+  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* FlagObjectPointer */
+  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* FlagStaticMember */
+  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* FlagIndirectVariable */
+  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagLValueReference */
+  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagRValueReference */
+  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsOptimized */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsProtected */
+  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* FlagIsPrivate */
+  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* FlagIsPublic */
+  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlagIsLocal */
+  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* FlagIsDefinition */
+  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlagFwdDecl */
+  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FlagArtificial */
+  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* FlagExplicit */
+  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FlagPrototyped */
+  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* FlagObjectPointer */
+  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* FlagStaticMember */
+  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* FlagIndirectVariable */
+  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagLValueReference */
+  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagRValueReference */
+  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsOptimized */
+  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsEnumClass */
+  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagTypePassByValue */
+  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* FlagTypePassByReference */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 3030, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsProtected */
+  {2, 3046, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* FlagIsPrivate */
+  {3, 3060, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* FlagIsPublic */
+  {4, 3073, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlagIsLocal */
+  {8, 3085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* FlagIsDefinition */
+  {16, 3102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlagFwdDecl */
+  {32, 3114, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FlagArtificial */
+  {64, 3129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* FlagExplicit */
+  {128, 3142, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FlagPrototyped */
+  {256, 3157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* FlagObjectPointer */
+  {512, 3175, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* FlagStaticMember */
+  {1024, 3192, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* FlagIndirectVariable */
+  {2048, 3213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagLValueReference */
+  {4096, 3233, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagRValueReference */
+  {8192, 3253, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsOptimized */
+  {16384, 3269, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FlagIsEnumClass */
+  {32768, 3285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FlagTypePassByValue */
+  {65536, 3305, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* FlagTypePassByReference */
+  {131072, 3329, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* FlagUnknownPhysicalLayout */
+  {1, 3376, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* IdentifierPossibleDuplicates */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 3425, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* MayUsePrintf */
+  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Unknown */
+  {1, 3461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* ESSL */
+  {2, 3466, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* GLSL */
+  {3, 3471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* OpenCL_C */
+  {4, 3480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* OpenCL_CPP */
+  {5, 3491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* HLSL */
+  {6, 3496, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* CPP_for_OpenCL */
+  {7, 3511, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* SYCL */
+  {8, 3516, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* HERO_C */
+  {9, 3523, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* NZSL */
+  {10, 3528, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* WGSL */
+  {11, 3533, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Slang */
+  {12, 3539, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Zig */
+  {13, 3543, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Rust */
+  {14, 3548, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Pred */
+  {15, 3553, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* ApilaJai */
+  {0, 3577, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Vertex */
+  {1, 3584, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* TessellationControl */
+  {2, 3604, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* TessellationEvaluation */
+  {3, 3627, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Geometry */
+  {4, 3636, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Fragment */
+  {5, 3645, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* GLCompute */
+  {6, 3655, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Kernel */
+  {5267, 3662, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* TaskNV */
+  {5268, 3669, 0, 26, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* MeshNV */
+  {5313, 3676, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* RayGenerationKHR */
+  {5314, 3709, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* IntersectionKHR */
+  {5315, 3740, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* AnyHitKHR */
+  {5316, 3759, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* ClosestHitKHR */
+  {5317, 3786, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* MissKHR */
+  {5318, 3801, 0, 27, 0, 0, 0, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* CallableKHR */
+  {5364, 3824, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* TaskEXT */
+  {5365, 3832, 0, 29, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* MeshEXT */
+  {0, 3856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Logical */
+  {1, 3864, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* Physical32 */
+  {2, 3875, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* Physical64 */
+  {5348, 3886, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* PhysicalStorageBuffer64 */
+  {0, 3949, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Simple */
+  {1, 3956, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* GLSL450 */
+  {2, 3964, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* OpenCL */
+  {3, 3971, 0, 3, 4, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Vulkan */
+  {0, 4002, 5, 25, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11}, /* Invocations */
+  {1, 4014, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* SpacingEqual */
+  {2, 4027, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SpacingFractionalEven */
+  {3, 4049, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SpacingFractionalOdd */
+  {4, 4070, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* VertexOrderCw */
+  {5, 4084, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* VertexOrderCcw */
+  {6, 4099, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* PixelCenterInteger */
+  {7, 4118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OriginUpperLeft */
+  {8, 4134, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OriginLowerLeft */
+  {9, 4150, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* EarlyFragmentTests */
+  {10, 4169, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* PointMode */
+  {11, 4179, 0, 34, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Xfb */
+  {12, 4183, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DepthReplacing */
+  {14, 4198, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DepthGreater */
+  {15, 4211, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* DepthLess */
+  {16, 4221, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DepthUnchanged */
+  {17, 4236, 6, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9}, /* LocalSize */
+  {18, 4246, 6, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* LocalSizeHint */
+  {19, 4260, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* InputPoints */
+  {20, 4272, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* InputLines */
+  {21, 4283, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* InputLinesAdjacency */
+  {22, 4303, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Triangles */
+  {23, 4313, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* InputTrianglesAdjacency */
+  {24, 4337, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Quads */
+  {25, 4343, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Isolines */
+  {26, 4352, 9, 37, 0, 1, 1, 4, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* OutputVertices */
+  {27, 4367, 0, 41, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* OutputPoints */
+  {28, 4380, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OutputLineStrip */
+  {29, 4396, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OutputTriangleStrip */
+  {30, 4416, 10, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11}, /* VecTypeHint */
+  {31, 4428, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ContractionOff */
+  {33, 4443, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Initializer */
+  {34, 4455, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Finalizer */
+  {35, 4465, 11, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 12}, /* SubgroupSize */
+  {36, 4478, 12, 44, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 21}, /* SubgroupsPerWorkgroup */
+  {37, 4500, 13, 44, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SubgroupsPerWorkgroupId */
+  {38, 4524, 14, 0, 0, 3, 3, 0, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* LocalSizeId */
+  {39, 4536, 17, 13, 0, 3, 3, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* LocalSizeHintId */
+  {4169, 4552, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* NonCoherentColorAttachmentReadEXT */
+  {4170, 4586, 0, 46, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* NonCoherentDepthAttachmentReadEXT */
+  {4171, 4620, 0, 47, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* NonCoherentStencilAttachmentReadEXT */
+  {4421, 4656, 0, 0, 48, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SubgroupUniformControlFlowKHR */
+  {4446, 4686, 0, 49, 50, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* PostDepthCoverage */
+  {4459, 4704, 20, 51, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 14}, /* DenormPreserve */
+  {4460, 4719, 20, 53, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 17}, /* DenormFlushToZero */
+  {4461, 4737, 20, 54, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 24}, /* SignedZeroInfNanPreserve */
+  {4462, 4762, 20, 55, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 15}, /* RoundingModeRTE */
+  {4463, 4778, 20, 56, 52, 1, 1, 1, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 15}, /* RoundingModeRTZ */
+  {4489, 4794, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* NonCoherentTileAttachmentReadQCOM */
+  {4490, 4828, 21, 57, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19}, /* TileShadingRateQCOM */
+  {5017, 4848, 0, 0, 58, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* EarlyAndLateFragmentTestsAMD */
+  {5027, 4877, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* StencilRefReplacingEXT */
+  {5069, 4900, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* CoalescingAMDX */
+  {5070, 4915, 24, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* IsApiEntryAMDX */
+  {5071, 4930, 25, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* MaxNodeRecursionAMDX */
+  {5072, 4951, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* StaticNumWorkgroupsAMDX */
+  {5073, 4975, 26, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ShaderIndexAMDX */
+  {5077, 4991, 14, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* MaxNumWorkgroupsAMDX */
+  {5079, 5012, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* StencilRefUnchangedFrontAMD */
+  {5080, 5040, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* StencilRefGreaterFrontAMD */
+  {5081, 5066, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* StencilRefLessFrontAMD */
+  {5082, 5089, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* StencilRefUnchangedBackAMD */
+  {5083, 5116, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* StencilRefGreaterBackAMD */
+  {5084, 5141, 0, 59, 62, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* StencilRefLessBackAMD */
+  {5088, 5163, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* QuadDerivativesKHR */
+  {5089, 5182, 0, 64, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* RequireFullQuadsKHR */
+  {5102, 5202, 27, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SharesInputWithAMDX */
+  {5157, 5222, 0, 65, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* ArithmeticPoisonKHR */
+  {5269, 5242, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OutputLinesEXT */
+  {5270, 5271, 29, 66, 68, 1, 1, 2, 2, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19}, /* OutputPrimitivesEXT */
+  {5289, 5310, 0, 70, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* DerivativeGroupQuadsKHR */
+  {5290, 5357, 0, 73, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* DerivativeGroupLinearKHR */
+  {5298, 5406, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* OutputTrianglesEXT */
+  {5366, 5443, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PixelInterlockOrderedEXT */
+  {5367, 5468, 0, 74, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* PixelInterlockUnorderedEXT */
+  {5368, 5495, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SampleInterlockOrderedEXT */
+  {5369, 5521, 0, 76, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SampleInterlockUnorderedEXT */
+  {5370, 5549, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* ShadingRateInterlockOrderedEXT */
+  {5371, 5580, 0, 77, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* ShadingRateInterlockUnorderedEXT */
+  {5427, 5613, 0, 78, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* Shader64BitIndexingEXT */
+  {5618, 5636, 30, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26}, /* SharedLocalMemorySizeINTEL */
+  {5620, 5663, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* RoundingModeRTPINTEL */
+  {5621, 5684, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* RoundingModeRTNINTEL */
+  {5622, 5705, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25}, /* FloatingPointModeALTINTEL */
+  {5623, 5731, 20, 80, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26}, /* FloatingPointModeIEEEINTEL */
+  {5893, 5758, 31, 81, 82, 3, 3, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21}, /* MaxWorkgroupSizeINTEL */
+  {5894, 5780, 34, 81, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15}, /* MaxWorkDimINTEL */
+  {5895, 5796, 0, 81, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* NoGlobalOffsetINTEL */
+  {5896, 5816, 35, 83, 82, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21}, /* NumSIMDWorkitemsINTEL */
+  {5903, 5838, 36, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 27}, /* SchedulerTargetFmaxMhzINTEL */
+  {6023, 5866, 0, 0, 84, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* MaximallyReconvergesKHR */
+  {6028, 5890, 37, 7, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* FPFastMathDefault */
+  {6031, 5908, 39, 85, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpacityMicromapIdKHR */
+  {6154, 5929, 40, 83, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 23}, /* StreamingInterfaceINTEL */
+  {6160, 5953, 41, 86, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25}, /* RegisterMapInterfaceINTEL */
+  {6417, 5979, 42, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22}, /* NamedBarrierCountINTEL */
+  {6461, 6002, 43, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21}, /* MaximumRegistersINTEL */
+  {6462, 6024, 44, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* MaximumRegistersIdINTEL */
+  {6463, 6048, 45, 87, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26}, /* NamedMaximumRegistersINTEL */
+  {0, 6088, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UniformConstant */
+  {1, 6104, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Input */
+  {2, 6110, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Uniform */
+  {3, 6118, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Output */
+  {4, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Workgroup */
+  {5, 6135, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* CrossWorkgroup */
+  {6, 6150, 0, 88, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Private */
+  {7, 6158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Function */
+  {8, 6167, 0, 90, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Generic */
+  {9, 6175, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* PushConstant */
+  {10, 6188, 0, 10, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* AtomicCounter */
+  {11, 6202, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Image */
+  {12, 6208, 0, 0, 91, 0, 0, 1, 2, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* StorageBuffer */
+  {4172, 6222, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* TileImageEXT */
+  {4491, 6235, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* TileAttachmentQCOM */
+  {5068, 6254, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* NodePayloadAMDX */
+  {5328, 6270, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* CallableDataKHR */
+  {5329, 6301, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* IncomingCallableDataKHR */
+  {5338, 6348, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* RayPayloadKHR */
+  {5339, 6375, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* HitAttributeKHR */
+  {5342, 6406, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* IncomingRayPayloadKHR */
+  {5343, 6449, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ShaderRecordBufferKHR */
+  {5349, 6492, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* PhysicalStorageBuffer */
+  {5385, 6539, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* HitObjectAttributeNV */
+  {5402, 6560, 0, 29, 96, 0, 0, 1, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* TaskPayloadWorkgroupEXT */
+  {5411, 6584, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* HitObjectAttributeEXT */
+  {5605, 6606, 0, 98, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* CodeSectionINTEL */
+  {5936, 6623, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* DeviceOnlyALTERA */
+  {5937, 6656, 0, 100, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* HostOnlyALTERA */
+  {0, 6689, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* 1D */
+  {1, 6692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* 2D */
+  {2, 6695, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* 3D */
+  {3, 6698, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Cube */
+  {4, 6703, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Rect */
+  {5, 6708, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Buffer */
+  {6, 6715, 0, 104, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* SubpassData */
+  {4173, 6727, 0, 45, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* TileImageDataEXT */
+  {0, 0, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* None */
+  {1, 6766, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ClampToEdge */
+  {2, 6778, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Clamp */
+  {3, 6784, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Repeat */
+  {4, 6791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* RepeatMirrored */
+  {0, 6824, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Nearest */
+  {1, 6832, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Linear */
+  {0, 3453, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Unknown */
+  {1, 6851, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Rgba32f */
+  {2, 6859, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Rgba16f */
+  {3, 6867, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* R32f */
+  {4, 6872, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Rgba8 */
+  {5, 6878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* Rgba8Snorm */
+  {6, 6889, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Rg32f */
+  {7, 6895, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Rg16f */
+  {8, 6901, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* R11fG11fB10f */
+  {9, 6914, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* R16f */
+  {10, 6919, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Rgba16 */
+  {11, 6926, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Rgb10A2 */
+  {12, 6934, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Rg16 */
+  {13, 6939, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Rg8 */
+  {14, 6943, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* R16 */
+  {15, 6947, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* R8 */
+  {16, 6950, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Rgba16Snorm */
+  {17, 6962, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Rg16Snorm */
+  {18, 6972, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Rg8Snorm */
+  {19, 6981, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* R16Snorm */
+  {20, 6990, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* R8Snorm */
+  {21, 6998, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Rgba32i */
+  {22, 7006, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Rgba16i */
+  {23, 7014, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Rgba8i */
+  {24, 7021, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* R32i */
+  {25, 7026, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Rg32i */
+  {26, 7032, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Rg16i */
+  {27, 7038, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Rg8i */
+  {28, 7043, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* R16i */
+  {29, 7048, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* R8i */
+  {30, 7052, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Rgba32ui */
+  {31, 7061, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Rgba16ui */
+  {32, 7070, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Rgba8ui */
+  {33, 7078, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* R32ui */
+  {34, 7084, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Rgb10a2ui */
+  {35, 7094, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Rg32ui */
+  {36, 7101, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Rg16ui */
+  {37, 7108, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Rg8ui */
+  {38, 7114, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* R16ui */
+  {39, 7120, 0, 105, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* R8ui */
+  {40, 7125, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* R64ui */
+  {41, 7131, 0, 106, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* R64i */
+  {0, 7154, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 1}, /* R */
+  {1, 7156, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 1}, /* A */
+  {2, 7158, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* RG */
+  {3, 7161, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* RA */
+  {4, 7164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RGB */
+  {5, 7168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* RGBA */
+  {6, 7173, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* BGRA */
+  {7, 7178, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* ARGB */
+  {8, 7183, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Intensity */
+  {9, 7193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Luminance */
+  {10, 7203, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 2}, /* Rx */
+  {11, 7206, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RGx */
+  {12, 7210, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* RGBx */
+  {13, 7215, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Depth */
+  {14, 7221, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DepthStencil */
+  {15, 7234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* sRGB */
+  {16, 7239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* sRGBx */
+  {17, 7245, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* sRGBA */
+  {18, 7251, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* sBGRA */
+  {19, 7257, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* ABGR */
+  {0, 7283, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* SnormInt8 */
+  {1, 7293, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SnormInt16 */
+  {2, 7304, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* UnormInt8 */
+  {3, 7314, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* UnormInt16 */
+  {4, 7325, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UnormShort565 */
+  {5, 7339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UnormShort555 */
+  {6, 7353, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* UnormInt101010 */
+  {7, 7368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SignedInt8 */
+  {8, 7379, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* SignedInt16 */
+  {9, 7391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* SignedInt32 */
+  {10, 7403, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* UnsignedInt8 */
+  {11, 7416, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UnsignedInt16 */
+  {12, 7430, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UnsignedInt32 */
+  {13, 7444, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* HalfFloat */
+  {14, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Float */
+  {15, 7460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* UnormInt24 */
+  {16, 7471, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* UnormInt101010_2 */
+  {17, 7488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnormInt10X6EXT */
+  {19, 7504, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* UnsignedIntRaw10EXT */
+  {20, 7524, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* UnsignedIntRaw12EXT */
+  {21, 7544, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* UnormInt2_101010EXT */
+  {22, 7564, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* UnsignedInt10X6EXT */
+  {23, 7583, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* UnsignedInt12X4EXT */
+  {24, 7602, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* UnsignedInt14X2EXT */
+  {25, 7621, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnormInt12X4EXT */
+  {26, 7637, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnormInt14X2EXT */
+  {0, 7668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RTE */
+  {1, 7672, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RTZ */
+  {2, 7676, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RTP */
+  {3, 7680, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RTN */
+  {0, 7697, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Preserve */
+  {1, 7706, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FlushToZero */
+  {0, 7736, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* TRN */
+  {1, 7740, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* TRN_ZERO */
+  {2, 7749, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* RND */
+  {3, 7753, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* RND_ZERO */
+  {4, 7762, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* RND_INF */
+  {5, 7770, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* RND_MIN_INF */
+  {6, 7782, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* RND_CONV */
+  {7, 7791, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* RND_CONV_ODD */
+  {0, 7820, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* IEEE */
+  {1, 7825, 0, 107, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* ALT */
+  {0, 7843, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* WRAP */
+  {1, 7848, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* SAT */
+  {2, 7852, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* SAT_ZERO */
+  {3, 7861, 0, 108, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* SAT_SYM */
+  {0, 7881, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Export */
+  {1, 7888, 0, 109, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Import */
+  {2, 7895, 0, 109, 110, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* LinkOnceODR */
+  {3, 7907, 0, 111, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* WeakAMD */
+  {0, 7931, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* ReadOnly */
+  {1, 7940, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* WriteOnly */
+  {2, 7950, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ReadWrite */
+  {0, 7980, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* NoneINTEL */
+  {1, 7990, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ReadINTEL */
+  {2, 8000, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* WriteINTEL */
+  {3, 8011, 0, 112, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ReadWriteINTEL */
+  {0, 8053, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Zext */
+  {1, 8058, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Sext */
+  {2, 8063, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* ByVal */
+  {3, 8069, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Sret */
+  {4, 8074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* NoAlias */
+  {5, 8082, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* NoCapture */
+  {6, 8092, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* NoWrite */
+  {7, 8100, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* NoReadWrite */
+  {5940, 8112, 0, 113, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* RuntimeAlignedALTERA */
+  {0, 8164, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* RelaxedPrecision */
+  {1, 8181, 46, 114, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6}, /* SpecId */
+  {2, 8188, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Block */
+  {3, 8194, 0, 0, 0, 0, 0, 1, 0, 0x10, 0x13, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* BufferBlock */
+  {4, 8206, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* RowMajor */
+  {5, 8215, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* ColMajor */
+  {6, 8224, 47, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11}, /* ArrayStride */
+  {7, 8236, 48, 116, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12}, /* MatrixStride */
+  {8, 8249, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* GLSLShared */
+  {9, 8260, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* GLSLPacked */
+  {10, 8271, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* CPacked */
+  {11, 8279, 49, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7}, /* BuiltIn */
+  {13, 8287, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* NoPerspective */
+  {14, 8301, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Flat */
+  {15, 8306, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Patch */
+  {16, 8312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Centroid */
+  {17, 305, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Sample */
+  {18, 8321, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Invariant */
+  {19, 8331, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Restrict */
+  {20, 8340, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Aliased */
+  {21, 1584, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Volatile */
+  {22, 8348, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Constant */
+  {23, 8357, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Coherent */
+  {24, 8366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* NonWritable */
+  {25, 8378, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* NonReadable */
+  {26, 6110, 0, 118, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Uniform */
+  {27, 8390, 50, 118, 0, 1, 1, 2, 0, 0x14, NO_VERSION, 0, CLASS_OTHER, 9}, /* UniformId */
+  {28, 8400, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SaturatedConversion */
+  {29, 8420, 51, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6}, /* Stream */
+  {30, 8427, 52, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8}, /* Location */
+  {31, 8436, 53, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9}, /* Component */
+  {32, 8446, 54, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 5}, /* Index */
+  {33, 8452, 55, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 7}, /* Binding */
+  {34, 8460, 56, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DescriptorSet */
+  {35, 285, 57, 0, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6}, /* Offset */
+  {36, 8474, 58, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9}, /* XfbBuffer */
+  {37, 8484, 59, 34, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9}, /* XfbStride */
+  {38, 8494, 60, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* FuncParamAttr */
+  {39, 7653, 61, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* FPRoundingMode */
+  {40, 505, 62, 121, 0, 1, 1, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* FPFastMathMode */
+  {41, 8508, 63, 109, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17}, /* LinkageAttributes */
+  {42, 8526, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* NoContraction */
+  {43, 8540, 65, 104, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20}, /* InputAttachmentIndex */
+  {44, 8561, 66, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 9}, /* Alignment */
+  {45, 8571, 67, 30, 0, 1, 1, 1, 0, 0x11, NO_VERSION, 0, CLASS_OTHER, 13}, /* MaxByteOffset */
+  {46, 8585, 68, 13, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* AlignmentId */
+  {47, 8597, 69, 30, 0, 1, 1, 1, 0, 0x12, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* MaxByteOffsetId */
+  {4216, 8613, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* SaturatedToLargestFloat8NormalConversionEXT */
+  {4469, 8657, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* NoSignedWrap */
+  {4470, 8670, 0, 0, 124, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* NoUnsignedWrap */
+  {4487, 8685, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* WeightTextureQCOM */
+  {4488, 8703, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* BlockMatchTextureQCOM */
+  {4499, 8725, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* BlockMatchSamplerQCOM */
+  {4999, 8747, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* ExplicitInterpAMD */
+  {5019, 8765, 70, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* NodeSharesPayloadLimitsWithAMDX */
+  {5020, 8797, 71, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* NodeMaxPayloadsAMDX */
+  {5078, 8817, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* TrackFinishWritingAMDX */
+  {5091, 8840, 72, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* PayloadNodeNameAMDX */
+  {5098, 8860, 73, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PayloadNodeBaseIndexAMDX */
+  {5099, 8885, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* PayloadNodeSparseArrayAMDX */
+  {5100, 8912, 74, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PayloadNodeArraySizeAMDX */
+  {5105, 8937, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* PayloadDispatchIndirectAMDX */
+  {5124, 8965, 75, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* ArrayStrideIdEXT */
+  {5125, 8982, 76, 128, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* OffsetIdEXT */
+  {5145, 8994, 0, 129, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UTFEncodedKHR */
+  {5248, 9008, 0, 130, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* OverrideCoverageNV */
+  {5250, 9027, 0, 132, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* PassthroughNV */
+  {5252, 9041, 0, 134, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* ViewportRelativeNV */
+  {5256, 9060, 77, 135, 136, 1, 1, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 27}, /* SecondaryViewportRelativeNV */
+  {5271, 9088, 0, 66, 68, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* PerPrimitiveEXT */
+  {5272, 9119, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* PerViewNV */
+  {5273, 9129, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* PerTaskNV */
+  {5285, 9139, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* PerVertexKHR */
+  {5300, 9164, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* NonUniform */
+  {5355, 9189, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* RestrictPointer */
+  {5356, 9224, 0, 31, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* AliasedPointer */
+  {5358, 9257, 78, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* MemberOffsetNV */
+  {5386, 9272, 0, 95, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* HitObjectShaderRecordBufferNV */
+  {5389, 9302, 0, 97, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* HitObjectShaderRecordBufferEXT */
+  {5397, 9333, 79, 143, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 6}, /* BankNV */
+  {5398, 9340, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* BindlessSamplerNV */
+  {5399, 9358, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* BindlessImageNV */
+  {5400, 9374, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* BoundSamplerNV */
+  {5401, 9389, 0, 144, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* BoundImageNV */
+  {5440, 9402, 0, 145, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* CooperativeMatrixTransposeEXT */
+  {5599, 9432, 80, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 13}, /* SIMTCallINTEL */
+  {5602, 9446, 0, 146, 99, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* ReferencedIndirectlyINTEL */
+  {5607, 9472, 81, 147, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 12}, /* ClobberINTEL */
+  {5608, 9485, 0, 147, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* SideEffectsINTEL */
+  {5624, 9502, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* VectorComputeVariableINTEL */
+  {5625, 9529, 82, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* FuncParamIOKindINTEL */
+  {5626, 9550, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* VectorComputeFunctionINTEL */
+  {5627, 9577, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* StackCallINTEL */
+  {5628, 9592, 77, 79, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25}, /* GlobalVariableOffsetINTEL */
+  {5634, 9618, 83, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* CounterBuffer */
+  {5635, 9656, 84, 0, 148, 1, 1, 0, 1, 0x14, NO_VERSION, 0, CLASS_OTHER, 12}, /* UserSemantic */
+  {5636, 9688, 85, 0, 149, 1, 1, 0, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* UserTypeGOOGLE */
+  {5822, 9703, 86, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25}, /* FunctionRoundingModeINTEL */
+  {5823, 9729, 88, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 23}, /* FunctionDenormModeINTEL */
+  {5825, 9753, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* RegisterALTERA */
+  {5826, 9782, 90, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 12}, /* MemoryALTERA */
+  {5827, 9807, 91, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* NumbanksALTERA */
+  {5828, 9836, 92, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15}, /* BankwidthALTERA */
+  {5829, 9867, 93, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22}, /* MaxPrivateCopiesALTERA */
+  {5830, 9912, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* SinglepumpALTERA */
+  {5831, 9945, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* DoublepumpALTERA */
+  {5832, 9978, 94, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19}, /* MaxReplicatesALTERA */
+  {5833, 10017, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SimpleDualPortALTERA */
+  {5834, 10058, 95, 150, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 11}, /* MergeALTERA */
+  {5835, 10081, 97, 150, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* BankBitsALTERA */
+  {5836, 10110, 98, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* ForcePow2DepthALTERA */
+  {5883, 10151, 99, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 16}, /* StridesizeALTERA */
+  {5884, 10184, 100, 150, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* WordsizeALTERA */
+  {5885, 10213, 0, 150, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* TrueDualPortALTERA */
+  {5899, 10250, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* BurstCoalesceALTERA */
+  {5900, 10289, 101, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15}, /* CacheSizeALTERA */
+  {5901, 10320, 0, 151, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* DontStaticallyCoalesceALTERA */
+  {5902, 10377, 102, 151, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* PrefetchALTERA */
+  {5905, 10406, 0, 152, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* StallEnableALTERA */
+  {5907, 10441, 0, 153, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* FuseLoopsInFunctionALTERA */
+  {5909, 10492, 103, 154, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19}, /* MathOpDSPModeALTERA */
+  {5914, 10531, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* AliasScopeINTEL */
+  {5915, 10547, 105, 11, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* NoAliasINTEL */
+  {5917, 809, 106, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 24}, /* InitiationIntervalALTERA */
+  {5918, 858, 107, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* MaxConcurrencyALTERA */
+  {5919, 942, 108, 155, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* PipelineEnableALTERA */
+  {5921, 10560, 109, 156, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 20}, /* BufferLocationALTERA */
+  {5944, 10601, 110, 157, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 19}, /* IOPipeStorageALTERA */
+  {6080, 10640, 111, 107, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30}, /* FunctionFloatingPointModeINTEL */
+  {6085, 10671, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SingleElementVectorINTEL */
+  {6087, 10696, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* VectorComputeCallableFunctionINTEL */
+  {6140, 10731, 0, 79, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* MediaBlockIOINTEL */
+  {6151, 10749, 0, 158, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* StallFreeALTERA */
+  {6170, 10780, 113, 159, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25}, /* FPMaxErrorDecorationINTEL */
+  {6172, 10806, 114, 160, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 25}, /* LatencyControlLabelALTERA */
+  {6173, 10857, 115, 160, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30}, /* LatencyControlConstraintALTERA */
+  {6175, 10918, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* ConduitKernelArgumentALTERA */
+  {6176, 10973, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* RegisterMapKernelArgumentALTERA */
+  {6177, 11036, 118, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 33}, /* MMHostInterfaceAddressWidthALTERA */
+  {6178, 11103, 119, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30}, /* MMHostInterfaceDataWidthALTERA */
+  {6179, 11164, 120, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 28}, /* MMHostInterfaceLatencyALTERA */
+  {6180, 11221, 121, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 34}, /* MMHostInterfaceReadWriteModeALTERA */
+  {6181, 11290, 122, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 29}, /* MMHostInterfaceMaxBurstALTERA */
+  {6182, 11349, 123, 161, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 32}, /* MMHostInterfaceWaitRequestALTERA */
+  {6183, 11414, 0, 161, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* StableKernelArgumentALTERA */
+  {6188, 11467, 124, 112, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 15}, /* HostAccessINTEL */
+  {6190, 11483, 126, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 14}, /* InitModeALTERA */
+  {6191, 11512, 127, 162, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 28}, /* ImplementInRegisterMapALTERA */
+  {6247, 11569, 128, 163, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* ConditionalINTEL */
+  {6442, 11586, 129, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 21}, /* CacheControlLoadINTEL */
+  {6443, 11608, 131, 164, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 22}, /* CacheControlStoreINTEL */
+  {7040, 11631, 133, 165, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 16}, /* IntrinsicSAMSUNG */
+  {0, 11648, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Position */
+  {1, 11657, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* PointSize */
+  {3, 11667, 0, 166, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* ClipDistance */
+  {4, 11680, 0, 167, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* CullDistance */
+  {5, 11693, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* VertexId */
+  {6, 11702, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* InstanceId */
+  {7, 11713, 0, 168, 0, 0, 0, 6, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* PrimitiveId */
+  {8, 11725, 0, 35, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* InvocationId */
+  {9, 11738, 0, 174, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Layer */
+  {10, 11744, 0, 179, 0, 0, 0, 5, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* ViewportIndex */
+  {11, 11758, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* TessLevelOuter */
+  {12, 11773, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* TessLevelInner */
+  {13, 11788, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* TessCoord */
+  {14, 11798, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* PatchVertices */
+  {15, 11812, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* FragCoord */
+  {16, 11822, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* PointCoord */
+  {17, 11833, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FrontFacing */
+  {18, 11845, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* SampleId */
+  {19, 11854, 0, 117, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SamplePosition */
+  {20, 11869, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SampleMask */
+  {22, 11880, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* FragDepth */
+  {23, 11890, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* HelperInvocation */
+  {24, 11907, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* NumWorkgroups */
+  {25, 11921, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* WorkgroupSize */
+  {26, 11935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* WorkgroupId */
+  {27, 11947, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* LocalInvocationId */
+  {28, 11965, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* GlobalInvocationId */
+  {29, 11984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* LocalInvocationIndex */
+  {30, 12005, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* WorkDim */
+  {31, 12013, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* GlobalSize */
+  {32, 12024, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* EnqueuedWorkgroupSize */
+  {33, 12046, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* GlobalOffset */
+  {34, 12059, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* GlobalLinearId */
+  {36, 4465, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* SubgroupSize */
+  {37, 12074, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* SubgroupMaxSize */
+  {38, 12090, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* NumSubgroups */
+  {39, 12103, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* NumEnqueuedSubgroups */
+  {40, 12124, 0, 187, 0, 0, 0, 2, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SubgroupId */
+  {41, 12135, 0, 184, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SubgroupLocalInvocationId */
+  {42, 12161, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* VertexIndex */
+  {43, 12173, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* InstanceIndex */
+  {4160, 12187, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* CoreIDARM */
+  {4161, 12197, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* CoreCountARM */
+  {4162, 12210, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* CoreMaxIDARM */
+  {4163, 12223, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* WarpIDARM */
+  {4164, 12233, 0, 189, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* WarpMaxIDARM */
+  {4416, 12246, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SubgroupEqMask */
+  {4417, 12279, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SubgroupGeMask */
+  {4418, 12312, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SubgroupGtMask */
+  {4419, 12345, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SubgroupLeMask */
+  {4420, 12378, 0, 190, 192, 0, 0, 2, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SubgroupLtMask */
+  {4424, 12411, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* BaseVertex */
+  {4425, 12422, 0, 193, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* BaseInstance */
+  {4426, 12435, 0, 195, 198, 0, 0, 3, 3, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* DrawIndex */
+  {4432, 12445, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* PrimitiveShadingRateKHR */
+  {4438, 12469, 0, 202, 203, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DeviceIndex */
+  {4440, 12481, 0, 204, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ViewIndex */
+  {4444, 12491, 0, 18, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ShadingRateKHR */
+  {4492, 12506, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* TileOffsetQCOM */
+  {4493, 12521, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* TileDimensionQCOM */
+  {4494, 12539, 0, 57, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* TileApronSizeQCOM */
+  {4992, 12557, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* BaryCoordNoPerspAMD */
+  {4993, 12577, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* BaryCoordNoPerspCentroidAMD */
+  {4994, 12605, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* BaryCoordNoPerspSampleAMD */
+  {4995, 12631, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* BaryCoordSmoothAMD */
+  {4996, 12650, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* BaryCoordSmoothCentroidAMD */
+  {4997, 12677, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* BaryCoordSmoothSampleAMD */
+  {4998, 12702, 0, 0, 127, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* BaryCoordPullModelAMD */
+  {5014, 12724, 0, 59, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* FragStencilRefEXT */
+  {5021, 12742, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* RemainingRecursionLevelsAMDX */
+  {5073, 4975, 0, 61, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ShaderIndexAMDX */
+  {5122, 12771, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SamplerHeapEXT */
+  {5123, 12786, 0, 128, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ResourceHeapEXT */
+  {5253, 12802, 0, 206, 208, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ViewportMaskNV */
+  {5257, 12817, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SecondaryPositionNV */
+  {5258, 12837, 0, 135, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SecondaryViewportMaskNV */
+  {5261, 12861, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* PositionPerViewNV */
+  {5262, 12879, 0, 210, 212, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ViewportMaskPerViewNV */
+  {5264, 12901, 0, 214, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FullyCoveredEXT */
+  {5274, 12917, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* TaskCountNV */
+  {5275, 12929, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* PrimitiveCountNV */
+  {5276, 12946, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* PrimitiveIndicesNV */
+  {5277, 12965, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ClipDistancePerViewNV */
+  {5278, 12987, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* CullDistancePerViewNV */
+  {5279, 13009, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* LayerPerViewNV */
+  {5280, 13024, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* MeshViewCountNV */
+  {5281, 13040, 0, 26, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* MeshViewIndicesNV */
+  {5286, 13058, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* BaryCoordKHR */
+  {5287, 13083, 0, 138, 139, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* BaryCoordNoPerspKHR */
+  {5292, 13122, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FragSizeEXT */
+  {5293, 13149, 0, 216, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* FragInvocationCountEXT */
+  {5294, 13194, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PrimitivePointIndicesEXT */
+  {5295, 13219, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* PrimitiveLineIndicesEXT */
+  {5296, 13243, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* PrimitiveTriangleIndicesEXT */
+  {5299, 13271, 0, 29, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* CullPrimitiveEXT */
+  {5319, 13288, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* LaunchIdKHR */
+  {5320, 13311, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* LaunchSizeKHR */
+  {5321, 13338, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* WorldRayOriginKHR */
+  {5322, 13373, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* WorldRayDirectionKHR */
+  {5323, 13414, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* ObjectRayOriginKHR */
+  {5324, 13451, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ObjectRayDirectionKHR */
+  {5325, 13494, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* RayTminKHR */
+  {5326, 13515, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* RayTmaxKHR */
+  {5327, 13536, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* InstanceCustomIndexKHR */
+  {5330, 13581, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* ObjectToWorldKHR */
+  {5331, 13614, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* WorldToObjectKHR */
+  {5332, 13647, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* HitTNV */
+  {5333, 13654, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* HitKindKHR */
+  {5334, 13675, 0, 221, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* CurrentRayTimeNV */
+  {5335, 13692, 0, 223, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* HitTriangleVertexPositionsKHR */
+  {5337, 13722, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* HitMicroTriangleVertexPositionsNV */
+  {5344, 13756, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* HitMicroTriangleVertexBarycentricsNV */
+  {5351, 13793, 0, 27, 93, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* IncomingRayFlagsKHR */
+  {5352, 13832, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* RayGeometryIndexKHR */
+  {5359, 13852, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* HitIsSphereNV */
+  {5360, 13866, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* HitIsLSSNV */
+  {5361, 13877, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* HitSpherePositionNV */
+  {5374, 13897, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* WarpsPerSMNV */
+  {5375, 13910, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* SMCountNV */
+  {5376, 13920, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* WarpIDNV */
+  {5377, 13929, 0, 230, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* SMIDNV */
+  {5396, 13936, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* HitLSSPositionsNV */
+  {5405, 13954, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* HitKindFrontFacingMicroTriangleNV */
+  {5406, 13988, 0, 224, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* HitKindBackFacingMicroTriangleNV */
+  {5420, 14021, 0, 227, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* HitSphereRadiusNV */
+  {5421, 14039, 0, 229, 228, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* HitLSSRadiiNV */
+  {5436, 14053, 0, 232, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ClusterIDNV */
+  {6021, 14065, 0, 234, 235, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* CullMaskKHR */
+  {0, 14083, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* CrossDevice */
+  {1, 14095, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Device */
+  {2, 6125, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Workgroup */
+  {3, 14102, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Subgroup */
+  {4, 14111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* Invocation */
+  {5, 14122, 0, 3, 0, 0, 0, 1, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* QueueFamily */
+  {6, 14149, 0, 225, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* ShaderCallKHR */
+  {0, 14178, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Reduce */
+  {1, 14185, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* InclusiveScan */
+  {2, 14199, 0, 236, 0, 0, 0, 3, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* ExclusiveScan */
+  {3, 14213, 0, 239, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ClusteredReduce */
+  {6, 14229, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* PartitionedReduceEXT */
+  {7, 14270, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* PartitionedInclusiveScanEXT */
+  {8, 14325, 0, 240, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* PartitionedExclusiveScanEXT */
+  {0, 14399, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* NoWait */
+  {1, 14406, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* WaitKernel */
+  {2, 14417, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* WaitWorkGroup */
+  {0, 14442, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Matrix */
+  {1, 14449, 0, 116, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Shader */
+  {2, 3627, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Geometry */
+  {3, 14456, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* Tessellation */
+  {4, 14469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Addresses */
+  {5, 14479, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Linkage */
+  {6, 3655, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Kernel */
+  {7, 14487, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Vector16 */
+  {8, 14496, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Float16Buffer */
+  {9, 14510, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Float16 */
+  {10, 14518, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Float64 */
+  {11, 14526, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Int64 */
+  {12, 14532, 0, 241, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* Int64Atomics */
+  {13, 14545, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* ImageBasic */
+  {14, 14556, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ImageReadWrite */
+  {15, 14571, 0, 242, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ImageMipmap */
+  {17, 14583, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Pipes */
+  {18, 14589, 0, 0, 243, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Groups */
+  {19, 14596, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* DeviceEnqueue */
+  {20, 14610, 0, 13, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* LiteralSampler */
+  {21, 14625, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* AtomicStorage */
+  {22, 14639, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Int16 */
+  {23, 14645, 0, 24, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* TessellationPointSize */
+  {24, 14667, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* GeometryPointSize */
+  {25, 14685, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* ImageGatherExtended */
+  {27, 14705, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* StorageImageMultisample */
+  {28, 14729, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* UniformBufferArrayDynamicIndexing */
+  {29, 14763, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* SampledImageArrayDynamicIndexing */
+  {30, 14796, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* StorageBufferArrayDynamicIndexing */
+  {31, 14830, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* StorageImageArrayDynamicIndexing */
+  {32, 11667, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* ClipDistance */
+  {33, 11680, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* CullDistance */
+  {34, 14863, 0, 244, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ImageCubeArray */
+  {35, 14878, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* SampleRateShading */
+  {36, 14896, 0, 102, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ImageRect */
+  {37, 14906, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* SampledRect */
+  {38, 14918, 0, 30, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* GenericPointer */
+  {39, 14933, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Int8 */
+  {40, 14938, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* InputAttachment */
+  {41, 14954, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* SparseResidency */
+  {42, 312, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* MinLod */
+  {43, 14970, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Sampled1D */
+  {44, 14980, 0, 101, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Image1D */
+  {45, 14988, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* SampledCubeArray */
+  {46, 15005, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* SampledBuffer */
+  {47, 15019, 0, 103, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ImageBuffer */
+  {48, 15031, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* ImageMSArray */
+  {49, 15044, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* StorageImageExtendedFormats */
+  {50, 15072, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* ImageQuery */
+  {51, 15083, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DerivativeControl */
+  {52, 15101, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* InterpolationFunction */
+  {53, 15123, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* TransformFeedback */
+  {54, 15141, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* GeometryStreams */
+  {55, 15157, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* StorageImageReadWithoutFormat */
+  {56, 15187, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* StorageImageWriteWithoutFormat */
+  {57, 15218, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* MultiViewport */
+  {58, 15232, 0, 245, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* SubgroupDispatch */
+  {59, 15249, 0, 13, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* NamedBarrier */
+  {60, 15262, 0, 246, 0, 0, 0, 1, 0, 0x11, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* PipeStorage */
+  {61, 15274, 0, 0, 0, 0, 0, 0, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* GroupNonUniform */
+  {62, 15290, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* GroupNonUniformVote */
+  {63, 15310, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* GroupNonUniformArithmetic */
+  {64, 15336, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* GroupNonUniformBallot */
+  {65, 15358, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* GroupNonUniformShuffle */
+  {66, 15381, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* GroupNonUniformShuffleRelative */
+  {67, 15412, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* GroupNonUniformClustered */
+  {68, 15437, 0, 247, 0, 0, 0, 1, 0, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* GroupNonUniformQuad */
+  {69, 15457, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ShaderLayer */
+  {70, 15469, 0, 0, 0, 0, 0, 0, 0, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* ShaderViewportIndex */
+  {71, 15489, 0, 0, 0, 0, 0, 0, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* UniformDecoration */
+  {4165, 15507, 0, 0, 248, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* CoreBuiltinsARM */
+  {4166, 15523, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* TileImageColorReadAccessEXT */
+  {4167, 15551, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* TileImageDepthReadAccessEXT */
+  {4168, 15579, 0, 0, 249, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* TileImageStencilReadAccessEXT */
+  {4174, 15609, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* TensorsARM */
+  {4175, 15620, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* StorageTensorArrayDynamicIndexingARM */
+  {4176, 15657, 0, 0, 250, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* StorageTensorArrayNonUniformIndexingARM */
+  {4191, 15697, 0, 0, 251, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* GraphARM */
+  {4201, 15706, 0, 0, 252, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* CooperativeMatrixLayoutsARM */
+  {4212, 15734, 0, 0, 253, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Float8EXT */
+  {4213, 15744, 0, 254, 253, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* Float8CooperativeMatrixEXT */
+  {4228, 15771, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Float6EXT */
+  {4229, 15781, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Float4EXT */
+  {4230, 15791, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* Float8UnsignedE8M0EXT */
+  {4231, 15813, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* MXInt8EXT */
+  {4232, 15823, 0, 0, 256, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* BitcastExtractEXT */
+  {4422, 15841, 0, 0, 201, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* FragmentShadingRateKHR */
+  {4423, 15864, 0, 0, 192, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* SubgroupBallotKHR */
+  {4427, 15882, 0, 0, 194, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DrawParameters */
+  {4428, 15897, 0, 0, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* WorkgroupMemoryExplicitLayoutKHR */
+  {4429, 15930, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42}, /* WorkgroupMemoryExplicitLayout8BitAccessKHR */
+  {4430, 15973, 0, 258, 257, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* WorkgroupMemoryExplicitLayout16BitAccessKHR */
+  {4431, 16017, 0, 0, 259, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* SubgroupVoteKHR */
+  {4433, 16033, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* StorageBuffer16BitAccess */
+  {4434, 16086, 0, 261, 260, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* UniformAndStorageBuffer16BitAccess */
+  {4435, 16138, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* StoragePushConstant16 */
+  {4436, 16160, 0, 0, 260, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* StorageInputOutput16 */
+  {4437, 16181, 0, 0, 203, 0, 0, 0, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DeviceGroup */
+  {4439, 16193, 0, 0, 205, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* MultiView */
+  {4441, 16203, 0, 0, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* VariablePointersStorageBuffer */
+  {4442, 16233, 0, 263, 262, 0, 0, 1, 1, 0x13, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* VariablePointers */
+  {4445, 16250, 0, 10, 264, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* AtomicStorageOps */
+  {4447, 16267, 0, 0, 50, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SampleMaskPostDepthCoverage */
+  {4448, 16295, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* StorageBuffer8BitAccess */
+  {4449, 16319, 0, 266, 265, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* UniformAndStorageBuffer8BitAccess */
+  {4450, 16353, 0, 0, 265, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* StoragePushConstant8 */
+  {4464, 4704, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DenormPreserve */
+  {4465, 4719, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DenormFlushToZero */
+  {4466, 4737, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SignedZeroInfNanPreserve */
+  {4467, 4762, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* RoundingModeRTE */
+  {4468, 4778, 0, 0, 52, 0, 0, 0, 1, 0x14, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* RoundingModeRTZ */
+  {4471, 16374, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* RayQueryProvisionalKHR */
+  {4472, 16397, 0, 0, 267, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* RayQueryKHR */
+  {4473, 16409, 0, 0, 268, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* UntypedPointersKHR */
+  {4478, 16428, 0, 14, 269, 0, 0, 2, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* RayTraversalPrimitiveCullingKHR */
+  {4479, 16460, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* RayTracingKHR */
+  {4484, 16474, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* TextureSampleWeightedQCOM */
+  {4485, 16500, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* TextureBoxFilterQCOM */
+  {4486, 16521, 0, 0, 125, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* TextureBlockMatchQCOM */
+  {4495, 16543, 0, 0, 271, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* TileShadingQCOM */
+  {4496, 16559, 0, 272, 273, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* CooperativeMatrixConversionQCOM */
+  {4498, 16591, 0, 0, 126, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* TextureBlockMatch2QCOM */
+  {4539, 1229, 0, 0, 274, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* MultipleWaitQueuesQCOM */
+  {4543, 16614, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ImageGatherLinearQCOM */
+  {4544, 16636, 0, 0, 275, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* ImageGatherExtendedModesQCOM */
+  {5008, 16665, 0, 0, 276, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* Float16ImageAMD */
+  {5009, 16681, 0, 0, 277, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ImageGatherBiasLodAMD */
+  {5010, 16703, 0, 0, 278, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FragmentMaskAMD */
+  {5013, 16719, 0, 0, 60, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* StencilExportEXT */
+  {5015, 16736, 0, 0, 279, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* ImageReadWriteLodAMD */
+  {5016, 16757, 0, 241, 280, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Int64ImageEXT */
+  {5055, 16771, 0, 0, 281, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ShaderClockKHR */
+  {5067, 16786, 0, 0, 282, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* ShaderEnqueueAMDX */
+  {5087, 16804, 0, 0, 283, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* QuadControlKHR */
+  {5112, 16819, 0, 0, 284, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Int4TypeINTEL */
+  {5114, 16833, 0, 285, 284, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* Int4CooperativeMatrixINTEL */
+  {5116, 16860, 0, 0, 287, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* BFloat16TypeKHR */
+  {5117, 16876, 0, 288, 287, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* BFloat16DotProductKHR */
+  {5118, 16898, 0, 289, 287, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* BFloat16CooperativeMatrixKHR */
+  {5120, 16927, 0, 0, 291, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* AbortKHR */
+  {5128, 16936, 0, 292, 293, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DescriptorHeapEXT */
+  {5146, 16954, 0, 0, 294, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ConstantDataKHR */
+  {5156, 16970, 0, 0, 295, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* PoisonFreezeKHR */
+  {5181, 16986, 0, 109, 296, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* WeakLinkageAMD */
+  {5249, 17001, 0, 117, 131, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* SampleMaskOverrideCoverageNV */
+  {5251, 17030, 0, 25, 133, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* GeometryShaderPassthroughNV */
+  {5254, 17058, 0, 297, 298, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* ShaderViewportIndexLayerEXT */
+  {5255, 17113, 0, 300, 301, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* ShaderViewportMaskNV */
+  {5259, 17134, 0, 134, 136, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* ShaderStereoViewNV */
+  {5260, 17153, 0, 204, 302, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* PerViewAttributesNV */
+  {5265, 17173, 0, 0, 215, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* FragmentFullyCoveredEXT */
+  {5266, 17197, 0, 0, 137, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* MeshShadingNV */
+  {5282, 17211, 0, 0, 303, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* ImageFootprintNV */
+  {5283, 17228, 0, 0, 96, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* MeshShadingEXT */
+  {5284, 17243, 0, 0, 139, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* FragmentBarycentricKHR */
+  {5288, 17288, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* ComputeDerivativeGroupQuadsKHR */
+  {5291, 17349, 0, 0, 217, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* FragmentDensityEXT */
+  {5297, 17382, 0, 0, 304, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* GroupNonUniformPartitionedEXT */
+  {5301, 17441, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* ShaderNonUniform */
+  {5302, 17478, 0, 0, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* RuntimeDescriptorArray */
+  {5303, 17527, 0, 104, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* InputAttachmentArrayDynamicIndexing */
+  {5304, 17602, 0, 103, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* UniformTexelBufferArrayDynamicIndexing */
+  {5305, 17683, 0, 306, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* StorageTexelBufferArrayDynamicIndexing */
+  {5306, 17764, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* UniformBufferArrayNonUniformIndexing */
+  {5307, 17841, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SampledImageArrayNonUniformIndexing */
+  {5308, 17916, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* StorageBufferArrayNonUniformIndexing */
+  {5309, 17993, 0, 141, 142, 0, 0, 1, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* StorageImageArrayNonUniformIndexing */
+  {5310, 18068, 0, 307, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* InputAttachmentArrayNonUniformIndexing */
+  {5311, 18149, 0, 309, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* UniformTexelBufferArrayNonUniformIndexing */
+  {5312, 18236, 0, 311, 142, 0, 0, 2, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* StorageTexelBufferArrayNonUniformIndexing */
+  {5336, 18323, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* RayTracingPositionFetchKHR */
+  {5340, 18350, 0, 0, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* RayTracingNV */
+  {5341, 18363, 0, 0, 222, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* RayTracingMotionBlurNV */
+  {5345, 18386, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* VulkanMemoryModel */
+  {5346, 18425, 0, 0, 4, 0, 0, 0, 1, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* VulkanMemoryModelDeviceScope */
+  {5347, 18486, 0, 0, 32, 0, 0, 1, 2, 0x15, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* PhysicalStorageBufferAddresses */
+  {5350, 18551, 0, 0, 71, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* ComputeDerivativeGroupLinearKHR */
+  {5353, 18614, 0, 0, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* RayTracingProvisionalKHR */
+  {5357, 18639, 0, 0, 314, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* CooperativeMatrixNV */
+  {5363, 18659, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* FragmentShaderSampleInterlockEXT */
+  {5372, 18692, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* FragmentShaderShadingRateInterlockEXT */
+  {5373, 18730, 0, 0, 231, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* ShaderSMBuiltinsNV */
+  {5378, 18749, 0, 0, 75, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* FragmentShaderPixelInterlockEXT */
+  {5379, 18781, 0, 0, 315, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* DemoteToHelperInvocation */
+  {5380, 18834, 0, 0, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* DisplacementMicromapNV */
+  {5381, 18857, 0, 0, 317, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* RayTracingOpacityMicromapKHR */
+  {5383, 18915, 0, 225, 319, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* ShaderInvocationReorderNV */
+  {5388, 18941, 0, 225, 320, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* ShaderInvocationReorderEXT */
+  {5390, 18968, 0, 0, 321, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* BindlessTextureNV */
+  {5391, 18986, 0, 0, 313, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* RayQueryPositionFetchKHR */
+  {5394, 19011, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* CooperativeVectorNV */
+  {5404, 19031, 0, 0, 323, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* AtomicFloat16VectorNV */
+  {5409, 19053, 0, 225, 316, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* RayTracingDisplacementMicromapNV */
+  {5414, 19086, 0, 0, 324, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* RawAccessChainsNV */
+  {5418, 19104, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* RayTracingSpheresGeometryNV */
+  {5419, 19132, 0, 0, 228, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* RayTracingLinearSweptSpheresGeometryNV */
+  {5423, 19171, 0, 0, 325, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* PushConstantBanksNV */
+  {5425, 19191, 0, 0, 326, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* LongVectorEXT */
+  {5426, 5613, 0, 0, 327, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* Shader64BitIndexingEXT */
+  {5429, 19205, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* CooperativeMatrixConversionsEXT */
+  {5430, 19237, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* CooperativeMatrixReductionsEXT */
+  {5431, 19298, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* CooperativeMatrixConversionsNV */
+  {5432, 19329, 0, 0, 329, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* CooperativeMatrixPerElementOperationsEXT */
+  {5433, 19410, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* CooperativeMatrixTensorAddressingNV */
+  {5434, 19446, 0, 0, 331, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* CooperativeMatrixBlockLoadsNV */
+  {5435, 19476, 0, 0, 322, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* CooperativeVectorTrainingNV */
+  {5437, 19504, 0, 225, 233, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* RayTracingClusterAccelerationStructureNV */
+  {5438, 19545, 0, 0, 328, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* CooperativeMatrixGetCoordinateEXT */
+  {5439, 19579, 0, 0, 332, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* TensorAddressingNV */
+  {5447, 19598, 0, 21, 333, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* CooperativeMatrixDecodeVectorNV */
+  {5568, 19630, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SubgroupShuffleINTEL */
+  {5569, 19651, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SubgroupBufferBlockIOINTEL */
+  {5570, 19678, 0, 0, 334, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SubgroupImageBlockIOINTEL */
+  {5579, 19704, 0, 0, 335, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SubgroupImageMediaBlockIOINTEL */
+  {5582, 19735, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* RoundToInfinityINTEL */
+  {5583, 19756, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* FloatingPointModeINTEL */
+  {5584, 19779, 0, 0, 337, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* IntegerFunctions2INTEL */
+  {5603, 19802, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* FunctionPointersINTEL */
+  {5604, 19824, 0, 0, 99, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* IndirectReferencesINTEL */
+  {5606, 19848, 0, 0, 338, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* AsmINTEL */
+  {5612, 19857, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* AtomicFloat32MinMaxEXT */
+  {5613, 19880, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* AtomicFloat64MinMaxEXT */
+  {5616, 19903, 0, 0, 339, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* AtomicFloat16MinMaxEXT */
+  {5617, 19926, 0, 340, 341, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* VectorComputeINTEL */
+  {5619, 19945, 0, 0, 341, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* VectorAnyINTEL */
+  {5629, 19960, 0, 0, 342, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ExpectAssumeKHR */
+  {5696, 19976, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* SubgroupAvcMotionEstimationINTEL */
+  {5697, 20009, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* SubgroupAvcMotionEstimationIntraINTEL */
+  {5698, 20047, 0, 0, 343, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* SubgroupAvcMotionEstimationChromaINTEL */
+  {5817, 20086, 0, 0, 344, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* VariableLengthArrayINTEL */
+  {5821, 20111, 0, 0, 336, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* FunctionFloatControlINTEL */
+  {5824, 20137, 0, 0, 345, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* FPGAMemoryAttributesALTERA */
+  {5837, 20190, 0, 13, 347, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* FPFastMathModeINTEL */
+  {5844, 20210, 0, 0, 348, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* ArbitraryPrecisionIntegersALTERA */
+  {5845, 20275, 0, 0, 350, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* ArbitraryPrecisionFloatingPointALTERA */
+  {5886, 20350, 0, 0, 352, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* UnstructuredLoopControlsINTEL */
+  {5888, 20380, 0, 0, 353, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* FPGALoopControlsALTERA */
+  {5892, 20425, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* KernelAttributesINTEL */
+  {5897, 20447, 0, 0, 82, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* FPGAKernelAttributesINTEL */
+  {5898, 20473, 0, 0, 355, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* FPGAMemoryAccessesALTERA */
+  {5904, 20522, 0, 0, 357, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* FPGAClusterAttributesALTERA */
+  {5906, 20577, 0, 0, 359, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* LoopFuseALTERA */
+  {5908, 20606, 0, 0, 361, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* FPGADSPControlALTERA */
+  {5910, 20647, 0, 0, 12, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* MemoryAccessAliasingINTEL */
+  {5916, 20673, 0, 0, 363, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* FPGAInvocationPipeliningAttributesALTERA */
+  {5920, 20754, 0, 0, 365, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* FPGABufferLocationALTERA */
+  {5922, 20803, 0, 0, 367, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* ArbitraryPrecisionFixedPointALTERA */
+  {5935, 20872, 0, 0, 369, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* USMStorageClassesALTERA */
+  {5939, 20919, 0, 0, 371, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* RuntimeAlignedAttributeALTERA */
+  {5943, 20978, 0, 0, 373, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* IOPipesALTERA */
+  {5945, 21005, 0, 0, 375, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* BlockingPipesALTERA */
+  {5948, 21044, 0, 0, 377, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* FPGARegALTERA */
+  {6016, 21071, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* DotProductInputAll */
+  {6017, 21112, 0, 380, 379, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* DotProductInput4x8Bit */
+  {6018, 21159, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* DotProductInput4x8BitPacked */
+  {6019, 21218, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DotProduct */
+  {6020, 21243, 0, 0, 235, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* RayCullMaskKHR */
+  {6022, 21258, 0, 0, 381, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* CooperativeMatrixKHR */
+  {6024, 21279, 0, 0, 382, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* ReplicatedCompositesEXT */
+  {6025, 21303, 0, 0, 383, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* BitInstructions */
+  {6026, 21319, 0, 247, 384, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* GroupNonUniformRotateKHR */
+  {6029, 21344, 0, 0, 385, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* FloatControls2 */
+  {6030, 21359, 0, 0, 386, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* FMAKHR */
+  {6032, 21366, 0, 0, 387, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* RayTracingOpacityMicromapExecutionModeKHR */
+  {6033, 21408, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* AtomicFloat32AddEXT */
+  {6034, 21428, 0, 0, 388, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* AtomicFloat64AddEXT */
+  {6089, 21448, 0, 0, 389, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* LongCompositesINTEL */
+  {6094, 1297, 0, 0, 390, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* OptNoneEXT */
+  {6095, 21468, 0, 0, 392, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* AtomicFloat16AddEXT */
+  {6114, 21488, 0, 0, 393, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugInfoModuleINTEL */
+  {6115, 21509, 0, 0, 394, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* BFloat16ConversionINTEL */
+  {6141, 21533, 0, 0, 395, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* SplitBarrierEXT */
+  {6144, 21567, 0, 0, 397, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* ArithmeticFenceEXT */
+  {6150, 21586, 0, 152, 357, 0, 0, 1, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* FPGAClusterAttributesV2ALTERA */
+  {6161, 21645, 0, 83, 82, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* FPGAKernelAttributesv2INTEL */
+  {6162, 21673, 0, 0, 398, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* TaskSequenceALTERA */
+  {6169, 21710, 0, 0, 400, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* FPMaxErrorINTEL */
+  {6171, 21726, 0, 0, 401, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* FPGALatencyControlALTERA */
+  {6174, 21775, 0, 0, 403, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* FPGAArgumentInterfacesALTERA */
+  {6187, 21832, 0, 0, 405, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* GlobalVariableHostAccessINTEL */
+  {6189, 21862, 0, 0, 406, 0, 0, 0, 2, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* GlobalVariableFPGADecorationsALTERA */
+  {6220, 21933, 0, 0, 408, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SubgroupBufferPrefetchINTEL */
+  {6228, 21961, 0, 0, 409, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* Subgroup2DBlockIOINTEL */
+  {6229, 21984, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* Subgroup2DBlockTransformINTEL */
+  {6230, 22014, 0, 410, 409, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* Subgroup2DBlockTransposeINTEL */
+  {6236, 22044, 0, 0, 411, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* SubgroupMatrixMultiplyAccumulateINTEL */
+  {6241, 22082, 0, 0, 412, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* TernaryBitwiseFunctionINTEL */
+  {6243, 22110, 0, 413, 344, 0, 0, 2, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* UntypedVariableLengthArrayINTEL */
+  {6245, 22142, 0, 0, 415, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SpecConditionalINTEL */
+  {6246, 22163, 0, 163, 415, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* FunctionVariantsINTEL */
+  {6257, 22185, 0, 0, 416, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* PredicatedIOINTEL */
+  {6265, 22203, 0, 0, 417, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* RoundedDivideSqrtINTEL */
+  {6400, 22226, 0, 0, 418, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* GroupUniformArithmeticKHR */
+  {6425, 22252, 0, 0, 419, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* TensorFloat32RoundingINTEL */
+  {6427, 22279, 0, 0, 420, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* MaskedGatherScatterINTEL */
+  {6441, 22304, 0, 0, 421, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* CacheControlsINTEL */
+  {6460, 22323, 0, 0, 422, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* RegisterLimitsINTEL */
+  {6528, 22343, 0, 0, 423, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* BindlessImagesINTEL */
+  {6912, 22363, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* DotProductFloat16AccFloat32VALVE */
+  {6913, 22396, 0, 424, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* DotProductFloat16AccFloat16VALVE */
+  {6914, 22429, 0, 288, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* DotProductBFloat16AccVALVE */
+  {6915, 22456, 0, 123, 425, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* DotProductFloat8AccFloat32VALVE */
+  {7041, 11631, 0, 0, 426, 0, 0, 0, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* IntrinsicSAMSUNG */
+  {0, 22509, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* RayQueryCandidateIntersectionKHR */
+  {1, 22542, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* RayQueryCommittedIntersectionKHR */
+  {0, 22609, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* RayQueryCommittedIntersectionNoneKHR */
+  {1, 22646, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* RayQueryCommittedIntersectionTriangleKHR */
+  {2, 22687, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* RayQueryCommittedIntersectionGeneratedKHR */
+  {0, 22763, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* RayQueryCandidateIntersectionTriangleKHR */
+  {1, 22804, 0, 427, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* RayQueryCandidateIntersectionAABBKHR */
+  {0, 22860, 0, 0, 379, 0, 0, 0, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PackedVectorFormat4x8Bit */
+  {0, 22937, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* RowMajorKHR */
+  {1, 22949, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ColumnMajorKHR */
+  {4202, 22964, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* RowBlockedInterleavedARM */
+  {4203, 22989, 0, 428, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* ColumnBlockedInterleavedARM */
+  {0, 23038, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* MatrixAKHR */
+  {1, 23049, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* MatrixBKHR */
+  {2, 23060, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* MatrixAccumulatorKHR */
+  {0, 23097, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Undefined */
+  {1, 8348, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Constant */
+  {2, 6766, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* ClampToEdge */
+  {3, 6784, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Repeat */
+  {4, 6791, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* RepeatMirrored */
+  {0, 23135, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* InitOnDeviceReprogramALTERA */
+  {1, 23190, 0, 162, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* InitOnDeviceResetALTERA */
+  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UncachedINTEL */
+  {1, 23268, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* CachedINTEL */
+  {2, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* StreamingINTEL */
+  {3, 23295, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* InvalidateAfterReadINTEL */
+  {4, 23320, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* ConstCachedINTEL */
+  {0, 23254, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* UncachedINTEL */
+  {1, 23355, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* WriteThroughINTEL */
+  {2, 23373, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* WriteBackINTEL */
+  {3, 23280, 0, 164, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* StreamingINTEL */
+  {0, 23418, 0, 87, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* AutoINTEL */
+  {0, 23439, 0, 288, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* BFloat16KHR */
+  {4214, 23451, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Float8E4M3EXT */
+  {4215, 23465, 0, 123, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Float8E5M2EXT */
+  {4223, 23479, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Float6E2M3EXT */
+  {4224, 23493, 0, 429, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Float6E3M2EXT */
+  {4225, 23507, 0, 430, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Float4E2M1EXT */
+  {4226, 15791, 0, 431, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* Float8UnsignedE8M0EXT */
+  {4227, 15813, 0, 432, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* MXInt8EXT */
+  {0, 23551, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* RowMajorNV */
+  {1, 23562, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* ColumnMajorNV */
+  {2, 23576, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* InferencingOptimalNV */
+  {3, 23597, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* TrainingOptimalNV */
+  {0, 23629, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Float16NV */
+  {1, 23639, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Float32NV */
+  {2, 23649, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Float64NV */
+  {3, 23659, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* SignedInt8NV */
+  {4, 23672, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* SignedInt16NV */
+  {5, 23686, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* SignedInt32NV */
+  {6, 23700, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* SignedInt64NV */
+  {7, 23714, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* UnsignedInt8NV */
+  {8, 23729, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnsignedInt16NV */
+  {9, 23745, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnsignedInt32NV */
+  {10, 23761, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnsignedInt64NV */
+  {1000491000, 23777, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* SignedInt8PackedNV */
+  {1000491001, 23796, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* UnsignedInt8PackedNV */
+  {1000491002, 23817, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FloatE4M3NV */
+  {1000491003, 23829, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FloatE5M2NV */
+  {0, 23853, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Gather4x1QCOM */
+  {1, 23867, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* GatherDQCOM */
+  {2, 23879, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* GatherH2QCOM */
+  {3, 23892, 0, 0, 0, 0, 0, 0, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* GatherV2QCOM */
+  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Unspecified */
+  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Address */
+  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Boolean */
+  {4, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Float */
+  {5, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Signed */
+  {6, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SignedChar */
+  {7, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Unsigned */
+  {8, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* UnsignedChar */
+  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Class */
+  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Structure */
+  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Union */
+  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ConstType */
+  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* VolatileType */
+  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* RestrictType */
+  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Deref */
+  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Plus */
+  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Minus */
+  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 10}, /* PlusUconst */
+  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8}, /* BitPiece */
+  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Swap */
+  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Xderef */
+  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* StackValue */
+  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6}, /* Constu */
+  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Unspecified */
+  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Address */
+  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Boolean */
+  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Float */
+  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Signed */
+  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SignedChar */
+  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Unsigned */
+  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* UnsignedChar */
+  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Class */
+  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Structure */
+  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Union */
+  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ConstType */
+  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* VolatileType */
+  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* RestrictType */
+  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* AtomicType */
+  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Deref */
+  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Plus */
+  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Minus */
+  {3, 24132, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 10}, /* PlusUconst */
+  {4, 24143, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8}, /* BitPiece */
+  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Swap */
+  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Xderef */
+  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* StackValue */
+  {8, 24175, 4, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6}, /* Constu */
+  {9, 3636, 134, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 8}, /* Fragment */
+  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ImportedModule */
+  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* ImportedDeclaration */
+  {0, 23936, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Unspecified */
+  {1, 23948, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Address */
+  {2, 23956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Boolean */
+  {3, 7454, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Float */
+  {4, 23964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Signed */
+  {5, 23971, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SignedChar */
+  {6, 23982, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Unsigned */
+  {7, 23991, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* UnsignedChar */
+  {0, 24023, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Class */
+  {1, 24029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Structure */
+  {2, 24039, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Union */
+  {0, 24064, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* ConstType */
+  {1, 24074, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* VolatileType */
+  {2, 24087, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* RestrictType */
+  {3, 24182, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* AtomicType */
+  {0, 24115, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Deref */
+  {1, 24121, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Plus */
+  {2, 24126, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Minus */
+  {3, 24132, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* PlusUconst */
+  {4, 24143, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* BitPiece */
+  {5, 24152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Swap */
+  {6, 24157, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Xderef */
+  {7, 24164, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* StackValue */
+  {8, 24175, 0, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Constu */
+  {9, 3636, 1, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Fragment */
+  {0, 24213, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* ImportedModule */
+  {1, 24228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* ImportedDeclaration */
+  {0, 24255, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 5}, /* OpNop */
+  {1, 24261, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 7}, /* OpUndef */
+  {2, 24269, 138, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 17}, /* OpSourceContinued */
+  {3, 24287, 139, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 8}, /* OpSource */
+  {4, 24296, 143, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 17}, /* OpSourceExtension */
+  {5, 24314, 144, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 6}, /* OpName */
+  {6, 24321, 146, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 12}, /* OpMemberName */
+  {7, 24334, 149, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_DEBUG, 8}, /* OpString */
+  {8, 24343, 151, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_DEBUG, 6}, /* OpLine */
+  {10, 24350, 154, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_EXTENSION, 11}, /* OpExtension */
+  {11, 24362, 155, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_EXTENSION, 15}, /* OpExtInstImport */
+  {12, 24378, 157, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_EXTENSION, 9}, /* OpExtInst */
+  {14, 24388, 162, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 13}, /* OpMemoryModel */
+  {15, 24402, 164, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 12}, /* OpEntryPoint */
+  {16, 24415, 168, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 15}, /* OpExecutionMode */
+  {17, 24431, 170, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_MODE_SETTING, 12}, /* OpCapability */
+  {19, 24444, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 10}, /* OpTypeVoid */
+  {20, 24455, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 10}, /* OpTypeBool */
+  {21, 24466, 172, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 9}, /* OpTypeInt */
+  {22, 24476, 175, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 11}, /* OpTypeFloat */
+  {23, 24488, 178, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12}, /* OpTypeVector */
+  {24, 24501, 181, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12}, /* OpTypeMatrix */
+  {25, 24514, 184, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 11}, /* OpTypeImage */
+  {26, 24526, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 13}, /* OpTypeSampler */
+  {27, 24540, 193, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18}, /* OpTypeSampledImage */
+  {28, 24559, 195, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11}, /* OpTypeArray */
+  {29, 24571, 198, 0, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18}, /* OpTypeRuntimeArray */
+  {30, 24590, 200, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 12}, /* OpTypeStruct */
+  {31, 24603, 202, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 12}, /* OpTypeOpaque */
+  {32, 24616, 204, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 13}, /* OpTypePointer */
+  {33, 24630, 207, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 14}, /* OpTypeFunction */
+  {34, 24645, 171, 13, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11}, /* OpTypeEvent */
+  {35, 24657, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17}, /* OpTypeDeviceEvent */
+  {36, 24675, 171, 246, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 15}, /* OpTypeReserveId */
+  {37, 24691, 171, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 11}, /* OpTypeQueue */
+  {38, 24703, 210, 246, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 10}, /* OpTypePipe */
+  {39, 24714, 212, 433, 0, 2, 2, 2, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20}, /* OpTypeForwardPointer */
+  {41, 24735, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 14}, /* OpConstantTrue */
+  {42, 24750, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 15}, /* OpConstantFalse */
+  {43, 24766, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 10}, /* OpConstant */
+  {44, 24777, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 19}, /* OpConstantComposite */
+  {45, 24797, 220, 435, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 17}, /* OpConstantSampler */
+  {46, 24815, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 14}, /* OpConstantNull */
+  {48, 24830, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 18}, /* OpSpecConstantTrue */
+  {49, 24849, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 19}, /* OpSpecConstantFalse */
+  {50, 24869, 214, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 14}, /* OpSpecConstant */
+  {51, 24884, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 23}, /* OpSpecConstantComposite */
+  {52, 24908, 225, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 16}, /* OpSpecConstantOp */
+  {54, 24925, 228, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION, 10}, /* OpFunction */
+  {55, 24936, 136, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_FUNCTION, 19}, /* OpFunctionParameter */
+  {56, 24956, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_FUNCTION, 13}, /* OpFunctionEnd */
+  {57, 24970, 232, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_FUNCTION, 14}, /* OpFunctionCall */
+  {59, 24985, 236, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 10}, /* OpVariable */
+  {60, 24996, 240, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 19}, /* OpImageTexelPointer */
+  {61, 25016, 245, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 6}, /* OpLoad */
+  {62, 25023, 249, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 7}, /* OpStore */
+  {63, 25031, 252, 0, 0, 4, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 12}, /* OpCopyMemory */
+  {64, 25044, 256, 436, 0, 5, 3, 2, 0, 0x10, NO_VERSION, 0, CLASS_MEMORY, 17}, /* OpCopyMemorySized */
+  {65, 25062, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 13}, /* OpAccessChain */
+  {66, 25076, 261, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 21}, /* OpInBoundsAccessChain */
+  {67, 25098, 265, 438, 0, 5, 4, 4, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 16}, /* OpPtrAccessChain */
+  {68, 25115, 270, 0, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 13}, /* OpArrayLength */
+  {69, 25129, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 24}, /* OpGenericPtrMemSemantics */
+  {70, 25154, 265, 30, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 24}, /* OpInBoundsPtrAccessChain */
+  {71, 25179, 277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 10}, /* OpDecorate */
+  {72, 25190, 279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 16}, /* OpMemberDecorate */
+  {73, 25207, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ANNOTATION, 17}, /* OpDecorationGroup */
+  {74, 25225, 282, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_ANNOTATION, 15}, /* OpGroupDecorate */
+  {75, 25241, 284, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_ANNOTATION, 21}, /* OpGroupMemberDecorate */
+  {77, 25263, 286, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 22}, /* OpVectorExtractDynamic */
+  {78, 25286, 290, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 21}, /* OpVectorInsertDynamic */
+  {79, 25308, 295, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_COMPOSITE, 15}, /* OpVectorShuffle */
+  {80, 25324, 217, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 20}, /* OpCompositeConstruct */
+  {81, 25345, 300, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_COMPOSITE, 18}, /* OpCompositeExtract */
+  {82, 25364, 304, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_COMPOSITE, 17}, /* OpCompositeInsert */
+  {83, 25382, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 12}, /* OpCopyObject */
+  {84, 25395, 312, 116, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 11}, /* OpTranspose */
+  {86, 25407, 315, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 14}, /* OpSampledImage */
+  {87, 25422, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24}, /* OpImageSampleImplicitLod */
+  {88, 25447, 324, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24}, /* OpImageSampleExplicitLod */
+  {89, 25472, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28}, /* OpImageSampleDrefImplicitLod */
+  {90, 25501, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28}, /* OpImageSampleDrefExplicitLod */
+  {91, 25530, 319, 0, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28}, /* OpImageSampleProjImplicitLod */
+  {92, 25559, 324, 0, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 28}, /* OpImageSampleProjExplicitLod */
+  {93, 25588, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 32}, /* OpImageSampleProjDrefImplicitLod */
+  {94, 25621, 335, 0, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 32}, /* OpImageSampleProjDrefExplicitLod */
+  {95, 25654, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 12}, /* OpImageFetch */
+  {96, 25667, 346, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 13}, /* OpImageGather */
+  {97, 25681, 329, 0, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17}, /* OpImageDrefGather */
+  {98, 25699, 341, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 11}, /* OpImageRead */
+  {99, 25711, 352, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_IMAGE, 12}, /* OpImageWrite */
+  {100, 25724, 356, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 7}, /* OpImage */
+  {101, 25732, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 18}, /* OpImageQueryFormat */
+  {102, 25751, 359, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 17}, /* OpImageQueryOrder */
+  {103, 25769, 362, 442, 0, 4, 4, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 19}, /* OpImageQuerySizeLod */
+  {104, 25789, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 16}, /* OpImageQuerySize */
+  {105, 25806, 366, 444, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 15}, /* OpImageQueryLod */
+  {106, 25822, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 18}, /* OpImageQueryLevels */
+  {107, 25841, 359, 442, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 19}, /* OpImageQuerySamples */
+  {109, 25861, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13}, /* OpConvertFToU */
+  {110, 25875, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13}, /* OpConvertFToS */
+  {111, 25889, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13}, /* OpConvertSToF */
+  {112, 25903, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 13}, /* OpConvertUToF */
+  {113, 25917, 376, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10}, /* OpUConvert */
+  {114, 25928, 373, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10}, /* OpSConvert */
+  {115, 25939, 370, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 10}, /* OpFConvert */
+  {116, 25950, 379, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15}, /* OpQuantizeToF16 */
+  {117, 25966, 274, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15}, /* OpConvertPtrToU */
+  {118, 25982, 373, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 16}, /* OpSatConvertSToU */
+  {119, 25999, 376, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 16}, /* OpSatConvertUToS */
+  {120, 26016, 382, 433, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 15}, /* OpConvertUToPtr */
+  {121, 26032, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18}, /* OpPtrCastToGeneric */
+  {122, 26051, 274, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18}, /* OpGenericCastToPtr */
+  {123, 26070, 385, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONVERSION, 26}, /* OpGenericCastToPtrExplicit */
+  {124, 26097, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 9}, /* OpBitcast */
+  {126, 26107, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 9}, /* OpSNegate */
+  {127, 26117, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 9}, /* OpFNegate */
+  {128, 26127, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpIAdd */
+  {129, 26134, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpFAdd */
+  {130, 26141, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpISub */
+  {131, 26148, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpFSub */
+  {132, 26155, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpIMul */
+  {133, 26162, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpFMul */
+  {134, 26169, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpUDiv */
+  {135, 26176, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpSDiv */
+  {136, 26183, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpFDiv */
+  {137, 26190, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpUMod */
+  {138, 26197, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpSRem */
+  {139, 26204, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpSMod */
+  {140, 26211, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpFRem */
+  {141, 26218, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 6}, /* OpFMod */
+  {142, 26225, 393, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19}, /* OpVectorTimesScalar */
+  {143, 26245, 397, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19}, /* OpMatrixTimesScalar */
+  {144, 26265, 401, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19}, /* OpVectorTimesMatrix */
+  {145, 26285, 405, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19}, /* OpMatrixTimesVector */
+  {146, 26305, 409, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 19}, /* OpMatrixTimesMatrix */
+  {147, 26325, 413, 116, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14}, /* OpOuterProduct */
+  {148, 26340, 413, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 5}, /* OpDot */
+  {149, 26346, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 11}, /* OpIAddCarry */
+  {150, 26358, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 12}, /* OpISubBorrow */
+  {151, 26371, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14}, /* OpUMulExtended */
+  {152, 26386, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 14}, /* OpSMulExtended */
+  {154, 26401, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 5}, /* OpAny */
+  {155, 26407, 417, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 5}, /* OpAll */
+  {156, 26413, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 7}, /* OpIsNan */
+  {157, 26421, 420, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 7}, /* OpIsInf */
+  {158, 26429, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 10}, /* OpIsFinite */
+  {159, 26440, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 10}, /* OpIsNormal */
+  {160, 26451, 420, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12}, /* OpSignBitSet */
+  {161, 26464, 423, 13, 0, 4, 4, 1, 0, 0x10, 0x15, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 15}, /* OpLessOrGreater */
+  {162, 26480, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 9}, /* OpOrdered */
+  {163, 26490, 423, 13, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11}, /* OpUnordered */
+  {164, 26502, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14}, /* OpLogicalEqual */
+  {165, 26517, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 17}, /* OpLogicalNotEqual */
+  {166, 26535, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11}, /* OpLogicalOr */
+  {167, 26547, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12}, /* OpLogicalAnd */
+  {168, 26560, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 12}, /* OpLogicalNot */
+  {169, 26573, 427, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 8}, /* OpSelect */
+  {170, 26582, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 8}, /* OpIEqual */
+  {171, 26591, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11}, /* OpINotEqual */
+  {172, 26603, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14}, /* OpUGreaterThan */
+  {173, 26618, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14}, /* OpSGreaterThan */
+  {174, 26633, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19}, /* OpUGreaterThanEqual */
+  {175, 26653, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19}, /* OpSGreaterThanEqual */
+  {176, 26673, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11}, /* OpULessThan */
+  {177, 26685, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11}, /* OpSLessThan */
+  {178, 26697, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16}, /* OpULessThanEqual */
+  {179, 26714, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16}, /* OpSLessThanEqual */
+  {180, 26731, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 11}, /* OpFOrdEqual */
+  {181, 26743, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 13}, /* OpFUnordEqual */
+  {182, 26757, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14}, /* OpFOrdNotEqual */
+  {183, 26772, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16}, /* OpFUnordNotEqual */
+  {184, 26789, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 14}, /* OpFOrdLessThan */
+  {185, 26804, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 16}, /* OpFUnordLessThan */
+  {186, 26821, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 17}, /* OpFOrdGreaterThan */
+  {187, 26839, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19}, /* OpFUnordGreaterThan */
+  {188, 26859, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 19}, /* OpFOrdLessThanEqual */
+  {189, 26879, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 21}, /* OpFUnordLessThanEqual */
+  {190, 26901, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 22}, /* OpFOrdGreaterThanEqual */
+  {191, 26924, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_RELATIONAL_AND_LOGICAL, 24}, /* OpFUnordGreaterThanEqual */
+  {194, 26949, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 19}, /* OpShiftRightLogical */
+  {195, 26969, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 22}, /* OpShiftRightArithmetic */
+  {196, 26992, 432, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18}, /* OpShiftLeftLogical */
+  {197, 27011, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 11}, /* OpBitwiseOr */
+  {198, 27023, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12}, /* OpBitwiseXor */
+  {199, 27036, 389, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12}, /* OpBitwiseAnd */
+  {200, 27049, 309, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 5}, /* OpNot */
+  {201, 27055, 436, 445, 0, 6, 6, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 16}, /* OpBitFieldInsert */
+  {202, 27072, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18}, /* OpBitFieldSExtract */
+  {203, 27091, 442, 445, 0, 5, 5, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 18}, /* OpBitFieldUExtract */
+  {204, 27110, 447, 445, 0, 3, 3, 2, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 12}, /* OpBitReverse */
+  {205, 27123, 447, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 10}, /* OpBitCount */
+  {207, 27134, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 6}, /* OpDPdx */
+  {208, 27141, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 6}, /* OpDPdy */
+  {209, 27148, 450, 0, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 8}, /* OpFwidth */
+  {210, 27157, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 10}, /* OpDPdxFine */
+  {211, 27168, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 10}, /* OpDPdyFine */
+  {212, 27179, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12}, /* OpFwidthFine */
+  {213, 27192, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12}, /* OpDPdxCoarse */
+  {214, 27205, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 12}, /* OpDPdyCoarse */
+  {215, 27218, 450, 447, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DERIVATIVE, 14}, /* OpFwidthCoarse */
+  {218, 27233, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 12}, /* OpEmitVertex */
+  {219, 27246, 0, 25, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 14}, /* OpEndPrimitive */
+  {220, 27261, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 18}, /* OpEmitStreamVertex */
+  {221, 27280, 453, 120, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PRIMITIVE, 20}, /* OpEndStreamPrimitive */
+  {224, 27301, 454, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER, 16}, /* OpControlBarrier */
+  {225, 27318, 457, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_BARRIER, 15}, /* OpMemoryBarrier */
+  {227, 27334, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicLoad */
+  {228, 27347, 464, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC, 13}, /* OpAtomicStore */
+  {229, 27361, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 16}, /* OpAtomicExchange */
+  {230, 27378, 474, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 23}, /* OpAtomicCompareExchange */
+  {231, 27402, 474, 13, 0, 8, 8, 1, 0, 0x10, 0x13, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 27}, /* OpAtomicCompareExchangeWeak */
+  {232, 27430, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 18}, /* OpAtomicIIncrement */
+  {233, 27449, 459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 18}, /* OpAtomicIDecrement */
+  {234, 27468, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicIAdd */
+  {235, 27481, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicISub */
+  {236, 27494, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicSMin */
+  {237, 27507, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicUMin */
+  {238, 27520, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicSMax */
+  {239, 27533, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 12}, /* OpAtomicUMax */
+  {240, 27546, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 11}, /* OpAtomicAnd */
+  {241, 27558, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 10}, /* OpAtomicOr */
+  {242, 27569, 468, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 11}, /* OpAtomicXor */
+  {245, 27581, 482, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONTROL_FLOW, 5}, /* OpPhi */
+  {246, 27587, 485, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 11}, /* OpLoopMerge */
+  {247, 27599, 488, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 16}, /* OpSelectionMerge */
+  {248, 27616, 171, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 7}, /* OpLabel */
+  {249, 27624, 490, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 8}, /* OpBranch */
+  {250, 27633, 491, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 19}, /* OpBranchConditional */
+  {251, 27653, 495, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 8}, /* OpSwitch */
+  {252, 27662, 0, 0, 0, 0, 0, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 6}, /* OpKill */
+  {253, 27669, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 8}, /* OpReturn */
+  {254, 27678, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 13}, /* OpReturnValue */
+  {255, 27692, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 13}, /* OpUnreachable */
+  {256, 27706, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 15}, /* OpLifetimeStart */
+  {257, 27722, 499, 13, 0, 2, 2, 1, 0, 0x10, NO_VERSION, 0, CLASS_CONTROL_FLOW, 14}, /* OpLifetimeStop */
+  {259, 27737, 501, 13, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 16}, /* OpGroupAsyncCopy */
+  {260, 27754, 509, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_GROUP, 17}, /* OpGroupWaitEvents */
+  {261, 27772, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 10}, /* OpGroupAll */
+  {262, 27783, 512, 448, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 10}, /* OpGroupAny */
+  {263, 27794, 516, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 16}, /* OpGroupBroadcast */
+  {264, 27811, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupIAdd */
+  {265, 27823, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupFAdd */
+  {266, 27835, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupFMin */
+  {267, 27847, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupUMin */
+  {268, 27859, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupSMin */
+  {269, 27871, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupFMax */
+  {270, 27883, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupUMax */
+  {271, 27895, 521, 448, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 11}, /* OpGroupSMax */
+  {274, 27907, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 10}, /* OpReadPipe */
+  {275, 27918, 526, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 11}, /* OpWritePipe */
+  {276, 27930, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 18}, /* OpReservedReadPipe */
+  {277, 27949, 532, 246, 0, 8, 8, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19}, /* OpReservedWritePipe */
+  {278, 27969, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 24}, /* OpReserveReadPipePackets */
+  {279, 27994, 540, 246, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 25}, /* OpReserveWritePipePackets */
+  {280, 28020, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE, 16}, /* OpCommitReadPipe */
+  {281, 28037, 546, 246, 0, 4, 4, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_PIPE, 17}, /* OpCommitWritePipe */
+  {282, 28055, 550, 246, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 18}, /* OpIsValidReserveId */
+  {283, 28074, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19}, /* OpGetNumPipePackets */
+  {284, 28094, 553, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 19}, /* OpGetMaxPipePackets */
+  {285, 28114, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE, 29}, /* OpGroupReserveReadPipePackets */
+  {286, 28144, 558, 246, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_PIPE, 30}, /* OpGroupReserveWritePipePackets */
+  {287, 28175, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE, 21}, /* OpGroupCommitReadPipe */
+  {288, 28197, 565, 246, 0, 5, 5, 1, 0, 0x10, NO_VERSION, 0, CLASS_PIPE, 22}, /* OpGroupCommitWritePipe */
+  {291, 28220, 570, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 15}, /* OpEnqueueMarker */
+  {292, 28236, 576, 245, 0, 13, 12, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 15}, /* OpEnqueueKernel */
+  {293, 28252, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 31}, /* OpGetKernelNDrangeSubGroupCount */
+  {294, 28284, 589, 245, 0, 7, 7, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 33}, /* OpGetKernelNDrangeMaxSubGroupSize */
+  {295, 28318, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 24}, /* OpGetKernelWorkGroupSize */
+  {296, 28343, 596, 245, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 41}, /* OpGetKernelPreferredWorkGroupSizeMultiple */
+  {297, 28385, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 13}, /* OpRetainEvent */
+  {298, 28399, 602, 245, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14}, /* OpReleaseEvent */
+  {299, 28414, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 17}, /* OpCreateUserEvent */
+  {300, 28432, 603, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14}, /* OpIsValidEvent */
+  {301, 28447, 606, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 20}, /* OpSetUserEventStatus */
+  {302, 28468, 608, 245, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 27}, /* OpCaptureEventProfilingInfo */
+  {303, 28496, 136, 245, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 17}, /* OpGetDefaultQueue */
+  {304, 28514, 611, 245, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 14}, /* OpBuildNDRange */
+  {305, 28529, 319, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 30}, /* OpImageSparseSampleImplicitLod */
+  {306, 28560, 324, 449, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 30}, /* OpImageSparseSampleExplicitLod */
+  {307, 28591, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34}, /* OpImageSparseSampleDrefImplicitLod */
+  {308, 28626, 335, 449, 0, 6, 6, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34}, /* OpImageSparseSampleDrefExplicitLod */
+  {309, 28661, 319, 449, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34}, /* OpImageSparseSampleProjImplicitLod */
+  {310, 28696, 324, 449, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 34}, /* OpImageSparseSampleProjExplicitLod */
+  {311, 28731, 329, 449, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 38}, /* OpImageSparseSampleProjDrefImplicitLod */
+  {312, 28770, 335, 449, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 38}, /* OpImageSparseSampleProjDrefExplicitLod */
+  {313, 28809, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 18}, /* OpImageSparseFetch */
+  {314, 28828, 346, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 19}, /* OpImageSparseGather */
+  {315, 28848, 329, 449, 0, 6, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 23}, /* OpImageSparseDrefGather */
+  {316, 28872, 616, 449, 0, 3, 3, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 27}, /* OpImageSparseTexelsResident */
+  {317, 28900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_DEBUG, 8}, /* OpNoLine */
+  {318, 28909, 459, 13, 0, 5, 5, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 22}, /* OpAtomicFlagTestAndSet */
+  {319, 28932, 619, 13, 0, 3, 3, 1, 0, 0x10, NO_VERSION, 0, CLASS_ATOMIC, 17}, /* OpAtomicFlagClear */
+  {320, 28950, 341, 449, 0, 5, 4, 1, 0, 0x10, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17}, /* OpImageSparseRead */
+  {321, 28968, 274, 30, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 8}, /* OpSizeOf */
+  {322, 28977, 171, 450, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17}, /* OpTypePipeStorage */
+  {323, 28995, 622, 450, 0, 5, 5, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 21}, /* OpConstantPipeStorage */
+  {324, 29017, 627, 450, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_PIPE, 27}, /* OpCreatePipeFromPipeStorage */
+  {325, 29045, 630, 44, 0, 7, 7, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 36}, /* OpGetKernelLocalSizeForSubgroupCount */
+  {326, 29082, 596, 44, 0, 6, 6, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_DEVICE_SIDE_ENQUEUE, 26}, /* OpGetKernelMaxNumSubgroups */
+  {327, 29109, 171, 451, 0, 1, 1, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18}, /* OpTypeNamedBarrier */
+  {328, 29128, 637, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BARRIER, 24}, /* OpNamedBarrierInitialize */
+  {329, 29153, 640, 451, 0, 3, 3, 1, 0, 0x11, NO_VERSION, 0, CLASS_BARRIER, 20}, /* OpMemoryNamedBarrier */
+  {330, 29174, 643, 0, 0, 1, 1, 0, 0, 0x11, NO_VERSION, 0, CLASS_DEBUG, 17}, /* OpModuleProcessed */
+  {331, 29192, 168, 0, 0, 2, 2, 0, 0, 0x12, NO_VERSION, 0, CLASS_MODE_SETTING, 17}, /* OpExecutionModeId */
+  {332, 29210, 277, 0, 148, 2, 2, 0, 1, 0x12, NO_VERSION, 0, CLASS_ANNOTATION, 12}, /* OpDecorateId */
+  {333, 29223, 644, 247, 0, 3, 3, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 22}, /* OpGroupNonUniformElect */
+  {334, 29246, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 20}, /* OpGroupNonUniformAll */
+  {335, 29267, 512, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 20}, /* OpGroupNonUniformAny */
+  {336, 29288, 647, 452, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 25}, /* OpGroupNonUniformAllEqual */
+  {337, 29314, 651, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26}, /* OpGroupNonUniformBroadcast */
+  {338, 29341, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 31}, /* OpGroupNonUniformBroadcastFirst */
+  {339, 29373, 512, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 23}, /* OpGroupNonUniformBallot */
+  {340, 29397, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30}, /* OpGroupNonUniformInverseBallot */
+  {341, 29428, 656, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 33}, /* OpGroupNonUniformBallotBitExtract */
+  {342, 29462, 661, 453, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 31}, /* OpGroupNonUniformBallotBitCount */
+  {343, 29494, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30}, /* OpGroupNonUniformBallotFindLSB */
+  {344, 29525, 647, 453, 0, 4, 4, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30}, /* OpGroupNonUniformBallotFindMSB */
+  {345, 29556, 651, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 24}, /* OpGroupNonUniformShuffle */
+  {346, 29581, 666, 454, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformShuffleXor */
+  {347, 29609, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26}, /* OpGroupNonUniformShuffleUp */
+  {348, 29636, 671, 455, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 28}, /* OpGroupNonUniformShuffleDown */
+  {349, 29665, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformIAdd */
+  {350, 29687, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformFAdd */
+  {351, 29709, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformIMul */
+  {352, 29731, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformFMul */
+  {353, 29753, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformSMin */
+  {354, 29775, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformUMin */
+  {355, 29797, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformFMin */
+  {356, 29819, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformSMax */
+  {357, 29841, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformUMax */
+  {358, 29863, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 21}, /* OpGroupNonUniformFMax */
+  {359, 29885, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformBitwiseAnd */
+  {360, 29913, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26}, /* OpGroupNonUniformBitwiseOr */
+  {361, 29940, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformBitwiseXor */
+  {362, 29968, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformLogicalAnd */
+  {363, 29996, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 26}, /* OpGroupNonUniformLogicalOr */
+  {364, 30023, 676, 456, 0, 6, 5, 3, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformLogicalXor */
+  {365, 30051, 656, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 30}, /* OpGroupNonUniformQuadBroadcast */
+  {366, 30082, 682, 459, 0, 5, 5, 1, 0, 0x13, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_NON_UNIFORM, 25}, /* OpGroupNonUniformQuadSwap */
+  {400, 30108, 309, 0, 0, 3, 3, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 13}, /* OpCopyLogical */
+  {401, 30122, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 10}, /* OpPtrEqual */
+  {402, 30133, 389, 0, 0, 4, 4, 0, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 13}, /* OpPtrNotEqual */
+  {403, 30147, 389, 460, 0, 4, 4, 3, 0, 0x14, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 9}, /* OpPtrDiff */
+  {4160, 30157, 687, 45, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24}, /* OpColorAttachmentReadEXT */
+  {4161, 30182, 691, 46, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24}, /* OpDepthAttachmentReadEXT */
+  {4162, 30207, 691, 47, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 26}, /* OpStencilAttachmentReadEXT */
+  {4163, 30234, 694, 23, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 15}, /* OpTypeTensorARM */
+  {4164, 30250, 698, 23, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_TENSOR, 15}, /* OpTensorReadARM */
+  {4165, 30266, 703, 23, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_TENSOR, 16}, /* OpTensorWriteARM */
+  {4166, 30283, 707, 23, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TENSOR, 20}, /* OpTensorQuerySizeARM */
+  {4181, 30304, 711, 463, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GRAPH, 18}, /* OpGraphConstantARM */
+  {4182, 30323, 714, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_GRAPH, 20}, /* OpGraphEntryPointARM */
+  {4183, 30344, 136, 463, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GRAPH, 10}, /* OpGraphARM */
+  {4184, 30355, 717, 463, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GRAPH, 15}, /* OpGraphInputARM */
+  {4185, 30371, 721, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GRAPH, 19}, /* OpGraphSetOutputARM */
+  {4186, 30391, 0, 463, 0, 0, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GRAPH, 13}, /* OpGraphEndARM */
+  {4190, 30405, 724, 463, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 14}, /* OpTypeGraphARM */
+  {4195, 30420, 727, 464, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 19}, /* OpBitcastExtractEXT */
+  {4416, 30440, 0, 0, 465, 0, 0, 1, 1, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 21}, /* OpTerminateInvocation */
+  {4417, 30462, 731, 292, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 23}, /* OpTypeUntypedPointerKHR */
+  {4418, 30486, 733, 292, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 20}, /* OpUntypedVariableKHR */
+  {4419, 30507, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 23}, /* OpUntypedAccessChainKHR */
+  {4420, 30531, 738, 292, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 31}, /* OpUntypedInBoundsAccessChainKHR */
+  {4421, 30563, 743, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 19}, /* OpSubgroupBallotKHR */
+  {4422, 30583, 379, 466, 192, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 28}, /* OpSubgroupFirstInvocationKHR */
+  {4423, 30612, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 26}, /* OpUntypedPtrAccessChainKHR */
+  {4424, 30639, 746, 292, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 34}, /* OpUntypedInBoundsPtrAccessChainKHR */
+  {4425, 30674, 752, 292, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 23}, /* OpUntypedArrayLengthKHR */
+  {4426, 30698, 757, 292, 0, 5, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY, 20}, /* OpUntypedPrefetchKHR */
+  {4427, 30719, 762, 467, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_ARITHMETIC, 8}, /* OpFmaKHR */
+  {4428, 30728, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 16}, /* OpSubgroupAllKHR */
+  {4429, 30745, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 16}, /* OpSubgroupAnyKHR */
+  {4430, 30762, 743, 468, 259, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 21}, /* OpSubgroupAllEqualKHR */
+  {4431, 30784, 767, 469, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 26}, /* OpGroupNonUniformRotateKHR */
+  {4432, 30811, 773, 466, 192, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 27}, /* OpSubgroupReadInvocationKHR */
+  {4433, 30839, 157, 0, 470, 5, 4, 0, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_EXTENSION, 27}, /* OpExtInstWithForwardRefsKHR */
+  {4434, 30867, 777, 292, 0, 11, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 26}, /* OpUntypedGroupAsyncCopyKHR */
+  {4445, 30894, 788, 225, 226, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* OpTraceRayKHR */
+  {4446, 30908, 799, 225, 226, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpExecuteCallableKHR */
+  {4447, 30929, 801, 471, 473, 3, 3, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpConvertUToAccelerationStructureKHR */
+  {4448, 30966, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpIgnoreIntersectionKHR */
+  {4449, 30990, 0, 225, 226, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* OpTerminateRayKHR */
+  {4450, 31008, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 6}, /* OpSDot */
+  {4451, 31025, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 6}, /* OpUDot */
+  {4452, 31042, 804, 475, 379, 5, 4, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 7}, /* OpSUDot */
+  {4453, 31061, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 12}, /* OpSDotAccSat */
+  {4454, 31090, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 12}, /* OpUDotAccSat */
+  {4455, 31119, 809, 475, 379, 6, 5, 1, 1, 0x16, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 13}, /* OpSUDotAccSat */
+  {4456, 31150, 815, 272, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 26}, /* OpTypeCooperativeMatrixKHR */
+  {4457, 31177, 821, 272, 0, 6, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 26}, /* OpCooperativeMatrixLoadKHR */
+  {4458, 31204, 827, 272, 0, 5, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 27}, /* OpCooperativeMatrixStoreKHR */
+  {4459, 31232, 832, 272, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ARITHMETIC, 28}, /* OpCooperativeMatrixMulAddKHR */
+  {4460, 31261, 838, 272, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 28}, /* OpCooperativeMatrixLengthKHR */
+  {4461, 31290, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 31}, /* OpConstantCompositeReplicateEXT */
+  {4462, 31322, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_SPEC_CONSTANT, 35}, /* OpSpecConstantCompositeReplicateEXT */
+  {4463, 31358, 379, 476, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 32}, /* OpCompositeConstructReplicateEXT */
+  {4472, 31391, 171, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17}, /* OpTypeRayQueryKHR */
+  {4473, 31409, 841, 427, 267, 8, 8, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpRayQueryInitializeKHR */
+  {4474, 31433, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpRayQueryTerminateKHR */
+  {4475, 31456, 850, 427, 267, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* OpRayQueryGenerateIntersectionKHR */
+  {4476, 31490, 849, 427, 267, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* OpRayQueryConfirmIntersectionKHR */
+  {4477, 31523, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpRayQueryProceedKHR */
+  {4479, 31544, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* OpRayQueryGetIntersectionTypeKHR */
+  {4480, 31577, 859, 477, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 25}, /* OpImageSampleWeightedQCOM */
+  {4481, 31603, 864, 478, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 20}, /* OpImageBoxFilterQCOM */
+  {4482, 31624, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24}, /* OpImageBlockMatchSSDQCOM */
+  {4483, 31649, 869, 479, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 24}, /* OpImageBlockMatchSADQCOM */
+  {4497, 31674, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 18}, /* OpBitCastArrayQCOM */
+  {4500, 31693, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30}, /* OpImageBlockMatchWindowSSDQCOM */
+  {4501, 31724, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30}, /* OpImageBlockMatchWindowSADQCOM */
+  {4502, 31755, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30}, /* OpImageBlockMatchGatherSSDQCOM */
+  {4503, 31786, 879, 481, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 30}, /* OpImageBlockMatchGatherSADQCOM */
+  {4540, 31817, 876, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 31}, /* OpCompositeConstructCoopMatQCOM */
+  {4541, 31849, 886, 480, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 29}, /* OpCompositeExtractCoopMatQCOM */
+  {4542, 31879, 889, 480, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 21}, /* OpExtractSubArrayQCOM */
+  {4545, 31901, 893, 482, 0, 7, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 17}, /* OpImageGatherQCOM */
+  {5000, 31919, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupIAddNonUniformAMD */
+  {5001, 31944, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupFAddNonUniformAMD */
+  {5002, 31969, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupFMinNonUniformAMD */
+  {5003, 31994, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupUMinNonUniformAMD */
+  {5004, 32019, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupSMinNonUniformAMD */
+  {5005, 32044, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupFMaxNonUniformAMD */
+  {5006, 32069, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupUMaxNonUniformAMD */
+  {5007, 32094, 521, 448, 243, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 24}, /* OpGroupSMaxNonUniformAMD */
+  {5011, 32119, 900, 484, 278, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpFragmentMaskFetchAMD */
+  {5012, 32142, 904, 484, 278, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* OpFragmentFetchAMD */
+  {5056, 32161, 909, 485, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 14}, /* OpReadClockKHR */
+  {5074, 32176, 912, 61, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpAllocateNodePayloadsAMDX */
+  {5075, 32203, 917, 61, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpEnqueueNodePayloadsAMDX */
+  {5076, 32229, 918, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 26}, /* OpTypeNodePayloadArrayAMDX */
+  {5078, 32256, 920, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpFinishWritingNodePayloadAMDX */
+  {5090, 32287, 923, 61, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpNodePayloadArrayLengthAMDX */
+  {5101, 32316, 926, 61, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpIsNodePayloadValidAMDX */
+  {5103, 32341, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_CONSTANT, 20}, /* OpConstantStringAMDX */
+  {5104, 32362, 930, 61, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 24}, /* OpSpecConstantStringAMDX */
+  {5110, 32387, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformQuadAllKHR */
+  {5111, 32415, 743, 64, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 27}, /* OpGroupNonUniformQuadAnyKHR */
+  {5115, 32443, 731, 128, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 15}, /* OpTypeBufferEXT */
+  {5119, 32459, 932, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 18}, /* OpBufferPointerEXT */
+  {5121, 32478, 935, 486, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 10}, /* OpAbortKHR */
+  {5126, 32489, 937, 128, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 29}, /* OpUntypedImageTexelPointerEXT */
+  {5127, 32519, 279, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_ANNOTATION, 21}, /* OpMemberDecorateIdEXT */
+  {5129, 32541, 838, 128, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 19}, /* OpConstantSizeOfEXT */
+  {5147, 32561, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_CONSTANT, 17}, /* OpConstantDataKHR */
+  {5148, 32579, 943, 129, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 21}, /* OpSpecConstantDataKHR */
+  {5158, 32601, 136, 65, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11}, /* OpPoisonKHR */
+  {5159, 32613, 379, 65, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11}, /* OpFreezeKHR */
+  {5249, 32625, 946, 487, 0, 14, 14, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpHitObjectRecordHitMotionNV */
+  {5250, 32654, 960, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpHitObjectRecordHitWithIndexMotionNV */
+  {5251, 32692, 973, 487, 0, 7, 7, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpHitObjectRecordMissMotionNV */
+  {5252, 32722, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpHitObjectGetWorldToObjectNV */
+  {5253, 32752, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpHitObjectGetObjectToWorldNV */
+  {5254, 32782, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* OpHitObjectGetObjectRayDirectionNV */
+  {5255, 32817, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpHitObjectGetObjectRayOriginNV */
+  {5256, 32849, 983, 487, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpHitObjectTraceRayMotionNV */
+  {5257, 32877, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpHitObjectGetShaderRecordBufferHandleNV */
+  {5258, 32918, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* OpHitObjectGetShaderBindingTableRecordIndexNV */
+  {5259, 32964, 996, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectRecordEmptyNV */
+  {5260, 32989, 997, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpHitObjectTraceRayNV */
+  {5261, 33011, 1009, 95, 0, 13, 13, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpHitObjectRecordHitNV */
+  {5262, 33034, 1022, 95, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpHitObjectRecordHitWithIndexNV */
+  {5263, 33066, 1034, 95, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpHitObjectRecordMissNV */
+  {5264, 33090, 1040, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpHitObjectExecuteShaderNV */
+  {5265, 33117, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpHitObjectGetCurrentTimeNV */
+  {5266, 33145, 1042, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpHitObjectGetAttributesNV */
+  {5267, 33172, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpHitObjectGetHitKindNV */
+  {5268, 33196, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectGetPrimitiveIndexNV */
+  {5269, 33227, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpHitObjectGetGeometryIndexNV */
+  {5270, 33257, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpHitObjectGetInstanceIdNV */
+  {5271, 33284, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* OpHitObjectGetInstanceCustomIndexNV */
+  {5272, 33320, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* OpHitObjectGetWorldRayDirectionNV */
+  {5273, 33354, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectGetWorldRayOriginNV */
+  {5274, 33385, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpHitObjectGetRayTMaxNV */
+  {5275, 33409, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpHitObjectGetRayTMinNV */
+  {5276, 33433, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpHitObjectIsEmptyNV */
+  {5277, 33454, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* OpHitObjectIsHitNV */
+  {5278, 33473, 980, 95, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OpHitObjectIsMissNV */
+  {5279, 33493, 1044, 95, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpReorderThreadWithHitObjectNV */
+  {5280, 33524, 1047, 95, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpReorderThreadWithHintNV */
+  {5281, 33550, 171, 95, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17}, /* OpTypeHitObjectNV */
+  {5283, 33568, 1049, 489, 303, 7, 6, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_IMAGE, 24}, /* OpImageSampleFootprintNV */
+  {5288, 33593, 1056, 490, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 17}, /* OpTypeVectorIdEXT */
+  {5289, 33637, 1059, 492, 0, 13, 11, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 30}, /* OpCooperativeVectorMatrixMulNV */
+  {5290, 33668, 1072, 493, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* OpCooperativeVectorOuterProductAccumulateNV */
+  {5291, 33712, 1079, 493, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpCooperativeVectorReduceSumAccumulateNV */
+  {5292, 33753, 1082, 492, 0, 16, 14, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 33}, /* OpCooperativeVectorMatrixMulAddNV */
+  {5293, 33787, 312, 494, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 32}, /* OpCooperativeMatrixConvertUseEXT */
+  {5294, 33849, 1098, 29, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* OpEmitMeshTasksEXT */
+  {5295, 33868, 1102, 29, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OpSetMeshOutputsEXT */
+  {5296, 33888, 379, 240, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_NON_UNIFORM, 29}, /* OpGroupNonUniformPartitionEXT */
+  {5299, 33947, 1104, 26, 137, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* OpWritePackedPrimitiveIndices4x8NV */
+  {5300, 33982, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpFetchMicroTriangleVertexPositionNV */
+  {5301, 34019, 1106, 496, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpFetchMicroTriangleVertexBarycentricNV */
+  {5302, 34059, 1113, 492, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 25}, /* OpCooperativeVectorLoadNV */
+  {5303, 34085, 1118, 492, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 26}, /* OpCooperativeVectorStoreNV */
+  {5304, 34112, 1122, 97, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpHitObjectRecordFromQueryEXT */
+  {5305, 34142, 1127, 97, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectRecordMissEXT */
+  {5306, 34167, 1134, 497, 0, 8, 8, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectRecordMissMotionEXT */
+  {5307, 34198, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52}, /* OpHitObjectGetIntersectionTriangleVertexPositionsEXT */
+  {5308, 34251, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpHitObjectGetRayFlagsEXT */
+  {5309, 34277, 1142, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpHitObjectSetShaderBindingTableRecordIndexEXT */
+  {5310, 34324, 1144, 97, 0, 4, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* OpHitObjectReorderExecuteShaderEXT */
+  {5311, 34359, 1148, 97, 0, 14, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* OpHitObjectTraceReorderExecuteEXT */
+  {5312, 34393, 1162, 497, 0, 15, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpHitObjectTraceMotionReorderExecuteEXT */
+  {5313, 34433, 171, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18}, /* OpTypeHitObjectEXT */
+  {5314, 34452, 1047, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpReorderThreadWithHintEXT */
+  {5315, 34479, 1044, 97, 0, 3, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpReorderThreadWithHitObjectEXT */
+  {5316, 34511, 1177, 97, 0, 12, 12, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpHitObjectTraceRayEXT */
+  {5317, 34534, 1189, 497, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpHitObjectTraceRayMotionEXT */
+  {5318, 34563, 996, 97, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpHitObjectRecordEmptyEXT */
+  {5319, 34589, 1040, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpHitObjectExecuteShaderEXT */
+  {5320, 34617, 980, 497, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpHitObjectGetCurrentTimeEXT */
+  {5321, 34646, 1042, 97, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpHitObjectGetAttributesEXT */
+  {5322, 34674, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectGetHitKindEXT */
+  {5323, 34699, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpHitObjectGetPrimitiveIndexEXT */
+  {5324, 34731, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectGetGeometryIndexEXT */
+  {5325, 34762, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpHitObjectGetInstanceIdEXT */
+  {5326, 34790, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpHitObjectGetInstanceCustomIndexEXT */
+  {5327, 34827, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* OpHitObjectGetObjectRayOriginEXT */
+  {5328, 34860, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* OpHitObjectGetObjectRayDirectionEXT */
+  {5329, 34896, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* OpHitObjectGetWorldRayDirectionEXT */
+  {5330, 34931, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpHitObjectGetWorldRayOriginEXT */
+  {5331, 34963, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectGetObjectToWorldEXT */
+  {5332, 34994, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectGetWorldToObjectEXT */
+  {5333, 35025, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectGetRayTMaxEXT */
+  {5334, 35050, 1202, 27, 93, 4, 4, 2, 2, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpReportIntersectionKHR */
+  {5335, 35097, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpIgnoreIntersectionNV */
+  {5336, 35120, 0, 219, 220, 0, 0, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* OpTerminateRayNV */
+  {5337, 35137, 1206, 219, 220, 11, 11, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* OpTraceNV */
+  {5338, 35147, 1217, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OpTraceMotionNV */
+  {5339, 35163, 1229, 221, 222, 12, 12, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* OpTraceRayMotionNV */
+  {5340, 35182, 855, 499, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51}, /* OpRayQueryGetIntersectionTriangleVertexPositionsKHR */
+  {5341, 35234, 171, 500, 504, 1, 1, 4, 4, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 30}, /* OpTypeAccelerationStructureKHR */
+  {5344, 35295, 1241, 219, 220, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OpExecuteCallableNV */
+  {5345, 35315, 855, 232, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpRayQueryGetIntersectionClusterIdNV */
+  {5346, 35377, 980, 232, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpHitObjectGetClusterIdNV */
+  {5347, 35403, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectGetRayTMinEXT */
+  {5348, 35428, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpHitObjectGetShaderBindingTableRecordIndexEXT */
+  {5349, 35475, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpHitObjectGetShaderRecordBufferHandleEXT */
+  {5350, 35517, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpHitObjectIsEmptyEXT */
+  {5351, 35539, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OpHitObjectIsHitEXT */
+  {5352, 35559, 980, 97, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpHitObjectIsMissEXT */
+  {5358, 35580, 1243, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 25}, /* OpTypeCooperativeMatrixNV */
+  {5359, 35606, 1248, 508, 314, 6, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpCooperativeMatrixLoadNV */
+  {5360, 35632, 1254, 508, 314, 5, 4, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 26}, /* OpCooperativeMatrixStoreNV */
+  {5361, 35659, 1259, 508, 314, 5, 5, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpCooperativeMatrixMulAddNV */
+  {5362, 35687, 838, 508, 314, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpCooperativeMatrixLengthNV */
+  {5363, 35715, 1264, 509, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 35}, /* OpCooperativeMatrixGetCoordinateEXT */
+  {5364, 35751, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpBeginInvocationInterlockEXT */
+  {5365, 35781, 0, 510, 75, 0, 0, 3, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpEndInvocationInterlockEXT */
+  {5366, 35809, 1268, 513, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_FUNCTION, 28}, /* OpCooperativeMatrixReduceEXT */
+  {5367, 35866, 1273, 20, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 31}, /* OpCooperativeMatrixLoadTensorNV */
+  {5368, 35898, 1280, 20, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 32}, /* OpCooperativeMatrixStoreTensorNV */
+  {5369, 35931, 1285, 514, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_FUNCTION, 34}, /* OpCooperativeMatrixPerElementOpEXT */
+  {5370, 36000, 1290, 515, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 20}, /* OpTypeTensorLayoutNV */
+  {5371, 36021, 1293, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 18}, /* OpTypeTensorViewNV */
+  {5372, 36040, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpCreateTensorLayoutNV */
+  {5373, 36063, 1297, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpTensorLayoutSetDimensionNV */
+  {5374, 36092, 1301, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpTensorLayoutSetStrideNV */
+  {5375, 36118, 1305, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpTensorLayoutSliceNV */
+  {5376, 36140, 1309, 515, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpTensorLayoutSetClampValueNV */
+  {5377, 36170, 136, 515, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpCreateTensorViewNV */
+  {5378, 36191, 1313, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpTensorViewSetDimensionNV */
+  {5379, 36218, 1317, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpTensorViewSetStrideNV */
+  {5380, 36242, 0, 516, 0, 0, 0, 1, 0, 0x16, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_CONTROL_FLOW, 26}, /* OpDemoteToHelperInvocation */
+  {5381, 36299, 136, 516, 315, 2, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpIsHelperInvocationEXT */
+  {5382, 36323, 1321, 515, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpTensorViewSetClipNV */
+  {5384, 36345, 1328, 515, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpTensorLayoutSetBlockSizeNV */
+  {5390, 36374, 312, 517, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 30}, /* OpCooperativeMatrixTransposeNV */
+  {5391, 36405, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OpConvertUToImageNV */
+  {5392, 36425, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpConvertUToSamplerNV */
+  {5393, 36447, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* OpConvertImageToUNV */
+  {5394, 36467, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpConvertSamplerToUNV */
+  {5395, 36489, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpConvertUToSampledImageNV */
+  {5396, 36516, 309, 144, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpConvertSampledImageToUNV */
+  {5397, 36543, 1332, 144, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 30}, /* OpSamplerImageAddressingModeNV */
+  {5398, 36574, 1333, 19, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 18}, /* OpRawAccessChainNV */
+  {5427, 36593, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpRayQueryGetIntersectionSpherePositionNV */
+  {5428, 36635, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpRayQueryGetIntersectionSphereRadiusNV */
+  {5429, 36675, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpRayQueryGetIntersectionLSSPositionsNV */
+  {5430, 36715, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* OpRayQueryGetIntersectionLSSRadiiNV */
+  {5431, 36751, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* OpRayQueryGetIntersectionLSSHitValueNV */
+  {5432, 36790, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpHitObjectGetSpherePositionNV */
+  {5433, 36821, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpHitObjectGetSphereRadiusNV */
+  {5434, 36850, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* OpHitObjectGetLSSPositionsNV */
+  {5435, 36879, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectGetLSSRadiiNV */
+  {5436, 36904, 980, 227, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpHitObjectIsSphereHitNV */
+  {5437, 36929, 980, 229, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpHitObjectIsLSSHitNV */
+  {5438, 36951, 855, 227, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpRayQueryIsSphereHitNV */
+  {5439, 36975, 855, 229, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpRayQueryIsLSSHitNV */
+  {5571, 36996, 1340, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 22}, /* OpSubgroupShuffleINTEL */
+  {5572, 37019, 1344, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 26}, /* OpSubgroupShuffleDownINTEL */
+  {5573, 37046, 1349, 518, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 24}, /* OpSubgroupShuffleUpINTEL */
+  {5574, 37071, 1354, 518, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 25}, /* OpSubgroupShuffleXorINTEL */
+  {5575, 37097, 1358, 519, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 24}, /* OpSubgroupBlockReadINTEL */
+  {5576, 37122, 1361, 519, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 25}, /* OpSubgroupBlockWriteINTEL */
+  {5577, 37148, 900, 520, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 29}, /* OpSubgroupImageBlockReadINTEL */
+  {5578, 37178, 1363, 520, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 30}, /* OpSubgroupImageBlockWriteINTEL */
+  {5580, 37209, 1366, 521, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_GROUP, 34}, /* OpSubgroupImageMediaBlockReadINTEL */
+  {5581, 37244, 1372, 521, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35}, /* OpSubgroupImageMediaBlockWriteINTEL */
+  {5585, 37280, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpUCountLeadingZerosINTEL */
+  {5586, 37306, 309, 522, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpUCountTrailingZerosINTEL */
+  {5587, 37333, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpAbsISubINTEL */
+  {5588, 37348, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpAbsUSubINTEL */
+  {5589, 37363, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpIAddSatINTEL */
+  {5590, 37378, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpUAddSatINTEL */
+  {5591, 37393, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OpIAverageINTEL */
+  {5592, 37409, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OpUAverageINTEL */
+  {5593, 37425, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpIAverageRoundedINTEL */
+  {5594, 37448, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpUAverageRoundedINTEL */
+  {5595, 37471, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpISubSatINTEL */
+  {5596, 37486, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpUSubSatINTEL */
+  {5597, 37501, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* OpIMul32x16INTEL */
+  {5598, 37518, 389, 522, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* OpUMul32x16INTEL */
+  {5600, 37535, 1377, 98, 99, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONSTANT, 30}, /* OpConstantFunctionPointerINTEL */
+  {5601, 37566, 1380, 98, 99, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpFunctionPointerCallINTEL */
+  {5609, 37593, 1383, 147, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_OTHER, 16}, /* OpAsmTargetINTEL */
+  {5610, 37610, 1385, 147, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 10}, /* OpAsmINTEL */
+  {5611, 37621, 1391, 147, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* OpAsmCallINTEL */
+  {5614, 37636, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15}, /* OpAtomicFMinEXT */
+  {5615, 37652, 468, 523, 0, 6, 6, 4, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15}, /* OpAtomicFMaxEXT */
+  {5630, 37668, 128, 527, 342, 1, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 15}, /* OpAssumeTrueKHR */
+  {5631, 37684, 1395, 527, 342, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 11}, /* OpExpectKHR */
+  {5632, 37696, 277, 0, 528, 2, 2, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION, 16}, /* OpDecorateString */
+  {5633, 37736, 1399, 0, 528, 3, 3, 0, 2, 0x14, NO_VERSION, 0, CLASS_ANNOTATION, 22}, /* OpMemberDecorateString */
+  {5699, 37788, 1402, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OpVmeImageINTEL */
+  {5700, 37804, 193, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 19}, /* OpTypeVmeImageINTEL */
+  {5701, 37824, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24}, /* OpTypeAvcImePayloadINTEL */
+  {5702, 37849, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24}, /* OpTypeAvcRefPayloadINTEL */
+  {5703, 37874, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24}, /* OpTypeAvcSicPayloadINTEL */
+  {5704, 37899, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24}, /* OpTypeAvcMcePayloadINTEL */
+  {5705, 37924, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23}, /* OpTypeAvcMceResultINTEL */
+  {5706, 37948, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23}, /* OpTypeAvcImeResultINTEL */
+  {5707, 37972, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 47}, /* OpTypeAvcImeResultSingleReferenceStreamoutINTEL */
+  {5708, 38020, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 45}, /* OpTypeAvcImeResultDualReferenceStreamoutINTEL */
+  {5709, 38066, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 40}, /* OpTypeAvcImeSingleReferenceStreaminINTEL */
+  {5710, 38107, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 38}, /* OpTypeAvcImeDualReferenceStreaminINTEL */
+  {5711, 38146, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23}, /* OpTypeAvcRefResultINTEL */
+  {5712, 38170, 171, 530, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 23}, /* OpTypeAvcSicResultINTEL */
+  {5713, 38194, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 61}, /* OpSubgroupAvcMceGetDefaultInterBaseMultiReferencePenaltyINTEL */
+  {5714, 38256, 1410, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 54}, /* OpSubgroupAvcMceSetInterBaseMultiReferencePenaltyINTEL */
+  {5715, 38311, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcMceGetDefaultInterShapePenaltyINTEL */
+  {5716, 38360, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpSubgroupAvcMceSetInterShapePenaltyINTEL */
+  {5717, 38402, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52}, /* OpSubgroupAvcMceGetDefaultInterDirectionPenaltyINTEL */
+  {5718, 38455, 1418, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* OpSubgroupAvcMceSetInterDirectionPenaltyINTEL */
+  {5719, 38501, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52}, /* OpSubgroupAvcMceGetDefaultIntraLumaShapePenaltyINTEL */
+  {5720, 38554, 1406, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcMceGetDefaultInterMotionVectorCostTableINTEL */
+  {5721, 38612, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51}, /* OpSubgroupAvcMceGetDefaultHighPenaltyCostTableINTEL */
+  {5722, 38664, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 53}, /* OpSubgroupAvcMceGetDefaultMediumPenaltyCostTableINTEL */
+  {5723, 38718, 136, 530, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 50}, /* OpSubgroupAvcMceGetDefaultLowPenaltyCostTableINTEL */
+  {5724, 38769, 1422, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcMceSetMotionVectorCostFunctionINTEL */
+  {5725, 38818, 1406, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51}, /* OpSubgroupAvcMceGetDefaultIntraLumaModePenaltyINTEL */
+  {5726, 38870, 136, 531, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 52}, /* OpSubgroupAvcMceGetDefaultNonDcLumaIntraPenaltyINTEL */
+  {5727, 38923, 136, 533, 0, 2, 2, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcMceGetDefaultIntraChromaModeBasePenaltyINTEL */
+  {5728, 38981, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* OpSubgroupAvcMceSetAcOnlyHaarINTEL */
+  {5729, 39016, 1428, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 53}, /* OpSubgroupAvcMceSetSourceInterlacedFieldPolarityINTEL */
+  {5730, 39070, 1432, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 62}, /* OpSubgroupAvcMceSetSingleReferenceInterlacedFieldPolarityINTEL */
+  {5731, 39133, 1436, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 62}, /* OpSubgroupAvcMceSetDualReferenceInterlacedFieldPolaritiesINTEL */
+  {5732, 39196, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcMceConvertToImePayloadINTEL */
+  {5733, 39237, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcMceConvertToImeResultINTEL */
+  {5734, 39277, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcMceConvertToRefPayloadINTEL */
+  {5735, 39318, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcMceConvertToRefResultINTEL */
+  {5736, 39358, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcMceConvertToSicPayloadINTEL */
+  {5737, 39399, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcMceConvertToSicResultINTEL */
+  {5738, 39439, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpSubgroupAvcMceGetMotionVectorsINTEL */
+  {5739, 39477, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcMceGetInterDistortionsINTEL */
+  {5740, 39518, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* OpSubgroupAvcMceGetBestInterDistortionsINTEL */
+  {5741, 39563, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcMceGetInterMajorShapeINTEL */
+  {5742, 39603, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcMceGetInterMinorShapeINTEL */
+  {5743, 39643, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcMceGetInterDirectionsINTEL */
+  {5744, 39683, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpSubgroupAvcMceGetInterMotionVectorCountINTEL */
+  {5745, 39730, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpSubgroupAvcMceGetInterReferenceIdsINTEL */
+  {5746, 39772, 1441, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 63}, /* OpSubgroupAvcMceGetInterReferenceInterlacedFieldPolaritiesINTEL */
+  {5747, 39836, 1446, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpSubgroupAvcImeInitializeINTEL */
+  {5748, 39868, 1451, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcImeSetSingleReferenceINTEL */
+  {5749, 39908, 1456, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpSubgroupAvcImeSetDualReferenceINTEL */
+  {5750, 39946, 1462, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* OpSubgroupAvcImeRefWindowSizeINTEL */
+  {5751, 39981, 1466, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpSubgroupAvcImeAdjustRefOffsetINTEL */
+  {5752, 40018, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcImeConvertToMcePayloadINTEL */
+  {5753, 40059, 1472, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* OpSubgroupAvcImeSetMaxMotionVectorCountINTEL */
+  {5754, 40104, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcImeSetUnidirectionalMixDisableINTEL */
+  {5755, 40153, 1476, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 55}, /* OpSubgroupAvcImeSetEarlySearchTerminationThresholdINTEL */
+  {5756, 40209, 1480, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* OpSubgroupAvcImeSetWeightedSadINTEL */
+  {5757, 40245, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceINTEL */
+  {5758, 40294, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpSubgroupAvcImeEvaluateWithDualReferenceINTEL */
+  {5759, 40341, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 56}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminINTEL */
+  {5760, 40398, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 54}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminINTEL */
+  {5761, 40453, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreamoutINTEL */
+  {5762, 40511, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 55}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreamoutINTEL */
+  {5763, 40567, 1495, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 59}, /* OpSubgroupAvcImeEvaluateWithSingleReferenceStreaminoutINTEL */
+  {5764, 40627, 1501, 530, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcImeEvaluateWithDualReferenceStreaminoutINTEL */
+  {5765, 40685, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcImeConvertToMceResultINTEL */
+  {5766, 40725, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpSubgroupAvcImeGetSingleReferenceStreaminINTEL */
+  {5767, 40773, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* OpSubgroupAvcImeGetDualReferenceStreaminINTEL */
+  {5768, 40819, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 50}, /* OpSubgroupAvcImeStripSingleReferenceStreamoutINTEL */
+  {5769, 40870, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcImeStripDualReferenceStreamoutINTEL */
+  {5770, 40919, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 71}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeMotionVectorsINTEL */
+  {5771, 40991, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 69}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeDistortionsINTEL */
+  {5772, 41061, 1508, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 70}, /* OpSubgroupAvcImeGetStreamoutSingleReferenceMajorShapeReferenceIdsINTEL */
+  {5773, 41132, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 69}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeMotionVectorsINTEL */
+  {5774, 41202, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 67}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeDistortionsINTEL */
+  {5775, 41270, 1512, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 68}, /* OpSubgroupAvcImeGetStreamoutDualReferenceMajorShapeReferenceIdsINTEL */
+  {5776, 41339, 1517, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpSubgroupAvcImeGetBorderReachedINTEL */
+  {5777, 41377, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49}, /* OpSubgroupAvcImeGetTruncatedSearchIndicationINTEL */
+  {5778, 41427, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 60}, /* OpSubgroupAvcImeGetUnidirectionalEarlySearchTerminationINTEL */
+  {5779, 41488, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 59}, /* OpSubgroupAvcImeGetWeightingPatternMinimumMotionVectorINTEL */
+  {5780, 41548, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcImeGetWeightingPatternMinimumDistortionINTEL */
+  {5781, 41606, 1521, 530, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpSubgroupAvcFmeInitializeINTEL */
+  {5782, 41638, 1530, 530, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpSubgroupAvcBmeInitializeINTEL */
+  {5783, 41670, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcRefConvertToMcePayloadINTEL */
+  {5784, 41711, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpSubgroupAvcRefSetBidirectionalMixDisableINTEL */
+  {5785, 41759, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* OpSubgroupAvcRefSetBilinearFilterEnableINTEL */
+  {5786, 41804, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcRefEvaluateWithSingleReferenceINTEL */
+  {5787, 41853, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpSubgroupAvcRefEvaluateWithDualReferenceINTEL */
+  {5788, 41900, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceINTEL */
+  {5789, 41948, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcRefEvaluateWithMultiReferenceInterlacedINTEL */
+  {5790, 42006, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcRefConvertToMceResultINTEL */
+  {5791, 42046, 1551, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpSubgroupAvcSicInitializeINTEL */
+  {5792, 42078, 1554, 530, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* OpSubgroupAvcSicConfigureSkcINTEL */
+  {5793, 42112, 1562, 531, 0, 10, 10, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpSubgroupAvcSicConfigureIpeLumaINTEL */
+  {5794, 42150, 1572, 533, 0, 13, 13, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* OpSubgroupAvcSicConfigureIpeLumaChromaINTEL */
+  {5795, 42194, 1585, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcSicGetMotionVectorMaskINTEL */
+  {5796, 42235, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpSubgroupAvcSicConvertToMcePayloadINTEL */
+  {5797, 42276, 1414, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* OpSubgroupAvcSicSetIntraLumaShapePenaltyINTEL */
+  {5798, 42322, 1589, 531, 0, 6, 6, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49}, /* OpSubgroupAvcSicSetIntraLumaModeCostFunctionINTEL */
+  {5799, 42372, 1595, 533, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51}, /* OpSubgroupAvcSicSetIntraChromaModeCostFunctionINTEL */
+  {5800, 42424, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* OpSubgroupAvcSicSetBilinearFilterEnableINTEL */
+  {5801, 42469, 1599, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49}, /* OpSubgroupAvcSicSetSkcForwardTransformEnableINTEL */
+  {5802, 42519, 1603, 530, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* OpSubgroupAvcSicSetBlockBasedRawSkipSadINTEL */
+  {5803, 42564, 1607, 531, 0, 4, 4, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* OpSubgroupAvcSicEvaluateIpeINTEL */
+  {5804, 42597, 1484, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* OpSubgroupAvcSicEvaluateWithSingleReferenceINTEL */
+  {5805, 42646, 1489, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpSubgroupAvcSicEvaluateWithDualReferenceINTEL */
+  {5806, 42693, 1540, 530, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceINTEL */
+  {5807, 42741, 1545, 530, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 57}, /* OpSubgroupAvcSicEvaluateWithMultiReferenceInterlacedINTEL */
+  {5808, 42799, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* OpSubgroupAvcSicConvertToMceResultINTEL */
+  {5809, 42839, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpSubgroupAvcSicGetIpeLumaShapeINTEL */
+  {5810, 42876, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* OpSubgroupAvcSicGetBestIpeLumaDistortionINTEL */
+  {5811, 42922, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpSubgroupAvcSicGetBestIpeChromaDistortionINTEL */
+  {5812, 42970, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 42}, /* OpSubgroupAvcSicGetPackedIpeLumaModesINTEL */
+  {5813, 43013, 920, 533, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpSubgroupAvcSicGetIpeChromaModeINTEL */
+  {5814, 43051, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 51}, /* OpSubgroupAvcSicGetPackedSkcLumaCountThresholdINTEL */
+  {5815, 43103, 920, 531, 0, 3, 3, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 49}, /* OpSubgroupAvcSicGetPackedSkcLumaSumThresholdINTEL */
+  {5816, 43153, 920, 530, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* OpSubgroupAvcSicGetInterRawSadsINTEL */
+  {5818, 43190, 1611, 535, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 26}, /* OpVariableLengthArrayINTEL */
+  {5819, 43217, 136, 535, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 17}, /* OpSaveMemoryINTEL */
+  {5820, 43235, 1614, 535, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_MEMORY, 20}, /* OpRestoreMemoryINTEL */
+  {5840, 43256, 1615, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 30}, /* OpArbitraryFloatSinCosPiALTERA */
+  {5841, 43317, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatCastALTERA */
+  {5842, 43370, 1631, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 33}, /* OpArbitraryFloatCastFromIntALTERA */
+  {5843, 43437, 1639, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 31}, /* OpArbitraryFloatCastToIntALTERA */
+  {5846, 43500, 1647, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatAddALTERA */
+  {5847, 43551, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatSubALTERA */
+  {5848, 43602, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatMulALTERA */
+  {5849, 43653, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatDivALTERA */
+  {5850, 43704, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatGTALTERA */
+  {5851, 43753, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatGEALTERA */
+  {5852, 43802, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatLTALTERA */
+  {5853, 43851, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatLEALTERA */
+  {5854, 43900, 1667, 536, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatEQALTERA */
+  {5855, 43949, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatRecipALTERA */
+  {5856, 44004, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatRSqrtALTERA */
+  {5857, 44059, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatCbrtALTERA */
+  {5858, 44112, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatHypotALTERA */
+  {5859, 44167, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatSqrtALTERA */
+  {5860, 44220, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatLogINTEL */
+  {5861, 44245, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatLog2INTEL */
+  {5862, 44271, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatLog10INTEL */
+  {5863, 44298, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatLog1pINTEL */
+  {5864, 44325, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatExpINTEL */
+  {5865, 44350, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatExp2INTEL */
+  {5866, 44376, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatExp10INTEL */
+  {5867, 44403, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatExpm1INTEL */
+  {5868, 44430, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatSinINTEL */
+  {5869, 44455, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatCosINTEL */
+  {5870, 44480, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatSinCosINTEL */
+  {5871, 44508, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatSinPiINTEL */
+  {5872, 44535, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatCosPiINTEL */
+  {5873, 44562, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatASinINTEL */
+  {5874, 44588, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatASinPiINTEL */
+  {5875, 44616, 1673, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatACosINTEL */
+  {5876, 44642, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatACosPiINTEL */
+  {5877, 44670, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatATanINTEL */
+  {5878, 44696, 1623, 536, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 27}, /* OpArbitraryFloatATanPiINTEL */
+  {5879, 44724, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpArbitraryFloatATan2INTEL */
+  {5880, 44751, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 24}, /* OpArbitraryFloatPowINTEL */
+  {5881, 44776, 1657, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatPowRINTEL */
+  {5882, 44802, 1681, 536, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 25}, /* OpArbitraryFloatPowNINTEL */
+  {5887, 44828, 1691, 537, 352, 1, 0, 1, 1, NO_VERSION, NO_VERSION, 0, CLASS_OTHER, 18}, /* OpLoopControlINTEL */
+  {5911, 44847, 1692, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* OpAliasDomainDeclINTEL */
+  {5912, 44870, 1694, 11, 12, 3, 2, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* OpAliasScopeDeclINTEL */
+  {5913, 44892, 1697, 11, 12, 2, 1, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpAliasScopeListDeclINTEL */
+  {5923, 44918, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 17}, /* OpFixedSqrtALTERA */
+  {5924, 44953, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18}, /* OpFixedRecipALTERA */
+  {5925, 44990, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18}, /* OpFixedRsqrtALTERA */
+  {5926, 45027, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16}, /* OpFixedSinALTERA */
+  {5927, 45060, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16}, /* OpFixedCosALTERA */
+  {5928, 45093, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 19}, /* OpFixedSinCosALTERA */
+  {5929, 45132, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18}, /* OpFixedSinPiALTERA */
+  {5930, 45169, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 18}, /* OpFixedCosPiALTERA */
+  {5931, 45206, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 21}, /* OpFixedSinCosPiALTERA */
+  {5932, 45249, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16}, /* OpFixedLogALTERA */
+  {5933, 45282, 1699, 108, 0, 8, 8, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 16}, /* OpFixedExpALTERA */
+  {5934, 45315, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpPtrCastToCrossWorkgroupALTERA */
+  {5938, 45378, 274, 100, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* OpCrossWorkgroupCastToPtrALTERA */
+  {5946, 45441, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpReadPipeBlockingALTERA */
+  {5947, 45490, 1707, 538, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpWritePipeBlockingALTERA */
+  {5949, 45541, 1711, 539, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* OpFPGARegALTERA */
+  {6016, 45572, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpRayQueryGetRayTMinKHR */
+  {6017, 45596, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* OpRayQueryGetRayFlagsKHR */
+  {6018, 45621, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* OpRayQueryGetIntersectionTKHR */
+  {6019, 45651, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpRayQueryGetIntersectionInstanceCustomIndexKHR */
+  {6020, 45699, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* OpRayQueryGetIntersectionInstanceIdKHR */
+  {6021, 45738, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 66}, /* OpRayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR */
+  {6022, 45805, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpRayQueryGetIntersectionGeometryIndexKHR */
+  {6023, 45847, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 42}, /* OpRayQueryGetIntersectionPrimitiveIndexKHR */
+  {6024, 45890, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* OpRayQueryGetIntersectionBarycentricsKHR */
+  {6025, 45931, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpRayQueryGetIntersectionFrontFaceKHR */
+  {6026, 45969, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* OpRayQueryGetIntersectionCandidateAABBOpaqueKHR */
+  {6027, 46017, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 46}, /* OpRayQueryGetIntersectionObjectRayDirectionKHR */
+  {6028, 46064, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* OpRayQueryGetIntersectionObjectRayOriginKHR */
+  {6029, 46108, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* OpRayQueryGetWorldRayDirectionKHR */
+  {6030, 46142, 852, 427, 267, 3, 3, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* OpRayQueryGetWorldRayOriginKHR */
+  {6031, 46173, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpRayQueryGetIntersectionObjectToWorldKHR */
+  {6032, 46215, 855, 427, 267, 4, 4, 1, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* OpRayQueryGetIntersectionWorldToObjectKHR */
+  {6035, 46257, 468, 540, 388, 6, 6, 4, 1, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_ATOMIC, 15}, /* OpAtomicFAddEXT */
+  {6086, 46273, 1714, 79, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT, CLASS_TYPE, 24}, /* OpTypeBufferSurfaceINTEL */
+  {6090, 46298, 1716, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* OpTypeStructContinuedINTEL */
+  {6091, 46325, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* OpConstantCompositeContinuedINTEL */
+  {6092, 46359, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* OpSpecConstantCompositeContinuedINTEL */
+  {6096, 46397, 1717, 544, 0, 1, 0, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 34}, /* OpCompositeConstructContinuedINTEL */
+  {6116, 46432, 370, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 21}, /* OpConvertFToBF16INTEL */
+  {6117, 46454, 1718, 545, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 21}, /* OpConvertBF16ToFINTEL */
+  {6142, 46476, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER, 25}, /* OpControlBarrierArriveEXT */
+  {6143, 46530, 454, 546, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_BARRIER, 23}, /* OpControlBarrierWaitEXT */
+  {6145, 46580, 1721, 547, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MISCELLANEOUS, 20}, /* OpArithmeticFenceEXT */
+  {6163, 46601, 1724, 548, 0, 7, 7, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_OTHER, 26}, /* OpTaskSequenceCreateALTERA */
+  {6164, 46654, 1731, 548, 0, 2, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* OpTaskSequenceAsyncALTERA */
+  {6165, 46705, 1733, 548, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* OpTaskSequenceGetALTERA */
+  {6166, 46752, 1736, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* OpTaskSequenceReleaseALTERA */
+  {6199, 46807, 171, 548, 0, 1, 1, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_TYPE, 24}, /* OpTypeTaskSequenceALTERA */
+  {6221, 46856, 1737, 549, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_GROUP, 28}, /* OpSubgroupBlockPrefetchINTEL */
+  {6231, 46885, 1740, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 26}, /* OpSubgroup2DBlockLoadINTEL */
+  {6232, 46912, 1740, 550, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35}, /* OpSubgroup2DBlockLoadTransformINTEL */
+  {6233, 46948, 1740, 551, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 35}, /* OpSubgroup2DBlockLoadTransposeINTEL */
+  {6234, 46984, 1750, 410, 0, 9, 9, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 30}, /* OpSubgroup2DBlockPrefetchINTEL */
+  {6235, 47015, 1759, 410, 0, 10, 10, 1, 0, NO_VERSION, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_GROUP, 27}, /* OpSubgroup2DBlockStoreINTEL */
+  {6237, 47043, 1769, 552, 0, 7, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 39}, /* OpSubgroupMatrixMultiplyAccumulateINTEL */
+  {6242, 47083, 1776, 553, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_BIT, 22}, /* OpBitwiseFunctionINTEL */
+  {6244, 47106, 1782, 554, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_MEMORY, 33}, /* OpUntypedVariableLengthArrayINTEL */
+  {6248, 47140, 1786, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_EXTENSION, 27}, /* OpConditionalExtensionINTEL */
+  {6249, 47168, 1788, 163, 0, 5, 4, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MODE_SETTING, 28}, /* OpConditionalEntryPointINTEL */
+  {6250, 47197, 1793, 163, 0, 2, 2, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MODE_SETTING, 28}, /* OpConditionalCapabilityINTEL */
+  {6251, 47226, 1795, 555, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 25}, /* OpSpecConstantTargetINTEL */
+  {6252, 47252, 1799, 555, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 31}, /* OpSpecConstantArchitectureINTEL */
+  {6253, 47284, 1805, 555, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_SPEC_CONSTANT, 31}, /* OpSpecConstantCapabilitiesINTEL */
+  {6254, 47316, 1808, 163, 0, 3, 2, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_COMPOSITE, 28}, /* OpConditionalCopyObjectINTEL */
+  {6258, 47345, 1811, 556, 0, 6, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 21}, /* OpPredicatedLoadINTEL */
+  {6259, 47367, 1817, 556, 0, 4, 3, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 22}, /* OpPredicatedStoreINTEL */
+  {6401, 47390, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 14}, /* OpGroupIMulKHR */
+  {6402, 47405, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 14}, /* OpGroupFMulKHR */
+  {6403, 47420, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20}, /* OpGroupBitwiseAndKHR */
+  {6404, 47441, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 19}, /* OpGroupBitwiseOrKHR */
+  {6405, 47461, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20}, /* OpGroupBitwiseXorKHR */
+  {6406, 47482, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20}, /* OpGroupLogicalAndKHR */
+  {6407, 47503, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 19}, /* OpGroupLogicalOrKHR */
+  {6408, 47523, 521, 557, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_GROUP, 20}, /* OpGroupLogicalXorKHR */
+  {6426, 47544, 370, 558, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_CONVERSION, 19}, /* OpRoundFToTF32INTEL */
+  {6428, 47564, 1821, 559, 0, 6, 6, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT, CLASS_MEMORY, 19}, /* OpMaskedGatherINTEL */
+  {6429, 47584, 1827, 559, 0, 4, 4, 1, 0, NO_VERSION, NO_VERSION, 0, CLASS_MEMORY, 20}, /* OpMaskedScatterINTEL */
+  {6529, 47605, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 27}, /* OpConvertHandleToImageINTEL */
+  {6530, 47633, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 29}, /* OpConvertHandleToSamplerINTEL */
+  {6531, 47663, 309, 560, 0, 3, 3, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_IMAGE, 34}, /* OpConvertHandleToSampledImageINTEL */
+  {6916, 47698, 1831, 561, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpFDot2MixAcc32VALVE */
+  {6917, 47719, 1831, 563, 0, 5, 5, 2, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpFDot2MixAcc16VALVE */
+  {6918, 47740, 1831, 565, 0, 5, 5, 1, 0, NO_VERSION, NO_VERSION, ENTRY_HAS_TYPE | ENTRY_HAS_RESULT | ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* OpFDot4MixAcc32VALVE */
+  {0, 47771, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42}, /* SPV_ALTERA_arbitrary_precision_fixed_point */
+  {1, 47814, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* SPV_ALTERA_arbitrary_precision_floating_point */
+  {2, 47860, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* SPV_ALTERA_arbitrary_precision_integers */
+  {3, 47900, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_ALTERA_blocking_pipes */
+  {4, 47926, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_ALTERA_fpga_argument_interfaces */
+  {5, 47962, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_ALTERA_fpga_buffer_location */
+  {6, 47994, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_ALTERA_fpga_cluster_attributes */
+  {7, 48029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_ALTERA_fpga_dsp_control */
+  {8, 48057, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 48}, /* SPV_ALTERA_fpga_invocation_pipelining_attributes */
+  {9, 48106, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_ALTERA_fpga_latency_control */
+  {10, 48138, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_ALTERA_fpga_loop_controls */
+  {11, 48168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_ALTERA_fpga_memory_accesses */
+  {12, 48200, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_ALTERA_fpga_memory_attributes */
+  {13, 48234, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_ALTERA_fpga_reg */
+  {14, 48254, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* SPV_ALTERA_global_variable_fpga_decorations */
+  {15, 48298, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_ALTERA_io_pipes */
+  {16, 48318, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_ALTERA_loop_fuse */
+  {17, 48339, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_ALTERA_runtime_aligned */
+  {18, 48366, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_ALTERA_task_sequence */
+  {19, 48391, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_ALTERA_usm_storage_classes */
+  {20, 48422, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_AMDX_shader_enqueue */
+  {21, 48446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* SPV_AMD_gcn_shader */
+  {22, 48465, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_AMD_gpu_shader_half_float */
+  {23, 48495, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_AMD_gpu_shader_half_float_fetch */
+  {24, 48531, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_AMD_gpu_shader_int16 */
+  {25, 48556, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_AMD_shader_ballot */
+  {26, 48578, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* SPV_AMD_shader_early_and_late_fragment_tests */
+  {27, 48623, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* SPV_AMD_shader_explicit_vertex_parameter */
+  {28, 48664, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* SPV_AMD_shader_fragment_mask */
+  {29, 48693, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_AMD_shader_image_load_store_lod */
+  {30, 48729, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_AMD_shader_trinary_minmax */
+  {31, 48759, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_AMD_texture_gather_bias_lod */
+  {32, 48791, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_AMD_weak_linkage */
+  {33, 48812, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_ARM_cooperative_matrix_layouts */
+  {34, 48847, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_ARM_core_builtins */
+  {35, 48869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* SPV_ARM_graph */
+  {36, 48883, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* SPV_ARM_tensors */
+  {37, 48899, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_EXT_arithmetic_fence */
+  {38, 48924, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* SPV_EXT_cooperative_matrix_maintenance1 */
+  {39, 48964, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_EXT_demote_to_helper_invocation */
+  {40, 49000, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_EXT_descriptor_heap */
+  {41, 49024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_EXT_descriptor_indexing */
+  {42, 49052, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SPV_EXT_float8 */
+  {43, 49067, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_EXT_fragment_fully_covered */
+  {44, 49098, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_EXT_fragment_invocation_density */
+  {45, 49134, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_EXT_fragment_shader_interlock */
+  {46, 49168, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_EXT_long_vector */
+  {47, 49188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_EXT_mesh_shader */
+  {48, 49208, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_EXT_ocp_microscaling_types */
+  {49, 49239, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_EXT_opacity_micromap */
+  {50, 49264, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* SPV_EXT_optnone */
+  {51, 49280, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_EXT_physical_storage_buffer */
+  {52, 49312, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_EXT_replicated_composites */
+  {53, 49342, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_EXT_shader_64bit_indexing */
+  {54, 49372, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_EXT_shader_atomic_float16_add */
+  {55, 49406, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_EXT_shader_atomic_float_add */
+  {56, 49438, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_EXT_shader_atomic_float_min_max */
+  {57, 49474, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_EXT_shader_image_int64 */
+  {58, 49501, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_EXT_shader_invocation_reorder */
+  {59, 49535, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_EXT_shader_stencil_export */
+  {60, 49565, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_EXT_shader_subgroup_partitioned */
+  {61, 49601, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_EXT_shader_tile_image */
+  {62, 49627, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_EXT_shader_viewport_index_layer */
+  {63, 49663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_EXT_split_barrier */
+  {64, 49685, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_GOOGLE_decorate_string */
+  {65, 49712, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_GOOGLE_hlsl_functionality1 */
+  {66, 49743, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_GOOGLE_user_type */
+  {67, 49764, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_INTEL_2d_block_io */
+  {68, 49786, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* SPV_INTEL_arbitrary_precision_fixed_point */
+  {69, 49828, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* SPV_INTEL_arbitrary_precision_floating_point */
+  {70, 49873, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* SPV_INTEL_arbitrary_precision_integers */
+  {71, 49912, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_INTEL_bfloat16_conversion */
+  {72, 49942, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_INTEL_bindless_images */
+  {73, 49968, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_INTEL_blocking_pipes */
+  {74, 49993, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_INTEL_cache_controls */
+  {75, 50018, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* SPV_INTEL_debug_module */
+  {76, 50041, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 43}, /* SPV_INTEL_device_side_avc_motion_estimation */
+  {77, 50085, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_INTEL_float_controls2 */
+  {78, 50111, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_INTEL_fp_fast_math_mode */
+  {79, 50139, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* SPV_INTEL_fp_max_error */
+  {80, 50162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_INTEL_fpga_argument_interfaces */
+  {81, 50197, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_INTEL_fpga_buffer_location */
+  {82, 50228, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_INTEL_fpga_cluster_attributes */
+  {83, 50262, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_INTEL_fpga_dsp_control */
+  {84, 50289, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 47}, /* SPV_INTEL_fpga_invocation_pipelining_attributes */
+  {85, 50337, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_INTEL_fpga_latency_control */
+  {86, 50368, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* SPV_INTEL_fpga_loop_controls */
+  {87, 50397, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_INTEL_fpga_memory_accesses */
+  {88, 50428, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* SPV_INTEL_fpga_memory_attributes */
+  {89, 50461, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* SPV_INTEL_fpga_reg */
+  {90, 50480, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_INTEL_function_pointers */
+  {91, 50508, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_INTEL_function_variants */
+  {92, 50536, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 42}, /* SPV_INTEL_global_variable_fpga_decorations */
+  {93, 50579, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* SPV_INTEL_global_variable_host_access */
+  {94, 50617, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_INTEL_inline_assembly */
+  {95, 50643, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* SPV_INTEL_int4 */
+  {96, 50658, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* SPV_INTEL_io_pipes */
+  {97, 50677, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_INTEL_kernel_attributes */
+  {98, 50705, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_INTEL_long_composites */
+  {99, 50731, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_INTEL_loop_fuse */
+  {100, 50751, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_INTEL_masked_gather_scatter */
+  {101, 50783, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_INTEL_maximum_registers */
+  {102, 50811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_INTEL_media_block_io */
+  {103, 50836, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* SPV_INTEL_memory_access_aliasing */
+  {104, 50869, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* SPV_INTEL_optnone */
+  {105, 50887, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_INTEL_predicated_io */
+  {106, 50911, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_INTEL_rounded_divide_sqrt */
+  {107, 50941, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_INTEL_runtime_aligned */
+  {108, 50967, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_INTEL_shader_integer_functions2 */
+  {109, 51003, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_INTEL_split_barrier */
+  {110, 51027, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_INTEL_subgroup_buffer_prefetch */
+  {111, 51062, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 45}, /* SPV_INTEL_subgroup_matrix_multiply_accumulate */
+  {112, 51108, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_INTEL_subgroups */
+  {113, 51128, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_INTEL_task_sequence */
+  {114, 51152, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_INTEL_tensor_float32_conversion */
+  {115, 51188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_INTEL_ternary_bitwise_function */
+  {116, 51223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* SPV_INTEL_unstructured_loop_controls */
+  {117, 51260, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_INTEL_usm_storage_classes */
+  {118, 51290, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_INTEL_variable_length_array */
+  {119, 51322, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_INTEL_vector_compute */
+  {120, 51347, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_16bit_storage */
+  {121, 51369, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_KHR_8bit_storage */
+  {122, 51390, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* SPV_KHR_abort */
+  {123, 51404, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* SPV_KHR_bfloat16 */
+  {124, 51421, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_KHR_bit_instructions */
+  {125, 51446, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_KHR_compute_shader_derivatives */
+  {126, 51481, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_constant_data */
+  {127, 51503, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_KHR_cooperative_matrix */
+  {128, 51530, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_KHR_device_group */
+  {129, 51551, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_expect_assume */
+  {130, 51573, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* SPV_KHR_float_controls */
+  {131, 51596, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_KHR_float_controls2 */
+  {132, 51620, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* SPV_KHR_fma */
+  {133, 51632, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 35}, /* SPV_KHR_fragment_shader_barycentric */
+  {134, 51668, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_KHR_fragment_shading_rate */
+  {135, 51698, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_KHR_integer_dot_product */
+  {136, 51726, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_KHR_linkonce_odr */
+  {137, 51747, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_KHR_maximal_reconvergence */
+  {138, 51777, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* SPV_KHR_multiview */
+  {139, 51795, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_KHR_no_integer_wrap_decoration */
+  {140, 51830, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_KHR_non_semantic_info */
+  {141, 51856, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_KHR_opacity_micromap */
+  {142, 51881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* SPV_KHR_physical_storage_buffer */
+  {143, 51913, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_poison_freeze */
+  {144, 51935, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_KHR_post_depth_coverage */
+  {145, 51963, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_KHR_quad_control */
+  {146, 51984, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_ray_cull_mask */
+  {147, 52006, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* SPV_KHR_ray_query */
+  {148, 52024, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_KHR_ray_tracing */
+  {149, 52044, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_KHR_ray_tracing_position_fetch */
+  {150, 52079, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* SPV_KHR_relaxed_extended_instruction */
+  {151, 52116, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_KHR_shader_atomic_counter_ops */
+  {152, 52150, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_shader_ballot */
+  {153, 52172, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* SPV_KHR_shader_clock */
+  {154, 52193, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_KHR_shader_draw_parameters */
+  {155, 52224, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* SPV_KHR_storage_buffer_storage_class */
+  {156, 52261, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_KHR_subgroup_rotate */
+  {157, 52285, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* SPV_KHR_subgroup_uniform_control_flow */
+  {158, 52323, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_KHR_subgroup_vote */
+  {159, 52345, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* SPV_KHR_terminate_invocation */
+  {160, 52374, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_KHR_uniform_group_instructions */
+  {161, 52409, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_KHR_untyped_pointers */
+  {162, 52434, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_KHR_variable_pointers */
+  {163, 52460, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_KHR_vulkan_memory_model */
+  {164, 52488, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 40}, /* SPV_KHR_workgroup_memory_explicit_layout */
+  {165, 52529, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* SPV_NVX_multiview_per_view_attributes */
+  {166, 52567, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* SPV_NV_bindless_texture */
+  {167, 52591, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* SPV_NV_cluster_acceleration_structure */
+  {168, 52629, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_NV_compute_shader_derivatives */
+  {169, 52663, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_NV_cooperative_matrix */
+  {170, 52689, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_NV_cooperative_matrix2 */
+  {171, 52716, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* SPV_NV_cooperative_matrix_decode_vector */
+  {172, 52756, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_NV_cooperative_vector */
+  {173, 52782, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* SPV_NV_displacement_micromap */
+  {174, 52811, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_NV_fragment_shader_barycentric */
+  {175, 52846, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_NV_geometry_shader_passthrough */
+  {176, 52881, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SPV_NV_linear_swept_spheres */
+  {177, 52909, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* SPV_NV_mesh_shader */
+  {178, 52928, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_NV_push_constant_bank */
+  {179, 52954, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_NV_raw_access_chains */
+  {180, 52979, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* SPV_NV_ray_tracing */
+  {181, 52998, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* SPV_NV_ray_tracing_motion_blur */
+  {182, 53029, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* SPV_NV_sample_mask_override_coverage */
+  {183, 53066, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* SPV_NV_shader_atomic_fp16_vector */
+  {184, 53099, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_NV_shader_image_footprint */
+  {185, 53129, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 32}, /* SPV_NV_shader_invocation_reorder */
+  {186, 53162, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_NV_shader_sm_builtins */
+  {187, 53188, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* SPV_NV_shader_subgroup_partitioned */
+  {188, 53223, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SPV_NV_shading_rate */
+  {189, 53243, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 28}, /* SPV_NV_stereo_view_rendering */
+  {190, 53272, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SPV_NV_tensor_addressing */
+  {191, 53297, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* SPV_NV_viewport_array2 */
+  {192, 53320, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 38}, /* SPV_QCOM_cooperative_matrix_conversion */
+  {193, 53359, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SPV_QCOM_image_processing */
+  {194, 53385, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_QCOM_image_processing2 */
+  {195, 53412, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* SPV_QCOM_image_processing3 */
+  {196, 53439, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* SPV_QCOM_multiple_wait_queues */
+  {197, 53469, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_QCOM_tile_shading */
+  {198, 53491, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SPV_SAMSUNG_intrinsic */
+  {199, 53513, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* SPV_VALVE_mixed_float_dot_product */
+  {1, 53561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Round */
+  {2, 53567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* RoundEven */
+  {3, 53577, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Trunc */
+  {4, 53583, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* FAbs */
+  {5, 53588, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* SAbs */
+  {6, 53593, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* FSign */
+  {7, 53599, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* SSign */
+  {8, 53605, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Floor */
+  {9, 53611, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Ceil */
+  {10, 53616, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Fract */
+  {11, 53622, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Radians */
+  {12, 53630, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Degrees */
+  {13, 53638, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Sin */
+  {14, 53642, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Cos */
+  {15, 53646, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Tan */
+  {16, 53650, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Asin */
+  {17, 53655, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Acos */
+  {18, 53660, 1839, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Atan */
+  {19, 53665, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Sinh */
+  {20, 53670, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Cosh */
+  {21, 53675, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Tanh */
+  {22, 53680, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Asinh */
+  {23, 53686, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Acosh */
+  {24, 53692, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Atanh */
+  {25, 53698, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Atan2 */
+  {26, 53704, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Pow */
+  {27, 53708, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Exp */
+  {28, 53712, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Log */
+  {29, 53716, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Exp2 */
+  {30, 53721, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Log2 */
+  {31, 53726, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Sqrt */
+  {32, 53731, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* InverseSqrt */
+  {33, 53743, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* Determinant */
+  {34, 53755, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* MatrixInverse */
+  {35, 53769, 1844, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Modf */
+  {36, 53774, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* ModfStruct */
+  {37, 53785, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* FMin */
+  {38, 53790, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* UMin */
+  {39, 53795, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* SMin */
+  {40, 53800, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* FMax */
+  {41, 53805, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* UMax */
+  {42, 53810, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* SMax */
+  {43, 53815, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* FClamp */
+  {44, 53822, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* UClamp */
+  {45, 53829, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* SClamp */
+  {46, 53836, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* FMix */
+  {47, 53841, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* IMix */
+  {48, 53846, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* Step */
+  {49, 53851, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* SmoothStep */
+  {50, 53862, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* Fma */
+  {51, 53866, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Frexp */
+  {52, 53872, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FrexpStruct */
+  {53, 53884, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Ldexp */
+  {54, 53890, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* PackSnorm4x8 */
+  {55, 53903, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* PackUnorm4x8 */
+  {56, 53916, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* PackSnorm2x16 */
+  {57, 53930, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* PackUnorm2x16 */
+  {58, 53944, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* PackHalf2x16 */
+  {59, 53957, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* PackDouble2x32 */
+  {60, 53972, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnpackSnorm2x16 */
+  {61, 53988, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* UnpackUnorm2x16 */
+  {62, 54004, 1862, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* UnpackHalf2x16 */
+  {63, 54019, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* UnpackSnorm4x8 */
+  {64, 54034, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* UnpackUnorm4x8 */
+  {65, 54049, 1862, 566, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* UnpackDouble2x32 */
+  {66, 54066, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Length */
+  {67, 54073, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* Distance */
+  {68, 54082, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* Cross */
+  {69, 54088, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* Normalize */
+  {70, 54098, 1866, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* FaceForward */
+  {71, 54110, 1869, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Reflect */
+  {72, 54118, 1871, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* Refract */
+  {73, 54126, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* FindILsb */
+  {74, 54135, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* FindSMsb */
+  {75, 54144, 498, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* FindUMsb */
+  {76, 54153, 1874, 567, 0, 1, 1, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* InterpolateAtCentroid */
+  {77, 54175, 1875, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* InterpolateAtSample */
+  {78, 54195, 1877, 567, 0, 2, 2, 1, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* InterpolateAtOffset */
+  {79, 54215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* NMin */
+  {80, 54220, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* NMax */
+  {81, 54225, 1846, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* NClamp */
+  {0, 54243, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* acos */
+  {1, 54248, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* acosh */
+  {2, 54254, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* acospi */
+  {3, 54261, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* asin */
+  {4, 54266, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* asinh */
+  {5, 54272, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* asinpi */
+  {6, 54279, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* atan */
+  {7, 54284, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* atan2 */
+  {8, 54290, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* atanh */
+  {9, 54296, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* atanpi */
+  {10, 54303, 1840, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* atan2pi */
+  {11, 54311, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* cbrt */
+  {12, 54316, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* ceil */
+  {13, 54321, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* copysign */
+  {14, 54330, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* cos */
+  {15, 54334, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* cosh */
+  {16, 54339, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* cospi */
+  {17, 54345, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* erfc */
+  {18, 54350, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* erf */
+  {19, 54354, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* exp */
+  {20, 54358, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* exp2 */
+  {21, 54363, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* exp10 */
+  {22, 54369, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* expm1 */
+  {23, 54375, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* fabs */
+  {24, 54380, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* fdim */
+  {25, 54385, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* floor */
+  {26, 54391, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* fma */
+  {27, 54395, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* fmax */
+  {28, 54400, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* fmin */
+  {29, 54405, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* fmod */
+  {30, 54410, 1879, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* fract */
+  {31, 54416, 1860, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* frexp */
+  {32, 54422, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* hypot */
+  {33, 54428, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* ilogb */
+  {34, 54434, 1881, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* ldexp */
+  {35, 54440, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* lgamma */
+  {36, 54447, 1883, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* lgamma_r */
+  {37, 54456, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* log */
+  {38, 54460, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* log2 */
+  {39, 54465, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* log10 */
+  {40, 54471, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* log1p */
+  {41, 54477, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* logb */
+  {42, 54482, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* mad */
+  {43, 54486, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* maxmag */
+  {44, 54493, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* minmag */
+  {45, 54500, 1885, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* modf */
+  {46, 54505, 1887, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* nan */
+  {47, 54509, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* nextafter */
+  {48, 54519, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* pow */
+  {49, 54523, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* pown */
+  {50, 54528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* powr */
+  {51, 54533, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* remainder */
+  {52, 54543, 1888, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* remquo */
+  {53, 54550, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* rint */
+  {54, 54555, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* rootn */
+  {55, 54561, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* round */
+  {56, 54567, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* rsqrt */
+  {57, 54573, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* sin */
+  {58, 54577, 1891, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* sincos */
+  {59, 54584, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* sinh */
+  {60, 54589, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* sinpi */
+  {61, 54595, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* sqrt */
+  {62, 54600, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* tan */
+  {63, 54604, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* tanh */
+  {64, 54609, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* tanpi */
+  {65, 54615, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* tgamma */
+  {66, 54622, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* trunc */
+  {67, 54628, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* half_cos */
+  {68, 54637, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* half_divide */
+  {69, 54649, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* half_exp */
+  {70, 54658, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* half_exp2 */
+  {71, 54668, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* half_exp10 */
+  {72, 54679, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* half_log */
+  {73, 54688, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* half_log2 */
+  {74, 54698, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* half_log10 */
+  {75, 54709, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* half_powr */
+  {76, 54719, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* half_recip */
+  {77, 54730, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* half_rsqrt */
+  {78, 54741, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* half_sin */
+  {79, 54750, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* half_sqrt */
+  {80, 54760, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* half_tan */
+  {81, 54769, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* native_cos */
+  {82, 54780, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* native_divide */
+  {83, 54794, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* native_exp */
+  {84, 54805, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* native_exp2 */
+  {85, 54817, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* native_exp10 */
+  {86, 54830, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* native_log */
+  {87, 54841, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* native_log2 */
+  {88, 54853, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* native_log10 */
+  {89, 54866, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* native_powr */
+  {90, 54878, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* native_recip */
+  {91, 54891, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* native_rsqrt */
+  {92, 54904, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* native_sin */
+  {93, 54915, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* native_sqrt */
+  {94, 54927, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* native_tan */
+  {95, 54938, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* fclamp */
+  {96, 54945, 1838, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* degrees */
+  {97, 54953, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* fmax_common */
+  {98, 54965, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* fmin_common */
+  {99, 54977, 1849, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* mix */
+  {100, 54981, 1837, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* radians */
+  {101, 54989, 1852, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* step */
+  {102, 54994, 1854, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* smoothstep */
+  {103, 55005, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* sign */
+  {104, 55010, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* cross */
+  {105, 55016, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* distance */
+  {106, 55025, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* length */
+  {107, 55032, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* normalize */
+  {108, 55042, 1864, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* fast_distance */
+  {109, 55056, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* fast_length */
+  {110, 55068, 1863, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* fast_normalize */
+  {141, 55083, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* s_abs */
+  {142, 55089, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* s_abs_diff */
+  {143, 55100, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* s_add_sat */
+  {144, 55110, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* u_add_sat */
+  {145, 55120, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* s_hadd */
+  {146, 55127, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* u_hadd */
+  {147, 55134, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* s_rhadd */
+  {148, 55142, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* u_rhadd */
+  {149, 55150, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* s_clamp */
+  {150, 55158, 1893, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* u_clamp */
+  {151, 55166, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* clz */
+  {152, 55170, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* ctz */
+  {153, 55174, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* s_mad_hi */
+  {154, 55183, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* u_mad_sat */
+  {155, 55193, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* s_mad_sat */
+  {156, 55203, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* s_max */
+  {157, 55209, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* u_max */
+  {158, 55215, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* s_min */
+  {159, 55221, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* u_min */
+  {160, 55227, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* s_mul_hi */
+  {161, 55236, 1899, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* rotate */
+  {162, 55243, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* s_sub_sat */
+  {163, 55253, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* u_sub_sat */
+  {164, 55263, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* u_upsample */
+  {165, 55274, 1901, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* s_upsample */
+  {166, 55285, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* popcount */
+  {167, 55294, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* s_mad24 */
+  {168, 55302, 1896, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* u_mad24 */
+  {169, 55310, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* s_mul24 */
+  {170, 55318, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* u_mul24 */
+  {171, 55326, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 6}, /* vloadn */
+  {172, 55333, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* vstoren */
+  {173, 55341, 1909, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* vload_half */
+  {174, 55352, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 11}, /* vload_halfn */
+  {175, 55364, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* vstore_half */
+  {176, 55376, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* vstore_half_r */
+  {177, 55390, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* vstore_halfn */
+  {178, 55403, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* vstore_halfn_r */
+  {179, 55418, 1903, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12}, /* vloada_halfn */
+  {180, 55431, 1906, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* vstorea_halfn */
+  {181, 55445, 1911, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* vstorea_halfn_r */
+  {182, 55461, 1915, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* shuffle */
+  {183, 55469, 1917, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* shuffle2 */
+  {184, 55478, 1920, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* printf */
+  {185, 55485, 1922, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* prefetch */
+  {186, 55494, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* bitselect */
+  {187, 55504, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* select */
+  {201, 55511, 1836, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* u_abs */
+  {202, 55517, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* u_abs_diff */
+  {203, 55528, 1842, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* u_mul_hi */
+  {204, 55537, 1857, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* u_mad_hi */
+  {1, 55546, 1924, 0, 127, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* InterpolateAtVertexAMD */
+  {1, 55569, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* FMin3AMD */
+  {2, 55578, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* UMin3AMD */
+  {3, 55587, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* SMin3AMD */
+  {4, 55596, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* FMax3AMD */
+  {5, 55605, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* UMax3AMD */
+  {6, 55614, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* SMax3AMD */
+  {7, 55623, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* FMid3AMD */
+  {8, 55632, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* UMid3AMD */
+  {9, 55641, 1896, 0, 568, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* SMid3AMD */
+  {1, 55650, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* CubeFaceIndexAMD */
+  {2, 55667, 1926, 0, 569, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* CubeFaceCoordAMD */
+  {3, 55684, 0, 0, 569, 0, 0, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* TimeAMD */
+  {1, 55692, 1927, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* SwizzleInvocationsAMD */
+  {2, 55714, 1929, 0, 243, 2, 2, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SwizzleInvocationsMaskedAMD */
+  {3, 55742, 1931, 0, 243, 3, 3, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* WriteInvocationAMD */
+  {4, 55761, 1934, 0, 243, 1, 1, 0, 1, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 8}, /* MbcntAMD */
+  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* DebugInfoNone */
+  {1, 55794, 1935, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20}, /* DebugCompilationUnit */
+  {2, 55815, 1938, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* DebugTypeBasic */
+  {3, 55830, 1941, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16}, /* DebugTypePointer */
+  {4, 24045, 1944, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18}, /* DebugTypeQualifier */
+  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugTypeArray */
+  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* DebugTypeVector */
+  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12}, /* DebugTypedef */
+  {8, 55891, 1956, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DebugTypeFunction */
+  {9, 55909, 1958, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugTypeEnum */
+  {10, 55923, 1967, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18}, /* DebugTypeComposite */
+  {11, 55942, 1976, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* DebugTypeMember */
+  {12, 55958, 1986, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20}, /* DebugTypeInheritance */
+  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugTypePtrToMember */
+  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DebugTypeTemplate */
+  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 26}, /* DebugTypeTemplateParameter */
+  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 34}, /* DebugTypeTemplateTemplateParameter */
+  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30}, /* DebugTypeTemplateParameterPack */
+  {18, 56111, 2011, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19}, /* DebugGlobalVariable */
+  {19, 56131, 2021, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 24}, /* DebugFunctionDeclaration */
+  {20, 56156, 2029, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugFunction */
+  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17}, /* DebugLexicalBlock */
+  {22, 56188, 2045, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30}, /* DebugLexicalBlockDiscriminator */
+  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugScope */
+  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugNoScope */
+  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* DebugInlinedAt */
+  {26, 56258, 2053, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18}, /* DebugLocalVariable */
+  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugInlinedVariable */
+  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugDeclare */
+  {29, 56311, 2065, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugValue */
+  {30, 24100, 2068, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* DebugOperation */
+  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugExpression */
+  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugMacroDef */
+  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* DebugMacroUndef */
+  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* DebugInfoNone */
+  {1, 55794, 2078, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20}, /* DebugCompilationUnit */
+  {2, 55815, 2082, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* DebugTypeBasic */
+  {3, 55830, 2085, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16}, /* DebugTypePointer */
+  {4, 24045, 2088, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18}, /* DebugTypeQualifier */
+  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugTypeArray */
+  {6, 55862, 1948, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* DebugTypeVector */
+  {7, 55878, 1950, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 12}, /* DebugTypedef */
+  {8, 55891, 2090, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17}, /* DebugTypeFunction */
+  {9, 55909, 2093, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugTypeEnum */
+  {10, 55923, 2102, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18}, /* DebugTypeComposite */
+  {11, 55942, 2112, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* DebugTypeMember */
+  {12, 55958, 2122, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 20}, /* DebugTypeInheritance */
+  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugTypePtrToMember */
+  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DebugTypeTemplate */
+  {15, 56018, 1995, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 26}, /* DebugTypeTemplateParameter */
+  {16, 56045, 2001, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 34}, /* DebugTypeTemplateTemplateParameter */
+  {17, 56080, 2006, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30}, /* DebugTypeTemplateParameterPack */
+  {18, 56111, 2127, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19}, /* DebugGlobalVariable */
+  {19, 56131, 2137, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 24}, /* DebugFunctionDeclaration */
+  {20, 56156, 2145, 0, 0, 11, 10, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugFunction */
+  {21, 56170, 2040, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 17}, /* DebugLexicalBlock */
+  {22, 56188, 2156, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 30}, /* DebugLexicalBlockDiscriminator */
+  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugScope */
+  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugNoScope */
+  {25, 56243, 2050, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* DebugInlinedAt */
+  {26, 56258, 2159, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 18}, /* DebugLocalVariable */
+  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugInlinedVariable */
+  {28, 56298, 2062, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugDeclare */
+  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugValue */
+  {30, 24100, 2171, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 14}, /* DebugOperation */
+  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugExpression */
+  {32, 56338, 2071, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugMacroDef */
+  {33, 56352, 2075, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 15}, /* DebugMacroUndef */
+  {34, 24193, 2173, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 19}, /* DebugImportedEntity */
+  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DebugSource */
+  {36, 56401, 2182, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 16}, /* DebugModuleINTEL */
+  {0, 56432, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* ARGMAX */
+  {1, 56439, 2193, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* AVG_POOL2D */
+  {2, 56450, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* CONV2D */
+  {3, 56457, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* CONV3D */
+  {4, 56464, 2200, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* DEPTHWISE_CONV2D */
+  {5, 56481, 2210, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* FFT2D */
+  {6, 56487, 2214, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* MATMUL */
+  {7, 56494, 2218, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* MAX_POOL2D */
+  {8, 56505, 2223, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* RFFT2D */
+  {9, 56512, 2225, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* TRANSPOSE_CONV2D */
+  {10, 56529, 2234, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* CLAMP */
+  {11, 56535, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* ERF */
+  {12, 56539, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* SIGMOID */
+  {13, 56547, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* TANH */
+  {14, 56552, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* ADD */
+  {15, 56556, 2241, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* ARITHMETIC_RIGHT_SHIFT */
+  {16, 56579, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* BITWISE_AND */
+  {17, 56591, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* BITWISE_OR */
+  {18, 56602, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* BITWISE_XOR */
+  {19, 56614, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* INTDIV */
+  {20, 56621, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* LOGICAL_AND */
+  {21, 56633, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* LOGICAL_LEFT_SHIFT */
+  {22, 56652, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* LOGICAL_RIGHT_SHIFT */
+  {23, 56672, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* LOGICAL_OR */
+  {24, 56683, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* LOGICAL_XOR */
+  {25, 56695, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* MAXIMUM */
+  {26, 56703, 2244, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* MINIMUM */
+  {27, 56711, 2247, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* MUL */
+  {28, 56715, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* POW */
+  {29, 56719, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* SUB */
+  {30, 56723, 2250, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* TABLE */
+  {31, 56729, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* ABS */
+  {32, 56733, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* BITWISE_NOT */
+  {33, 56745, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* CEIL */
+  {34, 56750, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* CLZ */
+  {35, 56754, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* COS */
+  {36, 56758, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* EXP */
+  {37, 56762, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* FLOOR */
+  {38, 56768, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* LOG */
+  {39, 56772, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* LOGICAL_NOT */
+  {40, 56784, 2253, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* NEGATE */
+  {41, 56791, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* RECIPROCAL */
+  {42, 56802, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* RSQRT */
+  {43, 56808, 2252, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* SIN */
+  {44, 56812, 2256, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* SELECT */
+  {45, 56819, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* EQUAL */
+  {46, 56825, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* GREATER */
+  {47, 56833, 2239, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* GREATER_EQUAL */
+  {48, 56847, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* REDUCE_ALL */
+  {49, 56858, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* REDUCE_ANY */
+  {50, 56869, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* REDUCE_MAX */
+  {51, 56880, 2190, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* REDUCE_MIN */
+  {52, 56891, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* REDUCE_PRODUCT */
+  {53, 56906, 2259, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* REDUCE_SUM */
+  {54, 56917, 2261, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* CONCAT */
+  {55, 56924, 2263, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 3}, /* PAD */
+  {56, 56928, 2266, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* RESHAPE */
+  {57, 56936, 2268, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* REVERSE */
+  {58, 56944, 2270, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 5}, /* SLICE */
+  {59, 56950, 2273, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* TILE */
+  {60, 56955, 2275, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* TRANSPOSE */
+  {61, 56965, 2277, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* GATHER */
+  {62, 56972, 2279, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* SCATTER */
+  {63, 56980, 2282, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* RESIZE */
+  {64, 56987, 2238, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 4}, /* CAST */
+  {65, 56992, 2287, 0, 0, 10, 10, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* RESCALE */
+  {0, 57021, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* MIN_SAD */
+  {1, 57029, 2297, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* MIN_SAD_COST */
+  {2, 57042, 2306, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 7}, /* RAW_SAD */
+  {0, 57080, 2314, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 4}, /* CALL */
+  {0, 55780, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* DebugInfoNone */
+  {1, 55794, 2316, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugCompilationUnit */
+  {2, 55815, 2320, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugTypeBasic */
+  {3, 55830, 2325, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* DebugTypePointer */
+  {4, 24045, 2328, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* DebugTypeQualifier */
+  {5, 55847, 1946, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugTypeArray */
+  {6, 55862, 2330, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugTypeVector */
+  {7, 55878, 2332, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugTypedef */
+  {8, 55891, 2338, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DebugTypeFunction */
+  {9, 55909, 2341, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, 0, CLASS_OTHER, 13}, /* DebugTypeEnum */
+  {10, 55923, 2350, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* DebugTypeComposite */
+  {11, 55942, 2360, 0, 0, 9, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugTypeMember */
+  {12, 55958, 2369, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugTypeInheritance */
+  {13, 55979, 1991, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugTypePtrToMember */
+  {14, 56000, 1993, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DebugTypeTemplate */
+  {15, 56018, 2373, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* DebugTypeTemplateParameter */
+  {16, 56045, 2379, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* DebugTypeTemplateTemplateParameter */
+  {17, 56080, 2384, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* DebugTypeTemplateParameterPack */
+  {18, 56111, 2389, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* DebugGlobalVariable */
+  {19, 56131, 2399, 0, 0, 8, 8, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* DebugFunctionDeclaration */
+  {20, 56156, 2407, 0, 0, 10, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* DebugFunction */
+  {21, 56170, 2417, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* DebugLexicalBlock */
+  {22, 56188, 2422, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 30}, /* DebugLexicalBlockDiscriminator */
+  {23, 56219, 2048, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugScope */
+  {24, 56230, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugNoScope */
+  {25, 56243, 2425, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugInlinedAt */
+  {26, 56258, 2428, 0, 0, 8, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* DebugLocalVariable */
+  {27, 56277, 2060, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugInlinedVariable */
+  {28, 56298, 2436, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* DebugDeclare */
+  {29, 56311, 2167, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugValue */
+  {30, 24100, 2440, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugOperation */
+  {31, 56322, 2070, 0, 0, 1, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugExpression */
+  {32, 56338, 2442, 0, 0, 4, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* DebugMacroDef */
+  {33, 56352, 2446, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugMacroUndef */
+  {34, 24193, 2449, 0, 0, 7, 7, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* DebugImportedEntity */
+  {35, 56389, 2180, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DebugSource */
+  {101, 57115, 2456, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* DebugFunctionDefinition */
+  {102, 57139, 2458, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugSourceContinued */
+  {103, 57160, 2459, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 9}, /* DebugLine */
+  {104, 57170, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DebugNoLine */
+  {105, 57182, 2464, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugBuildIdentifier */
+  {106, 57203, 2466, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 16}, /* DebugStoragePath */
+  {107, 57220, 2467, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugEntryPoint */
+  {108, 57236, 2471, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* DebugTypeMatrix */
+  {109, 57252, 2474, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DebugTypeVectorIdEXT */
+  {110, 57273, 2476, 0, 0, 5, 5, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* DebugTypeCooperativeMatrixKHR */
+  {1, 3655, 2481, 0, 0, 5, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 6}, /* Kernel */
+  {2, 57332, 2486, 0, 0, 5, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* ArgumentInfo */
+  {3, 57345, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* ArgumentStorageBuffer */
+  {4, 57367, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ArgumentUniform */
+  {5, 57383, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* ArgumentPodStorageBuffer */
+  {6, 57408, 2496, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* ArgumentPodUniform */
+  {7, 57427, 2503, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 23}, /* ArgumentPodPushConstant */
+  {8, 57451, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* ArgumentSampledImage */
+  {9, 57472, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* ArgumentStorageImage */
+  {10, 57493, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 15}, /* ArgumentSampler */
+  {11, 57509, 2508, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 17}, /* ArgumentWorkgroup */
+  {12, 57527, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* SpecConstantWorkgroupSize */
+  {13, 57553, 2513, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* SpecConstantGlobalOffset */
+  {14, 57578, 2516, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* SpecConstantWorkDim */
+  {15, 57598, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PushConstantGlobalOffset */
+  {16, 57623, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* PushConstantEnqueuedLocalSize */
+  {17, 57653, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* PushConstantGlobalSize */
+  {18, 57676, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 24}, /* PushConstantRegionOffset */
+  {19, 57701, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* PushConstantNumWorkgroups */
+  {20, 57727, 2517, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* PushConstantRegionGroupOffset */
+  {21, 57757, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* ConstantDataStorageBuffer */
+  {22, 57783, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* ConstantDataUniform */
+  {23, 14610, 2522, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* LiteralSampler */
+  {24, 57803, 2525, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 29}, /* PropertyRequiredWorkgroupSize */
+  {25, 57833, 2529, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* SpecConstantSubgroupMaxSize */
+  {26, 57861, 2530, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 27}, /* ArgumentPointerPushConstant */
+  {27, 57889, 2535, 0, 0, 7, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* ArgumentPointerUniform */
+  {28, 57912, 2519, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 34}, /* ProgramScopeVariablesStorageBuffer */
+  {29, 57947, 2542, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 37}, /* ProgramScopeVariablePointerRelocation */
+  {30, 57985, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 41}, /* ImageArgumentInfoChannelOrderPushConstant */
+  {31, 58027, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 44}, /* ImageArgumentInfoChannelDataTypePushConstant */
+  {32, 58072, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 36}, /* ImageArgumentInfoChannelOrderUniform */
+  {33, 58109, 2549, 0, 0, 6, 6, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* ImageArgumentInfoChannelDataTypeUniform */
+  {34, 58149, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* ArgumentStorageTexelBuffer */
+  {35, 58176, 2491, 0, 0, 5, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 26}, /* ArgumentUniformTexelBuffer */
+  {36, 58203, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* ConstantDataPointerPushConstant */
+  {37, 58235, 2555, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 39}, /* ProgramScopeVariablePointerPushConstant */
+  {38, 58275, 2558, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* PrintfInfo */
+  {39, 58286, 2561, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 25}, /* PrintfBufferStorageBuffer */
+  {40, 58312, 2564, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 31}, /* PrintfBufferPointerPushConstant */
+  {41, 58344, 2545, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 33}, /* NormalizedSamplerMaskPushConstant */
+  {42, 58378, 2567, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 21}, /* WorkgroupVariableSize */
+  {1, 58428, 2569, 0, 0, 9, 9, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* Configuration */
+  {2, 58442, 2578, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 12}, /* StartCounter */
+  {3, 58455, 2579, 0, 0, 1, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* StopCounter */
+  {4, 58467, 2580, 0, 0, 4, 4, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 13}, /* PushConstants */
+  {5, 58481, 2584, 0, 0, 3, 3, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 22}, /* SpecializationMapEntry */
+  {6, 58504, 2587, 0, 0, 15, 15, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 19}, /* DescriptorSetBuffer */
+  {7, 58524, 2602, 0, 0, 33, 33, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 18}, /* DescriptorSetImage */
+  {8, 58543, 2635, 0, 0, 19, 19, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 20}, /* DescriptorSetSampler */
+  {1, 58593, 2654, 0, 0, 2, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugGraph */
+  {2, 24100, 2656, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 14}, /* DebugOperation */
+  {3, 58604, 2659, 0, 0, 3, 2, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DebugTensor */
+  {1, 58640, 2662, 0, 0, 2, 1, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 11}, /* DebugPrintf */
+  {1, 58675, 0, 0, 0, 0, 0, 0, 0, 0x10, NO_VERSION, ENTRY_PLAIN_IDS, CLASS_OTHER, 10}, /* DebugBreak */
 };
 
 const GrammarTable grammar_tables[] = {
@@ -8776,6 +8776,353 @@ const uint16_t grammar_opcode_entries[OPCODE_LIMIT] = {
   [OpFDot2MixAcc32VALVE] = 2119,
   [OpFDot2MixAcc16VALVE] = 2120,
   [OpFDot4MixAcc32VALVE] = 2121,
+};
+
+const OpcodeShape grammar_shapes[SHAPED_OPCODES] = {
+  [OpNop] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpUndef] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpSourceContinued] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
+  [OpSource] = {{KindNone, KindSourceLanguage, KindLiteralInteger, KindIdRef}, 3, 2, 1, 0, 0, 0, 0, 3},
+  [OpSourceExtension] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
+  [OpName] = {{KindNone, KindIdRef, KindLiteralString}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpMemberName] = {{KindNone, KindIdRef, KindLiteralInteger, KindLiteralString}, 4, 1, 3, 2, 0, 0, 1, UINT8_MAX},
+  [OpString] = {{KindNone, KindIdResult, KindLiteralString}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
+  [OpLine] = {{KindNone, KindIdRef, KindLiteralInteger, KindLiteralInteger}, 4, 1, 0, 3, 0, 0, 1, UINT8_MAX},
+  [OpExtension] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
+  [OpExtInstImport] = {{KindNone, KindIdResult, KindLiteralString}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
+  [OpExtInst] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 5, 0, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpMemoryModel] = {{KindNone, KindAddressingModel}, 3, 0, 1, 0, 0, 0, 0, UINT8_MAX},
+  [OpEntryPoint] = {{KindNone, KindExecutionModel, KindIdRef}, 4, 0, 1, 0, 0, 0, 0, 2},
+  [OpExecutionMode] = {{KindNone, KindIdRef, KindExecutionMode}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpCapability] = {{KindNone, KindCapability}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
+  [OpTypeVoid] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeBool] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeInt] = {{KindNone, KindIdResult, KindLiteralInteger, KindLiteralInteger}, 4, 1, 0, 3, 0, 1, 1, UINT8_MAX},
+  [OpTypeFloat] = {{KindNone, KindIdResult, KindLiteralInteger, KindFPEncoding}, 3, 2, 3, 2, 0, 1, 1, UINT8_MAX},
+  [OpTypeVector] = {{KindNone, KindIdResult, KindIdRef, KindLiteralInteger}, 4, 1, 0, 3, 0, 1, 2, UINT8_MAX},
+  [OpTypeMatrix] = {{KindNone, KindIdResult, KindIdRef, KindLiteralInteger}, 4, 1, 0, 3, 0, 1, 2, UINT8_MAX},
+  [OpTypeImage] = {{KindNone, KindIdResult, KindIdRef, KindDim, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 9, 0, 3, 2, 0, 1, 2, UINT8_MAX},
+  [OpTypeSampler] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeSampledImage] = {{KindNone, KindIdResult, KindIdRef}, 3, 1, 0, 2, 0, 1, 2, UINT8_MAX},
+  [OpTypeArray] = {{KindNone, KindIdResult, KindIdRef, KindIdRef}, 4, 1, 0, 3, 0, 1, 3, UINT8_MAX},
+  [OpTypeRuntimeArray] = {{KindNone, KindIdResult, KindIdRef}, 3, 1, 0, 2, 0, 1, 2, UINT8_MAX},
+  [OpTypeStruct] = {{KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 2, 7, 0, 1, 0, 1, 7, UINT8_MAX},
+  [OpTypeOpaque] = {{KindNone, KindIdResult, KindLiteralString}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypePointer] = {{KindNone, KindIdResult, KindStorageClass, KindIdRef}, 4, 1, 2, 1, 0, 1, 1, 3},
+  [OpTypeFunction] = {{KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 0, 1, 7, UINT8_MAX},
+  [OpTypeEvent] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeDeviceEvent] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeReserveId] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeQueue] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypePipe] = {{KindNone, KindIdResult, KindAccessQualifier}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
+  [OpTypeForwardPointer] = {{KindNone, KindIdRef, KindStorageClass}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpConstantTrue] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpConstantFalse] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpConstant] = {{KindNone, KindIdResultType, KindIdResult, KindLiteralContextDependentNumber}, 4, 1, 3, 2, 1, 2, 2, UINT8_MAX},
+  [OpConstantComposite] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 1, 2, 7, UINT8_MAX},
+  [OpConstantSampler] = {{KindNone, KindIdResultType, KindIdResult, KindSamplerAddressingMode, KindLiteralInteger}, 6, 0, 3, 2, 1, 2, 2, UINT8_MAX},
+  [OpConstantNull] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpSpecConstantTrue] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpSpecConstantFalse] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpSpecConstant] = {{KindNone, KindIdResultType, KindIdResult, KindLiteralContextDependentNumber}, 4, 1, 3, 2, 1, 2, 2, UINT8_MAX},
+  [OpSpecConstantComposite] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 1, 2, 7, UINT8_MAX},
+  [OpSpecConstantOp] = {{KindNone, KindIdResultType, KindIdResult}, 4, 0, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpFunction] = {{KindNone, KindIdResultType, KindIdResult, KindFunctionControl, KindIdRef}, 5, 1, 3, 2, 1, 2, 2, 4},
+  [OpFunctionParameter] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpFunctionEnd] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpFunctionCall] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 4, 5, 0, 3, 1, 2, 7, UINT8_MAX},
+  [OpVariable] = {{KindNone, KindIdResultType, KindIdResult, KindStorageClass, KindIdRef}, 4, 2, 3, 2, 1, 2, 2, 4},
+  [OpImageTexelPointer] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpLoad] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindMemoryAccess}, 4, 2, 4, 3, 1, 2, 3, UINT8_MAX},
+  [OpStore] = {{KindNone, KindIdRef, KindIdRef, KindMemoryAccess}, 3, 2, 3, 2, 0, 0, 2, UINT8_MAX},
+  [OpCopyMemory] = {{KindNone, KindIdRef, KindIdRef, KindMemoryAccess}, 3, 2, 3, 2, 0, 0, 2, UINT8_MAX},
+  [OpCopyMemorySized] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindMemoryAccess}, 4, 2, 4, 3, 0, 0, 3, UINT8_MAX},
+  [OpAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 4, 5, 0, 3, 1, 2, 7, UINT8_MAX},
+  [OpInBoundsAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 4, 5, 0, 3, 1, 2, 7, UINT8_MAX},
+  [OpPtrAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 4, 0, 4, 1, 2, 7, UINT8_MAX},
+  [OpArrayLength] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger}, 5, 1, 0, 4, 1, 2, 3, UINT8_MAX},
+  [OpGenericPtrMemSemantics] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpInBoundsPtrAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 4, 0, 4, 1, 2, 7, UINT8_MAX},
+  [OpDecorate] = {{KindNone, KindIdRef, KindDecoration}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpMemberDecorate] = {{KindNone, KindIdRef, KindLiteralInteger, KindDecoration}, 4, 1, 3, 2, 0, 0, 1, UINT8_MAX},
+  [OpDecorationGroup] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpGroupDecorate] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 2, 7, 0, 1, 0, 0, 7, UINT8_MAX},
+  [OpGroupMemberDecorate] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpVectorExtractDynamic] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpVectorInsertDynamic] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpVectorShuffle] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 5, 4, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpCompositeConstruct] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 1, 2, 7, UINT8_MAX},
+  [OpCompositeExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 4, 5, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpCompositeInsert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 5, 4, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpCopyObject] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpTranspose] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSampledImage] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSampleImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSampleExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSampleDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSampleDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSampleProjImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSampleProjExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSampleProjDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSampleProjDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageFetch] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageDrefGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageRead] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageWrite] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 4, 2, 4, 3, 0, 0, 3, UINT8_MAX},
+  [OpImage] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpImageQueryFormat] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpImageQueryOrder] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpImageQuerySizeLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageQuerySize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpImageQueryLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageQueryLevels] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpImageQuerySamples] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpConvertFToU] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpConvertFToS] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpConvertSToF] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpConvertUToF] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpUConvert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSConvert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpFConvert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpQuantizeToF16] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpConvertPtrToU] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSatConvertSToU] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSatConvertUToS] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpConvertUToPtr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpPtrCastToGeneric] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpGenericCastToPtr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpGenericCastToPtrExplicit] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindStorageClass}, 5, 1, 4, 3, 1, 2, 3, UINT8_MAX},
+  [OpBitcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSNegate] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpFNegate] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpISub] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFSub] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpIMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpUDiv] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSDiv] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFDiv] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpUMod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSRem] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSMod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFRem] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFMod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpVectorTimesScalar] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpMatrixTimesScalar] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpVectorTimesMatrix] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpMatrixTimesVector] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpMatrixTimesMatrix] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpOuterProduct] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpDot] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpIAddCarry] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpISubBorrow] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpUMulExtended] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSMulExtended] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpAny] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpAll] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpIsNan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpIsInf] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpIsFinite] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpIsNormal] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSignBitSet] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpLessOrGreater] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpOrdered] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpUnordered] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpLogicalEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpLogicalNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpLogicalOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpLogicalAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpLogicalNot] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSelect] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpIEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpINotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpUGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpUGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpULessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSLessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpULessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpSLessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFOrdEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFUnordEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFOrdNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFUnordNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFOrdLessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFUnordLessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFOrdGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFUnordGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFOrdLessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFUnordLessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFOrdGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpFUnordGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpShiftRightLogical] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpShiftRightArithmetic] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpShiftLeftLogical] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpBitwiseOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpBitwiseXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpBitwiseAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpNot] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpBitFieldInsert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpBitFieldSExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpBitFieldUExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpBitReverse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpBitCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpDPdx] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpDPdy] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpFwidth] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpDPdxFine] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpDPdyFine] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpFwidthFine] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpDPdxCoarse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpDPdyCoarse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpFwidthCoarse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpEmitVertex] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpEndPrimitive] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpEmitStreamVertex] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpEndStreamPrimitive] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpControlBarrier] = {{KindNone, KindIdScope, KindIdScope, KindIdMemorySemantics}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
+  [OpMemoryBarrier] = {{KindNone, KindIdScope, KindIdMemorySemantics}, 3, 1, 0, 2, 0, 0, 2, UINT8_MAX},
+  [OpAtomicLoad] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpAtomicStore] = {{KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 5, 1, 0, 4, 0, 0, 4, UINT8_MAX},
+  [OpAtomicExchange] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicCompareExchange] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdMemorySemantics, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpAtomicCompareExchangeWeak] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdMemorySemantics, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpAtomicIIncrement] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpAtomicIDecrement] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpAtomicIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicISub] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicSMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicUMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicSMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicUMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpAtomicXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpPhi] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpLoopMerge] = {{KindNone, KindIdRef, KindIdRef, KindLoopControl}, 4, 1, 3, 2, 0, 0, 2, UINT8_MAX},
+  [OpSelectionMerge] = {{KindNone, KindIdRef, KindSelectionControl}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpLabel] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpBranch] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpBranchConditional] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 4, 5, 0, 3, 0, 0, 3, UINT8_MAX},
+  [OpSwitch] = {{KindNone, KindIdRef, KindIdRef}, 3, 1, 0, 2, 0, 0, 2, UINT8_MAX},
+  [OpKill] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpReturn] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpReturnValue] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpUnreachable] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpLifetimeStart] = {{KindNone, KindIdRef, KindLiteralInteger}, 3, 1, 0, 2, 0, 0, 1, UINT8_MAX},
+  [OpLifetimeStop] = {{KindNone, KindIdRef, KindLiteralInteger}, 3, 1, 0, 2, 0, 0, 1, UINT8_MAX},
+  [OpGroupAsyncCopy] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGroupWaitEvents] = {{KindNone, KindIdScope, KindIdRef, KindIdRef}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
+  [OpGroupAll] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupAny] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupBroadcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupFAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupFMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupUMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupSMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupFMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupUMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupSMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpReadPipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpWritePipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpReservedReadPipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpReservedWritePipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpReserveReadPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpReserveWritePipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpCommitReadPipe] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 1, 0, 4, 0, 0, 4, UINT8_MAX},
+  [OpCommitWritePipe] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 1, 0, 4, 0, 0, 4, UINT8_MAX},
+  [OpIsValidReserveId] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpGetNumPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGetMaxPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupReserveReadPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGroupReserveWritePipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGroupCommitReadPipe] = {{KindNone, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 0, 0, 5, UINT8_MAX},
+  [OpGroupCommitWritePipe] = {{KindNone, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 0, 0, 5, UINT8_MAX},
+  [OpEnqueueMarker] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpEnqueueKernel] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 13, 0, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGetKernelNDrangeSubGroupCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGetKernelNDrangeMaxSubGroupSize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGetKernelWorkGroupSize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpGetKernelPreferredWorkGroupSizeMultiple] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpRetainEvent] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpReleaseEvent] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
+  [OpCreateUserEvent] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpIsValidEvent] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpSetUserEventStatus] = {{KindNone, KindIdRef, KindIdRef}, 3, 1, 0, 2, 0, 0, 2, UINT8_MAX},
+  [OpCaptureEventProfilingInfo] = {{KindNone, KindIdRef, KindIdRef, KindIdRef}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
+  [OpGetDefaultQueue] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
+  [OpBuildNDRange] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseSampleImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSparseSampleExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSparseSampleDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseSampleDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseSampleProjImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSparseSampleProjExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSparseSampleProjDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseSampleProjDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseFetch] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpImageSparseGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseDrefGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
+  [OpImageSparseTexelsResident] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpNoLine] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
+  [OpAtomicFlagTestAndSet] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpAtomicFlagClear] = {{KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
+  [OpImageSparseRead] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
+  [OpSizeOf] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpTypePipeStorage] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpConstantPipeStorage] = {{KindNone, KindIdResultType, KindIdResult, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 6, 1, 0, 5, 1, 2, 2, UINT8_MAX},
+  [OpCreatePipeFromPipeStorage] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpGetKernelLocalSizeForSubgroupCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
+  [OpGetKernelMaxNumSubgroups] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
+  [OpTypeNamedBarrier] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
+  [OpNamedBarrierInitialize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpMemoryNamedBarrier] = {{KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
+  [OpModuleProcessed] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
+  [OpExecutionModeId] = {{KindNone, KindIdRef, KindExecutionMode}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpDecorateId] = {{KindNone, KindIdRef, KindDecoration}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
+  [OpGroupNonUniformElect] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpGroupNonUniformAll] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformAny] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformAllEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformBroadcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformBroadcastFirst] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformBallot] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformInverseBallot] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformBallotBitExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformBallotBitCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformBallotFindLSB] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformBallotFindMSB] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpGroupNonUniformShuffle] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformShuffleXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformShuffleUp] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformShuffleDown] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformFAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformIMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformFMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformSMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformUMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformFMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformSMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformUMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformFMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformBitwiseAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformBitwiseOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformBitwiseXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformLogicalAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformLogicalOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformLogicalXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
+  [OpGroupNonUniformQuadBroadcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpGroupNonUniformQuadSwap] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
+  [OpCopyLogical] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
+  [OpPtrEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpPtrNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+  [OpPtrDiff] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
 };
 
 const GrammarName grammar_names[GRAMMAR_NAME_SLOTS] = {
