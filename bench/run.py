@@ -18,6 +18,7 @@ import functools
 import json
 import lzma
 import os
+import statistics
 import struct
 import subprocess
 import sys
@@ -242,8 +243,9 @@ class Bench:
             self.failures.append(f"Spry fails {tool} on the shape {shape}")
             return "**failed**"
         (small_timer, small_peak), (large_timer, large_peak) = small, large
-        seconds = best_of_three([small_timer, large_timer])
-        ratios = (seconds[1] / seconds[0], large_peak / small_peak)
+        # The best of the short runs would catch a fast spell of the machine that no long run can.
+        slowdown = statistics.median(large_timer() / small_timer() for _ in range(5))
+        ratios = (slowdown, large_peak / small_peak)
         return " / ".join(f"**{ratio:.1f}**" if ratio > GROWTH_LIMIT else f"{ratio:.1f}" for ratio in ratios)
 
     def growth(self) -> None:

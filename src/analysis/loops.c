@@ -1,11 +1,5 @@
 #include "analysis/loops.h"
 
-bool has_loops(const Ir *ir, const Function *function) {
-  vec_each (Ref, block, function->blocks)
-    if (ir_is_loop(ir, *block)) return true;
-  return false;
-}
-
 static bool leaves_switch(const Ir *ir, Ref header, Ref target) {
   const Block *block = ir_block(ir, target);
   for (uint32_t i = 0; i < block->pred_count; i++) {

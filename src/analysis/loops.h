@@ -14,7 +14,6 @@ typedef struct Loop {
   bool breaks_from_switch;
 } Loop;
 
-bool has_loops(const Ir *ir, const Function *function);
 /* Takes an analyzed function. Returns false if the loop has no back edge that can be reached. */
 bool describe_loop(Ir *ir, const Function *function, Ref header, Loop *out);
 

@@ -1,9 +1,11 @@
-/* A result is one block: this header, the messages, the output, then the messages' strings. */
+/* A result is one block: this header, the messages, the output, then the messages' strings. A large output is not
+ * copied, but keeps the block that it was made in. */
 #include "api/call.h"
 
 struct SpryResult {
   SpryAllocator allocator;
   size_t size;
+  ArenaBlock output_block;
   OutputKind output_kind;
   const void *output;
   size_t output_bytes;
@@ -31,16 +33,25 @@ static size_t pack_strings(SpryMessage *messages, size_t count, char *place) {
   return used;
 }
 
-static SpryResult *pack_result(const Job *job) {
+static void release_block(SpryAllocator allocator, ArenaBlock block) {
+  if (block.start) allocator.release(allocator.user, block.start, block.size);
+}
+
+static SpryResult *pack_result(Job *job) {
   size_t count = job->messages.count, output_at = sizeof(SpryResult) + count * sizeof(SpryMessage);
-  size_t strings_at = output_at + job->output_bytes + 1;
+  ArenaBlock block = arena_give_up(&job->arena, job->output, job->output_bytes);
+  size_t copied = block.start ? 0 : job->output_bytes, strings_at = output_at + copied + 1;
   size_t size = strings_at + pack_strings(job->messages.items, count, NULL);
   SpryResult *result = job->allocator.allocate(job->allocator.user, size);
-  if (!result) return NULL;
+  if (!result) {
+    release_block(job->allocator, block);
+    return NULL;
+  }
   char *output = (char *)result + output_at;
-  *result = (SpryResult){job->allocator, size, job->output_kind, output, job->output_bytes, count};
-  if (job->output_bytes) memcpy(output, job->output, job->output_bytes);
-  output[job->output_bytes] = '\0';
+  *result = (SpryResult){job->allocator,    size, block, job->output_kind, block.start ? job->output : output,
+                         job->output_bytes, count};
+  if (copied) memcpy(output, job->output, copied);
+  output[copied] = '\0';
   if (count) memcpy(result->messages, job->messages.items, count * sizeof(SpryMessage));
   pack_strings(result->messages, count, (char *)result + strings_at);
   return result;
@@ -86,5 +97,7 @@ const SpryMessage *spry_result_message(const SpryResult *result, size_t number) 
 }
 
 void spry_result_destroy(SpryResult *result) {
-  if (result) result->allocator.release(result->allocator.user, result, result->size);
+  if (!result) return;
+  release_block(result->allocator, result->output_block);
+  release_block(result->allocator, (ArenaBlock){result, result->size});
 }

@@ -43,7 +43,7 @@ static void run(Job *job, void *argument) {
   }
   if (!text.count)
     job_fail(job, SPRY_ERROR_REFUSED, entries ? "no entry point ran to its end" : "the module has no entry point");
-  job_output_text(job, text.items, text.count);
+  job_output_text(job, text_string(&text), text.count);
 }
 
 SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words, size_t word_count,

@@ -61,6 +61,16 @@ void arena_discard(Arena *arena, void *block, size_t size) {
   arena_poison(block, size);
 }
 
+ArenaBlock arena_give_up(Arena *arena, const void *data, size_t size) {
+  for (ArenaChunk **link = &arena->large; *link; link = &(*link)->older) {
+    ArenaChunk *chunk = *link;
+    if (chunk_data(chunk) != data || size < chunk->size / 2) continue;
+    *link = chunk->older;
+    return (ArenaBlock){chunk, (size_t)chunk->size};
+  }
+  return (ArenaBlock){0};
+}
+
 void *arena_grow(Arena *arena, void *block, size_t size, uint64_t new_size) {
   void *moved = arena_alloc(arena, new_size);
   if (size) {

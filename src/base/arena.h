@@ -67,6 +67,15 @@ void *arena_grow(Arena *arena, void *block, size_t size, uint64_t new_size);
 /* Says that a block is dead, so that a large one can go back to the allocator early. */
 void arena_discard(Arena *arena, void *block, size_t size);
 
+/* As the allocator gave it. */
+typedef struct ArenaBlock {
+  void *start;
+  size_t size;
+} ArenaBlock;
+
+/* If the data is a large block, and fills at least half of it, that block becomes the caller's to release. */
+ArenaBlock arena_give_up(Arena *arena, const void *data, size_t size);
+
 static inline ArenaMark arena_mark(const Arena *arena) {
   return (ArenaMark){arena->next, arena->chunks, arena->large_made};
 }

@@ -48,7 +48,7 @@ Arena *job_new_arena(Job *job);
 
 static inline uint32_t job_option(const Job *job, SpryOption option) { return job->options->values[option]; }
 
-/* The output must stay alive until the body returns; it is then copied into the result. */
+/* The output must stay alive until the body returns; it then goes into the result. Text must be terminated. */
 void job_output_words(Job *job, const uint32_t *words, size_t count);
 void job_output_text(Job *job, const char *text, size_t length);
 

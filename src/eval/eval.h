@@ -51,5 +51,6 @@ EvalOutcome eval_in_default_environment(uint32_t operation, const EvalValue *ope
 /* Between a float's bits and its value, in any environment. Every NaN becomes the positive quiet one. */
 double eval_float_value(uint64_t bits, uint32_t width);
 uint64_t eval_float_bits(double value, uint32_t width);
+static inline uint32_t eval_fraction_bits(uint32_t width) { return width == 16 ? 10 : width == 32 ? 23 : 52; }
 
 #endif

@@ -8,12 +8,11 @@
 #define DOUBLE_INFINITY ((uint64_t)0x7FF << 52)
 #define DOUBLE_NAN ((uint64_t)0xFFF << 51)
 
-static uint32_t fraction_bits(uint32_t width) { return width == 16 ? 10 : width == 32 ? 23 : 52; }
 static int exponent_bias(uint32_t width) { return width == 16 ? 15 : width == 32 ? 127 : 1023; }
-static uint64_t infinity_bits(uint32_t width) { return low_bits(width - 1) & ~low_bits(fraction_bits(width)); }
+static uint64_t infinity_bits(uint32_t width) { return low_bits(width - 1) & ~low_bits(eval_fraction_bits(width)); }
 
 double eval_float_value(uint64_t bits, uint32_t width) {
-  uint32_t digits = fraction_bits(width);
+  uint32_t digits = eval_fraction_bits(width);
   uint64_t magnitude = bits & low_bits(width - 1), wide = magnitude;
   if (magnitude >= infinity_bits(width)) {
     wide = DOUBLE_INFINITY;
@@ -34,7 +33,7 @@ static uint64_t shift_to_nearest_even(uint64_t value, uint32_t shift) {
 uint64_t eval_float_bits(double value, uint32_t width) {
   uint64_t wide;
   memcpy(&wide, &value, sizeof wide);
-  uint32_t digits = fraction_bits(width);
+  uint32_t digits = eval_fraction_bits(width);
   uint64_t magnitude = wide & low_bits(63), sign = wide >> 63 << (width - 1);
   if (magnitude > DOUBLE_INFINITY) return infinity_bits(width) | (uint64_t)1 << (digits - 1);
   if (width == 64) return wide;

@@ -91,6 +91,21 @@ bool opcode_is_terminator(uint32_t opcode) {
   }
 }
 
+bool opcode_takes_derivatives(uint32_t opcode) {
+  switch (opcode) {
+    case OpImageSampleImplicitLod:
+    case OpImageSampleDrefImplicitLod:
+    case OpImageSampleProjImplicitLod:
+    case OpImageSampleProjDrefImplicitLod:
+    case OpImageSparseSampleImplicitLod:
+    case OpImageSparseSampleDrefImplicitLod:
+    case OpImageSparseSampleProjImplicitLod:
+    case OpImageSparseSampleProjDrefImplicitLod:
+    case OpImageQueryLod: return true;
+    default: return opcode_class_of(opcode) == CLASS_DERIVATIVE;
+  }
+}
+
 bool opcode_allowed_in_spec_constant(uint32_t opcode) {
   static const uint16_t allowed[] = {
       OpSConvert,

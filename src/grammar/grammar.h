@@ -139,6 +139,8 @@ static inline bool opcode_is_spec_constant(uint32_t opcode) { return opcode_clas
 static inline bool opcode_is_constant(uint32_t opcode) {
   return opcode_class_of(opcode) == CLASS_CONSTANT || opcode_is_spec_constant(opcode);
 }
+/* Explicitly, or for an implicit level of detail. */
+bool opcode_takes_derivatives(uint32_t opcode);
 /* Vulkan's "invocation repack instructions", after which an invocation may be in another subgroup. */
 bool opcode_repacks_invocations(uint32_t opcode);
 /* Under some capability, as the operation of an OpSpecConstantOp. */

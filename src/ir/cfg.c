@@ -22,6 +22,7 @@ typedef struct Graph {
   Words edges;       /* each vertex's merge block and continue target, if any, and then its successors, last first */
   uint32_t *preds;   /* each once, in order */
   uint32_t *ordered; /* from 0 */
+  bool has_back_edges;
 } Graph;
 
 enum { ENTRY = 1 };
@@ -89,6 +90,7 @@ static void find_preds(Graph *graph) {
     for (uint32_t edge = vertices[source].first_edge; edge < vertices[source].last_edge; edge++) {
       Vertex *target = &vertices[graph->edges.items[edge]];
       uint32_t end = target->first_pred + target->pred_count;
+      graph->has_back_edges |= target->order <= at + 1;
       if (target->pred_count && preds[end - 1] == source) continue;
       preds[end] = source;
       target->pred_count++;
@@ -161,7 +163,7 @@ static void find_dominators(Graph *graph) {
   graph->vertices[ENTRY].idom = ENTRY;
   refine_dominators(graph);
   rank_dominators(graph);
-  if (is_reducible(graph)) return;
+  if (!graph->has_back_edges || is_reducible(graph)) return;
   while (refine_dominators(graph)) continue;
   rank_dominators(graph);
 }
@@ -191,6 +193,7 @@ static void fill_blocks(Graph *graph, Function *function) {
   Vertex *vertices = graph->vertices;
   vec_reserve(graph->ir->arena, function->pred_storage, graph->edges.count + 1);
   function->blocks.count = graph->count;
+  function->has_back_edges = graph->has_back_edges;
   for (uint32_t at = 0, open = 0; at < graph->count; at++) {
     Vertex *vertex = &vertices[graph->ordered[at]];
     Block *block = vertex->block;
@@ -200,6 +203,7 @@ static void fill_blocks(Graph *graph, Function *function) {
     block->pred_count = vertex->pred_count;
     for (uint32_t i = 0; i < vertex->pred_count; i++)
       block->preds[i] = vertices[graph->preds[vertex->first_pred + i]].ref;
+    function->has_loops |= vertex->continue_target != 0;
     block->reachable = vertex->idom;
     block->idom = at && vertex->idom ? vertices[vertex->idom].ref : 0;
     block->dominator_rank = vertex->rank;
@@ -220,6 +224,7 @@ static bool analyze_lone_block(const Ir *ir, Function *function) {
 
 void ir_analyze_anew(Ir *ir, Function *function) {
   function->analyzed = true;
+  function->has_loops = function->has_back_edges = false;
   if (analyze_lone_block(ir, function)) return;
   ArenaMark mark = arena_mark(ir->scratch);
   Graph graph = {ir};

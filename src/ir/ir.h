@@ -82,6 +82,7 @@ typedef struct Function {
   Words blocks;   /* the entry first; in structured order while analyzed; none in a declaration */
   Ref definition; /* its DebugFunctionDefinition */
   bool analyzed;
+  bool has_loops, has_back_edges; /* as last analyzed; in a kernel an edge may go back with no loop declared */
   Words pred_storage;
 } Function;
 

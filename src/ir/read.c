@@ -17,7 +17,7 @@ typedef struct Builder {
   Place place;
   uint32_t place_number;
   bool place_changed, past_declarations;
-  Words group_uses;
+  Words groups, group_uses;
 } Builder;
 
 COLD static _Noreturn void refuse(const Builder *builder, const char *problem) {
@@ -208,7 +208,7 @@ static void read_module_level(Builder *builder, Node *node) {
     case OpMemberDecorate:
     case OpMemberDecorateIdEXT:
     case OpMemberDecorateString: read_attribute(builder, node); break;
-    case OpDecorationGroup: node->flags |= NODE_DEAD; break;
+    case OpDecorationGroup: vec_push(ir->scratch, builder->groups, builder->ref); break;
     case OpGroupDecorate:
     case OpGroupMemberDecorate: vec_push(ir->scratch, builder->group_uses, builder->ref); break;
     case OpTypeForwardPointer:
@@ -404,6 +404,8 @@ Ref ir_read(Ir *ir, const Index *index) {
   }
   if (builder.function) refuse(&builder, "ends the module inside a function");
   apply_groups(&builder);
+  /* A non-semantic instruction may name anything, a group too. */
+  vec_each (Ref, group, builder.groups) ir_replace(ir, *group, ir_undef(ir, ir_int_type(ir, 32, false)));
   arena_rewind(ir->scratch, mark);
   return builder.base;
 }

@@ -219,7 +219,8 @@ static void forget_altered_values(Ir *ir, Function *function) {
 static bool drop_components(Ir *ir, Function *function, bool follows_loops) {
   Finder finder = {ir};
   vec_each (Ref, block, function->blocks) {
-    if (ir_op(ir, ir_block(ir, *block)->first) != OpPhi || !ir_loop_latch(ir, *block)) continue;
+    if (!function->has_back_edges || ir_op(ir, ir_block(ir, *block)->first) != OpPhi || !ir_loop_latch(ir, *block))
+      continue;
     ir_each_phi (ir, phi, *block) vec_push(ir->scratch, finder.loop_phis, (LoopPhi){phi, ALL_PARTS});
   }
   if (follows_loops) try_loop_phis(&finder, function);

@@ -53,7 +53,7 @@ Ref constant_of(Ir *ir, Ref type, const EvalValue *value) { return make_constant
 /* A device may flush denormals, and need not produce infinities or NaNs: it is left to decide those. */
 static bool has_extreme_float(const EvalValue *value) {
   if (value->type.kind != EVAL_FLOAT) return false;
-  uint32_t width = value->type.width, fraction_bits = width == 16 ? 10 : width == 32 ? 23 : 52;
+  uint32_t width = value->type.width, fraction_bits = eval_fraction_bits(width);
   for (uint32_t i = 0; i < eval_lane_count(value->type); i++) {
     uint64_t magnitude = value->lanes[i] & low_bits(width - 1), exponent = magnitude >> fraction_bits;
     if (magnitude && (exponent == 0 || exponent == low_bits(width - 1 - fraction_bits))) return true;

@@ -53,7 +53,7 @@ static bool hoist_from_block(Ir *ir, Ref block, bool is_certain, bool *changed) 
 }
 
 bool hoist_invariants(Ir *ir, Function *function) {
-  if (!has_loops(ir, function) || !ir_is_structured(ir)) return false;
+  if (!function->has_loops || !ir_is_structured(ir)) return false;
   bool changed = false;
   Ref certain = 0; /* the block before, if it was sure to end */
   vec_each (Ref, ref, function->blocks) {

@@ -205,6 +205,7 @@ static bool may_stay_constant(const Ir *ir, Ref phi) {
 }
 
 bool propagate_through_loops(Ir *ir, Function *function) {
+  if (!function->has_back_edges) return false;
   vec_each (Ref, block, function->blocks) {
     if (!ir_loop_latch(ir, *block)) continue;
     ir_each_phi (ir, phi, *block) {

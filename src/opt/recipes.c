@@ -15,6 +15,13 @@ static bool promote(Ir *ir, Function *function) {
   return run_on(ir, function, promote_variables) || changed;
 }
 
+/* After drop_dead_components, only stores to variables and constructs can still be dead. */
+static bool sweep_the_rest(Ir *ir, Function *function) {
+  Ref first = ir_block(ir, ir_entry_block(function))->first;
+  return (function->blocks.count > 1 || ir_op(ir, first) == OpVariable || ir_op(ir, first) == OpUntypedVariableKHR) &&
+         sweep(ir, function);
+}
+
 void reduce_to_values(Ir *ir, FunctionPass *unroll) {
   /* Before the split, a copy and its debug record are still in one piece. */
   run_on_functions(ir, "forward copies", forward_copies);
@@ -22,6 +29,7 @@ void reduce_to_values(Ir *ir, FunctionPass *unroll) {
   for (int round = 0; round < MAX_ROUNDS; round++) {
     run_on_functions(ir, "simplify", simplify);
     bool again = unroll && run_on_functions(ir, "unroll", unroll);
+
     again |= run_on_functions(ir, "promote", promote);
     if (!again && !run_on_functions(ir, "forward copies", forward_copies)) break;
   }
@@ -37,16 +45,14 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   run_pass(ir, "prune", prune_functions);
   run_pass(ir, "fold constants", fold_spec_constants);
   run_on_functions(ir, "tidy", tidy_cfg);
-  if (run_pass(ir, "inline", inline_some)) {
-    run_pass(ir, "prune", prune_functions);
-    run_on_functions(ir, "join", join_blocks);
-  }
+  if (run_pass(ir, "inline", inline_some)) run_pass(ir, "prune", prune_functions);
+  run_on_functions(ir, "join", join_blocks);
   run_pass(ir, "localize", localize_privates);
   reduce_to_values(ir, unroll);
   run_pass(ir, "drop unread stores", drop_unread_stores);
   run_on_functions(ir, "propagate", propagate_through_loops);
   bool again = run_on_functions(ir, "components", drop_dead_components);
-  run_on_functions(ir, "sweep", sweep);
+  run_on_functions(ir, "sweep", sweep_the_rest);
   again |= run_on_functions(ir, "hoist", hoist_invariants);
   again |= run_on_functions(ir, "select", make_selects);
   again |= run_on_functions(ir, "join", join_blocks);

@@ -3,12 +3,10 @@
 
 #include <math.h>
 
-static uint32_t fraction_bits(uint32_t width) { return width == 16 ? 10 : width == 32 ? 23 : 52; }
-
 bool match_scales_exactly(const Match *match, uint32_t slot) {
   EvalValue value;
   if (!eval_value_of(match->ir, match->slots[slot], &value) || value.type.kind != EVAL_FLOAT) return false;
-  uint32_t width = value.type.width, fraction = fraction_bits(width);
+  uint32_t width = value.type.width, fraction = eval_fraction_bits(width);
   for (uint32_t i = 0; i < eval_lane_count(value.type); i++) {
     uint64_t exponent = (value.lanes[i] & low_bits(width - 1)) >> fraction;
     if (value.lanes[i] & low_bits(fraction) || !exponent || exponent == low_bits(width - 1 - fraction)) return false;

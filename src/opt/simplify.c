@@ -14,6 +14,7 @@ typedef struct Simplifier {
   Forwarder forwarder;
   Numbering numbering;
   bool *is_live; /* by block order */
+  Words loops;   /* the live ones */
   bool changed, changed_branches;
 } Simplifier;
 
@@ -137,11 +138,11 @@ bool simplify(Ir *ir, Function *function) {
   vec_each (Ref, block, function->blocks) {
     if (!block_is_live(&simplifier, *block)) continue;
     simplifier.is_live[ir_block(ir, *block)->order] = true;
+    if (ir_is_loop(ir, *block)) vec_push(ir->scratch, simplifier.loops, *block);
     simplify_block(&simplifier, *block);
   }
   /* A loop's phis were seen before the values that come round to them. */
-  vec_each (Ref, block, function->blocks) {
-    if (!ir_is_loop(ir, *block) || !simplifier.is_live[ir_block(ir, *block)->order]) continue;
+  vec_each (Ref, block, simplifier.loops) {
     ir_each_phi (ir, phi, *block) {
       Ref value = fold_phi(&simplifier, phi);
       ir_replace(ir, phi, value);

@@ -439,7 +439,7 @@ static bool unroll_round(Ir *ir, Function *function, Policy policy) {
 static bool unroll_loops(Ir *ir, Function *function, Policy policy) {
   ArenaMark mark = arena_mark(ir->scratch);
   uint32_t rounds = 0;
-  for (; rounds < MAX_ROUNDS && unroll_round(ir, function, policy); rounds++) {
+  for (; rounds < MAX_ROUNDS && function->has_loops && unroll_round(ir, function, policy); rounds++) {
     arena_rewind(ir->scratch, mark);
     tidy_cfg(ir, function);
     ir_analyze(ir, function);

@@ -3,19 +3,20 @@
 enum { TYPICAL_BYTES_PER_ID = 48 };
 
 static uint32_t *free_slot(const Symbols *symbols, uint64_t key) {
-  uint32_t at = symbols_first_slot(key);
-  while (symbols->slots[at & symbols->slot_mask]) at++;
-  return &symbols->slots[at & symbols->slot_mask];
+  Probe probe = symbols_probe(key);
+  while (symbols->slots[probe.at & symbols->slot_mask]) probe.at += probe.stride;
+  return &symbols->slots[probe.at & symbols->slot_mask];
 }
 
 /* The table has at least twice as many slots as `all` has room. */
 static void make_room(Symbols *symbols, uint32_t extra) {
   vec_reserve(symbols->arena, symbols->all, extra);
   uint32_t slot_count = 4u << floor_log2(symbols->all.capacity);
+  if (symbols->slots) arena_discard(symbols->arena, symbols->slots, (symbols->slot_mask + 1) * sizeof *symbols->slots);
   symbols->slots = arena_zeroed_array(symbols->arena, uint32_t, slot_count);
   symbols->slot_mask = slot_count - 1;
   for (uint32_t i = 1; i < symbols->all.count; i++)
-    if (symbols->all.items[i].name) *free_slot(symbols, symbols->all.items[i].key) = i;
+    if (symbols->all.items[i].length) *free_slot(symbols, symbols->all.items[i].key) = i;
 }
 
 static inline uint32_t append(Symbols *symbols, Symbol symbol) {
@@ -77,20 +78,25 @@ uint32_t symbols_add(Symbols *symbols, const Token *token, uint64_t key, uint32_
   }
   check_name(symbols, token);
   *slot = symbols->all.count;
-  return append(symbols, (Symbol){key, token->start + 1, token->length - 1, symbols->next_id++});
+  return append(symbols, (Symbol){key, (uint32_t)(token->start + 1 - symbols->lexer->text), token->length - 1,
+                                  symbols->next_id++});
 }
 
 uint32_t symbols_find_long(Symbols *symbols, const Token *token) {
   const char *name = token->start + 1;
   uint32_t length = token->length - 1;
   if (!length) fail_on_name(symbols, token);
-  uint64_t key = hash_mix(0, load_bytes(name + length - 8));
-  for (uint32_t at = 0; at + 8 < length; at += 8) key = hash_mix(key, load_bytes(name + at));
-  for (uint32_t at = symbols_first_slot(key);; at++) {
-    uint32_t *slot = &symbols->slots[at & symbols->slot_mask];
+  uint32_t stem = length - 2;
+  uint64_t key = hash_mix(0, stem < 8 ? load_bytes(name) << 8 : load_bytes(name + stem - 8));
+  for (uint32_t at = 0; at + 8 < stem; at += 8) key = hash_mix(key, load_bytes(name + at));
+  key = key >> 16 | load_bytes(name + length - 8) >> 48 << 48;
+  for (Probe probe = symbols_probe(key);; probe.at += probe.stride) {
+    uint32_t *slot = &symbols->slots[probe.at & symbols->slot_mask];
     if (!*slot) return symbols_add(symbols, token, key, slot);
     const Symbol *symbol = &symbols->all.items[*slot];
-    if (symbol->key == key && symbol->length == length && memcmp(symbol->name, name, length) == 0) return *slot;
+    if (symbol->key == key && symbol->length == length &&
+        memcmp(symbols->lexer->text + symbol->name_at, name, length) == 0)
+      return *slot;
   }
 }
 

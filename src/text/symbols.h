@@ -7,9 +7,8 @@
 #include "text/number.h"
 
 typedef struct Symbol {
-  uint64_t key; /* a name of up to 8 characters is its own key */
-  const char *name;
-  uint32_t length;
+  uint64_t key;             /* a name of up to 8 characters is its own key; any name's last two are the top bytes */
+  uint32_t name_at, length; /* in the text */
   uint32_t id;
   NumberType number; /* that this type is, or that this value has */
   bool is_type;
@@ -29,8 +28,16 @@ typedef struct Symbols {
 /* To keep the numbers of numeric ids it looks through the text, which leaves the lexer where it was. */
 void symbols_begin(Symbols *symbols, Arena *arena, const Lexer *lexer, bool keep_numbers);
 
-static inline uint32_t symbols_first_slot(uint64_t key) {
-  return (uint32_t)((key ^ key >> 29) * 0x9E3779B97F4A7C15u >> 32);
+/* Names are numbered in order as a rule. Those that differ only in their last two digits get neighbouring slots, so
+ * that a large table stays in the cache; where such a run meets another, all of it steps aside by the same stride. */
+typedef struct Probe {
+  uint32_t at, stride;
+} Probe;
+
+static inline Probe symbols_probe(uint64_t key) {
+  uint64_t stem = key & (UINT64_MAX >> 16), hash = (stem ^ stem >> 24) * 0x9E3779B97F4A7C15u;
+  return (Probe){(uint32_t)(hash >> 32) + 10 * (uint8_t)(key >> 48) + (uint8_t)(key >> 56),
+                 (uint32_t)(hash >> 48) * 2 + 101};
 }
 
 uint32_t symbols_add(Symbols *symbols, const Token *token, uint64_t key, uint32_t *slot);
@@ -41,8 +48,8 @@ static ALWAYS_INLINE uint32_t symbols_find(Symbols *symbols, const Token *token)
   uint32_t length = token->length - 1;
   if (length - 1 >= 8) return symbols_find_long(symbols, token);
   uint64_t key = load_bytes(token->start + 1) << (64 - 8 * length);
-  for (uint32_t at = symbols_first_slot(key);; at++) {
-    uint32_t *slot = &symbols->slots[at & symbols->slot_mask];
+  for (Probe probe = symbols_probe(key);; probe.at += probe.stride) {
+    uint32_t *slot = &symbols->slots[probe.at & symbols->slot_mask];
     if (!*slot) return symbols_add(symbols, token, key, slot);
     const Symbol *symbol = &symbols->all.items[*slot];
     if (symbol->key == key && symbol->length == length) return *slot;

@@ -39,7 +39,8 @@ bool edit_loops(Ir *ir, LoopEdit *edit, uint32_t setting, uint32_t rounds) {
   bool changed = false;
   ir_each (ir, ref, ir->functions) {
     Function *function = ir_function(ir, ref);
-    if (!has_loops(ir, function)) continue;
+    ir_analyze(ir, function);
+    if (!function->has_loops) continue;
     run_on(ir, function, tidy_cfg);
     for (uint32_t round = 0, room = MAX_GROWTH; round < rounds; round++) {
       LoopEditor editor = {ir, function, setting, room};

@@ -1,19 +1,6 @@
 /* Removes the instructions that the module's one stage cannot run. */
 #include "transform/module.h"
 
-static bool needs_derivatives(uint32_t op) {
-  switch (op) {
-    case OpImageSampleImplicitLod:
-    case OpImageSampleDrefImplicitLod:
-    case OpImageSampleProjImplicitLod:
-    case OpImageSampleProjDrefImplicitLod:
-    case OpImageSparseSampleImplicitLod:
-    case OpImageSparseSampleDrefImplicitLod:
-    case OpImageQueryLod: return true;
-    default: return op >= OpDPdx && op <= OpFwidthCoarse;
-  }
-}
-
 static bool has_derivatives(const Ir *ir, uint32_t model) {
   ir_each (ir, mode, ir->modes)
     if (ir_literal(ir, mode, 0) == ExecutionModeDerivativeGroupQuadsKHR ||
@@ -47,7 +34,7 @@ bool replace_invalid_instructions(Ir *ir) {
   bool derivatives = has_derivatives(ir, model), barriers = has_control_barriers(ir, model), changed = false;
   each_inst_of_module (ir, inst) {
     uint32_t op = ir_op(ir, inst);
-    if (op == OpControlBarrier ? barriers : derivatives || !needs_derivatives(op)) continue;
+    if (op == OpControlBarrier ? barriers : derivatives || !opcode_takes_derivatives(op)) continue;
     warn_of_removal(ir, inst, model);
     if (ir_type(ir, inst)) ir_replace(ir, inst, ir_null(ir, ir_type(ir, inst)));
     ir_remove(ir, inst);

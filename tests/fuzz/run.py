@@ -18,7 +18,9 @@ def fuzz(options, target):
     seeds = options.seeds / ("text" if target == "assemble" else "binary")
     prefix = f"{options.build}/{target}-"
     flags = [f"-max_total_time={options.seconds}", f"-runs={options.runs}", f"-seed={options.seed}"]
-    flags += ["-max_len=16384", "-timeout=20", "-rss_limit_mb=4096", f"-artifact_prefix={prefix}"]
+    # Unrolling up to its limit takes half a second in a release, and 50 times that with sanitizers and the verifier.
+    flags += ["-timeout=60", "-entropic_scale_per_exec_time=1"]
+    flags += ["-max_len=16384", "-rss_limit_mb=4096", f"-artifact_prefix={prefix}"]
     command = [options.build / "tests/fuzz/fuzzer", *flags, corpus, seeds]
     env = {**os.environ, "SPRY_FUZZ_TARGET": target, "SPRY_FUZZ_PREFIX": prefix}
     done = subprocess.run(command, env=env, stderr=subprocess.PIPE, text=True, errors="replace")

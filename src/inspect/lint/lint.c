@@ -9,21 +9,6 @@ typedef struct Linter {
   uint32_t *functions, *lines; /* by place: the OpFunction, and the OpLine or DebugLine, in effect there */
 } Linter;
 
-static bool takes_derivative(uint32_t opcode) {
-  switch (opcode) {
-    case OpImageSampleImplicitLod:
-    case OpImageSampleDrefImplicitLod:
-    case OpImageSampleProjImplicitLod:
-    case OpImageSampleProjDrefImplicitLod:
-    case OpImageSparseSampleImplicitLod:
-    case OpImageSparseSampleDrefImplicitLod:
-    case OpImageSparseSampleProjImplicitLod:
-    case OpImageSparseSampleProjDrefImplicitLod:
-    case OpImageQueryLod: return true;
-    default: return grammar_opcode(opcode)->opcode_class == CLASS_DERIVATIVE;
-  }
-}
-
 static void find_surroundings(Linter *linter) {
   const Index *index = linter->index;
   linter->functions = arena_zeroed_array(&linter->job->arena, uint32_t, index->inst_count + 1);
@@ -69,7 +54,7 @@ void inspect_lint(Job *job, const Index *index) {
   Linter linter = {job, index, job_option(job, SPRY_OPTION_RAW_IDS) ? NULL : names_build(&job->arena, index)};
   find_surroundings(&linter);
   for (uint32_t place = 1; place <= index->inst_count; place++) {
-    if (!takes_derivative(inst_at(index, place)->opcode)) continue;
+    if (!opcode_takes_derivatives(inst_at(index, place)->opcode)) continue;
     Spot cause = spots[spots[place].guard].origin ? spots[spots[place].guard] : spots[spots[place].function_end];
     if (!cause.origin) continue;
     report(&linter, SPRY_SEVERITY_WARNING, place, "derivative with divergent control flow: its result is undefined")
