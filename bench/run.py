@@ -17,6 +17,7 @@ import collections
 import functools
 import json
 import lzma
+import operator
 import os
 import statistics
 import struct
@@ -262,33 +263,41 @@ class Bench:
                 subprocess.run([self.spry, "as", "--target-env", module.env, text, "-o", module.path], check=True)
             print_row([shape, *(self.growth_cell(tool, shape, modules) for tool in tools)])
 
+    def many_modules(self) -> tuple[Path, int]:
+        """A folder in two equal halves, and its count of files: enough that the start of a thread does not show."""
+        paths = [module.path for module in self.real_modules()["typical"] if module.env == "vulkan1.3"]
+        root, folders = self.work / "files", ["a/1", "a/2", "b/1", "b/2"]
+        for folder in (root / name for name in folders):
+            if not folder.exists():
+                folder.mkdir(parents=True)
+                for number, path in enumerate(paths):
+                    (folder / f"{number}.spv").write_bytes(path.read_bytes())
+        return root, len(folders) * len(paths)
+
+    def wall_seconds(self, *commands: Sequence[str]) -> float:
+        start = time.perf_counter()
+        children = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+        if any([child.wait() for child in children]):
+            self.failures.append(f"Spry fails {commands[0][1]} on some of the folder")
+        return time.perf_counter() - start
+
     def threads(self) -> None:
-        paths = [str(module.path) for module in self.real_modules()["typical"] if module.env == "vulkan1.3"]
-        folder = self.work / "many"
-        folder.mkdir(exist_ok=True)
-        for number, path in enumerate(paths):
-            if not (folder / f"{number}.spv").exists():
-                os.link(path, folder / f"{number}.spv")
-        print_header(
-            f"Wall time for a folder of {len(paths)} modules, best of five.", "command", "-j 1", "-j 2", "speed"
-        )
+        root, count = self.many_modules()
+        title = f"Wall time for {count} files, median of nine rounds. Two processes show what the machine allows."
+        print_header(title, "command", "-j 1", "-j 2", "speed", "speed of two processes")
         # Files are written to memory where that is possible, since a disk would be what is measured.
         with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as output:
-            for title in ("val", "opt -O"):
-                command = [self.spry, *title.split(), "--target-env=vulkan1.3", "--scalar-block-layout", str(folder)]
-                command += [] if title == "val" else ["-o", output]
-                rounds: dict[int, list[float]] = {1: [], 2: []}
-                for count in (1, 2) * 5:
-                    start = time.perf_counter()
-                    if subprocess.run([*command, f"-j{count}"], capture_output=True).returncode:
-                        self.failures.append(f"Spry fails {title} on some of the folder")
-                        break
-                    rounds[count].append(time.perf_counter() - start)
-                else:
-                    one, two = min(rounds[1]), min(rounds[2])
-                    print_row(
-                        [f"`spry {title}`", f"{one * 1e3:.0f} ms", f"{two * 1e3:.0f} ms", f"**{one / two:.2f}×**"]
-                    )
+            for tool in ("val", "opt -O"):
+                common = [self.spry, *tool.split(), "--target-env=vulkan1.3", "--scalar-block-layout"]
+                whole, *halves = (
+                    [*common, f"{root}/{part}", *([] if tool == "val" else ["-o", f"{output}/{part}/"])]
+                    for part in ("", "a", "b")
+                )
+                runs = [[[*whole, "-j1"]], [[*whole, "-j2"]], [[*half, "-j1"] for half in halves]]
+                one, two, apart = zip(*([self.wall_seconds(*run) for run in runs] for _ in range(9)))
+                speed, allowed = (statistics.median(map(operator.truediv, one, each)) for each in (two, apart))
+                times = (f"{statistics.median(each) * 1e3:.0f} ms" for each in (one, two))
+                print_row([f"`spry {tool}`", *times, f"**{speed:.2f}×**", f"{allowed:.2f}×"])
 
 
 def main() -> int:

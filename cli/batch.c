@@ -57,7 +57,13 @@ bool process_module(Report *report, ModuleTool *tool, const char *output) {
 }
 
 static char *join_path(const char *folder, const char *name) {
-  return new_string("%s%s%s", folder, *base_name(folder) ? "/" : "", name);
+  Buffer path = {0};
+  size_t folder_length = strlen(folder), name_length = strlen(name);
+  buffer_reserve(&path, folder_length + 1 + name_length);
+  buffer_append(&path, folder, folder_length);
+  buffer_append(&path, "/", *base_name(folder) != '\0');
+  buffer_append(&path, name, name_length);
+  return path.data;
 }
 
 static int compare_strings(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }

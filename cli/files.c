@@ -47,7 +47,7 @@ static int read_all(int file, Buffer *contents) {
     if (size < 0) return errno;
     place[size] = '\0';
     contents->size += (size_t)size;
-    if (!size) return 0;
+    if (!size || (sized && contents->size == (size_t)status.st_size)) return 0;
   }
   return EFBIG;
 }
@@ -88,15 +88,18 @@ static int replace_file(const char *path, const struct stat *old, const void *da
 }
 
 static int write_path(const char *path, const void *data, size_t size) {
-  struct stat link, target;
-  if (lstat(path, &link)) return replace_file(path, NULL, data, size);
+  struct stat status;
+  if (lstat(path, &status)) return replace_file(path, NULL, data, size);
+  bool is_link = S_ISLNK(status.st_mode);
   /* Such links as /dev/stdout name an open file, which a rename would not reach. */
-  bool names_open_file = S_ISLNK(link.st_mode) && (!strncmp(path, "/dev/", 5) || !strncmp(path, "/proc/", 6));
-  if (names_open_file || stat(path, &target) || !S_ISREG(target.st_mode)) {
+  bool names_open_file = is_link && (!strncmp(path, "/dev/", 5) || !strncmp(path, "/proc/", 6));
+  if (names_open_file || (is_link && stat(path, &status)) || !S_ISREG(status.st_mode)) {
     return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_BINARY, 0666), data, size);
   }
-  char *resolved = access(path, W_OK) ? NULL : realpath(path, NULL);
-  int error = resolved ? replace_file(resolved, &target, data, size) : errno;
+  if (access(path, W_OK)) return errno;
+  if (!is_link) return replace_file(path, &status, data, size);
+  char *resolved = realpath(path, NULL);
+  int error = resolved ? replace_file(resolved, &status, data, size) : errno;
   free(resolved);
   return error;
 }
