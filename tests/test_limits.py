@@ -54,6 +54,12 @@ class Limits(unittest.TestCase):
         self.assertEqual(done.returncode, 0)
         self.assertLessEqual(len(done.stdout), len(module))
 
+    def test_a_module_that_outgrows_its_nodes_is_optimized_and_reported_once(self):
+        done = capped(call_tree(12, 2), "--verify", "--time-report", "-O")
+        self.assertEqual(done.returncode, 0)
+        self.assertGreater(len(done.stdout), 20 << 12)
+        self.assertEqual(done.stderr.count(b"inline took"), 1)
+
     def test_a_deep_chain_of_calls_is_inlined(self):
         done = capped(call_tree(20000, 1), "-O")
         self.assertEqual(done.returncode, 0)

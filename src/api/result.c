@@ -63,7 +63,7 @@ SpryStatus api_call(const SpryContext *context, const SpryOptions *options, JobB
   if (!context) return SPRY_ERROR_ARGUMENT;
   Job job;
   job_begin(&job, &context->allocator, options);
-  SpryStatus status = job_attempt(&job, body, argument);
+  SpryStatus status = job_run(&job, body, argument);
   if (status != SPRY_OK) {
     job.output_kind = OUTPUT_NONE;
     job.output_bytes = 0;

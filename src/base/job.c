@@ -32,6 +32,22 @@ SpryStatus job_attempt(Job *job, JobBody *body, void *argument) {
   return SPRY_OK;
 }
 
+SpryStatus job_run(Job *job, JobBody *body, void *argument) {
+  for (const Job start = *job;;) {
+    SpryStatus status = job_attempt(job, body, argument);
+    if (!job->wants_restart) return status;
+    uint32_t restarts = job->restarts + 1;
+    job_end(job);
+    *job = start;
+    job->restarts = restarts;
+  }
+}
+
+void job_start_over(Job *job) {
+  job->wants_restart = true;
+  job_abandon(job, SPRY_ERROR_MEMORY);
+}
+
 void job_abandon(Job *job, SpryStatus status) {
   job->status = status;
   longjmp(*job->escape, 1);

@@ -18,6 +18,8 @@ struct Job {
   ArenaChunk *spare_chunks;
   jmp_buf *escape;
   SpryStatus status;
+  uint32_t restarts; /* how often the call has started over */
+  bool wants_restart;
   Vec(SpryMessage) messages;
   OutputKind output_kind;
   const void *output;
@@ -33,6 +35,12 @@ void job_end(Job *job);
 /* Runs the body, and returns the status that it failed with, or SPRY_OK. Attempts nest; running out of memory passes
  * through all but the outermost. After a failure the scratch arena is as it was. */
 SpryStatus job_attempt(Job *job, JobBody *body, void *argument);
+
+/* The one attempt of a job that has just begun. Each time that the body asks to start over, all that it made is freed
+ * and it runs again. */
+SpryStatus job_run(Job *job, JobBody *body, void *argument);
+/* For a table that cannot move, and has turned out too small. The body must have done nothing that its caller sees. */
+_Noreturn void job_start_over(Job *job);
 
 /* Leaves the innermost attempt. */
 _Noreturn void job_abandon(Job *job, SpryStatus status);

@@ -33,7 +33,7 @@ static void set_operands(Ir *ir, Node *node, Span args, Span literals) {
 }
 
 Ref ir_make(Ir *ir, uint32_t op, Ref type, Span args, Span literals) {
-  Ref ref = ir->node_count % IR_PAGE_NODES ? ir->node_count++ : ir_add_nodes(ir, 1);
+  Ref ref = ir_add_nodes(ir, 1);
   Node *node = ir_node(ir, ref);
   node->op = (uint16_t)op;
   node->type = type;

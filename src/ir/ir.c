@@ -17,30 +17,24 @@ void ir_begin_marks(Ir *ir) {
   ir->mark_epoch = 1;
 }
 
-Ir *ir_create(Job *job, uint32_t expected) {
+enum { SPARE_NODES = 1024 };
+
+Ir *ir_create(Job *job, uint64_t expected) {
   Arena *arena = job_new_arena(job);
   Ir *ir = arena_new(arena, Ir);
   ir->job = job;
   ir->arena = arena;
   ir->scratch = &job->scratch;
-  expected = MIN(expected, IR_MAX_NODES);
-  ir->first_run_size = (size_t)((expected + expected / 8) / IR_PAGE_NODES + 1) * IR_PAGE_NODES;
-  ir->first_run = arena_array(arena, Node, ir->first_run_size);
+  ir->node_capacity = (uint32_t)MIN((2 * MIN(expected, IR_MAX_NODES) + SPARE_NODES) << job->restarts, IR_MAX_NODES);
+  ir->nodes = arena_array(arena, Node, ir->node_capacity);
   ir_add_nodes(ir, 1);
   vec_push(arena, ir->places, (Place){0});
   return ir;
 }
 
-Ref ir_add_nodes(Ir *ir, uint32_t count) {
-  Ref first = ir->node_count;
-  if (count > IR_MAX_NODES - first)
-    job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
-  ir->node_count += count;
-  for (size_t start; (start = (size_t)ir->pages.count * IR_PAGE_NODES) < ir->node_count;) {
-    Node *page = start < ir->first_run_size ? ir->first_run + start : arena_array(ir->arena, Node, IR_PAGE_NODES);
-    vec_push(ir->arena, ir->pages, memset(page, 0, IR_PAGE_NODES * sizeof *page));
-  }
-  return first;
+void ir_run_out_of_nodes(const Ir *ir) {
+  if (ir->node_capacity < IR_MAX_NODES) job_start_over(ir->job);
+  job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
 }
 
 /* Recurses only as deep as the grammar chains capabilities. */

@@ -119,16 +119,14 @@ typedef struct FloatControls {
   bool flushes_denormals, rounds_toward_zero;
 } FloatControls;
 
-enum { IR_PAGE_NODES = 128, IR_MAX_NODES = 1 << 25 };
+enum { IR_MAX_NODES = 1 << 25 };
 
 typedef struct Ir {
   Job *job;
   Arena *arena;   /* lives as long as the IR */
   Arena *scratch; /* the job's */
-  Vec(Node *) pages;
-  Node *first_run; /* the first pages, in one allocation */
-  size_t first_run_size;
-  uint32_t node_count;
+  Node *nodes;
+  uint32_t node_count, node_capacity;
   uint32_t version, generator, bound; /* header words */
   uint32_t addressing_model, memory_model;
   Words capabilities;
@@ -155,9 +153,7 @@ typedef struct Ir {
 } Ir;
 
 /* Nodes never move, so the pointer stays good. */
-static inline Node *ir_node(const Ir *ir, Ref ref) {
-  return &ir->pages.items[ref / IR_PAGE_NODES][ref % IR_PAGE_NODES];
-}
+static inline Node *ir_node(const Ir *ir, Ref ref) { return &ir->nodes[ref]; }
 
 Ref ir_follow(const Ir *ir, Ref ref);
 /* What stands for the node now. */
@@ -269,10 +265,18 @@ static inline uint32_t node_add_mark(const Ir *ir, Node *node, uint32_t bits) {
 }
 static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) { node_set_mark(ir, ir_node(ir, ref), value); }
 
-/* An empty module, in an arena of its own. The count of instructions to come is a hint. */
-Ir *ir_create(Job *job, uint32_t expected);
+/* An empty module, in an arena of its own, with room for twice the instructions that are expected. If that runs out,
+ * the job starts over with more. */
+Ir *ir_create(Job *job, uint64_t expected);
+COLD _Noreturn void ir_run_out_of_nodes(const Ir *ir);
 /* Adds zeroed nodes, and returns the first. */
-Ref ir_add_nodes(Ir *ir, uint32_t count);
+static inline Ref ir_add_nodes(Ir *ir, uint32_t count) {
+  Ref first = ir->node_count;
+  if (UNLIKELY(count > ir->node_capacity - first)) ir_run_out_of_nodes(ir);
+  ir->node_count += count;
+  memset(&ir->nodes[first], 0, count * sizeof(Node));
+  return first;
+}
 
 /* Declared, or implied by one that is. */
 bool ir_has_capability(const Ir *ir, uint32_t capability);

@@ -155,9 +155,13 @@ static void check_output(Job *job, Words words) {
   }
 }
 
+enum { TYPICAL_INSTRUCTION_WORDS = 4 };
+
 Words link_modules(Job *job, const SpryLinkInput *inputs, size_t count) {
   if (!inputs || !count) job_fail(job, SPRY_ERROR_ARGUMENT, "there is no module to link");
-  Ir *ir = ir_create(job, 0);
+  uint64_t word_count = 0;
+  for (size_t i = 0; i < count; i++) word_count += inputs[i].words ? MIN(inputs[i].word_count, MAX_MODULE_WORDS) : 0;
+  Ir *ir = ir_create(job, word_count / TYPICAL_INSTRUCTION_WORDS);
   Linker linker = {job, ir};
   ArenaMark mark = arena_mark(ir->scratch);
   read_inputs(&linker, inputs, count);

@@ -42,7 +42,9 @@ static bool find_origin(const Ir *ir, Ref value, uint32_t depth, Origin *origin)
   return true;
 }
 
-static void survey(Ir *ir, Copy *copies, Ref inst) {
+/* Returns how many copies the instruction spoils. */
+static uint32_t survey(Ir *ir, Copy *copies, Ref inst) {
+  uint32_t spoiled = 0;
   const Node *node = ir_node(ir, inst);
   for (uint32_t i = 0; i < node->arg_count; i++) {
     uint32_t number = pointer_arg_mark(ir, node, i);
@@ -55,9 +57,11 @@ static void survey(Ir *ir, Copy *copies, Ref inst) {
       if (node->op != OpLoad) ir_set_mark(ir, inst, number);
       vec_push(ir->scratch, copy->uses, inst);
     } else {
+      spoiled += !copy->is_spoiled;
       copy->is_spoiled = true;
     }
   }
+  return spoiled;
 }
 
 static Ref type_after(const Ir *ir, Ref type, const Node *chain) {
@@ -128,9 +132,11 @@ bool forward_copies(Ir *ir, Function *function) {
     vec_push(ir->scratch, copies, (Copy){.variable = variable});
     ir_set_mark(ir, variable, copies.count);
   }
-  if (!copies.count) return false;
+  uint32_t left = copies.count;
+  if (!left) return false;
   ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) survey(ir, copies.items, inst);
+    ir_each_inst (ir, inst, block)
+      if (!(left -= survey(ir, copies.items, inst))) return false;
   bool changed = false;
   vec_each (Copy, copy, copies) changed |= forward_copy(ir, copy);
   return changed;

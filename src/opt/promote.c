@@ -44,6 +44,7 @@ typedef struct Promoter {
   Vec(Pair) undo, noted_loads, open_records;
   Map noted; /* from a restricted load to its content */
   Words noted_stores, unfilled;
+  uint32_t escaped;
 } Promoter;
 
 static void link_to(Promoter *promoter, uint32_t *list, uint32_t value) {
@@ -117,13 +118,15 @@ static void survey(Promoter *promoter, Ref inst) {
     uint32_t number = pointer_arg_mark(ir, node, i);
     if (!number) continue;
     Local *local = &promoter->locals.items[number];
+    if (local->escapes) continue;
     if (i == 0 && (node->op == OpLoad || node->op == OpStore)) {
-      local->escapes = local->escapes || !survey_access(promoter, node, local);
+      local->escapes = !survey_access(promoter, node, local);
     } else if (i == 0 && (op_is_access_chain(node->op) || node->op == OpCopyObject)) {
       ir_set_mark(ir, inst, number);
     } else {
-      local->escapes |= !is_lifetime_marker(node->op);
+      local->escapes = !is_lifetime_marker(node->op);
     }
+    promoter->escaped += local->escapes;
   }
 }
 
@@ -148,10 +151,9 @@ static bool find_locals(Promoter *promoter) {
     ir_each_inst (ir, inst, block) {
       if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, inst);
       survey(promoter, inst);
+      if (promoter->escaped == promoter->locals.count - 1) return false;
     }
-  vec_each (Local, local, promoter->locals)
-    if (!local->escapes) return true;
-  return false;
+  return true;
 }
 
 /* ---- Placing joins ---- */

@@ -169,7 +169,9 @@ void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const Pass
   }
   Arena *input_arena = job_new_arena(job);
   const Index *index = index_read(job, input_arena, words, word_count, 0);
-  if (pipeline.validates && !validate(job, index, pipeline.traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0))
+  /* A job starts over only after its input has passed. */
+  if (pipeline.validates && !job->restarts &&
+      !validate(job, index, pipeline.traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0))
     job_abandon(job, SPRY_ERROR_INVALID);
   job->messages.count = 0; /* the validator's notes are not the optimizer's */
   const uint32_t *input =

@@ -27,7 +27,7 @@ static void compare_after_pass(Ir *ir, const char *name) {
 /* Runs the passes again, and compares after each. That is slow, so it waits until there is something to find. */
 static void find_first_difference(Job *job, const Index *input, RunPasses *passes, const void *argument) {
   Replay replay = {input, {job_new_arena(job), job_new_arena(job)}};
-  Ir *ir = ir_create(job, 0);
+  Ir *ir = ir_create(job, input->inst_count);
   ir_read(ir, input);
   ir->after_pass = compare_after_pass;
   ir->observer = &replay;

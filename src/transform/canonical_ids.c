@@ -94,7 +94,7 @@ bool canonicalize_ids(Ir *ir) {
   }
   words.items[3] = bound;
 
-  Ir *renumbered = ir_create(job, 0);
+  Ir *renumbered = ir_create(job, index->inst_count);
   ir_read(renumbered, index_read(job, arena, words.items, words.count, READ_ANY_IDS));
   renumbered->after_pass = ir->after_pass;
   renumbered->observer = ir->observer;

@@ -44,7 +44,7 @@ static inline void check_job(JobBody *body, void *argument) {
   SpryAllocator allocator = ledger_allocator(&ledger);
   Job job;
   job_begin(&job, &allocator, NULL);
-  SpryStatus status = job_attempt(&job, body, argument);
+  SpryStatus status = job_run(&job, body, argument);
   if (status != SPRY_OK)
     vec_each (SpryMessage, message, job.messages) fprintf(stderr, "%s\n", message->text);
   job_end(&job);

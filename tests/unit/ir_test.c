@@ -137,7 +137,32 @@ static void equal_means_the_same_ref(Job *job, void *unused) {
   CHECK(!ir_verify(ir));
 }
 
+static void make_many_constants(Job *job, void *runs) {
+  ++*(uint32_t *)runs;
+  job_report(job, SPRY_SEVERITY_NOTE, "begun");
+  Ir *ir = read_source(job);
+  const Node *type = ir_node(ir, named(ir, "int"));
+  for (uint32_t i = 0; i < 5000; i++) CHECK(ir_literal(ir, ir_uint(ir, i), 0) == i);
+  CHECK(type == ir_node(ir, named(ir, "int")) && job->messages.count == 1);
+}
+
+static void a_full_array_starts_the_job_over(void) {
+  SpryStatus status = SPRY_ERROR_MEMORY;
+  for (size_t fail_at = 1; status == SPRY_ERROR_MEMORY; fail_at++) {
+    Ledger ledger = {.fail_at = fail_at};
+    SpryAllocator allocator = ledger_allocator(&ledger);
+    Job job;
+    uint32_t runs = 0;
+    job_begin(&job, &allocator, NULL);
+    status = job_run(&job, make_many_constants, &runs);
+    job_end(&job);
+    CHECK(ledger.live_bytes == 0);
+    CHECK(ledger.allocations >= fail_at ? status == SPRY_ERROR_MEMORY : status == SPRY_OK && runs == 4);
+  }
+}
+
 int main(void) {
+  a_full_array_starts_the_job_over();
   for (size_t i = 0; i < COUNT_OF(breakages); i++) check_job(verifier_objects, (void *)&breakages[i]);
   check_job(equal_means_the_same_ref, NULL);
   return 0;

@@ -249,7 +249,7 @@ static Verdict try_instance(Trial *trial, uint32_t sweep_bits) {
 }
 
 static Verdict judge(Job *job, const Rule *rule, uint32_t effort) {
-  Trial trial = {ir_create(job, 0), .random = rule->line, .rule = rule};
+  Trial trial = {ir_create(job, 100000 * (uint64_t)effort), .random = rule->line, .rule = rule};
   static const uint32_t capabilities[] = {CapabilityInt8, CapabilityInt16, CapabilityFloat16};
   for (size_t i = 0; i < COUNT_OF(capabilities); i++) ir_add_capability(trial.ir, capabilities[i]);
   ir_import(trial.ir, "GLSL.std.450");
