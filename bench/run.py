@@ -250,6 +250,8 @@ class Bench:
         return " / ".join(f"**{ratio:.1f}**" if ratio > GROWTH_LIMIT else f"{ratio:.1f}" for ratio in ratios)
 
     def growth(self) -> None:
+        # Left alone, glibc learns to recycle the smaller input's memory, and has the kernel fault in the larger one's.
+        os.environ["MALLOC_TRIM_THRESHOLD_"] = str(128 << 10)
         tools = [tool for tool in self.options.jobs if tool != "opt-unvalidated"]
         sizes = (self.options.size, 10 * self.options.size)
         title = f"Time / heap at {sizes[1]} of each thing, over those at {sizes[0]}; bold is over {GROWTH_LIMIT}."
@@ -262,6 +264,7 @@ class Bench:
                 text.write_text(shapes.generate(shape, size))
                 subprocess.run([self.spry, "as", "--target-env", module.env, text, "-o", module.path], check=True)
             print_row([shape, *(self.growth_cell(tool, shape, modules) for tool in tools)])
+        del os.environ["MALLOC_TRIM_THRESHOLD_"]
 
     def many_modules(self) -> tuple[Path, int]:
         """A folder in two equal halves, and its count of files: enough that the start of a thread does not show."""

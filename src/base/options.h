@@ -19,6 +19,7 @@ struct SpryOptions {
   PassFlag *first_pass, *last_pass;
   SpryAllocator allocator;
   bool will_legalize; /* the module that is validated goes on to the legalizer */
+  bool checks_groups; /* what a group applies is held to the rules of any other decoration */
 };
 
 extern const SpryOptions default_options;

@@ -15,17 +15,18 @@ typedef struct Pipeline {
   Span input;
 } Pipeline;
 
-/* What is checked less than the caller's options ask. */
-enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2 };
+/* Departures from the caller's options. */
+enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2, WITH_GROUPS = 4 };
 
-static bool validate(Job *job, const Index *index, uint32_t leniency) {
+static bool validate(Job *job, const Index *index, uint32_t departures) {
   const SpryOptions *given = job->options;
-  if (leniency) {
+  if (departures) {
     SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
-    options->will_legalize = leniency & BEFORE_LEGALIZATION;
+    options->will_legalize = departures & BEFORE_LEGALIZATION;
     options->values[SPRY_OPTION_BEFORE_HLSL_LEGALIZATION] |= options->will_legalize;
     options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] |= options->will_legalize;
-    options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] |= leniency & WITHOUT_BLOCK_LAYOUT;
+    options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] |= departures & WITHOUT_BLOCK_LAYOUT;
+    options->checks_groups = departures & WITH_GROUPS;
     job->options = options;
   }
   bool is_valid = validate_module(job, index);
@@ -33,14 +34,35 @@ static bool validate(Job *job, const Index *index, uint32_t leniency) {
   return is_valid;
 }
 
+static uint32_t departures_for_input(const Pipeline *pipeline) {
+  return pipeline->traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0;
+}
+
+static bool validate_input_again(const Pipeline *pipeline, uint32_t departures) {
+  Job *job = pipeline->job;
+  return validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), departures);
+}
+
 /* Whether only the rules that hold before legalization let the input in. */
 static bool input_was_illegal(const Pipeline *pipeline) {
+  uint32_t count = pipeline->job->messages.count;
+  bool was_illegal = pipeline->traits_of_any & FLAG_LEGALIZES && !validate_input_again(pipeline, 0);
+  pipeline->job->messages.count = count;
+  return was_illegal;
+}
+
+/* The validator lets a group be misapplied, as SPIRV-Tools does, but that shows once the group is flattened. */
+static void refuse_misapplied_groups(const Pipeline *pipeline, uint32_t first_message) {
   Job *job = pipeline->job;
-  if (!(pipeline->traits_of_any & FLAG_LEGALIZES)) return false;
   uint32_t count = job->messages.count;
-  bool is_valid = validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), 0);
-  job->messages.count = count;
-  return !is_valid;
+  if (validate_input_again(pipeline, departures_for_input(pipeline) | WITH_GROUPS)) {
+    job->messages.count = count;
+    return;
+  }
+  SpryMessage *messages = job->messages.items;
+  memmove(messages + first_message, messages + count, (job->messages.count - count) * sizeof *messages);
+  job->messages.count -= count - first_message;
+  job_abandon(job, SPRY_ERROR_INVALID);
 }
 
 /* The validator's messages follow one that says whose fault they are. */
@@ -48,14 +70,15 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
   Job *job = pipeline->job;
   Arena *arena = job_new_arena(job);
   uint32_t first = job->messages.count;
-  uint32_t leniency =
+  uint32_t departures =
       (relaxed ? BEFORE_LEGALIZATION : 0) | (pipeline->traits_of_any & FLAG_SETS_LAYOUT ? WITHOUT_BLOCK_LAYOUT : 0);
-  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), leniency);
+  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), departures);
   arena_clear(arena);
   if (is_valid) {
     job->messages.count = first;
     return;
   }
+  refuse_misapplied_groups(pipeline, first);
   bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES, by_input = !relaxed && input_was_illegal(pipeline);
   if (by_caller) {
     job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
@@ -170,8 +193,7 @@ void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const Pass
   Arena *input_arena = job_new_arena(job);
   const Index *index = index_read(job, input_arena, words, word_count, 0);
   /* A job starts over only after its input has passed. */
-  if (pipeline.validates && !job->restarts &&
-      !validate(job, index, pipeline.traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0))
+  if (pipeline.validates && !job->restarts && !validate(job, index, departures_for_input(&pipeline)))
     job_abandon(job, SPRY_ERROR_INVALID);
   job->messages.count = 0; /* the validator's notes are not the optimizer's */
   const uint32_t *input =

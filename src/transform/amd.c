@@ -201,6 +201,20 @@ static const struct {
     {OpNop, OpGroupBroadcast, OpGroupNonUniformShuffle, CapabilityGroupNonUniformShuffle},
 };
 
+/* The extension lets signedness differ where the core does not. */
+static void match_signedness(Ir *ir, Ref inst) {
+  Cursor cursor = ir_before(ir, inst);
+  uint32_t op = ir_op(ir, inst);
+  Ref type = ir_type(ir, inst), value = ir_arg(ir, inst, 1);
+  if (op == OpGroupNonUniformUMin || op == OpGroupNonUniformUMax)
+    type = ir_vector_type(ir, ir_int_type(ir, ir_literal(ir, ir_scalar_type(ir, type), 0), false),
+                          ir_lane_count(ir, type));
+  if (ir_type(ir, value) != type) ir_set_arg(ir, inst, 1, emit(&cursor, OpBitcast, type, LIST(value)));
+  if (type == ir_type(ir, inst)) return;
+  Ref result = ir_emit(&cursor, op, type, ir_args(ir, inst), ir_literals(ir, inst));
+  ir_rewrite(ir, inst, OpBitcast, LIST(result), NONE);
+}
+
 /* Returns false if the instruction still needs the Groups capability. */
 static bool replace_group_operation(Ir *ir, Ref inst, bool has_extension) {
   uint32_t op = ir_op(ir, inst);
@@ -209,8 +223,13 @@ static bool replace_group_operation(Ir *ir, Ref inst, bool has_extension) {
     uint64_t scope;
     bool in_subgroup = ir_constant_bits(ir, ir_arg(ir, inst, 0), &scope) && scope == ScopeSubgroup;
     if (op == group_operations[i].uniform && !(has_extension && in_subgroup)) return false;
+    if (!in_subgroup || ir_literal(ir, inst, 0) > GroupOperationExclusiveScan)
+      job_fail(ir->job, SPRY_ERROR_REFUSED,
+               "%s %%%u has no standard form: it is not a reduction or scan over the subgroup", opcode_name(op),
+               ir_node(ir, inst)->id);
     use_subgroups(ir, group_operations[i].capability);
     ir_node(ir, inst)->op = group_operations[i].core;
+    if (group_operations[i].amd) match_signedness(ir, inst);
   }
   return true;
 }

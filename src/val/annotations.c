@@ -238,7 +238,7 @@ static void check_target(Validator *v, uint32_t item) {
   const Inst *inst = decoration->inst, *target = val_def(v, decoration->target);
   uint32_t kind = decoration->kind, is = ON_MEMBER;
   /* Modules in the field are loose about what they apply a group to, so only blocks are held to their targets. */
-  if (is_from_group(decoration)) {
+  if (is_from_group(decoration) && !v->job->options->checks_groups) {
     val_require_at(v, inst,
                    (kind != DecorationBlock && kind != DecorationBufferBlock) || target->opcode == OpTypeStruct, NULL,
                    "%s must decorate a struct type, but its group is applied to %s", decoration_name(kind),

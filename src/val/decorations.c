@@ -48,8 +48,8 @@ static void check_neighbours(Validator *v, const Decorated *decoration, const De
   if (may_repeat(kind)) return;
   const Decorated *other = val_find_decoration(v, rest, kind);
   if (other) {
-    val_require_at(v, other->inst, is_from_group(other), NULL, "%s is decorated with %s twice",
-                   target_name(v, decoration), decoration_name(kind));
+    val_require_at(v, other->inst, is_from_group(other) && !v->job->options->checks_groups, NULL,
+                   "%s is decorated with %s twice", target_name(v, decoration), decoration_name(kind));
     return;
   }
   for (uint32_t i = 0; i < COUNT_OF(conflicts); i++) {
