@@ -371,7 +371,8 @@ const char *ir_cannot_read(const Index *index) {
     if (inst->opcode == OpMemoryModel) break;
     if (inst->opcode != OpCapability) continue;
     if (inst->words[1] == CapabilityLongCompositesINTEL) return "composites that continue over several instructions";
-    if (inst->words[1] == CapabilitySpecConditionalINTEL) return "conditional declarations";
+    if (inst->words[1] == CapabilitySpecConditionalINTEL || inst->words[1] == CapabilityFunctionVariantsINTEL)
+      return "conditional declarations";
   }
   return NULL;
 }

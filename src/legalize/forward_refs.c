@@ -1,4 +1,4 @@
-/* A non-semantic instruction that names a later one must say so by its opcode. */
+/* A non-semantic instruction that names a later one must say so by its opcode. The writer sees to the converse. */
 #include "legalize/legalize.h"
 
 /* The writer keeps such instructions in the order that they came in. */
@@ -13,18 +13,15 @@ static bool refers_forward(const Ir *ir, Ref inst) {
 }
 
 bool fix_extended_opcodes(Ir *ir) {
-  static const char extension[] = "SPV_KHR_relaxed_extended_instruction";
-  bool changed = false, is_needed = false;
+  bool changed = false;
   ir_each (ir, global, ir->globals) {
-    if (!set_is_non_semantic(ir_set_of(ir, global))) continue;
     Node *node = ir_node(ir, global);
-    uint16_t op = node->flags & NODE_INTERNED  ? node->op
-                  : refers_forward(ir, global) ? OpExtInstWithForwardRefsKHR
-                                               : OpExtInst;
-    is_needed |= op != OpExtInst;
-    changed |= op != node->op;
-    node->op = op;
+    if (node->op != OpExtInst || !set_is_non_semantic(ir_set_of(ir, global)) || node->flags & NODE_INTERNED ||
+        !refers_forward(ir, global))
+      continue;
+    node->op = OpExtInstWithForwardRefsKHR;
+    changed = true;
   }
-  if (is_needed) ir_add_extension(ir, extension);
+  if (changed) ir_add_extension(ir, "SPV_KHR_relaxed_extended_instruction");
   return changed;
 }

@@ -7,7 +7,7 @@
 
 /* A struct's mark is 1 + where its members start in `members`, shifted past these flags; other types have flags only.
  */
-enum { WHOLE = 1, SHRINKS = 2, FLAG_BITS = 2 };
+enum { WHOLE = 1, SHRINKS = 2, LACKS_LAYOUT = 4, FLAG_BITS = 3 };
 
 typedef struct Trimmer {
   Ir *ir;
@@ -94,14 +94,49 @@ static bool is_private_memory(uint32_t storage_class) {
   return storage_class == StorageClassFunction || storage_class == StorageClassPrivate;
 }
 
+static bool is_buffer(uint32_t storage_class) {
+  return storage_class == StorageClassUniform || storage_class == StorageClassPushConstant ||
+         storage_class == StorageClassStorageBuffer;
+}
+
+static bool is_array(uint32_t op) { return op == OpTypeArray || op == OpTypeRuntimeArray; }
+
+/* Whether removing a member, at any depth, could move something. Takes the types in order. */
+static bool lacks_layout(const Ir *ir, Ref type) {
+  if (is_array(ir_op(ir, type))) {
+    Ref element = ir_arg(ir, type, 0);
+    bool may_shrink = ir_op(ir, element) == OpTypeStruct || is_array(ir_op(ir, element));
+    return ir_mark(ir, element) & LACKS_LAYOUT || (may_shrink && !ir_has_decoration(ir, type, DecorationArrayStride));
+  }
+  if (ir_op(ir, type) != OpTypeStruct) return false;
+  uint32_t offsets = 0, count = ir_arg_count(ir, type);
+  ir_each_attribute (ir, each, type)
+    offsets += ir_attribute_member(ir, each) != NO_MEMBER && ir_attribute_decoration(ir, each) == DecorationOffset;
+  for (uint32_t i = 0; i < count; i++)
+    if (ir_mark(ir, ir_arg(ir, type, i)) & LACKS_LAYOUT) return true;
+  return count > 1 && offsets < count;
+}
+
+/* Only Vulkan demands offsets and strides of a buffer. Without them its layout follows from its members. */
+static void keep_implicit_layouts(Trimmer *trimmer) {
+  Ir *ir = trimmer->ir;
+  ir_each (ir, type, ir->globals) {
+    if (lacks_layout(ir, type)) node_add_mark(ir, ir_node(ir, type), LACKS_LAYOUT);
+    Ref held = ir_op(ir, type) == OpVariable && is_buffer(ir_literal(ir, type, 0)) ? ir_pointee(ir, type) : 0;
+    while (is_array(ir_op(ir, held))) held = ir_arg(ir, held, 0); /* of descriptors */
+    if (ir_op(ir, type) == OpTypePointer && ir_literal(ir, type, 0) == StorageClassPhysicalStorageBuffer)
+      held = ir_arg(ir, type, 0);
+    if (ir_mark(ir, held) & LACKS_LAYOUT) keep_whole(trimmer, held);
+  }
+}
+
 /* Whether only the module's own accesses, and explicit offsets, say what is in it. */
 static bool may_lose_members(const Ir *ir, Ref variable) {
   uint32_t storage_class = ir_literal(ir, variable, 0);
   if (is_private_memory(storage_class) || storage_class == StorageClassWorkgroup) return true;
   if (job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS) || job_option(ir->job, SPRY_OPTION_PRESERVE_INTERFACE))
     return false;
-  return storage_class == StorageClassUniform || storage_class == StorageClassPushConstant ||
-         storage_class == StorageClassStorageBuffer;
+  return is_buffer(storage_class);
 }
 
 static void visit(Trimmer *trimmer, Ref inst) {
@@ -217,6 +252,7 @@ bool drop_dead_members(Ir *ir) {
     vec_push(ir->scratch, structs, global);
   }
   if (trimmer.members.count < 2) return false;
+  keep_implicit_layouts(&trimmer);
   visit_module(&trimmer);
   vec_each (Ref, type, structs) trimmer.renumbers |= number_members(&trimmer, *type);
   if (!trimmer.renumbers) return false;

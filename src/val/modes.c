@@ -166,7 +166,8 @@ static void check_workgroup_size(Validator *v, const Inst *inst, const Function 
 
 static void check_built_in_size(Validator *v, const void *function) {
   const Inst *size = v->workgroup_size;
-  if (size && size->opcode == OpConstantComposite && size->word_count == 6) check_workgroup_size(v, size, function);
+  bool is_composite = size && (size->opcode == OpConstantComposite || size->opcode == OpSpecConstantComposite);
+  if (is_composite && size->word_count == 6) check_workgroup_size(v, size, function);
 }
 
 static void check_fast_math_default(Validator *v, const Inst *inst, const Function *function) {

@@ -78,7 +78,7 @@ static size_t mutate_words(uint32_t *words, size_t count, size_t capacity, uint6
   uint32_t at = starts[below(&state, instructions)], other = starts[below(&state, instructions)];
   uint32_t length = words[at] >> 16, other_length = words[other] >> 16;
   uint32_t *operand = &words[length > 1 ? at + 1 + below(&state, length - 1) : 2];
-  switch (below(&state, 10)) {
+  switch (below(&state, 14)) {
     case 0: words[2] = below(&state, UINT32_MAX); break;
     case 1: *operand += below(&state, 7) - 3; break;
     case 2: *operand = below(&state, 2) ? 1u << below(&state, 32) : UINT32_MAX >> below(&state, 32); break;
@@ -96,7 +96,14 @@ static size_t mutate_words(uint32_t *words, size_t count, size_t capacity, uint6
       memcpy(words + at, copy, other_length * 4);
       return count + other_length;
     case 6: *operand = words[other + below(&state, other_length)]; break;
-    default: *operand = below(&state, (size_t)words[3] + !words[3]);
+    case 7:
+    case 8:
+    case 9: *operand = below(&state, (size_t)words[3] + !words[3]); break;
+    default:
+      /* The same operand of a like instruction often fits, so the module stays valid and reaches the passes. */
+      for (int tries = 0; tries < 30 && (other == at || words[other] != words[at]); tries++)
+        other = starts[below(&state, instructions)];
+      if (words[other] == words[at] && length > 1) *operand = words[other + (operand - &words[at])];
   }
   return count;
 }
