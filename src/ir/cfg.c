@@ -233,5 +233,10 @@ void ir_analyze_anew(Ir *ir, Function *function) {
   find_preds(&graph);
   find_dominators(&graph);
   fill_blocks(&graph, function);
+  bool hints_mislead = graph.vertices[ENTRY].dominated_count < graph.found && !ir_is_structured(ir);
   arena_rewind(ir->scratch, mark);
+  if (!hints_mislead) return;
+  /* A kernel's merges need not nest. These led to a block ahead of every way into it, so they go. */
+  vec_each (Ref, block, function->blocks) ir_clear_merge(ir, *block);
+  ir_analyze_anew(ir, function);
 }
