@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "check.h"
 #include "grammar/grammar.h"
+#include "pipeline/flags.h"
 
 static void map_keeps_every_key(Job *job, void *unused) {
   (void)unused;
@@ -52,7 +53,19 @@ static void every_grammar_entry_is_found(void) {
   CHECK(grammar_set_from_import("NonSemantic.Mine") == SET_NON_SEMANTIC_OTHER);
 }
 
+static void every_flag_is_found(Job *job, void *unused) {
+  (void)unused;
+  const PassFlagRow *row;
+  for (size_t i = 0; (row = pass_flag_row(i)); i++) {
+    const char *text = arena_printf(&job->arena, "%s%s", row->name, row->traits & FLAG_NEEDS_VALUE ? "=1" : "");
+    CHECK(pass_flag_prepend(&job->arena, text, NULL)->row == row);
+  }
+  static const char *const unknown[] = {"", "-", "--", "-Oz", "--cc", "--ccpx", "=", "--ccp=1"};
+  for (size_t i = 0; i < COUNT_OF(unknown); i++) CHECK(!pass_flag_prepend(&job->arena, unknown[i], NULL)->row);
+}
+
 int main(void) {
+  check_job(every_flag_is_found, NULL);
   check_job(map_keeps_every_key, NULL);
   check_job(sort_is_stable, NULL);
   check_job(rewinding_reuses_memory, NULL);
