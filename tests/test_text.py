@@ -158,6 +158,10 @@ class Disassembler(unittest.TestCase):
         module = assemble(SHADER)
         self.assertEqual(disassemble(module_of(words_of(module), ">")), disassemble(module))
 
+    def test_a_constant_of_an_unknown_encoding_keeps_its_word(self):
+        module = assemble("OpUnknown(22, 5) 1 32 9999 7\nOpUnknown(43, 4) 1 2 123")
+        self.assertRegex(disassemble(module, "--handle-unknown-opcodes"), r"OpConstant %\S+ !123\n")
+
     def test_unknown_instructions_assemble_again(self):
         module = assemble("OpUnknown(999, 3) 7 8\nOpCapability !9999\nOpNop")
         text = disassemble(module, "--handle-unknown-opcodes")

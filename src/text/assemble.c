@@ -298,7 +298,7 @@ static void record_type(Assembler *as, Symbol *result, const uint32_t *words) {
   result->is_type = true;
   result->number = number_type_declared(words);
   uint32_t opcode = inst->entry->value;
-  if ((opcode == OpTypeInt || opcode == OpTypeFloat) && !result->number.format)
+  if ((opcode == OpTypeInt || opcode == OpTypeFloat) && (!result->number.format || words[0] >> 16 > 4))
     fail_on(as, inst->opcode, "has the wrong number of operands");
   if (opcode == OpTypeFloat && words[0] >> 16 == 4 && result->number.format == NUMBER_OPAQUE)
     fail_on(as, inst->opcode, "has an encoding that is unknown, or of another width");

@@ -38,6 +38,8 @@ NumberType number_type_declared(const uint32_t *words) {
   if (opcode == OpTypeInt && count == 4) return number_integer_type(words[2], words[3]);
   if (opcode == OpTypeFloat && count == 3) return number_float_type(words[2], NULL);
   if (opcode == OpTypeFloat && count == 4) return number_float_type(words[2], &words[3]);
+  /* An unknown encoding may have operands of its own. */
+  if (opcode == OpTypeFloat && count > 4) return (NumberType){NUMBER_OPAQUE, words[2]};
   return (NumberType){NUMBER_NONE, 0};
 }
 
