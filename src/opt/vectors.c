@@ -91,7 +91,7 @@ static Ref constant_vector(Ir *ir, const Lanes *lanes) {
 static uint32_t whole_vector_at(const Ir *ir, const Lanes *lanes, uint32_t first) {
   Ref vector = lanes->at[first].vector;
   uint32_t count = ir_lane_count(ir, ir_type(ir, vector));
-  if (!vector || first + count > lanes->count) return 0;
+  if (!vector || count > lanes->count - first) return 0;
   for (uint32_t i = 0; i < count; i++)
     if (!is_undefined(lanes->at[first + i]) &&
         (lanes->at[first + i].vector != vector || lanes->at[first + i].index != i))
