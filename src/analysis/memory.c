@@ -53,7 +53,7 @@ static bool built_in_may_change(const Ir *ir, uint32_t built_in) {
 
 static Ref block_of(const Ir *ir, Ref variable) {
   Ref type = ir_pointee(ir, variable);
-  while (ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray) type = ir_arg(ir, type, 0);
+  while (ir_is_array_type(ir, type)) type = ir_arg(ir, type, 0);
   return type;
 }
 

@@ -116,8 +116,8 @@ uint32_t writer_use(Writer *writer, Ref ref) {
  * write_global has seen to the operands of a global beforehand. */
 static inline uint32_t operand_id(Writer *writer, const Ir *ir, Section section, Ref ref) {
   uint32_t id = ir_node(ir, ref)->id;
-  if (!UNLIKELY(!id)) return id;
-  return section == SECTION_GLOBALS ? writer_choose_id(writer, ref) : writer_use(writer, ref);
+  if (UNLIKELY(!id)) return section == SECTION_GLOBALS ? writer_choose_id(writer, ref) : writer_use(writer, ref);
+  return id;
 }
 
 static ALWAYS_INLINE void encode(Writer *writer, Section section, const Node *node, uint32_t result_id, Ref target) {

@@ -399,8 +399,10 @@ Ref ir_read(Ir *ir, const Index *index) {
       set_place(&builder, &builder.place.line, node->op == OpLine ? builder.ref : 0);
     } else if (node->op == OpFunction) {
       begin_function(&builder, node);
+    } else if (node->op != OpNop && builder.function) {
+      read_in_function(&builder, node);
     } else if (node->op != OpNop) {
-      builder.function ? read_in_function(&builder, node) : read_module_level(&builder, node);
+      read_module_level(&builder, node);
     }
   }
   if (builder.function) refuse(&builder, "ends the module inside a function");

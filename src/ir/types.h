@@ -33,6 +33,9 @@ Ref ir_pointer_type(Ir *ir, uint32_t storage_class, Ref pointee);
 static inline bool ir_is_pointer_type(const Ir *ir, Ref type) {
   return ir_op(ir, type) == OpTypePointer || ir_op(ir, type) == OpTypeUntypedPointerKHR;
 }
+static inline bool ir_is_array_type(const Ir *ir, Ref type) {
+  return ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray;
+}
 /* These two take a pointer value. An untyped one has no pointee. */
 static inline Ref ir_pointee(const Ir *ir, Ref pointer) {
   return ir_op(ir, ir_type(ir, pointer)) == OpTypePointer ? ir_arg(ir, ir_type(ir, pointer), 0) : 0;

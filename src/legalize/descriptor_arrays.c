@@ -4,15 +4,11 @@
 #include "legalize/choice.h"
 #include "legalize/legalize.h"
 
-static bool is_array(const Ir *ir, Ref type) {
-  return ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray;
-}
-
 static bool is_nested_descriptor_array(const Ir *ir, Ref variable) {
   if (ir_op(ir, variable) != OpVariable) return false;
   uint32_t storage_class = ir_storage_class(ir, variable);
   Ref type = ir_pointee(ir, variable);
-  return is_array(ir, type) && ir_op(ir, ir_arg(ir, type, 0)) == OpTypeArray &&
+  return ir_is_array_type(ir, type) && ir_op(ir, ir_arg(ir, type, 0)) == OpTypeArray &&
          (storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
           storage_class == StorageClassStorageBuffer);
 }
@@ -61,12 +57,12 @@ static void flatten(Ir *ir, const Uses *uses, Ref variable) {
         refuse_variable(ir, variable, user, "it is an array of arrays of descriptors, and a whole row of it is used");
       Cursor cursor = ir_before(ir, user);
       Span indexes = span_from(ir_args(ir, user), 1);
-      for (; indexes.count && is_array(ir, type); indexes = span_from(indexes, 1), type = ir_arg(ir, type, 0)) {
+      for (; indexes.count && ir_is_array_type(ir, type); indexes = span_from(indexes, 1), type = ir_arg(ir, type, 0)) {
         Ref index = emit_as_uint(&cursor, indexes.items[0]);
         if (number) number = emit_arithmetic(&cursor, OpIMul, number, emit_as_uint(&cursor, ir_arg(ir, type, 1)));
         number = number ? emit_arithmetic(&cursor, OpIAdd, number, index) : index;
       }
-      if (is_array(ir, type)) {
+      if (ir_is_array_type(ir, type)) {
         vec_push(ir->scratch, rows, (Row){user, number});
         continue;
       }

@@ -92,7 +92,7 @@ Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type,
 
 Ref fold_constants(Ir *ir, FloatControls controls, Ref inst) {
   const Node *node = ir_node(ir, inst);
-  if (!ir_is_constant(ir, node_arg(ir, node, 0)) || node->literal_count) return 0;
+  if (node->literal_count) return 0;
   /* A precise result must match what the device computes elsewhere; other decorations choose a rounding or saturate. */
   bool is_decorated = node->flags & NODE_DECORATED && !ir_has_decoration(ir, inst, DecorationFPFastMathMode) &&
                       !ir_has_decoration(ir, inst, DecorationNoSignedWrap) &&

@@ -99,13 +99,11 @@ static bool is_buffer(uint32_t storage_class) {
          storage_class == StorageClassStorageBuffer;
 }
 
-static bool is_array(uint32_t op) { return op == OpTypeArray || op == OpTypeRuntimeArray; }
-
 /* Whether removing a member, at any depth, could move something. Takes the types in order. */
 static bool lacks_layout(const Ir *ir, Ref type) {
-  if (is_array(ir_op(ir, type))) {
+  if (ir_is_array_type(ir, type)) {
     Ref element = ir_arg(ir, type, 0);
-    bool may_shrink = ir_op(ir, element) == OpTypeStruct || is_array(ir_op(ir, element));
+    bool may_shrink = ir_op(ir, element) == OpTypeStruct || ir_is_array_type(ir, element);
     return ir_mark(ir, element) & LACKS_LAYOUT || (may_shrink && !ir_has_decoration(ir, type, DecorationArrayStride));
   }
   if (ir_op(ir, type) != OpTypeStruct) return false;
@@ -123,7 +121,7 @@ static void keep_implicit_layouts(Trimmer *trimmer) {
   ir_each (ir, type, ir->globals) {
     if (lacks_layout(ir, type)) node_add_mark(ir, ir_node(ir, type), LACKS_LAYOUT);
     Ref held = ir_op(ir, type) == OpVariable && is_buffer(ir_literal(ir, type, 0)) ? ir_pointee(ir, type) : 0;
-    while (is_array(ir_op(ir, held))) held = ir_arg(ir, held, 0); /* of descriptors */
+    while (ir_is_array_type(ir, held)) held = ir_arg(ir, held, 0); /* of descriptors */
     if (ir_op(ir, type) == OpTypePointer && ir_literal(ir, type, 0) == StorageClassPhysicalStorageBuffer)
       held = ir_arg(ir, type, 0);
     if (ir_mark(ir, held) & LACKS_LAYOUT) keep_whole(trimmer, held);

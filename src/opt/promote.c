@@ -113,7 +113,6 @@ static bool is_lifetime_marker(uint32_t op) { return op == OpLifetimeStart || op
 static void survey(Promoter *promoter, Ref inst) {
   Ir *ir = promoter->ir;
   const Node *node = ir_node(ir, inst);
-
   for (uint32_t i = 0; i < node->arg_count; i++) {
     uint32_t number = pointer_arg_mark(ir, node, i);
     if (!number) continue;

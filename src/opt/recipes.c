@@ -29,7 +29,6 @@ void reduce_to_values(Ir *ir, FunctionPass *unroll) {
   for (int round = 0; round < MAX_ROUNDS; round++) {
     run_on_functions(ir, "simplify", simplify);
     bool again = unroll && run_on_functions(ir, "unroll", unroll);
-
     again |= run_on_functions(ir, "promote", promote);
     if (!again && !run_on_functions(ir, "forward copies", forward_copies)) break;
   }

@@ -175,7 +175,11 @@ static const PassFlagRow *find_row(const char *flag, const char **value) {
     size_t middle = (low + high) / 2;
     int order = compare_name(flag, length, rows[middle].name);
     if (!order) return accepts(&rows[middle], *value) ? &rows[middle] : NULL;
-    *(order < 0 ? &high : &low) = middle + (order > 0);
+    if (order < 0) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
   }
   return NULL;
 }
