@@ -1,11 +1,11 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# Each unit/NAME_test.c is a program that sees the library's insides.
+# Each FOLDER/NAME_test.c is a program that sees the library's insides.
 add_library(spry_insides STATIC $<TARGET_OBJECTS:spry_objects>)
-target_include_directories(spry_insides PUBLIC ../include ../src)
+target_include_directories(spry_insides PUBLIC . ../include ../src)
 target_link_libraries(spry_insides PUBLIC ${math_library})
 set_target_properties(spry_insides PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
@@ -14,16 +14,18 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 
-# Each test_NAME.py is a unittest module that drives the built programs.
-file(GLOB script_tests CONFIGURE_DEPENDS test_*.py)
+# Each test_NAME.py is a unittest module that drives the built programs. Those in driver/ need the peer or a driver.
+file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py */test_*.py)
+list(FILTER script_tests EXCLUDE REGEX ^driver/)
 foreach(script ${script_tests})
-  get_filename_component(name ${script} NAME_WE)
+  string(REGEX REPLACE "\\.py$" "" name ${script})
+  string(REPLACE / . name ${name})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT SPRY_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
 # Compares the validator with SPIRV-Tools; built on request.
-add_executable(val_parity EXCLUDE_FROM_ALL parity/val_parity.c)
+add_executable(val_parity EXCLUDE_FROM_ALL val/val_parity.c)
 target_link_libraries(val_parity PRIVATE spry_insides ${CMAKE_DL_LIBS})
 
 add_subdirectory(clients)

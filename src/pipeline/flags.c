@@ -8,8 +8,8 @@
 #include "opt/specialize.h"
 #include "opt/strength.h"
 #include "pipeline/cleanups.h"
-#include "transform/loops.h"
-#include "transform/module.h"
+#include "transform/loops/loops.h"
+#include "transform/module/module.h"
 #include "transform/resources.h"
 
 enum { RECIPE_COUNT = 2 };

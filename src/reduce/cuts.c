@@ -1,7 +1,7 @@
 #include "reduce/cuts.h"
 
 #include "opt/components.h"
-#include "transform/module.h"
+#include "transform/module/module.h"
 
 static void add_site(Cutter *cutter, uint32_t site) { vec_push(cutter->ir->scratch, cutter->sites, site); }
 static void remove_node(Cutter *cutter, Ref ref) { ir_remove(cutter->ir, ref); }

@@ -1,0 +1,2 @@
+# Needs: clang clang-format clang-tidy mypy
+make lint

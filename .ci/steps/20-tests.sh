@@ -1,0 +1,2 @@
+# Needs: locales
+SPRY_SEEDS=$PWD/build/seeds make test

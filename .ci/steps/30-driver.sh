@@ -1,0 +1,2 @@
+cd tests
+SPRY_BUILD=$PWD/../build/test PYTHONPATH=$PWD python3 -m unittest discover -s driver

@@ -1,0 +1,3 @@
+# Needs: gcc-multilib
+unoptimized bits32 all -DCMAKE_C_FLAGS=-m32
+ctest --test-dir build/bits32 -j "$jobs" --output-on-failure

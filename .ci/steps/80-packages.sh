@@ -1,0 +1,3 @@
+# Needs: pkg-config file
+make
+bash .ci/packages build

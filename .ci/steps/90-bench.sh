@@ -1,0 +1,3 @@
+# Needs: parallel
+# The figures mean nothing on a shared machine. This shows that the benchmark runs, and that no job fails in it.
+make bench BENCH='--parts speed growth --every 200 --sets typical --size 20 --shapes calls'

@@ -1,0 +1,184 @@
+/* Marks 32-bit float operations as RelaxedPrecision, and computes those so marked in 16 bits. */
+#include "eval/eval.h"
+#include "transform/module/module.h"
+
+/* A scalar, vector or matrix. */
+static bool is_float32(const Ir *ir, Ref type) {
+  Ref scalar = ir_scalar_type(ir, type);
+  return ir_op(ir, scalar) == OpTypeFloat && ir_literal(ir, scalar, 0) == 32;
+}
+
+static bool only_moves_values(uint32_t op) {
+  return (op >= OpVectorExtractDynamic && op <= OpTranspose) || op == OpSelect || op == OpPhi;
+}
+
+static bool compares_floats(uint32_t op) { return op >= OpFOrdEqual && op <= OpFUnordGreaterThanEqual; }
+
+/* Those that work alike at any width. Derivatives, interpolation and image instructions need 32 bits. */
+static bool is_float_arithmetic(uint32_t op) {
+  if (op >= OP_GLSL) {
+    uint32_t number = op - OP_GLSL;
+    return number <= GlslMatrixInverse || (number >= GlslFMin && number <= GlslFma) || number == GlslLdexp ||
+           (number >= GlslLength && number <= GlslRefract) || (number >= GlslNMin && number <= GlslNClamp);
+  }
+  return (op >= OpFNegate && op <= OpDot) || op == OpConvertSToF || op == OpConvertUToF;
+}
+
+static bool can_be_relaxed(const Ir *ir, Ref inst) {
+  uint32_t op = ir_op(ir, inst);
+  if (compares_floats(op)) return is_float32(ir, ir_type(ir, ir_arg(ir, inst, 0)));
+  if (!is_float32(ir, ir_type(ir, inst))) return false;
+  if (op >= OP_GLSL) return is_float_arithmetic(op);
+  uint32_t opcode_class = grammar_opcode(op)->opcode_class;
+  return is_float_arithmetic(op) || only_moves_values(op) || op == OpLoad || op == OpFConvert ||
+         opcode_class == CLASS_IMAGE || opcode_class == CLASS_DERIVATIVE;
+}
+
+bool relax_float_operations(Ir *ir) {
+  if (!ir_has_capability(ir, CapabilityShader)) return false;
+  each_inst_of_module (ir, inst)
+    if (can_be_relaxed(ir, inst)) ir_node(ir, inst)->flags |= NODE_RELAXED;
+  return true;
+}
+
+/* ---- Half precision ---- */
+
+/* A value's mark is its 16-bit form, in the function at hand. */
+typedef struct Narrower {
+  Ir *ir;
+  Function *function;
+  Words originals;
+  Map is_original; /* the same, as a set */
+} Narrower;
+
+static Ref half_type(Ir *ir, Ref type) {
+  bool is_matrix = ir_op(ir, type) == OpTypeMatrix;
+  Ref half = ir_vector_type(ir, ir_float_type(ir, 16), ir_lane_count(ir, is_matrix ? ir_arg(ir, type, 0) : type));
+  return is_matrix ? ir_intern(ir, OpTypeMatrix, 0, LIST(half), ir_literals(ir, type)) : half;
+}
+
+/* OpFConvert takes no matrix. */
+static Ref convert(Cursor *cursor, Ref value, Ref type) {
+  Ir *ir = cursor->ir;
+  if (ir_op(ir, type) != OpTypeMatrix) return ir_emit(cursor, OpFConvert, type, LIST(value), NONE);
+  Words columns = {0};
+  for (uint32_t i = 0; i < MIN(ir_part_count(ir, type), (uint32_t)EVAL_MAX_LANES); i++) {
+    Ref column = ir_emit(cursor, OpCompositeExtract, ir_arg(ir, ir_type(ir, value), 0), LIST(value), LIST(i));
+    column = ir_emit(cursor, OpFConvert, ir_arg(ir, type, 0), LIST(column), NONE);
+    vec_push(ir->scratch, columns, column);
+  }
+  return ir_emit(cursor, OpCompositeConstruct, type, span_of(columns), NONE);
+}
+
+/* 0 unless the value is known. Recurses from a matrix to its columns, and from those to scalars. */
+static Ref half_constant(Ir *ir, Ref value, Ref type) {
+  uint64_t bits;
+  if (ir_op(ir, value) == OpUndef) return ir_undef(ir, type);
+  if (ir_op(ir, type) == OpTypeFloat)
+    return ir_constant_bits(ir, value, &bits) ? ir_constant(ir, type, eval_float_bits(eval_float_value(bits, 32), 16))
+                                              : 0;
+  Ref parts[EVAL_MAX_LANES];
+  uint32_t count = ir_part_count(ir, type);
+  if (!ir_is_constant(ir, value) || count > EVAL_MAX_LANES) return 0;
+  for (uint32_t i = 0; i < count; i++) {
+    parts[i] = half_constant(ir, ir_constant_part(ir, value, i), ir_arg(ir, type, 0));
+    if (!parts[i]) return 0;
+  }
+  return ir_intern(ir, OpConstantComposite, type, (Span){parts, count}, NONE);
+}
+
+/* Each value is converted once, where it is defined. */
+static Ref narrowed(Narrower *narrower, Ref value) {
+  Ir *ir = narrower->ir;
+  if (!is_float32(ir, ir_type(ir, value))) return value;
+  if (ir_mark(ir, value)) return ir_mark(ir, value);
+  Ref type = half_type(ir, ir_type(ir, value)), half = half_constant(ir, value, type);
+  if (!half) {
+    Cursor cursor =
+        ir_is_in_block(ir, value) ? ir_after(ir, value) : ir_at_start(ir, ir_entry_block(narrower->function));
+    half = convert(&cursor, value, type);
+  }
+  ir_set_mark(ir, value, half);
+  return half;
+}
+
+/* Moving or comparing such values in 16 bits loses nothing, so it needs no decoration. */
+static bool takes_only_halves(const Narrower *narrower, Ref inst) {
+  const Ir *ir = narrower->ir;
+  bool takes_any = false;
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+    Ref arg = ir_arg(ir, inst, i);
+    if (!is_float32(ir, ir_type(ir, arg))) continue;
+    if (!map_get(&narrower->is_original, arg)) return false;
+    takes_any = true;
+  }
+  return takes_any;
+}
+
+static bool should_narrow(const Narrower *narrower, Ref inst) {
+  const Ir *ir = narrower->ir;
+  uint32_t op = ir_op(ir, inst);
+  if (!is_float32(ir, ir_type(ir, inst))) return false;
+  /* Only these can be converted; a part of a struct, say, has the type that it has. */
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+    Ref type = ir_type(ir, ir_arg(ir, inst, i));
+    uint32_t scalar = ir_op(ir, ir_scalar_type(ir, type));
+    if (type && !is_float32(ir, type) && scalar != OpTypeInt && scalar != OpTypeBool) return false;
+  }
+  if (ir_has_flag(ir, inst, NODE_RELAXED)) return is_float_arithmetic(op) || only_moves_values(op);
+  return only_moves_values(op) && takes_only_halves(narrower, inst);
+}
+
+/* The twin takes over the id; the original stays until it is known whether anything needs 32 bits. */
+static void add_twin(Narrower *narrower, Ref inst) {
+  Ir *ir = narrower->ir;
+  ir_add_capability(ir, CapabilityFloat16);
+  Cursor cursor = ir_before(ir, inst);
+  Ref twin = ir_clone(ir, inst);
+  ir_node(ir, twin)->type = half_type(ir, ir_type(ir, inst));
+  ir_node(ir, twin)->id = ir_node(ir, inst)->id;
+  ir_node(ir, inst)->id = 0;
+  ir_insert(&cursor, twin);
+  ir_set_mark(ir, inst, twin);
+  vec_push(ir->scratch, narrower->originals, inst);
+  map_put(ir->scratch, &narrower->is_original, inst, true);
+}
+
+static void narrow_args(Narrower *narrower, Ref inst) {
+  Ir *ir = narrower->ir;
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++)
+    ir_set_arg(ir, inst, i, narrowed(narrower, ir_arg(ir, inst, i)));
+}
+
+static bool narrow_function(Ir *ir, Function *function) {
+  Narrower narrower = {.ir = ir, .function = function};
+  ir_begin_marks(ir);
+  each_inst_of_function (ir, inst, function->ref) {
+    if (should_narrow(&narrower, inst)) add_twin(&narrower, inst);
+    if (compares_floats(ir_op(ir, inst)) && takes_only_halves(&narrower, inst)) narrow_args(&narrower, inst);
+  }
+  vec_each (Ref, original, narrower.originals) narrow_args(&narrower, ir_mark(ir, *original));
+  vec_each (Ref, original, narrower.originals) ir_remove(ir, *original);
+  each_inst_of_function (ir, inst, function->ref) {
+    for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+      Ref arg = ir_arg(ir, inst, i);
+      if (!map_get(&narrower.is_original, arg)) continue;
+      Cursor cursor = ir_after(ir, ir_mark(ir, arg));
+      ir_replace(ir, arg, convert(&cursor, ir_mark(ir, arg), ir_type(ir, arg)));
+    }
+  }
+  return narrower.originals.count;
+}
+
+bool convert_relaxed_to_half(Ir *ir) {
+  ir_each (ir, function, ir->functions) run_on(ir, ir_function(ir, function), narrow_function);
+  for (Ref ref = 1; ref < ir->node_count; ref++) {
+    Node *node = ir_node(ir, ref);
+    /* A constant that was decorated keeps its identity. */
+    if (node->flags & NODE_RELAXED && !node->parent) node->flags |= NODE_DECORATED;
+    node->flags &= ~NODE_RELAXED;
+    ir_each_attribute (ir, attribute, ref)
+      if (ir_attribute_decoration(ir, attribute) == DecorationRelaxedPrecision) ir_detach(ir, attribute);
+  }
+  return true;
+}

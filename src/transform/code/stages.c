@@ -1,0 +1,44 @@
+/* Removes the instructions that the module's one stage cannot run. */
+#include "transform/module/module.h"
+
+static bool has_derivatives(const Ir *ir, uint32_t model) {
+  ir_each (ir, mode, ir->modes)
+    if (ir_literal(ir, mode, 0) == ExecutionModeDerivativeGroupQuadsKHR ||
+        ir_literal(ir, mode, 0) == ExecutionModeDerivativeGroupLinearKHR)
+      return true;
+  return model == ExecutionModelFragment;
+}
+
+static bool has_control_barriers(const Ir *ir, uint32_t model) {
+  return ir->version >= 0x10300 || model == ExecutionModelTessellationControl || model == ExecutionModelGLCompute ||
+         model == ExecutionModelTaskNV || model == ExecutionModelMeshNV;
+}
+
+static void warn_of_removal(Ir *ir, Ref inst, uint32_t model) {
+  const char *file, *where = "";
+  uint32_t line;
+  if (ir_source_position(ir, inst, &file, &line)) where = arena_printf(ir->scratch, " at %s:%u", file, line);
+  job_report(ir->job, SPRY_SEVERITY_WARNING, "removed an %s%s, which the %s stage cannot run",
+             opcode_name(ir_op(ir, inst)), where, grammar_name(KindExecutionModel, model));
+}
+
+bool replace_invalid_instructions(Ir *ir) {
+  /* A library's functions may end up in any stage. */
+  if (ir_has_capability(ir, CapabilityLinkage)) return false;
+  uint32_t model = ExecutionModelKernel, count = 0;
+  ir_each (ir, entry_point, ir->entry_points) {
+    if (count++ && model != ir_literal(ir, entry_point, 0)) return false;
+    model = ir_literal(ir, entry_point, 0);
+  }
+  if (model == ExecutionModelKernel) return false;
+  bool derivatives = has_derivatives(ir, model), barriers = has_control_barriers(ir, model), changed = false;
+  each_inst_of_module (ir, inst) {
+    uint32_t op = ir_op(ir, inst);
+    if (op == OpControlBarrier ? barriers : derivatives || !opcode_takes_derivatives(op)) continue;
+    warn_of_removal(ir, inst, model);
+    if (ir_type(ir, inst)) ir_replace(ir, inst, ir_null(ir, ir_type(ir, inst)));
+    ir_remove(ir, inst);
+    changed = true;
+  }
+  return changed;
+}

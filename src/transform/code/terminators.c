@@ -1,0 +1,74 @@
+/* Replaces the terminators that trouble inliners and drivers: OpKill under a continue construct, and OpUnreachable in a
+ * loop. */
+#include "ir/uses.h"
+#include "transform/module/module.h"
+
+static Ref function_that_only(Ir *ir, uint32_t terminator) {
+  Function *function = ir_add_function(ir, ir_intern(ir, OpTypeFunction, 0, LIST(ir_void_type(ir)), NONE));
+  Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
+  ir_emit(&cursor, terminator, 0, NONE, NONE);
+  return function->ref;
+}
+
+/* The return never runs; it keeps the rest of the continue construct reachable once this is inlined there. */
+static void call_and_return(Ir *ir, Ref kill, Ref wrapper, Ref return_type) {
+  Cursor cursor = ir_before(ir, kill);
+  ir_emit(&cursor, OpFunctionCall, ir_type(ir, wrapper), LIST(wrapper), NONE);
+  if (ir_op(ir, return_type) == OpTypeVoid) {
+    ir_rewrite(ir, kill, OpReturn, NONE, NONE);
+  } else if (ir_type_allows_constant(ir, return_type)) {
+    ir_rewrite(ir, kill, OpReturnValue, LIST(ir_undef(ir, return_type)), NONE);
+  } else {
+    ir_rewrite(ir, kill, OpUnreachable, NONE, NONE);
+  }
+}
+
+bool wrap_kills(Ir *ir) {
+  Words callees = {0};
+  ir_each (ir, function, ir->functions) {
+    ir_analyze(ir, ir_function(ir, function));
+    each_inst_of_function (ir, inst, function) {
+      if (ir_op(ir, inst) != OpFunctionCall || ir_op(ir, ir_arg(ir, inst, 0)) != OpFunction) continue;
+      const Block *block = ir_block(ir, ir_parent(ir, inst));
+      if (block->in_continue || block->continue_target == ir_parent(ir, inst))
+        vec_push(ir->scratch, callees, ir_arg(ir, inst, 0));
+    }
+  }
+  Words functions = ir_call_order(ir, ir->scratch, span_of(callees));
+  Ref wrappers[2] = {0};
+  ir_each (ir, function, functions) {
+    ir_each (ir, block, ir_function(ir, function)->blocks) {
+      Ref kill = ir_terminator(ir, block);
+      uint32_t op = ir_op(ir, kill);
+      if (op != OpKill && op != OpTerminateInvocation) continue;
+      Ref *wrapper = &wrappers[op == OpKill];
+      if (!*wrapper) *wrapper = function_that_only(ir, op);
+      call_and_return(ir, kill, *wrapper, ir_type(ir, function));
+    }
+  }
+  return wrappers[0] || wrappers[1];
+}
+
+static bool break_out_of_loops(Ir *ir, Function *function) {
+  bool changed = false;
+  ir_each (ir, label, function->blocks) {
+    const Block *block = ir_block(ir, label);
+    if (!block->loop || ir_op(ir, block->last) != OpUnreachable) continue;
+    const Block *header = ir_block(ir, block->loop);
+    /* Only the block with the back edge may leave a continue construct. */
+    if (block->order >= ir_block(ir, header->continue_target)->order) continue;
+    ir_rewrite(ir, block->last, OpBranch, LIST(header->merge), NONE);
+    ir_each_phi (ir, phi, header->merge) ir_phi_append(ir, phi, ir_undef(ir, ir_type(ir, phi)), label);
+    changed = true;
+  }
+  if (!changed) return false;
+  function->analyzed = false;
+  run_on(ir, function, repair_dominance);
+  return true;
+}
+
+bool break_instead_of_unreachable(Ir *ir) {
+  bool changed = false;
+  ir_each (ir, function, ir->functions) changed |= run_on(ir, ir_function(ir, function), break_out_of_loops);
+  return changed;
+}

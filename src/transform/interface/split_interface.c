@@ -1,0 +1,49 @@
+/* Gives each element of an Input or Output array, and each column of a matrix, a variable at its own location. */
+#include "transform/interface/stage_variables.h"
+#include "transform/variable_parts.h"
+
+static bool is_array_or_matrix(const Ir *ir, Ref type) {
+  return (ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeMatrix) && ir_part_count(ir, type);
+}
+
+static uint64_t part_location(PartSplitter *splitter, Ref type, uint32_t index) {
+  uint32_t location = locations_before(splitter->ir, &splitter->counts, type, index);
+  if (location == LOCATION_LIMIT)
+    job_fail(splitter->ir->job, SPRY_ERROR_LIMIT, "a variable to split may take more than %u locations", location);
+  return location;
+}
+
+static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
+  return (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
+         ir_has_decoration(ir, variable, DecorationLocation) && !ir_has_decoration(ir, variable, DecorationPerViewNV) &&
+         is_array_or_matrix(ir, type_per_vertex(ir, variable, stage)) && !is_captured(ir, variable) &&
+         !(is_per_vertex(ir, variable, stage) && ir_arg(ir, variable, 0));
+}
+
+bool split_stage_variables(Ir *ir) {
+  Words variables = {0};
+  Map ways = {0};
+  ir_each (ir, entry_point, ir->entry_points) {
+    int32_t stage = (int32_t)ir_literal(ir, entry_point, 0);
+    for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+      Ref variable = ir_arg(ir, entry_point, i);
+      if (ir_is_dead(ir, variable) || ir_parent(ir, variable) || !can_split(ir, variable, stage)) continue;
+      if (!map_get(&ways, variable)) vec_push(ir->scratch, variables, variable);
+      map_put(ir->scratch, &ways, variable,
+              SPLIT_KEEPS_UNUSED | (is_per_vertex(ir, variable, stage) ? SPLIT_PER_VERTEX : 0));
+    }
+  }
+  if (!variables.count) return false;
+  ir_each (ir, entry_point, ir->entry_points) {
+    for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+      Ref variable = ir_arg(ir, entry_point, i);
+      uint32_t way = map_get(&ways, variable);
+      if (way && is_per_vertex(ir, variable, (int32_t)ir_literal(ir, entry_point, 0)) != !!(way & SPLIT_PER_VERTEX))
+        refuse_to(ir, "split", variable, "it has an element for each vertex in one entry point, and not in another");
+    }
+  }
+  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), DecorationLocation, is_array_or_matrix, part_location};
+  vec_each (Ref, variable, variables) split_into_parts(&splitter, *variable, map_get(&ways, *variable));
+  list_heirs(ir, &splitter.heirs);
+  return true;
+}

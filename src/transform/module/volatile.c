@@ -1,0 +1,61 @@
+/* Makes volatile the built-ins that can change under a shader, as Vulkan demands: by a decoration, or under the Vulkan
+ * memory model, which has none, on each read. */
+#include "analysis/memory.h"
+#include "transform/module/module.h"
+
+static bool contains(Span span, uint32_t value) {
+  for (uint32_t i = 0; i < span.count; i++)
+    if (span.items[i] == value) return true;
+  return false;
+}
+
+static bool is_one_of(const Ir *ir, Ref variable, Span built_ins) {
+  uint32_t built_in;
+  return ir_decoration_value(ir, variable, DecorationBuiltIn, &built_in) && contains(built_ins, built_in);
+}
+
+/* A copy's second mask, if it has one, is the source's. */
+static void make_read_volatile(Ir *ir, Ref inst) {
+  uint32_t count = ir_literals(ir, inst).count, second = ir_literal(ir, inst, 0) & MemoryAccessAligned ? 2 : 1;
+  uint32_t at = second < count ? second : 0;
+  if (count) {
+    ir_set_literal(ir, inst, at, ir_literal(ir, inst, at) | MemoryAccessVolatile);
+  } else {
+    ir_rewrite(ir, inst, ir_op(ir, inst), ir_args(ir, inst), LIST(MemoryAccessVolatile));
+  }
+}
+
+static void spread(Ir *ir, Span models, Span built_ins) {
+  if (ir->memory_model != MemoryModelVulkan) {
+    ir_each (ir, entry_point, ir->entry_points) {
+      if (!contains(models, ir_literal(ir, entry_point, 0))) continue;
+      for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+        Ref variable = ir_arg(ir, entry_point, i);
+        if (is_one_of(ir, variable, built_ins) && !ir_has_decoration(ir, variable, DecorationVolatile))
+          ir_decorate(ir, variable, DecorationVolatile, NONE);
+      }
+    }
+    return;
+  }
+  Words functions = functions_of_models(ir, models);
+  ir_each (ir, function, functions) {
+    each_inst_of_function (ir, inst, function) {
+      uint32_t op = ir_op(ir, inst);
+      if (op != OpLoad && op != OpCopyMemory) continue;
+      if (is_one_of(ir, pointer_root(ir, ir_arg(ir, inst, op == OpCopyMemory)), built_ins))
+        make_read_volatile(ir, inst);
+    }
+  }
+}
+
+bool spread_volatile(Ir *ir) {
+  spread(
+      ir,
+      LIST(ExecutionModelRayGenerationKHR, ExecutionModelClosestHitKHR, ExecutionModelMissKHR,
+           ExecutionModelIntersectionKHR, ExecutionModelCallableKHR),
+      LIST(BuiltInSMIDNV, BuiltInWarpIDNV, BuiltInSubgroupSize, BuiltInSubgroupLocalInvocationId, BuiltInSubgroupEqMask,
+           BuiltInSubgroupGeMask, BuiltInSubgroupGtMask, BuiltInSubgroupLeMask, BuiltInSubgroupLtMask));
+  spread(ir, LIST(ExecutionModelIntersectionKHR), LIST(BuiltInRayTmaxKHR));
+  if (ir->version >= 0x10600) spread(ir, LIST(ExecutionModelFragment), LIST(BuiltInHelperInvocation));
+  return true;
+}
