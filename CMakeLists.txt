@@ -23,7 +23,10 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# A client that gathers its programs in one folder needs Spry's DLLs there too.
+if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
@@ -66,12 +69,19 @@ function(spry_add_library name kind)
   target_link_libraries(${name} PRIVATE ${math_library})
 endfunction()
 
+# Beside the real SPIRV-Tools, a client must not find the headers in include/spirv-tools.
+set(public_headers ${PROJECT_SOURCE_DIR}/include)
+if(NOT SPRY_PEER_NAMES)
+  set(public_headers ${PROJECT_BINARY_DIR}/include)
+  configure_file(include/spry.h ${public_headers}/spry.h COPYONLY)
+endif()
+
 foreach(kind static shared)
   string(TOUPPER ${kind} keyword)
   spry_add_library(spry_${kind} ${keyword})
   add_library(Spry::${kind} ALIAS spry_${kind})
   set_target_properties(spry_${kind} PROPERTIES OUTPUT_NAME spry EXPORT_NAME ${kind})
-  target_include_directories(spry_${kind} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(spry_${kind} PUBLIC $<BUILD_INTERFACE:${public_headers}>)
 endforeach()
 set_target_properties(spry_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

@@ -1,8 +1,10 @@
 # SPIRV-Tools' libraries, under its names. Each core library holds all of Spry, so that it can stand alone.
 add_compile_definitions(SPIRV_TOOLS_IMPLEMENTATION SPRY_PEER_RELEASE="${peer_release}"
                         SPRY_VERSION="${PROJECT_VERSION}")
-include_directories(../include include)
-add_library(spry_compat_objects OBJECT call.c context.c link.c options.c parse.c tools.c)
+include_directories(include ../include)
+file(GLOB core_sources CONFIGURE_DEPENDS *.c)
+list(FILTER core_sources EXCLUDE REGEX "/(optimizer|link_library)\\.c$")
+add_library(spry_compat_objects OBJECT ${core_sources})
 set_source_files_properties(${sealed_objects} PROPERTIES GENERATED ON)
 
 # Defines the three libraries, with the suffix on their targets but not on their files.
@@ -31,12 +33,23 @@ spry_add_library(SPIRV-Tools-shared SHARED $<TARGET_OBJECTS:spry_compat_objects>
 target_include_directories(SPIRV-Tools-shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set(peer_libraries ${peer_libraries} SPIRV-Tools-shared PARENT_SCOPE)
 
-# shaderc and DXC look in SPIRV-Tools' source folder for its headers and for the version on line 3 of CHANGES.
+# Targets that clients name. SPIRV-Tools has no public header for these libraries, so a build can only link them.
+foreach(name diff lint reduce)
+  add_library(SPIRV-Tools-${name} INTERFACE)
+  target_link_libraries(SPIRV-Tools-${name} INTERFACE SPIRV-Tools-opt)
+endforeach()
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_custom_target(core_tables) # SwiftShader sets properties on these two. Spry's tables are committed.
+  add_custom_target(extinst_tables)
+endif()
+
+# Clients look in SPIRV-Tools' source folder for its headers, its licence, and the version on line 3 of CHANGES.
 set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/spirv-tools)
 file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/spirv-tools/*)
 foreach(header ${headers})
   configure_file(${header} ${stand_in}/${header} COPYONLY)
 endforeach()
+configure_file(../LICENSE ${stand_in}/LICENSE COPYONLY)
 string(TIMESTAMP today %Y-%m-%d UTC)
 file(CONFIGURE OUTPUT ${stand_in}/CHANGES
      CONTENT "Spry ${PROJECT_VERSION}, standing in for SPIRV-Tools\n\nv${peer_release} ${today}\n")
