@@ -1,5 +1,7 @@
 #include "grammar/grammar.h"
 
+#include "grammar/texel_access.h"
+
 const GrammarEntry *grammar_search(uint32_t table, uint32_t value) {
   const GrammarEntry *entries = &grammar_entries[grammar_tables[table].first];
   uint32_t low = 0, high = grammar_tables[table].count;
@@ -92,18 +94,7 @@ bool opcode_is_terminator(uint32_t opcode) {
 }
 
 bool opcode_takes_derivatives(uint32_t opcode) {
-  switch (opcode) {
-    case OpImageSampleImplicitLod:
-    case OpImageSampleDrefImplicitLod:
-    case OpImageSampleProjImplicitLod:
-    case OpImageSampleProjDrefImplicitLod:
-    case OpImageSparseSampleImplicitLod:
-    case OpImageSparseSampleDrefImplicitLod:
-    case OpImageSparseSampleProjImplicitLod:
-    case OpImageSparseSampleProjDrefImplicitLod:
-    case OpImageQueryLod: return true;
-    default: return opcode_class_of(opcode) == CLASS_DERIVATIVE;
-  }
+  return opcode_has_implicit_lod(opcode) || opcode == OpImageQueryLod || opcode_class_of(opcode) == CLASS_DERIVATIVE;
 }
 
 bool opcode_allowed_in_spec_constant(uint32_t opcode) {

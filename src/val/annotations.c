@@ -118,7 +118,7 @@ COLD _Noreturn static void fail_on_target(Validator *v, const Decorated *decorat
       "a value",
   };
   const char *name = decoration_name(decoration->kind);
-  if (decoration->member != NO_MEMBER)
+  if (decoration->member != WHOLE_TARGET)
     val_fail(v, decoration->inst, NULL, "%s cannot decorate a struct's member", name);
   if (allowed & ON_OTHER)
     val_fail(v, decoration->inst, NULL, "%s cannot decorate the type %s", name, val_name(v, decoration->target));
@@ -218,7 +218,7 @@ static void check_spelling(Validator *v, const Decorated *decoration, const Inst
   } else if (decoration->kind == DecorationUniformId || decoration->kind > DecorationMaxByteOffset) {
     val_require_at(v, inst, !takes_ids(decoration->kind), NULL, "%s takes an id" HINT "spell it with %s",
                    decoration_name(decoration->kind),
-                   decoration->member == NO_MEMBER ? "OpDecorateId" : "OpMemberDecorateIdEXT");
+                   decoration->member == WHOLE_TARGET ? "OpDecorateId" : "OpMemberDecorateIdEXT");
   }
 }
 
@@ -234,7 +234,7 @@ static void check_built_in_target(Validator *v, const Decorated *decoration, uin
 }
 
 static void check_target(Validator *v, uint32_t item) {
-  const Decorated *decoration = &v->decorations.items[item];
+  const Decorated *decoration = &v->decorations.all.items[item];
   const Inst *inst = decoration->inst, *target = val_def(v, decoration->target);
   uint32_t kind = decoration->kind, is = ON_MEMBER;
   /* Modules in the field are loose about what they apply a group to, so only blocks are held to their targets. */
@@ -245,7 +245,7 @@ static void check_target(Validator *v, uint32_t item) {
                    val_name(v, target->id));
     return;
   }
-  if (decoration->member != NO_MEMBER)
+  if (decoration->member != WHOLE_TARGET)
     check_member_number(v, inst, decoration->target, decoration->member);
   else
     is = classify(v, target);
@@ -261,7 +261,7 @@ static void check_target(Validator *v, uint32_t item) {
 
 void check_decoration_targets(Validator *v) {
   v->interface->annotations_checked = true;
-  check_each(v, v->decorations.count, check_target);
+  check_each(v, v->decorations.all.count, check_target);
 }
 
 static void check_group_uses(Validator *v, const Inst *group) {

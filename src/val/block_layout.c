@@ -6,16 +6,9 @@
 #include "base/sort.h"
 #include "val/interface.h"
 
-typedef enum Rules { RULES_SCALAR, RULES_BASE, RULES_EXTENDED, RULES_COUNT } Rules;
+enum { RULES_COUNT = LAYOUT_EXTENDED + 1 };
 
 #define UNKNOWN_AMOUNT UINT64_MAX
-/* Beyond any offset or stride, and small enough that sums cannot wrap. */
-#define HUGE_SIZE ((uint64_t)1 << 40)
-
-typedef struct Extent {
-  uint64_t size;
-  uint32_t alignment;
-} Extent;
 
 typedef struct Demand {
   const Inst *via; /* an instruction that needs the layout; NULL if none does */
@@ -45,7 +38,7 @@ typedef struct Placed {
 
 typedef struct Checker {
   Validator *v;
-  Rules rules;
+  LayoutRules rules;
   const Shape *type;
   Demand *demand;
 } Checker;
@@ -58,15 +51,15 @@ static Layout *layout_of(Validator *v, const Shape *type) {
   return info->layout;
 }
 
-static Rules rules_for(const Validator *v, const Shape *type, uint32_t storage) {
+static LayoutRules rules_for(const Validator *v, const Shape *type, uint32_t storage) {
   /* Shader records are held to the loosest rules, since builds do not say which they use. */
   if (storage == StorageClassShaderRecordBufferKHR ||
       val_option(v, storage == StorageClassWorkgroup ? SPRY_OPTION_WORKGROUP_SCALAR_BLOCK_LAYOUT
                                                      : SPRY_OPTION_SCALAR_BLOCK_LAYOUT))
-    return RULES_SCALAR;
+    return LAYOUT_SCALAR;
   bool uniform_buffer =
       storage == StorageClassUniform && !is_decorated(v, innermost(v, type)->id, DecorationBufferBlock);
-  return uniform_buffer && !val_option(v, SPRY_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT) ? RULES_EXTENDED : RULES_BASE;
+  return uniform_buffer && !val_option(v, SPRY_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT) ? LAYOUT_EXTENDED : LAYOUT_BASE;
 }
 
 static bool checks_layout(const Validator *v, uint32_t storage) {
@@ -83,7 +76,7 @@ static bool checks_layout(const Validator *v, uint32_t storage) {
   }
 }
 
-static Demand *add_demand(Validator *v, const Shape *type, Rules rules, const Inst *via, uint32_t storage,
+static Demand *add_demand(Validator *v, const Shape *type, LayoutRules rules, const Inst *via, uint32_t storage,
                           uint16_t starts) {
   Demand *demand = &layout_of(v, type)->demands[rules];
   if (!demand->via) *demand = (Demand){.via = via, .storage = storage, .extent = {0, 1}};
@@ -107,8 +100,6 @@ void forbid_layout(Validator *v, const Inst *variable, const Shape *type) {
 }
 
 /* ---- Sizes ---- */
-
-static uint64_t round_up(uint64_t value, uint32_t alignment) { return (value + alignment - 1) / alignment * alignment; }
 
 static uint32_t common_divisor(uint32_t a, uint32_t b) {
   while (b) {
@@ -164,7 +155,7 @@ static bool find_amount(const Validator *v, const Decorated *list, uint32_t lite
   *amount = UNKNOWN_AMOUNT;
   if (constant->opcode == OpConstantSizeOfEXT) {
     Extent extent = descriptor_extent(v, val_type(v, constant->words[3]));
-    if (extent.size) *amount = round_up(extent.size, extent.alignment);
+    if (extent.size) *amount = layout_round_up(extent.size, extent.alignment);
   } else if (val_constant(v, constant->id, amount)) {
     *amount = (uint32_t)*amount;
   }
@@ -190,34 +181,23 @@ static void sum_up_nest(Validator *v, const Shape *array) {
     nest.faulty = true;
   } else if (stride != UNKNOWN_AMOUNT) {
     /* A length that is not known counts as 1 for the size, and as long for the starts. */
-    uint32_t steps = array->count ? array->count - 1 : 0, offsets = 1;
+    uint32_t offsets = 1;
     for (uint32_t i = 1; stride % 16 && i < 16 && i != array->count; i++) offsets |= 1u << i * stride % 16;
     nest.room = MIN(nest.room, stride - nest.last_offset);
-    nest.last_offset = MIN(nest.last_offset + MIN(steps * MIN(stride, UINT32_MAX), HUGE_SIZE), HUGE_SIZE);
+    nest.last_offset = layout_span(MAX(array->count, 1), (uint32_t)stride, nest.last_offset);
     nest.divisor = common_divisor(nest.divisor, (uint32_t)stride);
     nest.starts = add_starts(nest.starts, offsets);
   }
   layout_of(v, array)->nest = nest;
 }
 
-static uint32_t aggregate_alignment(Rules rules, uint32_t alignment) {
-  return rules == RULES_EXTENDED ? (uint32_t)round_up(alignment, 16) : alignment;
-}
-
-static Extent vector_extent(Rules rules, uint32_t width, uint32_t count) {
-  uint32_t bytes = MAX(width / 8, 1);
-  return (Extent){(uint64_t)bytes * count, rules == RULES_SCALAR || count == 1 ? bytes
-                                           : count == 2                        ? 2 * bytes
-                                                                               : 4 * bytes};
-}
-
 /* Of anything but an array or a matrix. */
-static Extent plain_extent(const Validator *v, Rules rules, const Shape *type) {
+static Extent plain_extent(const Validator *v, LayoutRules rules, const Shape *type) {
   switch (type->form) {
     case FORM_SCALAR:
-    case FORM_VECTOR: return vector_extent(rules, type->width, type->count);
+    case FORM_VECTOR: return layout_vector(rules, type->width, type->count);
     case FORM_STRUCT: return type_info(v, type)->layout->demands[rules].extent;
-    case FORM_POINTER: return (Extent){8, 8};
+    case FORM_POINTER: return (Extent){LAYOUT_POINTER_BYTES, LAYOUT_POINTER_BYTES};
     default: return type->holds & (HOLDS_OPAQUE | HOLDS_TENSOR) ? descriptor_extent(v, type) : (Extent){0, 1};
   }
 }
@@ -237,12 +217,12 @@ COLD PRINTF_LIKE(4, 5) _Noreturn static void fail_layout(const Checker *checker,
   text_printf(&text, " (%s uses it in the %s storage class, with %s alignment)",
               demand->via->id ? val_name(v, demand->via->id) : opcode_name(demand->via->opcode),
               storage_name(demand->storage), names[checker->rules]);
-  if (checker->rules == RULES_SCALAR || !strstr(format, "align"))
+  if (checker->rules == LAYOUT_SCALAR || !strstr(format, "align"))
     val_fail(v, type->inst, vuid, "%s", text_string(&text));
   val_fail(v, type->inst, vuid, "%s" HINT "if the device has a feature for looser layouts, validate with %s",
            text_string(&text),
            demand->storage == StorageClassWorkgroup ? "--workgroup-scalar-block-layout"
-           : checker->rules == RULES_EXTENDED       ? "--uniform-buffer-standard-layout or --scalar-block-layout"
+           : checker->rules == LAYOUT_EXTENDED      ? "--uniform-buffer-standard-layout or --scalar-block-layout"
                                                     : "--scalar-block-layout");
 }
 
@@ -273,7 +253,7 @@ COLD static void find_faulty_array(const Checker *checker, const Shape *array, E
 
 static Extent check_arrays(const Checker *checker, const Shape *array, Extent inner) {
   Nest nest = nest_of(checker->v, array);
-  inner.alignment = aggregate_alignment(checker->rules, inner.alignment);
+  inner.alignment = layout_aggregate_alignment(checker->rules, inner.alignment);
   if (nest.faulty || nest.divisor % inner.alignment || inner.size > nest.room) find_faulty_array(checker, array, inner);
   return (Extent){array->form == FORM_ARRAY ? nest.last_offset + inner.size : 0, inner.alignment};
 }
@@ -285,13 +265,13 @@ static Extent check_matrix(const Checker *checker, uint32_t member, const Decora
   if (!stride || !(row_major || list_has(v, list, DecorationColMajor)))
     fail_layout(checker, checker->type, missing_layout_vuid(checker), "member %u holds a matrix, so it needs %s",
                 member, stride ? "RowMajor or ColMajor" : "a MatrixStride");
-  uint32_t rows = matrix->element->count, columns = matrix->count;
-  Extent vector = vector_extent(checker->rules, matrix->width, row_major ? columns : rows);
-  vector.alignment = aggregate_alignment(checker->rules, vector.alignment);
+  MatrixVectors vectors =
+      layout_matrix(checker->rules, matrix->width, matrix->element->count, matrix->count, row_major);
+  Extent vector = vectors.each;
   uint32_t step = stride->operands[0];
   if (UNLIKELY(step % vector.alignment || step < vector.size))
     check_stride(checker, checker->type, arena_printf(v->arena, "the MatrixStride of member %u", member), step, vector);
-  return (Extent){(uint64_t)((row_major ? rows : columns) - 1) * step + vector.size, vector.alignment};
+  return (Extent){layout_span(vectors.count, step, vector.size), vector.alignment};
 }
 
 static const char *alignment_vuid(const Shape *type) {
@@ -307,7 +287,7 @@ static const char *alignment_vuid(const Shape *type) {
 
 static void check_offset(const Checker *checker, uint32_t member, const Shape *type, uint64_t offset, Extent extent) {
   const Validator *v = checker->v;
-  bool relaxed = type->form == FORM_VECTOR && checker->rules != RULES_SCALAR &&
+  bool relaxed = type->form == FORM_VECTOR && checker->rules != LAYOUT_SCALAR &&
                  (v->target->client_version >= 0x11 || val_option(v, SPRY_OPTION_RELAX_BLOCK_LAYOUT));
   uint32_t alignment = relaxed ? MAX(type->width / 8, 1) : extent.alignment;
   if (offset % alignment)
@@ -368,13 +348,13 @@ static void check_struct(const Checker *checker) {
     uint64_t end = offset + extent.size;
     /* HLSL packs members behind the last row of a matrix. */
     bool padded =
-        checker->rules != RULES_SCALAR && (member->form & (FORM_STRUCT | FORM_ARRAY) ||
-                                           (member->form == FORM_MATRIX && !list_has(v, list, DecorationRowMajor)));
+        checker->rules != LAYOUT_SCALAR && (member->form & (FORM_STRUCT | FORM_ARRAY) ||
+                                            (member->form == FORM_MATRIX && !list_has(v, list, DecorationRowMajor)));
     sorted &= !count || placed[count - 1].offset <= offset;
-    placed[count++] = (Placed){offset, end, padded ? round_up(end, extent.alignment) : end, i};
-    whole.size = MAX(whole.size, MIN(end, HUGE_SIZE));
+    placed[count++] = (Placed){offset, end, padded ? layout_round_up(end, extent.alignment) : end, i};
+    whole.size = MAX(whole.size, MIN(end, LAYOUT_HUGE_SIZE));
   }
-  checker->demand->extent = (Extent){whole.size, aggregate_alignment(checker->rules, whole.alignment)};
+  checker->demand->extent = (Extent){whole.size, layout_aggregate_alignment(checker->rules, whole.alignment)};
   if (!sorted) sort_stable(&v->job->scratch, placed, count, sizeof *placed, placed_before, NULL);
   check_overlap(checker, placed, count);
 }
@@ -383,7 +363,7 @@ static void check_struct(const Checker *checker) {
 static void check_aggregate(Validator *v, uint32_t item) {
   const Shape *type = v->interface->aggregates.items[item / RULES_COUNT];
   Layout *layout = type_info(v, type)->layout;
-  Rules rules = (Rules)(item % RULES_COUNT);
+  LayoutRules rules = (LayoutRules)(item % RULES_COUNT);
   if (!layout || !layout->demands[rules].via) return;
   Checker checker = {v, rules, type, &layout->demands[rules]};
   const Shape *inner = innermost(v, type);
@@ -393,7 +373,7 @@ static void check_aggregate(Validator *v, uint32_t item) {
     check_arrays(&checker, type, inner->form == FORM_MATRIX ? (Extent){0, 1} : plain_extent(v, rules, inner));
 }
 
-static void pass_demand_to(Validator *v, const Shape *part, Rules rules, const Demand *demand, uint64_t offset) {
+static void pass_demand_to(Validator *v, const Shape *part, LayoutRules rules, const Demand *demand, uint64_t offset) {
   const Shape *inner = innermost(v, part);
   if (inner->form != FORM_STRUCT) return;
   uint16_t starts = offset == UNKNOWN_AMOUNT ? 1 : shift_starts(demand->starts, offset);
@@ -401,7 +381,7 @@ static void pass_demand_to(Validator *v, const Shape *part, Rules rules, const D
 }
 
 static void pass_demands_down(Validator *v, const Shape *type, const Layout *layout) {
-  for (Rules rules = RULES_SCALAR; rules < RULES_COUNT; rules++) {
+  for (LayoutRules rules = LAYOUT_SCALAR; rules <= LAYOUT_EXTENDED; rules++) {
     const Demand *demand = &layout->demands[rules];
     if (!demand->via) continue;
     if (type->form != FORM_STRUCT) pass_demand_to(v, type, rules, demand, 0);

@@ -64,7 +64,7 @@ COLD static const char *describe(Validator *v, BuiltInType type) {
 
 static void check_type(Validator *v, const BuiltInRule *rule, const Decorated *decoration, const BuiltInUse *use) {
   const Inst *target = val_def(v, decoration->target);
-  bool member = decoration->member != NO_MEMBER;
+  bool member = decoration->member != WHOLE_TARGET;
   const Shape *type = member                ? val_member(v, val_type(v, target->id), decoration->member)
                       : is_variable(target) ? variable_type(v, target)
                                             : val_result_type(v, target);
@@ -147,17 +147,17 @@ static void check_constant_stages(Validator *v, const BuiltInRule *rule, uint32_
 }
 
 static const Decorated *list_of(const Validator *v, const Decorated *decoration) {
-  return decoration->member == NO_MEMBER
+  return decoration->member == WHOLE_TARGET
              ? val_decorations(v, decoration->target)
              : val_member_decorations(v, val_type(v, decoration->target), decoration->member);
 }
 
 static void check_built_in(Validator *v, uint32_t item) {
-  const Decorated *decoration = &v->decorations.items[item];
+  const Decorated *decoration = &v->decorations.all.items[item];
   if (decoration->kind != DecorationBuiltIn) return;
   const Inst *target = val_def(v, decoration->target);
   uint32_t built_in = decoration->operands[0];
-  bool member = decoration->member != NO_MEMBER;
+  bool member = decoration->member != WHOLE_TARGET;
   if (target->opcode == OpDecorationGroup) return;
   val_require_at(v, target, !v->vulkan || built_in != BuiltInVertexId, STANDALONE("BuiltIn-04668"),
                  "Vulkan has no VertexId built-in" HINT "use VertexIndex");
@@ -204,7 +204,7 @@ void check_built_ins(Validator *v) {
     if (!info->built_in_use) info->built_in_use = arena_new(v->arena, BuiltInUse);
     add_use(info->built_in_use, global);
   }
-  check_each(v, v->decorations.count, check_built_in);
+  check_each(v, v->decorations.all.count, check_built_in);
 }
 
 /* ---- The built-ins that an entry point lists ---- */
@@ -244,10 +244,10 @@ static void check_listed_rule(Validator *v, const Listing *listing, const Decora
                    vuid_of(v, built_in, row->vuid), "in a mesh shader the %s built-in must also be decorated with %s",
                    built_in_name(built_in), decoration_name(row->value));
   else if (row->need == NEED_TYPE)
-    val_require_at(v, variable, decoration->member == NO_MEMBER || is_block(v, val_type(v, decoration->target)),
+    val_require_at(v, variable, decoration->member == WHOLE_TARGET || is_block(v, val_type(v, decoration->target)),
                    vuid_of(v, built_in, row->vuid),
                    "the struct that holds the %s built-in must be decorated with Block", built_in_name(built_in));
-  else if (row->need == (decoration->member == NO_MEMBER ? NEED_PRIMITIVE_COUNT : NEED_BLOCK_PRIMITIVE_COUNT))
+  else if (row->need == (decoration->member == WHOLE_TARGET ? NEED_PRIMITIVE_COUNT : NEED_BLOCK_PRIMITIVE_COUNT))
     check_primitive_count(v, listing, built_in, vuid_of(v, built_in, row->vuid), 1);
 }
 
@@ -261,8 +261,9 @@ static void check_primitive_indices(Validator *v, const Listing *listing) {
 }
 
 static bool uses_variable(Validator *v, const Listing *listing) {
-  vec_each (const GlobalUse, use, val_reach(v, listing->entry)->globals)
-    if (&v->globals.items[use->global] == listing->variable) return true;
+  const Words *reached = val_reached_globals(v, listing->entry);
+  vec_each (const uint32_t, use, *reached)
+    if (&v->globals.items[*use] == listing->variable) return true;
   return false;
 }
 
@@ -277,7 +278,7 @@ static void check_listed(Validator *v, Listing *listing, const Decorated *decora
                  "the entry point %s has the %s built-in twice among its %s",
                  val_name(v, listing->entry->function->inst->id), built_in_name(built_in),
                  output ? "outputs" : "inputs");
-  if (built_in == BuiltInPrimitiveIndicesNV && decoration->member == NO_MEMBER) check_primitive_indices(v, listing);
+  if (built_in == BuiltInPrimitiveIndicesNV && decoration->member == WHOLE_TARGET) check_primitive_indices(v, listing);
   if (!output || !(model & MODEL_MESH || built_in == BuiltInFragDepth)) return;
   StageRules rules = vulkan_stage_rules(built_in);
   for (const StageRule *row = rules.first; row != rules.end; row++)

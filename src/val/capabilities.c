@@ -1,4 +1,5 @@
 /* What capabilities, extensions and the version enable, and which of them the target takes. */
+#include "grammar/texel_access.h"
 #include "val/core.h"
 
 static bool has_any(const uint64_t *declared, const uint16_t *list, uint32_t count) {
@@ -98,7 +99,7 @@ static bool is_in_version(const Validator *v, const GrammarEntry *entry) {
 }
 
 void val_check_opcode_enabled(Validator *v, const Inst *inst, const GrammarEntry *entry) {
-  if (inst->opcode - (uint32_t)OpImageSparseSampleProjImplicitLod < 4) {
+  if (!(~opcode_texel_access(inst->opcode) & (TEXELS_SPARSE | TEXELS_PROJECTIVE))) {
     val_report(v, inst, NULL, "%s is reserved, and no module may use it", entry_name(entry));
   } else if (!entry->capability_count) {
     if (!is_in_version(v, entry)) report_version(v, inst, TABLE_OPCODES, entry);

@@ -4,13 +4,14 @@
 
 COLD static const char *target_name(Validator *v, const Decorated *decoration) {
   const char *name = val_name(v, decoration->target);
-  return decoration->member == NO_MEMBER ? name : arena_printf(v->arena, "member %u of %s", decoration->member, name);
+  return decoration->member == WHOLE_TARGET ? name
+                                            : arena_printf(v->arena, "member %u of %s", decoration->member, name);
 }
 
 /* The type of a member, or of what a variable or parameter points to. */
 static const Shape *decorated_type(const Validator *v, const Decorated *decoration) {
   const Inst *target = val_def(v, decoration->target);
-  if (decoration->member != NO_MEMBER) return val_member(v, val_type(v, target->id), decoration->member);
+  if (decoration->member != WHOLE_TARGET) return val_member(v, val_type(v, target->id), decoration->member);
   return variable_type(v, target);
 }
 
@@ -66,9 +67,9 @@ static void check_neighbours(Validator *v, const Decorated *decoration, const De
 
 static void check_component(Validator *v, const Decorated *decoration) {
   uint32_t storage = val_type_of(v, decoration->target)->storage, first = decoration->operands[0];
-  val_require(v, decoration->member != NO_MEMBER || storage == StorageClassInput || storage == StorageClassOutput, NULL,
-              "Component is for inputs and outputs, but %s is in the %s storage class", target_name(v, decoration),
-              storage_name(storage));
+  val_require(v, decoration->member != WHOLE_TARGET || storage == StorageClassInput || storage == StorageClassOutput,
+              NULL, "Component is for inputs and outputs, but %s is in the %s storage class",
+              target_name(v, decoration), storage_name(storage));
   if (!v->vulkan) return;
   const Shape *type = innermost(v, decorated_type(v, decoration));
   val_require(v, shape_is(type, FORM_SCALAR_OR_VECTOR, SCALAR_NUMBER), STANDALONE("Component-10583"),
@@ -89,8 +90,8 @@ static void check_component(Validator *v, const Decorated *decoration) {
 
 static void check_built_in(Validator *v, const Decorated *decoration) {
   const Shape *type = val_type(v, decoration->target);
-  const Decorated *list = decoration->member == NO_MEMBER ? val_decorations(v, decoration->target)
-                                                          : val_member_decorations(v, type, decoration->member);
+  const Decorated *list = decoration->member == WHOLE_TARGET ? val_decorations(v, decoration->target)
+                                                             : val_member_decorations(v, type, decoration->member);
   val_require(v, !v->vulkan || !(list_has(v, list, DecorationLocation) || list_has(v, list, DecorationComponent)),
               STANDALONE("Location-04915"), "%s is a built-in, so it cannot have a Location or Component",
               target_name(v, decoration));
@@ -98,7 +99,7 @@ static void check_built_in(Validator *v, const Decorated *decoration) {
 
 static void check_viewport_relative(Validator *v, const Decorated *decoration) {
   const Decorated *built_in =
-      decoration->member == NO_MEMBER
+      decoration->member == WHOLE_TARGET
           ? val_decoration(v, decoration->target, DecorationBuiltIn)
           : val_member_decoration(v, val_type(v, decoration->target), decoration->member, DecorationBuiltIn);
   val_require(v, !v->vulkan || (built_in && built_in->operands[0] == BuiltInLayer),
@@ -108,7 +109,7 @@ static void check_viewport_relative(Validator *v, const Decorated *decoration) {
 /* ---- Memory ---- */
 
 static void check_access_restriction(Validator *v, const Decorated *decoration) {
-  if (decoration->member != NO_MEMBER) return;
+  if (decoration->member != WHOLE_TARGET) return;
   const Inst *target = val_def(v, decoration->target);
   const Shape *type = innermost(v, decorated_type(v, decoration));
   uint32_t storage = val_result_type(v, target)->storage;
@@ -231,7 +232,7 @@ static void check_linkage(Validator *v, const Decorated *decoration) {
 }
 
 static void check_decoration(Validator *v, uint32_t item) {
-  const Decorated *decoration = &v->decorations.items[item];
+  const Decorated *decoration = &v->decorations.all.items[item];
   if (val_def(v, decoration->target)->opcode == OpDecorationGroup) return;
   v->inst = decoration->inst;
   if (decoration->next) check_neighbours(v, decoration, val_next_decoration(v, decoration));
@@ -287,7 +288,7 @@ static void check_declaration(Validator *v, uint32_t item) {
 }
 
 void check_decorations(Validator *v) {
-  check_each(v, v->decorations.count, check_decoration);
+  check_each(v, v->decorations.all.count, check_decoration);
   v->inst = NULL;
   check_each(v, v->interface->aggregates.count, check_struct);
   check_each(v, v->functions.count, check_declaration);

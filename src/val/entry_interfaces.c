@@ -30,16 +30,15 @@ static Stage gather_interface(Validator *v, uint32_t number) {
 static void check_uses(Validator *v, uint32_t number) {
   const EntryPoint *entry = &v->entry_points.items[number];
   uint32_t push_constants = 0;
-  vec_each (const GlobalUse, use, val_reach(v, entry)->globals) {
-    const Global *global = &v->globals.items[use->global];
+  const Words *reached = val_reached_globals(v, entry);
+  vec_each (const uint32_t, use, *reached) {
+    const Global *global = &v->globals.items[*use];
     uint32_t id = global->inst->id;
-    val_require_at(
-        v, global->inst,
-        v->interface->listed_by[use->global] == number + 1 || (v->version < 0x14 && !is_input_or_output(global)), NULL,
-        "the entry point %s uses %s, but does not list it" HINT "add it to the OpEntryPoint",
-        val_name(v, entry->function->inst->id), val_name(v, id));
-    if (global->storage != StorageClassPushConstant || !v->vulkan || val_has(v, CapabilityPushConstantBanksNV))
-      continue;
+    val_require_at(v, global->inst,
+                   v->interface->listed_by[*use] == number + 1 || (v->version < 0x14 && !is_input_or_output(global)),
+                   NULL, "the entry point %s uses %s, but does not list it" HINT "add it to the OpEntryPoint",
+                   val_name(v, entry->function->inst->id), val_name(v, id));
+    if (global->storage != StorageClassPushConstant || !val_limits_push_constants(v)) continue;
     val_require(v, !push_constants, STANDALONE("OpEntryPoint-06674"),
                 "an entry point can use one PushConstant variable, and this uses %s and %s",
                 val_name(v, push_constants), val_name(v, id));

@@ -3,45 +3,22 @@
 
 /* ---- Decorations ---- */
 
-/* Groups multiply decorations by targets. */
-enum { MAX_DECORATIONS_PER_WORD = 16 };
-
-static void link_decoration(Validator *v, uint32_t *list, uint32_t place) {
-  Decorated *decoration = &v->decorations.items[place];
-  decoration->next = *list;
-  decoration->kinds_from_here = decoration_bit(decoration->kind);
-  if (*list) decoration->kinds_from_here |= v->decorations.items[*list - 1].kinds_from_here;
-  *list = place + 1;
-}
-
-static void apply_group(Validator *v, const Inst *inst, const Map *groups) {
-  uint32_t step = inst->opcode == OpGroupMemberDecorate ? 2 : 1;
-  for (uint32_t at = 2; at < inst->word_count; at += step) {
-    for (uint32_t link = map_get(groups, inst->words[1]); link; link = v->decorations.items[link - 1].next) {
-      val_require_at(v, inst, v->decorations.count / MAX_DECORATIONS_PER_WORD < v->index.word_count, NULL,
-                     "decoration groups expand to more than %d decorations for each word of the module",
-                     MAX_DECORATIONS_PER_WORD);
-      Decorated copy = v->decorations.items[link - 1];
-      copy.target = inst->words[at];
-      copy.member = step == 2 ? MIN(inst->words[at + 1], NO_MEMBER - 1) : NO_MEMBER;
-      vec_push(v->arena, v->decorations, copy);
-    }
+/* Takes the annotation section. */
+void val_gather_decorations(Validator *v, const Inst *first, const Inst *end) {
+  decorations_gather(&v->decorations, v->arena, &v->index, first, end);
+  val_require_at(v, v->decorations.overflow, !v->decorations.overflow, NULL,
+                 "decoration groups expand to more than %d decorations for each word of the module",
+                 MAX_DECORATIONS_PER_WORD);
+  vec_each (const Decorated, decoration, v->decorations.all) {
+    if (decoration->kind != DecorationBuiltIn || decoration->operands[0] != BuiltInWorkgroupSize) continue;
+    v->workgroup_size = val_def(v, decoration->target);
+    return;
   }
 }
 
-static void flatten_groups(Validator *v, const Inst *first, const Inst *end) {
-  Map groups = {0};
-  for (uint32_t i = v->decorations.count; i--;) {
-    Decorated *decoration = &v->decorations.items[i];
-    if (val_def(v, decoration->target)->opcode != OpDecorationGroup) continue;
-    decoration->next = map_get(&groups, decoration->target);
-    map_put(v->arena, &groups, decoration->target, i + 1);
-  }
-  for (const Inst *inst = first; inst < end; inst++)
-    if (inst->opcode == OpGroupDecorate || inst->opcode == OpGroupMemberDecorate) apply_group(v, inst, &groups);
-}
+/* ---- Shapes ---- */
 
-/* A struct's shape is made here if its members are decorated, and filled in when the scan gets to it. */
+/* A pointer that is declared forward has its shape before the scan gets to it. */
 static Shape *shape_for(Validator *v, const Inst *inst) {
   Facts *facts = val_facts_of(v, inst);
   if (facts->role == ROLE_TYPE) return v->types.items[facts->slot];
@@ -56,49 +33,6 @@ static Shape *shape_for(Validator *v, const Inst *inst) {
   vec_push(v->arena, v->types, shape);
   return shape;
 }
-
-/* Takes the annotation section. */
-void val_gather_decorations(Validator *v, const Inst *first, const Inst *end) {
-  bool has_groups = false;
-  vec_reserve(v->arena, v->decorations, (uint32_t)(end - first));
-  for (const Inst *inst = first; inst < end; inst++) {
-    const uint32_t *words = inst->words;
-    switch (inst->opcode) {
-      case OpDecorate:
-      case OpDecorateId:
-      case OpDecorateString:
-        v->decorations.items[v->decorations.count++] = (Decorated){inst, words + 3, 0, words[2], words[1], NO_MEMBER};
-        break;
-      case OpMemberDecorate:
-      case OpMemberDecorateString:
-      case OpMemberDecorateIdEXT:
-        v->decorations.items[v->decorations.count++] =
-            (Decorated){inst, words + 4, 0, words[3], words[1], MIN(words[2], NO_MEMBER - 1)};
-        break;
-      case OpDecorationGroup: has_groups = true; break;
-      default: break;
-    }
-  }
-  if (has_groups) flatten_groups(v, first, end);
-  /* Backwards, so that each list is in the module's order. */
-  for (uint32_t i = v->decorations.count; i--;) {
-    Decorated *decoration = &v->decorations.items[i];
-    const Inst *target = val_def(v, decoration->target);
-    decoration->next = 0;
-    if (decoration->kind == DecorationBuiltIn && decoration->operands[0] == BuiltInWorkgroupSize)
-      v->workgroup_size = target;
-    if (decoration->member == NO_MEMBER) {
-      if (target->id) link_decoration(v, &val_facts_of(v, target)->decorations, i);
-    } else if (target->opcode == OpTypeStruct && decoration->member < target->word_count - 2u) {
-      Shape *shape = shape_for(v, target);
-      if (!shape->member_decorations)
-        shape->member_decorations = arena_zeroed_array(v->arena, uint32_t, target->word_count - 2);
-      link_decoration(v, &shape->member_decorations[decoration->member], i);
-    }
-  }
-}
-
-/* ---- Shapes ---- */
 
 static uint32_t float_holds(uint32_t width, uint32_t encoding) {
   switch (encoding) {
@@ -147,6 +81,7 @@ static void make_struct(Validator *v, Shape *shape) {
   uint32_t depth = 0;
   shape->form = FORM_STRUCT;
   shape->count = shape->inst->word_count - 2u;
+  shape->member_decorations = decorations_member_links(&v->decorations, shape->id);
   for (uint32_t i = 0; i < shape->count; i++) {
     const Shape *member = val_member(v, shape, i);
     shape->holds |= member->holds;

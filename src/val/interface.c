@@ -3,22 +3,14 @@
 
 /* ---- Types ---- */
 
-static uint32_t saturate(uint64_t value) { return (uint32_t)MIN(value, UINT32_MAX); }
-
-static void inherit(TypeInfo *info, const TypeInfo *part) {
-  info->traits |= part->traits;
-  info->largest_scalar = MAX(info->largest_scalar, part->largest_scalar);
-}
-
 static void describe_struct(Validator *v, const Shape *type, TypeInfo *info) {
   const uint64_t layout_kinds = decoration_bit(DecorationOffset) | decoration_bit(DecorationMatrixStride) |
                                 decoration_bit(DecorationRowMajor) | decoration_bit(DecorationColMajor);
   for (uint32_t i = 0; i < type->count; i++) {
     const TypeInfo *member = type_info(v, val_member(v, type, i));
     const Decorated *list = val_member_decorations(v, type, i);
-    inherit(info, member);
-    info->locations = saturate((uint64_t)info->locations + member->locations);
-    info->packed_size = saturate((uint64_t)info->packed_size + member->packed_size);
+    info->traits |= member->traits;
+    info->tally = tally_append(info->tally, member->tally);
     info->member_kinds |= kinds_in(list);
     if (list_has(v, list, DecorationOffsetIdEXT)) info->traits |= TRAIT_LAYOUT;
   }
@@ -27,10 +19,7 @@ static void describe_struct(Validator *v, const Shape *type, TypeInfo *info) {
 
 static void describe_pointer(const Shape *type, TypeInfo *info) {
   switch (type->storage) {
-    case StorageClassPhysicalStorageBuffer:
-      info->largest_scalar = 8;
-      info->locations = 1;
-      break;
+    case StorageClassPhysicalStorageBuffer: info->tally = tally_vector(8 * LAYOUT_POINTER_BYTES, 1); break;
     case StorageClassWorkgroup: info->traits = TRAIT_WORKGROUP_POINTER | TRAIT_NO_LOCATION; break;
     case StorageClassStorageBuffer: info->traits = TRAIT_BUFFER_POINTER | TRAIT_NO_LOCATION; break;
     default: info->traits = TRAIT_OTHER_POINTER | TRAIT_NO_LOCATION;
@@ -46,22 +35,16 @@ static void describe_type(Validator *v, const Shape *type) {
   switch (type->form) {
     case FORM_SCALAR:
     case FORM_VECTOR:
-    case FORM_MATRIX:
     case FORM_COOPERATIVE_MATRIX:
-      info->largest_scalar = (uint16_t)(type->width / 8);
-      info->packed_size =
-          type->form == FORM_SCALAR ? type->width / 8 : saturate((uint64_t)type->count * element->packed_size);
-
+      info->tally = tally_vector(type->width, type->count);
       if (type->form == FORM_VECTOR && !type->count) info->traits |= TRAIT_SPEC_VECTOR;
-      info->locations =
-          type->form == FORM_MATRIX ? type->count * element->locations : 1u + (type->width == 64 && type->count > 2);
       return;
+    case FORM_MATRIX: info->tally = tally_repeat(element->tally, type->count); return;
     case FORM_ARRAY:
     case FORM_RUNTIME_ARRAY:
-      inherit(info, element);
+      info->traits = element->traits;
       info->innermost = innermost(v, type->element);
-      info->locations = saturate((uint64_t)MAX(type->count, 1) * element->locations);
-      info->packed_size = saturate((uint64_t)MAX(type->count, 1) * element->packed_size);
+      info->tally = tally_repeat(element->tally, type->count);
       if (list_has(v, list, DecorationArrayStride) || list_has(v, list, DecorationArrayStrideIdEXT))
         info->traits |= TRAIT_LAYOUT;
       break;

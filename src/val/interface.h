@@ -2,6 +2,7 @@
 #ifndef SPRY_VAL_INTERFACE_H
 #define SPRY_VAL_INTERFACE_H
 
+#include "binary/type_layout.h"
 #include "val/validator.h"
 
 /* What a type is or holds at any depth, beyond Shape.holds. */
@@ -21,10 +22,8 @@ typedef struct TypeInfo {
   const Shape *innermost; /* the type within any arrays */
   uint64_t own_kinds;     /* the decoration_bit of each decoration on the type */
   uint64_t member_kinds;  /* and on a struct's members */
-  uint32_t locations;     /* as an input or output; at most UINT32_MAX */
-  uint32_t packed_size;   /* in bytes, with no padding; at most UINT32_MAX */
+  Tally tally;
   uint16_t traits;
-  uint16_t largest_scalar;         /* in bytes */
   struct Layout *layout;           /* of a struct or array that needs one; block_layout.c's */
   struct BuiltInUse *built_in_use; /* of a struct of built-ins; builtins.c's */
 } TypeInfo;

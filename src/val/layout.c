@@ -363,7 +363,7 @@ void scan_instruction(Validator *v, Scan *scan, const Inst *inst) {
   } else if (scan->place == AT_GRAPH) {
     scan_in_graph(v, scan, inst, entry, facts);
   } else {
-    *facts = (Facts){facts->type, facts->decorations, .role = ROLE_LOCAL, .slot = v->block};
+    *facts = (Facts){facts->type, .role = ROLE_LOCAL, .slot = v->block};
     scan_in_function(v, scan, inst, entry, facts);
     if (ordinary_classes >> entry->opcode_class & 1 && inst->opcode < COMMON_OPCODES && inst->opcode != OpVariable)
       scan->routine_opcodes[inst->opcode] = true;

@@ -33,13 +33,13 @@ static uint32_t components_of(const Validator *v, const Shape *type, uint32_t fi
   type = innermost(v, type);
   if (type->form == FORM_MATRIX) type = type->element;
   if (!(type->form & FORM_SCALAR_OR_VECTOR)) return 0xFF;
-  uint32_t count = MIN(type->count, 4) << (type->width == 64), taken = ((1u << count) - 1) << first % 4;
+  uint32_t count = layout_component_count(type->width, MIN(type->count, 4)), taken = ((1u << count) - 1) << first % 4;
   return count > 4 ? taken : (taken & 0xF) * 0x11;
 }
 
 static void add_claim(Validator *v, Claims *claims, Claim claim, const Shape *type, const Decorated *list) {
   claim.first = literal_of(v, list, DecorationLocation);
-  claim.end = claim.first + type_info(v, type)->locations;
+  claim.end = claim.first + type_info(v, type)->tally.locations;
   claim.components = components_of(v, type, literal_of(v, list, DecorationComponent));
   claim.interpolation |= interpolation_of(v, list);
   if (list_has(v, list, DecorationPatch)) claim.space |= SPACE_PATCH;

@@ -36,7 +36,7 @@ static void check_memory_operands(Validator *v, const Inst *inst, uint32_t at, A
               "an access to PhysicalStorageBuffer memory needs the Aligned operand");
   if (mask & MemoryAccessAligned) {
     uint32_t alignment = inst->words[at++];
-    uint32_t scalar = physical && access.data->id ? type_info(v, access.data)->largest_scalar : 0;
+    uint32_t scalar = physical && access.data->id ? type_info(v, access.data)->tally.largest_scalar : 0;
     val_require(v, is_power_of_two(alignment), NULL, "the alignment %u is not a power of two", alignment);
     val_require(v, alignment >= scalar, STANDALONE("PhysicalStorageBuffer64-06314"),
                 "the alignment %u is less than the %u bytes of the largest scalar in %s", alignment, scalar,

@@ -321,7 +321,7 @@ static bool is_under_fast_math_default(Validator *v, const Inst *inst) {
 }
 
 static void check_older_float_controls(Validator *v) {
-  vec_each (const Decorated, decoration, v->decorations) {
+  vec_each (const Decorated, decoration, v->decorations.all) {
     bool is_fast = decoration->kind == DecorationFPFastMathMode && decoration->operands[0] & FPFastMathModeFast;
     if (!is_fast && decoration->kind != DecorationNoContraction) continue;
     const Inst *target = val_def(v, decoration->target);

@@ -47,30 +47,37 @@ static Function *callee_of(const Validator *v, const Function *caller, uint32_t 
   return val_function_of(v, val_def(v, v->calls.items[caller->first_call + call]->words[3]));
 }
 
+typedef Vec(Function *) FunctionList;
+
+/* Marks a function as seen by the current visit, and lists it if it is new. */
+static void visit_function(Validator *v, Function *function, FunctionList *list) {
+  if (function->visit == v->visit) return;
+  function->visit = v->visit;
+  vec_push(v->arena, *list, function);
+}
+
+static void visit_callees(Validator *v, const Function *caller, FunctionList *list) {
+  for (uint32_t call = 0; call < caller->call_count; call++) visit_function(v, callee_of(v, caller, call), list);
+}
+
+static void start_tree(Validator *v, const EntryPoint *entry, FunctionList *tree) {
+  tree->count = 0;
+  visit_function(v, &v->functions.items[entry->function - v->functions.items], tree);
+}
+
 /* Lists the functions of a call tree that the current visit has not yet seen. */
-static void visit_tree(Validator *v, const Function *root, Reach *reach) {
-  reach->functions.count = 0;
-  if (root->visit == v->visit) return;
-  v->functions.items[root - v->functions.items].visit = v->visit;
-  vec_push(v->arena, reach->functions, root);
-  for (uint32_t i = 0; i < reach->functions.count; i++) {
-    const Function *caller = reach->functions.items[i];
-    for (uint32_t call = 0; call < caller->call_count; call++) {
-      Function *callee = callee_of(v, caller, call);
-      if (callee->visit == v->visit) continue;
-      callee->visit = v->visit;
-      vec_push(v->arena, reach->functions, callee);
-    }
-  }
+static void visit_tree(Validator *v, const EntryPoint *entry, FunctionList *tree) {
+  start_tree(v, entry, tree);
+  for (uint32_t i = 0; i < tree->count; i++) visit_callees(v, tree->items[i], tree);
 }
 
 static void spread_model(Validator *v, uint32_t model) {
+  FunctionList tree = {0};
   v->visit++;
   vec_each (const EntryPoint, entry, v->entry_points) {
     if (entry->model != model) continue;
-    visit_tree(v, entry->function, &v->reach);
-    vec_each (const Function *, reached, v->reach.functions)
-      v->functions.items[*reached - v->functions.items].models |= model;
+    visit_tree(v, entry, &tree);
+    vec_each (Function *, reached, tree) (*reached)->models |= model;
   }
 }
 
@@ -95,22 +102,146 @@ void val_link_entry_points(Validator *v) {
   }
 }
 
-const Reach *val_reach(Validator *v, const EntryPoint *entry) {
-  Reach *reach = &v->reach;
-  if (v->reach_root == entry->function) return reach;
-  v->reach_root = entry->function;
+/* ---- The variables of a call tree ----
+ * A walk for each entry point would cost their number times the size of the tree that they share. So where there are
+ * many, each function first gets a summary, callees before callers: the variables of its own whole tree. A walk stops
+ * at a summary. Summaries can be quadratic in their turn, so they are made only while a budget lasts. */
+
+enum { FEW_ENTRY_POINTS = 4, SUMMARY_STEPS_PER_WORD = 8 };
+
+typedef struct Reach {
+  const Words **summaries; /* by function; NULL where there is none */
+  const Function *root;
+  FunctionList tree;
+  Words globals; /* those whose mark is that of the current visit */
+} Reach;
+
+static bool concerns_interface(const Validator *v, const Global *global) {
+  return v->version >= 0x14 || global->storage == StorageClassInput || global->storage == StorageClassOutput ||
+         (global->storage == StorageClassPushConstant && val_limits_push_constants(v));
+}
+
+static void add_reached(Validator *v, uint32_t number) {
+  Global *global = &v->globals.items[number];
+  if (global->visit == v->visit || !concerns_interface(v, global)) return;
+  global->visit = v->visit;
+  vec_push(v->arena, v->reach->globals, number);
+}
+
+static void add_own_uses(Validator *v, const Function *function) {
+  for (uint32_t i = 0; i < function->use_count; i++)
+    add_reached(v, v->global_uses.items[function->first_use + i].global);
+}
+
+/* Returns the steps that it took. */
+static uint32_t add_summary(Validator *v, const Words *summary) {
+  vec_each (const uint32_t, number, *summary) add_reached(v, *number);
+  return summary->count;
+}
+
+static void forget_reached(Validator *v) {
   v->visit++;
-  visit_tree(v, entry->function, reach);
-  reach->globals.count = 0;
-  vec_each (const Function *, function, reach->functions) {
-    for (uint32_t i = 0; i < (*function)->use_count; i++) {
-      GlobalUse use = v->global_uses.items[(*function)->first_use + i];
-      if (v->globals.items[use.global].visit == v->visit) continue;
-      v->globals.items[use.global].visit = v->visit;
-      vec_push(v->arena, reach->globals, use);
+  v->reach->globals.count = 0;
+}
+
+/* It leaves out what recursion reaches. */
+static FunctionList callers_first(Validator *v) {
+  uint32_t *callers = arena_zeroed_array(v->arena, uint32_t, v->functions.count);
+  FunctionList order = {0};
+  vec_each (const Function, caller, v->functions)
+    for (uint32_t call = 0; call < caller->call_count; call++)
+      callers[callee_of(v, caller, call) - v->functions.items]++;
+  vec_each (Function, function, v->functions)
+    if (!function->is_called) vec_push(v->arena, order, function);
+  for (uint32_t i = 0; i < order.count; i++) {
+    for (uint32_t call = 0; call < order.items[i]->call_count; call++) {
+      Function *callee = callee_of(v, order.items[i], call);
+      if (!--callers[callee - v->functions.items]) vec_push(v->arena, order, callee);
     }
   }
-  return reach;
+  return order;
+}
+
+static const Words *callee_summary(const Validator *v, const Function *caller, uint32_t call) {
+  return v->reach->summaries[callee_of(v, caller, call) - v->functions.items];
+}
+
+/* NULL if a callee has no summary. */
+static const Words *largest_callee_summary(const Validator *v, const Function *function) {
+  static const Words empty = {0};
+  const Words *largest = &empty;
+  for (uint32_t call = 0; call < function->call_count; call++) {
+    const Words *summary = callee_summary(v, function, call);
+    if (!summary) return NULL;
+    if (summary->count > largest->count) largest = summary;
+  }
+  return largest;
+}
+
+/* A function that adds nothing to a callee's summary shares it, and pays nothing if that one is still marked. */
+static void summarize_functions(Validator *v) {
+  Reach *reach = v->reach;
+  FunctionList order = callers_first(v);
+  const Words *marked = NULL;
+  int64_t budget = (int64_t)v->index.word_count * SUMMARY_STEPS_PER_WORD;
+  while (order.count) {
+    const Function *function = vec_pop(order);
+    const Words *base = function->models ? largest_callee_summary(v, function) : NULL;
+    if (!base) continue;
+    if (base != marked) {
+      forget_reached(v);
+      budget -= add_summary(v, base);
+    }
+    for (uint32_t call = 0; call < function->call_count && budget >= 0; call++)
+      if (callee_summary(v, function, call) != base) budget -= add_summary(v, callee_summary(v, function, call));
+    if (budget < 0) return;
+    add_own_uses(v, function);
+    marked = base;
+    if (reach->globals.count != base->count) {
+      Words *larger = arena_new(v->arena, Words);
+      words_append(v->arena, larger, reach->globals.items, reach->globals.count);
+      budget -= (int64_t)larger->count * SUMMARY_STEPS_PER_WORD;
+      marked = larger;
+    }
+    reach->summaries[function - v->functions.items] = marked;
+  }
+}
+
+const Words *val_reached_globals(Validator *v, const EntryPoint *entry) {
+  if (!v->reach) {
+    v->reach = arena_new(v->arena, Reach);
+    v->reach->summaries = arena_zeroed_array(v->arena, const Words *, v->functions.count);
+    if (v->entry_points.count > FEW_ENTRY_POINTS) summarize_functions(v);
+  }
+  Reach *reach = v->reach;
+  if (reach->root == entry->function) return &reach->globals;
+  reach->root = entry->function;
+  forget_reached(v);
+  start_tree(v, entry, &reach->tree);
+  for (uint32_t i = 0; i < reach->tree.count; i++) {
+    const Function *function = reach->tree.items[i];
+    const Words *summary = reach->summaries[function - v->functions.items];
+    if (summary) {
+      add_summary(v, summary);
+    } else {
+      add_own_uses(v, function);
+      visit_callees(v, function, &reach->tree);
+    }
+  }
+  return &reach->globals;
+}
+
+/* ---- The entry points of a function ---- */
+
+const EntryPoint **val_first_entries(Validator *v, const EntryPoint *const *entries, uint32_t count) {
+  const EntryPoint **by_function = arena_zeroed_array(v->arena, const EntryPoint *, v->functions.count);
+  FunctionList tree = {0};
+  v->visit++;
+  for (uint32_t i = 0; i < count; i++) {
+    visit_tree(v, entries[i], &tree);
+    vec_each (Function *, reached, tree) by_function[*reached - v->functions.items] = entries[i];
+  }
+  return by_function;
 }
 
 typedef struct EntryAnswers {
@@ -125,17 +256,12 @@ static const EntryPoint *find_entry(Validator *v, const Function *function, Entr
   EntryAnswers *answers = v->entry_answers;
   while (answers && (answers->test != test || answers->models != models)) answers = answers->next;
   if (!answers) {
+    Vec(const EntryPoint *) entries = {0};
+    vec_each (const EntryPoint, entry, v->entry_points)
+      if (entry->model & models && (!test || test(v, entry))) vec_push(v->arena, entries, entry);
     answers = arena_new(v->arena, EntryAnswers);
-    *answers = (EntryAnswers){v->entry_answers, test, models,
-                              arena_zeroed_array(v->arena, const EntryPoint *, v->functions.count)};
+    *answers = (EntryAnswers){v->entry_answers, test, models, val_first_entries(v, entries.items, entries.count)};
     v->entry_answers = answers;
-    v->visit++;
-    Reach tree = {0};
-    vec_each (const EntryPoint, entry, v->entry_points) {
-      if (!(entry->model & models) || (test && !test(v, entry))) continue;
-      visit_tree(v, entry->function, &tree);
-      vec_each (const Function *, reached, tree.functions) answers->by_function[*reached - v->functions.items] = entry;
-    }
   }
   return answers->by_function[function - v->functions.items];
 }

@@ -160,7 +160,7 @@ static const Inst *skim_operations(Validator *v, const Scan *scan, const Inst *i
         note_crossing(v, inst, used);
       }
     }
-    *facts = (Facts){type, facts->decorations, ROLE_LOCAL, inst->type != 0, block};
+    *facts = (Facts){type, ROLE_LOCAL, inst->type != 0, block};
   }
   return inst;
 }

@@ -24,7 +24,7 @@ static void add_capture(Validator *v, Captures *captures, const Inst *variable, 
   Capture capture = {variable, inherited(v, own, outer, DecorationXfbStride),
                      inherited(v, own, outer, DecorationStream)};
   if (offset) {
-    uint32_t alignment = type_info(v, type)->largest_scalar;
+    uint32_t alignment = type_info(v, type)->tally.largest_scalar;
     val_require_at(v, offset->inst, buffer && capture.stride, STANDALONE("Offset-04716"),
                    "an output with an Offset is captured, so it needs an XfbBuffer and an XfbStride");
     val_require_at(v, offset->inst, alignment < 4 || offset->operands[0] % alignment == 0,
@@ -33,7 +33,7 @@ static void add_capture(Validator *v, Captures *captures, const Inst *variable, 
     val_require_at(v, offset->inst, alignment < 8 || capture.stride->operands[0] % 8 == 0, STANDALONE("Offset-04689"),
                    "64-bit numbers are captured, so the XfbStride must be a multiple of 8");
     capture.offset = offset->operands[0];
-    capture.end = capture.offset + type_info(v, type)->packed_size;
+    capture.end = capture.offset + type_info(v, type)->tally.packed_size;
   }
   if (!buffer) return;
   capture.buffer = buffer->operands[0];

@@ -145,6 +145,7 @@ static bool validate(Job *job, const Index *index, bool advise) {
   };
   v.no_shape =
       (Shape){.inst = index->insts - 1, .element = &v.no_shape, .encoding = NO_ENCODING, .storage = NO_STORAGE};
+  v.decorations = decorations_none(v.arena, index);
   v.facts = arena_array(v.arena, Facts, index->inst_count + 1) + 1;
   for (Facts *facts = v.facts - 1; facts != v.facts + index->inst_count; facts++) *facts = (Facts){&v.no_shape};
   uint32_t first_message = job->messages.count;

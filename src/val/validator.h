@@ -16,7 +16,7 @@
 #define SPRY_VAL_VALIDATOR_H
 
 #include "base/bits.h"
-#include "binary/index.h"
+#include "binary/decorations.h"
 #include "grammar/target.h"
 
 typedef struct Validator Validator;
@@ -82,7 +82,6 @@ enum {
 
 #define NO_ENCODING UINT32_MAX
 #define NO_STORAGE UINT32_MAX
-#define NO_MEMBER UINT32_MAX
 
 /* One for each type declaration, so two types are the same if their pointers are equal. No query returns NULL: what
  * is not a type has a shape whose id, form and scalar are 0, and whose element is itself. */
@@ -90,7 +89,7 @@ typedef struct Shape {
   const Inst *inst;
   /* The component, column, element, pointee, sampled type, image (of a sampled image) or return type. */
   const struct Shape *element;
-  uint32_t *member_decorations;
+  const uint32_t *member_decorations; /* a link for each, or NULL */
   uint32_t id;
   uint16_t opcode, form;
   /* These three describe the components of a scalar, vector, matrix, cooperative matrix or tensor. */
@@ -190,27 +189,10 @@ typedef struct EntryPoint {
   uint32_t execution_model, model; /* the enumerant, and its MODEL_ bit */
 } EntryPoint;
 
-/* What an entry point's call tree holds, each once. */
-typedef struct Reach {
-  Vec(const Function *) functions;
-  Vec(GlobalUse) globals;
-} Reach;
-
 /* A use, in one block, of a value from another. */
 typedef struct Crossing {
   uint32_t user, definition; /* instruction numbers */
 } Crossing;
-
-/* ---- Decorations ---- */
-
-/* One decoration of one target or member. A group's are copied to each of its targets, and stay on the group too. */
-typedef struct Decorated {
-  const Inst *inst;         /* the OpDecorate, or the like, that spells it */
-  const uint32_t *operands; /* after the decoration's own word */
-  uint64_t kinds_from_here; /* a summary of the rest of the list, to make a miss quick */
-  uint32_t kind, target, member;
-  uint32_t next;
-} Decorated;
 
 /* ---- The state ---- */
 
@@ -218,8 +200,7 @@ typedef enum Role { ROLE_OTHER, ROLE_TYPE, ROLE_GLOBAL, ROLE_LOCAL } Role;
 
 /* What the scan learns of an instruction. */
 typedef struct Facts {
-  const Shape *type;    /* its result type */
-  uint32_t decorations; /* 1 + the place of the first in Validator.decorations */
+  const Shape *type; /* its result type */
   uint32_t role : 2;
   uint32_t is_value : 1; /* scanned, and fit to be any instruction's operand */
   uint32_t slot : 29; /* by role, into Validator.types, globals or blocks; in a graph, the number of its OpGraphARM */
@@ -260,7 +241,7 @@ struct Validator {
   Vec(Function) functions;
   Vec(Block) blocks;
   Vec(EntryPoint) entry_points;
-  Vec(Decorated) decorations;
+  Decorations decorations;
   Vec(const Inst *) calls;
   Vec(GlobalUse) global_uses;
   Vec(Crossing) crossings;
@@ -282,8 +263,7 @@ struct Validator {
   Map unique, matches;
   struct EntryAnswers *entry_answers;
   struct UseLists *use_lists;
-  Reach reach;
-  const Function *reach_root;
+  struct Reach *reach;
 };
 
 static inline bool val_has(const Validator *v, uint32_t capability) { return bits_has(v->capabilities, capability); }
@@ -292,6 +272,11 @@ static inline bool val_has_extension(const Validator *v, uint32_t extension) {
   return bits_has(v->extensions, extension);
 }
 static inline uint32_t val_option(const Validator *v, SpryOption option) { return job_option(v->job, option); }
+
+/* Whether an entry point may use only one PushConstant variable. */
+static inline bool val_limits_push_constants(const Validator *v) {
+  return v->vulkan && !val_has(v, CapabilityPushConstantBanksNV);
+}
 
 /* ---- Errors ----
  * A VUID is given whole, or as NULL; it is shown only under Vulkan. Text is lower case with no full stop, and may end
@@ -386,26 +371,21 @@ bool val_signed_constant(const Validator *v, uint32_t id, int64_t *value);
 
 /* ---- Decorations ---- */
 
-static inline uint64_t decoration_bit(uint32_t kind) { return (uint64_t)1 << (kind < 48 ? kind : 48 + kind % 16); }
-static inline const Decorated *val_decoration_at(const Validator *v, uint32_t link) {
-  return link ? &v->decorations.items[link - 1] : NULL;
-}
 /* Lists: for (d = val_decorations(v, id); d; d = val_next_decoration(v, d)). An id's list leaves out its members'. */
 static inline const Decorated *val_decorations(const Validator *v, uint32_t id) {
-  return val_decoration_at(v, val_facts(v, id)->decorations);
+  return decorations_of(&v->decorations, &v->index, id);
 }
 static inline const Decorated *val_member_decorations(const Validator *v, const Shape *type, uint32_t member) {
-  return type->member_decorations && member < type->count ? val_decoration_at(v, type->member_decorations[member])
-                                                          : NULL;
+  return type->member_decorations && member < type->count
+             ? decorations_at(&v->decorations, type->member_decorations[member])
+             : NULL;
 }
 static inline const Decorated *val_next_decoration(const Validator *v, const Decorated *decoration) {
-  return val_decoration_at(v, decoration->next);
+  return decorations_at(&v->decorations, decoration->next);
 }
 /* The first of a kind in a list, or NULL. */
 static inline const Decorated *val_find_decoration(const Validator *v, const Decorated *list, uint32_t kind) {
-  for (; list && list->kinds_from_here & decoration_bit(kind); list = val_next_decoration(v, list))
-    if (list->kind == kind) return list;
-  return NULL;
+  return decorations_find(&v->decorations, list, kind);
 }
 static inline const Decorated *val_decoration(const Validator *v, uint32_t id, uint32_t kind) {
   return val_find_decoration(v, val_decorations(v, id), kind);
@@ -434,8 +414,12 @@ const EntryPoint *val_find_entry(Validator *v, const Function *function, EntryTe
 /* For messages: an entry point of one of these models that reaches the function. It walks the call graph. */
 COLD const EntryPoint *val_entry_of_model(Validator *v, const Function *function, uint32_t models);
 
-/* Walks an entry point's call tree. The answer lasts until the next call for another function. */
-const Reach *val_reach(Validator *v, const EntryPoint *entry);
+/* By function, the first of these entry points that reaches it, or NULL. */
+const EntryPoint **val_first_entries(Validator *v, const EntryPoint *const *entries, uint32_t count);
+
+/* The global variables that an entry point's call tree uses, each once, as far as rules on its interface can concern
+ * them. They are places in Validator.globals, and last until the next call for another function. */
+const Words *val_reached_globals(Validator *v, const EntryPoint *entry);
 
 /* ---- The families ---- */
 

@@ -1,18 +1,17 @@
 /* Gives the members of one struct the lowest offsets that a layout rule allows, in their order. The strides and offsets
  * within a member stay as they are, so its size is read from them. */
+#include "binary/type_layout.h"
 #include "transform/variables.h"
-
-typedef enum Packing { STD140, STD430, CBUFFER, SCALAR } Packing;
 
 static const struct {
   const char *name;
-  Packing packing;
+  LayoutRules packing;
 } rules[] = {
-    {"std140", STD140},       {"std140EnhancedLayout", STD140},   {"std430", STD430}, {"std430EnhancedLayout", STD430},
-    {"hlslCbuffer", CBUFFER}, {"hlslCbufferPackOffset", CBUFFER}, {"scalar", SCALAR}, {"scalarEnhancedLayout", SCALAR},
+    {"std140", LAYOUT_EXTENDED},     {"std140EnhancedLayout", LAYOUT_EXTENDED},
+    {"std430", LAYOUT_BASE},         {"std430EnhancedLayout", LAYOUT_BASE},
+    {"hlslCbuffer", LAYOUT_CBUFFER}, {"hlslCbufferPackOffset", LAYOUT_CBUFFER},
+    {"scalar", LAYOUT_SCALAR},       {"scalarEnhancedLayout", LAYOUT_SCALAR},
 };
-
-enum { REGISTER_BYTES = 16 };
 
 typedef struct Footprint {
   uint64_t size;
@@ -28,15 +27,11 @@ typedef struct Member {
 
 typedef struct Packer {
   Ir *ir;
-  Packing packing;
+  LayoutRules packing;
   Ref subject;
   Map known; /* from a struct to its place in `footprints`, from 1 */
   Vec(Footprint) footprints;
 } Packer;
-
-static uint64_t aligned(uint64_t offset, uint32_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
 
 static Member *read_members(const Packer *packer, Ref type) {
   Ir *ir = packer->ir;
@@ -55,23 +50,14 @@ static Member *read_members(const Packer *packer, Ref type) {
   return members;
 }
 
-static Footprint vector_footprint(const Packer *packer, Ref scalar, uint32_t lanes) {
-  const Ir *ir = packer->ir;
-  uint32_t bytes = ir_is_pointer_type(ir, scalar) ? 8 : MIN(MAX(ir_literal(ir, scalar, 0) / 8, 1), 8);
-  bool by_component = packer->packing == SCALAR || packer->packing == CBUFFER || lanes < 2;
-  return (Footprint){(uint64_t)bytes * lanes, by_component ? bytes : bytes * (lanes == 2 ? 2 : 4)};
-}
-
-static uint32_t aggregate_alignment(const Packer *packer, uint32_t alignment) {
-  return packer->packing == STD140 || packer->packing == CBUFFER ? MAX(alignment, REGISTER_BYTES) : alignment;
-}
+static Footprint footprint_from(Extent extent) { return (Footprint){extent.size, extent.alignment}; }
 
 /* In a cbuffer the next member may use the padding of the last element. */
 static Footprint repeated(const Packer *packer, Footprint element, uint32_t count, uint32_t stride) {
   if (!stride) refuse_to(packer->ir, "pack", packer->subject, "an array or matrix in it has no stride");
-  uint64_t last = packer->packing == CBUFFER ? element.size : MAX(element.size, stride);
-  uint64_t size = count ? (uint64_t)(count - 1) * stride + last : 0;
-  return (Footprint){MIN(size, UINT32_MAX), aggregate_alignment(packer, element.alignment), element.is_open || !count};
+  uint64_t last = packer->packing == LAYOUT_CBUFFER ? element.size : MAX(element.size, stride);
+  return (Footprint){MIN(layout_span(count, stride, last), UINT32_MAX),
+                     layout_aggregate_alignment(packer->packing, element.alignment), element.is_open || !count};
 }
 
 static Footprint footprint_of(Packer *packer, Ref type, Member member, uint32_t depth);
@@ -81,14 +67,14 @@ static Footprint struct_footprint(Packer *packer, Ref type, uint32_t depth) {
   uint32_t known = map_get(&packer->known, type);
   if (known) return packer->footprints.items[known - 1];
   const Member *members = read_members(packer, type);
-  Footprint whole = {0, aggregate_alignment(packer, 1)};
+  Footprint whole = {0, layout_aggregate_alignment(packer->packing, 1)};
   for (uint32_t i = 0; i < ir_arg_count(ir, type); i++) {
     Footprint part = footprint_of(packer, ir_arg(ir, type, i), members[i], depth + 1);
     whole.size = MAX(whole.size, ir_attribute_value(ir, members[i].offset) + part.size);
     whole.alignment = MAX(whole.alignment, part.alignment);
     whole.is_open |= part.is_open;
   }
-  whole.size = aligned(whole.size, whole.alignment);
+  whole.size = layout_round_up(whole.size, whole.alignment);
   vec_push(ir->scratch, packer->footprints, whole);
   map_put(ir->scratch, &packer->known, type, packer->footprints.count);
   return whole;
@@ -107,10 +93,12 @@ static Footprint footprint_of(Packer *packer, Ref type, Member member, uint32_t 
   Ref scalar = ir_scalar_type(ir, type);
   if (ir_op(ir, scalar) != OpTypeInt && ir_op(ir, scalar) != OpTypeFloat && !ir_is_pointer_type(ir, scalar))
     refuse_to(ir, "pack", packer->subject, "the type of a member has no size");
-  if (ir_op(ir, type) != OpTypeMatrix) return vector_footprint(packer, scalar, ir_lane_count(ir, type));
-  uint32_t columns = ir_part_count(ir, type), rows = ir_lane_count(ir, ir_arg(ir, type, 0));
-  return repeated(packer, vector_footprint(packer, scalar, member.is_row_major ? columns : rows),
-                  member.is_row_major ? rows : columns, member.matrix_stride);
+  uint32_t width = ir_is_pointer_type(ir, scalar) ? 8 * LAYOUT_POINTER_BYTES : MIN(ir_literal(ir, scalar, 0), 64);
+  if (ir_op(ir, type) != OpTypeMatrix)
+    return footprint_from(layout_vector(packer->packing, width, MAX(ir_lane_count(ir, type), 1)));
+  MatrixVectors vectors = layout_matrix(packer->packing, width, ir_lane_count(ir, ir_arg(ir, type, 0)),
+                                        ir_part_count(ir, type), member.is_row_major);
+  return repeated(packer, footprint_from(vectors.each), vectors.count, member.matrix_stride);
 }
 
 static void pack(Packer *packer, Ref type, bool is_nested) {
@@ -121,9 +109,7 @@ static void pack(Packer *packer, Ref type, bool is_nested) {
   for (uint32_t i = 0, count = ir_arg_count(ir, type); i < count; i++) {
     Footprint part = footprint_of(packer, ir_arg(ir, type, i), members[i], 0);
     if (part.is_open && i + 1 < count) refuse_to(ir, "pack", type, "the size of a member is not known");
-    uint64_t offset = aligned(end, part.alignment);
-    if (packer->packing == CBUFFER && offset % REGISTER_BYTES + part.size > REGISTER_BYTES)
-      offset = aligned(offset, REGISTER_BYTES);
+    uint64_t offset = layout_place(end, (Extent){part.size, part.alignment}, packer->packing != LAYOUT_CBUFFER);
     end = offset + part.size;
     if (end >= UINT32_MAX) refuse_to(ir, "pack", type, "it would be larger than 32 bits can count");
     old_end = MAX(old_end, ir_attribute_value(ir, members[i].offset) + part.size);

@@ -153,25 +153,6 @@ static void check_query(Validator *v, const Inst *inst) {
   }
 }
 
-static uint32_t access_of(uint32_t opcode) {
-  /* The eight sampling opcodes count in binary, and the sparse ones follow the order of the others. */
-  uint32_t sparse = opcode >= OpImageSparseSampleImplicitLod ? ACCESS_SPARSE : 0;
-  if (opcode == OpImageSparseRead) return ACCESS_READ | ACCESS_SPARSE;
-  if (sparse) opcode -= OpImageSparseSampleImplicitLod - OpImageSampleImplicitLod;
-  switch (opcode) {
-    case OpImageFetch: return sparse | ACCESS_FETCH;
-    case OpImageGather: return sparse | ACCESS_GATHER;
-    case OpImageDrefGather: return sparse | ACCESS_GATHER | ACCESS_DREF;
-    case OpImageRead: return ACCESS_READ;
-    case OpImageWrite: return ACCESS_WRITE;
-    default: {
-      uint32_t variant = opcode - OpImageSampleImplicitLod;
-      return sparse | (variant & 1 ? ACCESS_EXPLICIT_LOD : ACCESS_IMPLICIT_LOD) | (variant & 2 ? ACCESS_DREF : 0) |
-             (variant & 4 ? ACCESS_PROJECTIVE : 0);
-    }
-  }
-}
-
 void val_check_image(Validator *v, const Inst *inst) {
   if (inst->opcode == OpSampledImage) {
     check_sampled_image(v);
@@ -182,6 +163,6 @@ void val_check_image(Validator *v, const Inst *inst) {
   } else if (inst->opcode >= OpImageQueryFormat && inst->opcode <= OpImageQuerySamples) {
     check_query(v, inst);
   } else {
-    val_check_texel_access(v, inst, access_of(inst->opcode));
+    val_check_texel_access(v, inst, opcode_texel_access(inst->opcode));
   }
 }

@@ -2,6 +2,7 @@
 #ifndef SPRY_VAL_OPERATIONS_IMAGE_H
 #define SPRY_VAL_OPERATIONS_IMAGE_H
 
+#include "grammar/texel_access.h"
 #include "val/operations/families.h"
 #include "val/operations/signature.h"
 
@@ -41,20 +42,6 @@ static inline bool format_is_signed(uint32_t format) {
 static inline bool format_is_unsigned(uint32_t format) {
   return format >= ImageFormatRgba32ui && format <= ImageFormatR64ui;
 }
-
-/* What an instruction that reads or writes texels does. */
-enum {
-  ACCESS_IMPLICIT_LOD = 1 << 0,
-  ACCESS_EXPLICIT_LOD = 1 << 1,
-  ACCESS_GATHER = 1 << 2,
-  ACCESS_FETCH = 1 << 3,
-  ACCESS_READ = 1 << 4,
-  ACCESS_WRITE = 1 << 5,
-  ACCESS_DREF = 1 << 6,
-  ACCESS_PROJECTIVE = 1 << 7,
-  ACCESS_SPARSE = 1 << 8,
-  ACCESS_WITH_SAMPLER = ACCESS_IMPLICIT_LOD | ACCESS_EXPLICIT_LOD | ACCESS_GATHER,
-};
 
 /* The widths of float coordinates and levels. */
 static inline Pattern float_widths(const Validator *v) {

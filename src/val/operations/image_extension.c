@@ -96,7 +96,7 @@ bool val_check_image_extension(Validator *v, const Inst *inst) {
     require_image(v, &image, image.dim == Dim2D || image.dim == DimRect, "that is 2D or Rect");
     val_constant(v, inst->words[6], &mode);
     val_require(v, grammar_find(KindGatherModes, (uint32_t)mode), NULL, "%u is not a gather mode", (uint32_t)mode);
-    val_check_texel_access(v, inst, ACCESS_GATHER);
+    val_check_texel_access(v, inst, TEXELS_GATHER);
   } else if (inst->opcode >= OpImageSampleWeightedQCOM && inst->opcode <= OpImageBlockMatchGatherSADQCOM) {
     check_processing(v, inst);
   } else if (inst->opcode == OpImageSampleFootprintNV) {

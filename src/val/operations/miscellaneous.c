@@ -1,4 +1,5 @@
 /* Instructions of particular stages, and others that belong to no family. */
+#include "base/sort.h"
 #include "val/operations/families.h"
 #include "val/operations/signature.h"
 
@@ -79,28 +80,28 @@ bool val_check_miscellaneous(Validator *v, const Inst *inst) {
 
 static uint64_t known_operand(const Validator *v, const Inst *inst, uint32_t word) {
   uint64_t value = 0;
-  if (inst) val_constant(v, inst->words[word], &value);
+  val_constant(v, inst->words[word], &value);
   return value;
 }
 
+static bool has_lower_mesh_limit(const void *mode, const void *a, const void *b) {
+  return val_mode(*(const EntryPoint *const *)a, *(const uint32_t *)mode)->words[3] <
+         val_mode(*(const EntryPoint *const *)b, *(const uint32_t *)mode)->words[3];
+}
+
+/* Each function is held to the lowest limit among the entry points that reach it. */
 static void check_mesh_limit(Validator *v, uint32_t word, uint32_t mode) {
-  const Inst **largest = arena_zeroed_array(v->arena, const Inst *, v->functions.count);
-  for (uint32_t i = 0; i < v->operations->mesh_sizes.count; i++) {
-    const Inst *inst = v->operations->mesh_sizes.items[i];
-    const Inst **slot = &largest[val_function_of(v, inst) - v->functions.items];
-    if (known_operand(v, inst, word) > known_operand(v, *slot, word)) *slot = inst;
-  }
-  for (uint32_t i = 0; i < v->entry_points.count; i++) {
-    const EntryPoint *entry = &v->entry_points.items[i];
-    const Inst *limit = entry->model == MODEL_MESH_EXT ? val_mode(entry, mode) : NULL;
-    if (!limit) continue;
-    const Reach *reach = val_reach(v, entry);
-    for (uint32_t f = 0; f < reach->functions.count; f++) {
-      const Inst *inst = largest[reach->functions.items[f] - v->functions.items];
-      if (known_operand(v, inst, word) > limit->words[3])
-        val_report(v, inst, NULL, "%s is %u, but the entry point's %s is %u", val_operand_name(v, inst, word),
-                   (uint32_t)known_operand(v, inst, word), grammar_name(KindExecutionMode, mode), limit->words[3]);
-    }
+  Vec(const EntryPoint *) entries = {0};
+  vec_each (const EntryPoint, entry, v->entry_points)
+    if (entry->model == MODEL_MESH_EXT && val_mode(entry, mode)) vec_push(v->arena, entries, entry);
+  sort_stable(&v->job->scratch, entries.items, entries.count, sizeof(const EntryPoint *), has_lower_mesh_limit, &mode);
+  const EntryPoint **strictest = val_first_entries(v, entries.items, entries.count);
+  vec_each (const Inst *, inst, v->operations->mesh_sizes) {
+    const EntryPoint *entry = strictest[val_function_of(v, *inst) - v->functions.items];
+    uint32_t limit = entry ? val_mode(entry, mode)->words[3] : UINT32_MAX;
+    if (entry && known_operand(v, *inst, word) > limit)
+      val_report(v, *inst, NULL, "%s is %u, but the entry point's %s is %u", val_operand_name(v, *inst, word),
+                 (uint32_t)known_operand(v, *inst, word), grammar_name(KindExecutionMode, mode), limit);
   }
 }
 
