@@ -53,6 +53,13 @@ JOBS = {
     "legalize": Job("--legalize-hlsl", ["opt", "--legalize-hlsl"]),
     "specialize": Job("specialize", ["opt-unvalidated", *SPECIALIZE]),
 }
+# Single passes that walk whole functions. They only grow.
+PASSES = {
+    "dce": Job("", ["opt", "--eliminate-dead-code-aggressive"]),
+    "sink": Job("", ["opt", "--code-sink"]),
+    "returns": Job("", ["opt", "--merge-return"]),
+    "simplify": Job("", ["opt", "--simplify-instructions"]),
+}
 # Tools that libspirv.h lacks run as programs, and only grow. {} is the module.
 COMMANDS = {
     "link": ["link", "{}", "-o", os.devnull],
@@ -150,7 +157,7 @@ class Bench:
         return f"{path}\t{module.env}\t{module.scalar_layout:d}{first_pass}\n"
 
     def measure(self, libraries: Path, mode: str, job: str, lines: Sequence[str], timeout: float | None) -> list[str]:
-        command = [str(self.work / "measure"), str(libraries), mode, *JOBS[job].arguments]
+        command = [str(self.work / "measure"), str(libraries), mode, *(JOBS | PASSES)[job].arguments]
         env = self.counting if mode == "check" else None
         done = subprocess.run(
             command, input="".join(lines), stdout=subprocess.PIPE, text=True, env=env, timeout=timeout
@@ -310,7 +317,7 @@ def main() -> int:
         parser.add_argument(flag, nargs="+", choices=choices, default=choices, metavar="NAME", help=", ".join(choices))
 
     add_choice("--parts", ["speed", "growth", "threads"])
-    add_choice("--jobs", [*JOBS, *COMMANDS])
+    add_choice("--jobs", [*JOBS, *PASSES, *COMMANDS])
     add_choice("--sets", ["typical", "large"])
     add_choice("--shapes", list(shapes.SHAPES))
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take one typical module in N")
