@@ -1,5 +1,5 @@
 add_executable(measure EXCLUDE_FROM_ALL measure.c)
-target_include_directories(measure PRIVATE ../compat/include)
+target_include_directories(measure PRIVATE ../include)
 target_compile_definitions(measure PRIVATE _GNU_SOURCE)
 target_link_libraries(measure PRIVATE ${CMAKE_DL_LIBS})
 add_library(heap MODULE EXCLUDE_FROM_ALL heap.c)

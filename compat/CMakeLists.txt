@@ -1,7 +1,7 @@
 # SPIRV-Tools' libraries, under its names. Each core library holds all of Spry, so that it can stand alone.
 add_compile_definitions(SPIRV_TOOLS_IMPLEMENTATION SPRY_PEER_RELEASE="${peer_release}"
                         SPRY_VERSION="${PROJECT_VERSION}")
-include_directories(include ../include)
+include_directories(${public_headers})
 file(GLOB core_sources CONFIGURE_DEPENDS *.c)
 list(FILTER core_sources EXCLUDE REGEX "/(optimizer|link_library)\\.c$")
 add_library(spry_compat_objects OBJECT ${core_sources})
@@ -11,7 +11,7 @@ set_source_files_properties(${sealed_objects} PROPERTIES GENERATED ON)
 function(add_peer_libraries kind core suffix)
   spry_add_library(${core} ${kind} $<TARGET_OBJECTS:spry_compat_objects>)
   set_target_properties(${core} PROPERTIES OUTPUT_NAME SPIRV-Tools)
-  target_include_directories(${core} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  target_include_directories(${core} PUBLIC $<BUILD_INTERFACE:${public_headers}>)
   add_library(SPIRV-Tools-opt${suffix} ${kind} optimizer.c)
   target_link_libraries(SPIRV-Tools-opt${suffix} PUBLIC ${core})
   set_target_properties(SPIRV-Tools-opt${suffix} PROPERTIES OUTPUT_NAME SPIRV-Tools-opt INSTALL_RPATH $ORIGIN)
@@ -30,7 +30,7 @@ else()
   add_library(SPIRV-Tools ALIAS SPIRV-Tools-static)
 endif()
 spry_add_library(SPIRV-Tools-shared SHARED $<TARGET_OBJECTS:spry_compat_objects>)
-target_include_directories(SPIRV-Tools-shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(SPIRV-Tools-shared PUBLIC $<BUILD_INTERFACE:${public_headers}>)
 set(peer_libraries ${peer_libraries} SPIRV-Tools-shared PARENT_SCOPE)
 
 # Targets that clients name. SPIRV-Tools has no public header for these libraries, so a build can only link them.
@@ -45,11 +45,10 @@ endif()
 
 # Clients look in SPIRV-Tools' source folder for its headers, its licence, and the version on line 3 of CHANGES.
 set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/spirv-tools)
-file(GLOB headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/spirv-tools/*)
-foreach(header ${headers})
-  configure_file(${header} ${stand_in}/${header} COPYONLY)
+file(GLOB copies CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${public_headers}/spirv-tools/*)
+foreach(file ${copies} LICENSE)
+  configure_file(../${file} ${stand_in}/${file} COPYONLY)
 endforeach()
-configure_file(../LICENSE ${stand_in}/LICENSE COPYONLY)
 string(TIMESTAMP today %Y-%m-%d UTC)
 file(CONFIGURE OUTPUT ${stand_in}/CHANGES
      CONTENT "Spry ${PROJECT_VERSION}, standing in for SPIRV-Tools\n\nv${peer_release} ${today}\n")

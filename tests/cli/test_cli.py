@@ -99,7 +99,7 @@ class Flags(Case):
             self.refused("bound", "val", *flags, stdin=GOOD)
 
     def test_every_factory_of_the_cpp_interface_names_a_flag(self):
-        header = (TESTS.parent / "compat/include/spirv-tools/optimizer.hpp").read_text()
+        header = (TESTS.parent / "include/spirv-tools/optimizer.hpp").read_text()
         listed = re.findall(r"^  (--[-\w]+)", output("spry", "opt", "--help").decode(), re.MULTILINE)
         used = set(re.findall(r'"(--\w[-\w]+)', header))
         self.assertGreater(len(used), 80)

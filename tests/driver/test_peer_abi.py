@@ -52,7 +52,7 @@ class PeerInterface(unittest.TestCase):
         source = self.folder / "values.c"
         source.write_text(f"#include <stdio.h>\n#include <spirv-tools/libspirv.h>\nint main(void) {{ {lines} }}")
         printed = []
-        for include in (PEER / "include", ROOT / "compat/include"):
+        for include in (PEER / "include", ROOT / "include"):
             run("cc", f"-I{include}", source, "-o", self.folder / "values")
             printed.append(run(self.folder / "values").stdout.splitlines())
         self.assertGreater(len(values), 200)
@@ -60,7 +60,7 @@ class PeerInterface(unittest.TestCase):
 
     def test_every_factory_and_method_is_there(self):
         for name in sorted(os.listdir(PEER / "include/spirv-tools")):
-            ours = re.sub(r"SPRY_FACTORY\((\w+),", r"Create\1Pass(", header(ROOT / "compat/include", name))
+            ours = re.sub(r"SPRY_FACTORY\((\w+),", r"Create\1Pass(", header(ROOT / "include", name))
             names = [set(re.findall(r"\b(\w+)\(", text)) for text in (header(PEER / "include", name), ours)]
             missing = {each for each in names[0] - names[1] if not each.startswith(("spv", "__"))}
             self.assertEqual(missing, set(), name)
