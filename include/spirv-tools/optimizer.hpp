@@ -17,10 +17,8 @@
 namespace spvtools {
 
 namespace opt {
-struct DescriptorSetAndBinding {
-  uint32_t descriptor_set;
-  uint32_t binding;
-};
+// The caller defines this, as DXC does, with the members `uint32_t descriptor_set` and `uint32_t binding`.
+struct DescriptorSetAndBinding;
 } // namespace opt
 
 class Optimizer {
@@ -309,10 +307,11 @@ inline Optimizer::PassToken CreateEliminateDeadOutputStoresPass(std::unordered_s
   return detail::PassWithSets("--eliminate-dead-output-stores=", live_locations, live_builtins, false);
 }
 
-inline Optimizer::PassToken CreateConvertToSampledImagePass(const std::vector<opt::DescriptorSetAndBinding> &pairs) {
+// A template, so that the pair's type need be complete only where this is called.
+template <typename Pair = opt::DescriptorSetAndBinding>
+Optimizer::PassToken CreateConvertToSampledImagePass(const std::vector<Pair> &pairs) {
   std::string list;
-  for (const opt::DescriptorSetAndBinding &pair : pairs)
-    detail::AppendPair(&list, pair.descriptor_set, std::to_string(pair.binding));
+  for (const Pair &pair : pairs) detail::AppendPair(&list, pair.descriptor_set, std::to_string(pair.binding));
   return list.empty() ? CreateNullPass() : detail::PassWith("--convert-to-sampled-image", list);
 }
 
