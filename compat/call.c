@@ -5,30 +5,57 @@
 
 #include "compat.h"
 
-/* An output lends the caller the bytes of the result that it holds. */
-typedef struct Output {
-  union {
-    spv_binary_t binary;
-    spv_text_t text;
-  } view;
-  SpryResult *result;
-} Output;
-
-static void destroy_output(void *view) {
-  if (view) spry_result_destroy(((Output *)view)->result);
-  free(view);
+/* Callers also destroy objects that they made themselves, as spirv-tools-rs does. So each object here has the shape
+ * that they would give it: the bare struct, and a second block for its contents. */
+void spvBinaryDestroy(spv_binary binary) {
+  if (binary) free(binary->code);
+  free(binary);
 }
 
-void spvBinaryDestroy(spv_binary binary) { destroy_output(binary); }
-void spvTextDestroy(spv_text text) { destroy_output(text); }
+void spvTextDestroy(spv_text text) {
+  if (text) free((char *)text->str);
+  free(text);
+}
 
-/* A diagnostic and its text, the pieces joined, are one block. */
+void spvDiagnosticDestroy(spv_diagnostic diagnostic) {
+  if (diagnostic) free(diagnostic->error);
+  free(diagnostic);
+}
+
+/* Makes both blocks, or neither. */
+static void *allocate_object(size_t size, size_t contents_size, void **contents) {
+  void *object = malloc(size);
+  *contents = object ? malloc(contents_size) : NULL;
+  if (*contents) return object;
+  free(object);
+  return NULL;
+}
+
+static spv_binary copy_words(const SpryResult *result) {
+  size_t count;
+  const uint32_t *words = spry_result_words(result, &count);
+  void *code;
+  spv_binary binary = allocate_object(sizeof *binary, count * sizeof *words, &code);
+  if (binary) *binary = (spv_binary_t){memcpy(code, words, count * sizeof *words), count};
+  return binary;
+}
+
+static spv_text copy_text(const SpryResult *result) {
+  size_t length;
+  const char *characters = spry_result_text(result, &length);
+  void *copy;
+  spv_text text = allocate_object(sizeof *text, length + 1, &copy);
+  if (text) *text = (spv_text_t){memcpy(copy, characters, length + 1), length};
+  return text;
+}
+
 static spv_diagnostic join_diagnostic(spv_position_t position, const char *const *pieces, size_t count) {
   size_t size = 1;
   for (size_t i = 0; i < count; i++) size += strlen(pieces[i]);
-  spv_diagnostic diagnostic = malloc(sizeof *diagnostic + size);
+  void *text;
+  spv_diagnostic diagnostic = allocate_object(sizeof *diagnostic, size, &text);
   if (!diagnostic) return NULL;
-  char *end = (char *)(diagnostic + 1);
+  char *end = text;
   *diagnostic = (spv_diagnostic_t){position, end, false};
   for (size_t i = 0; i < count; i++) {
     size_t length = strlen(pieces[i]);
@@ -41,8 +68,6 @@ static spv_diagnostic join_diagnostic(spv_position_t position, const char *const
 spv_diagnostic spvDiagnosticCreate(spv_position position, const char *message) {
   return position && message ? join_diagnostic(*position, &message, 1) : NULL;
 }
-
-void spvDiagnosticDestroy(spv_diagnostic diagnostic) { free(diagnostic); }
 
 spv_result_t spvDiagnosticPrint(spv_diagnostic diagnostic) {
   if (!diagnostic) return SPV_ERROR_INVALID_DIAGNOSTIC;
@@ -130,22 +155,11 @@ spv_result_t spvSpryEnd(Call *call, spv_binary *binary, spv_text *text) {
   spry_options_destroy(call->options);
   for (size_t i = 0; i < spry_result_message_count(call->result); i++)
     spvSpryDeliver(call, spry_result_message(call->result, i));
-  if (call->status == SPRY_OK && (binary || text)) {
-    Output *output = malloc(sizeof *output);
-    if (output) {
-      output->result = call->result;
-      if (binary) {
-        *binary = &output->view.binary;
-        (*binary)->code = (uint32_t *)spry_result_words(call->result, &(*binary)->wordCount);
-      } else {
-        *text = &output->view.text;
-        (*text)->str = spry_result_text(call->result, &(*text)->length);
-      }
-      return SPV_SUCCESS;
-    }
-    call->status = SPRY_ERROR_MEMORY;
-  }
+  if (call->status == SPRY_OK && binary) *binary = copy_words(call->result);
+  if (call->status == SPRY_OK && text) *text = copy_text(call->result);
+  if (call->status == SPRY_OK && ((binary && !*binary) || (text && !*text))) call->status = SPRY_ERROR_MEMORY;
   if (call->status == SPRY_ERROR_MEMORY) spvSpryDeliver(call, &(SpryMessage){.text = "out of memory"});
+  spv_result_t code = result_code(call);
   spry_result_destroy(call->result);
-  return result_code(call);
+  return code;
 }

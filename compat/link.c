@@ -23,6 +23,8 @@ spv_result_t spvSpryRunLinker(spv_const_context context, const uint32_t *const *
     spvSpryDeliver(&call, &(SpryMessage){.text = "Spry does not build modules with SPV_INTEL_function_variants"});
     call.status = SPRY_ERROR_ARGUMENT;
   } else {
+    /* The environment does not limit the modules' version here: Slang links SPIR-V 1.6 in a context for 1.5. */
+    spry_options_set(call.options, SPRY_OPTION_TARGET, SPRY_TARGET_ANY);
     for (size_t i = 0; i < COUNT_OF(options); i++)
       spry_options_set(call.options, options[i].option, !!(switches & options[i].bit));
     for (size_t i = 0; i < count; i++) inputs[i] = (SpryLinkInput){modules[i], word_counts[i], names ? names[i] : NULL};

@@ -150,12 +150,27 @@ static void try_rule_names(spv_context context, spv_binary shader) {
   spvDiagnosticDestroy(diagnostic);
 }
 
+/* spirv-tools-rs hands its own binaries to spvBinaryDestroy. The sanitizers would see a block that is missed. */
+static void try_own_objects(void) {
+  spv_binary binary = malloc(sizeof *binary);
+  spv_text text = malloc(sizeof *text);
+  spv_diagnostic diagnostic = malloc(sizeof *diagnostic);
+  CHECK(binary && text && diagnostic);
+  *binary = (spv_binary_t){calloc(5, sizeof(uint32_t)), 5};
+  *text = (spv_text_t){calloc(1, 1), 0};
+  *diagnostic = (spv_diagnostic_t){.error = calloc(1, 1)};
+  spvBinaryDestroy(binary);
+  spvTextDestroy(text);
+  spvDiagnosticDestroy(diagnostic);
+}
+
 int main(int count, char **arguments) {
   spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
   spv_binary shader = assemble(context, read_shader(count, arguments));
   try_text(context, shader);
   try_parsing(context);
   try_environments();
+  try_own_objects();
   try_options(context);
   try_rule_names(context, shader);
   spv_optimizer_t *optimizer = spvOptimizerCreate(SPV_ENV_VULKAN_1_1);

@@ -6,6 +6,12 @@
 
 #include "client.h"
 
+// DXC defines this itself, and after the header.
+struct spvtools::opt::DescriptorSetAndBinding {
+  uint32_t descriptor_set;
+  uint32_t binding;
+};
+
 namespace {
 
 using Words = std::vector<uint32_t>;
@@ -74,6 +80,8 @@ void TryLinker(const Words &shader) {
   context.SetMessageConsumer(Collect);
   Words linked;
   CHECK(spvtools::Link(context, {shader}, &linked) == SPV_SUCCESS && spvtools::SpirvTools(kEnv).Validate(linked));
+  spvtools::Context older(SPV_ENV_UNIVERSAL_1_5);
+  CHECK(spvtools::Link(older, {shader}, &linked) == SPV_SUCCESS && linked[1] == 0x10600);
   spvtools::LinkerOptions options;
   options.SetInFiles({"first", "second"});
   CHECK(spvtools::Link(context, {shader, shader}, &linked, options) == SPV_ERROR_INVALID_BINARY);
@@ -96,6 +104,16 @@ void TrySpecConstants() {
   std::unordered_map<uint32_t, std::string> texts = {{1, "2.5"}, {2, "7"}};
   CHECK(Apply(spvtools::CreateSetSpecConstantDefaultValuePass(texts), &words));
   CHECK(Shows(words, "%float 2.5") && Shows(words, "%ulong 7"));
+}
+
+void TryCombinedSamplers() {
+  Words words = Assemble(
+      "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 "
+      "OpDecorate %texture DescriptorSet 2 OpDecorate %texture Binding 5 %float = OpTypeFloat 32 "
+      "%image = OpTypeImage %float 2D 0 0 0 1 Unknown %pointer = OpTypePointer UniformConstant %image "
+      "%texture = OpVariable %pointer UniformConstant");
+  CHECK(Apply(spvtools::CreateConvertToSampledImagePass({{5, 2}}), &words) && !Shows(words, "OpTypeSampledImage"));
+  CHECK(Apply(spvtools::CreateConvertToSampledImagePass({{2, 5}}), &words) && Shows(words, "OpTypeSampledImage"));
 }
 
 // Both stages have the locations 0 and 3 as %a and %b.
@@ -127,6 +145,7 @@ int main(int count, char **arguments) {
   TryMovedContext();
   TryOptimizer(shader);
   TrySpecConstants();
+  TryCombinedSamplers();
   TryLiveInputs();
   TryLinker(shader);
   return 0;
