@@ -18,8 +18,9 @@ struct SpryOptions {
   uint32_t values[OPTION_COUNT];
   PassFlag *first_pass, *last_pass;
   SpryAllocator allocator;
-  bool will_legalize; /* the module that is validated goes on to the legalizer */
-  bool checks_groups; /* what a group applies is held to the rules of any other decoration */
+  bool will_legalize;    /* the module that is validated goes on to the legalizer */
+  bool checks_groups;    /* what a group applies is held to the rules of any other decoration */
+  uint32_t verify_steps; /* the budget of each run of --verify, for fuzzers; 0 for the default */
 };
 
 extern const SpryOptions default_options;
