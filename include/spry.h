@@ -181,6 +181,16 @@ SPRY_API const char *spry_pass_flag(size_t number, const char **summary);
 
 typedef enum SprySeverity { SPRY_SEVERITY_ERROR, SPRY_SEVERITY_WARNING, SPRY_SEVERITY_NOTE } SprySeverity;
 
+/* What a broken rule is about, where it is one of these. */
+typedef enum SpryTopic {
+  SPRY_TOPIC_OTHER,
+  SPRY_TOPIC_ORDER,      /* an instruction is out of place, or missing */
+  SPRY_TOPIC_ID,         /* an id is not defined where it is used, or is not of the kind that is needed */
+  SPRY_TOPIC_CAPABILITY, /* one is missing, or the target does not take it */
+  SPRY_TOPIC_EXTENSION,  /* one is missing */
+  SPRY_TOPIC_VERSION     /* of SPIR-V */
+} SpryTopic;
+
 /* Owned by its result. Later releases may append fields. Strings other than text may be NULL; 0 means not known. */
 typedef struct SpryMessage {
   SprySeverity severity;
@@ -194,6 +204,7 @@ typedef struct SpryMessage {
   const char *source_file; /* from the module's debug information */
   size_t source_line;
   const char *hint;
+  SpryTopic topic;
 } SpryMessage;
 
 /* A result carries its allocator, and may outlive its context. Each function below accepts NULL. */

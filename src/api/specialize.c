@@ -1,36 +1,32 @@
 #include "api/call.h"
 #include "pipeline/pipeline.h"
-#include "text/number.h"
 
 typedef struct SpecializeInput {
   ModuleInput module;
   const SprySpecialization *values;
 } SpecializeInput;
 
-enum { SHOWN_BYTES = 16 }; /* more than any constant takes */
-
 /* The values travel as a flag, so that the pipeline treats them like any others. */
 static PassFlag *prepend_values(Job *job, const SprySpecialization *values, PassFlag *next) {
-  static const char name[] = "--set-spec-const-default-bytes=", digits[] = "0123456789abcdef";
+  static const char digits[] = "0123456789abcdef";
   if (!values->entries || !values->data)
     job_fail(job, SPRY_ERROR_ARGUMENT, "the specialization has a count of entries, but no entries or no data");
-  char *text = arena_alloc(&job->arena, sizeof name + (uint64_t)values->entry_count * (12 + 2 * SHOWN_BYTES));
-  char *out = (char *)memcpy(text, name, sizeof name) + strlen(name);
+  Text text = {.arena = &job->arena};
+  text_add(&text, "--set-spec-const-default-bytes=");
   for (const SprySpecializationEntry *entry = values->entries; entry < values->entries + values->entry_count; entry++) {
     if (entry->offset > values->data_size || entry->size > values->data_size - entry->offset)
       job_fail(job, SPRY_ERROR_ARGUMENT, "specialization constant %u: its bytes lie outside the data",
                entry->constant_id);
-    out = number_print_word(out, entry->constant_id);
-    *out++ = ':';
+    text_add_unsigned(&text, entry->constant_id);
+    text_add_char(&text, ':');
     const uint8_t *bytes = (const uint8_t *)values->data + entry->offset;
-    for (size_t i = 0; i < MIN(entry->size, SHOWN_BYTES); i++) {
-      *out++ = digits[bytes[i] >> 4];
-      *out++ = digits[bytes[i] & 15];
+    for (size_t i = 0; i < entry->size; i++) {
+      text_add_char(&text, digits[bytes[i] >> 4]);
+      text_add_char(&text, digits[bytes[i] & 15]);
     }
-    *out++ = ' ';
+    text_add_char(&text, ' ');
   }
-  *out = '\0';
-  return pass_flag_prepend(&job->arena, text, next);
+  return pass_flag_prepend(&job->arena, text_string(&text), next);
 }
 
 static void specialize(Job *job, void *argument) {
