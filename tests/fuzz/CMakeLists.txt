@@ -15,3 +15,17 @@ else()
   add_library(fuzzer OBJECT fuzzer.c) # so that it is compiled and linted everywhere
   target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/include)
 endif()
+
+# The fuzzer of valid modules runs its cases in child processes.
+if(UNIX AND NOT EMSCRIPTEN)
+  file(GLOB parts CONFIGURE_DEPENDS valid/*.c)
+  list(FILTER parts EXCLUDE REGEX "/(main|self_test)\\.c$")
+  add_library(fuzz_valid_parts OBJECT ${parts})
+  target_compile_definitions(fuzz_valid_parts PRIVATE _DEFAULT_SOURCE)
+  target_link_libraries(fuzz_valid_parts PUBLIC spry_insides)
+  add_executable(fuzz_valid valid/main.c)
+  add_executable(fuzz_valid_test valid/self_test.c)
+  target_link_libraries(fuzz_valid PRIVATE fuzz_valid_parts)
+  target_link_libraries(fuzz_valid_test PRIVATE fuzz_valid_parts)
+  add_test(NAME fuzz_valid_test COMMAND fuzz_valid_test ${PROJECT_SOURCE_DIR}/examples/tint.spvasm)
+endif()
