@@ -18,7 +18,7 @@ bool describe_plain_loop(const Ir *ir, const Loop *loop, PlainLoop *out) {
       if (op == OpLoad || op == OpStore) {
         if (!access_is_plain(ir, inst) || out->access_count == MAX_LOOP_ACCESSES) return false;
         out->accesses[out->access_count++] = inst;
-      } else if (inst != ir_terminator(ir, block) && effect_of(ir, inst) > EFFECT_GUARDED) {
+      } else if (inst != ir_terminator(ir, block) && has_effects(ir, inst, OP_IMPURE)) {
         return false;
       }
     }
@@ -39,7 +39,7 @@ bool accesses_may_conflict(const Ir *ir, Ref a, Ref b) {
 /* Whether the test compares a counter with a fixed bound. Such a loop ends within 2^32 trips, or never. */
 static bool counts_to_a_bound(const Ir *ir, const PlainLoop *plain) {
   Ref condition = plain->test.condition;
-  if (ir_op(ir, condition) < OpIEqual || ir_op(ir, condition) > OpSLessThanEqual) return false;
+  if (!op_has(ir_op(ir, condition), OP_COMPARES_INTEGERS)) return false;
   for (uint32_t i = 0; i < 2; i++) {
     Line line;
     Ref side = ir_arg(ir, condition, i);
@@ -82,24 +82,25 @@ uint32_t register_pressure(Ir *ir, const Loop *loop) {
   for (uint32_t i = 0; i < loop->blocks.count; i++)
     ir_each_inst (ir, inst, loop->blocks.items[i]) vec_push(ir->scratch, code, inst);
   uint32_t live = 0, peak = 0, outer = 0;
-  ir_begin_marks(ir);
+  Marks is_live = ir_new_marks(ir);
   ir_each_phi (ir, phi, loop->header) {
     Ref carried = ir_phi_value(ir, phi, loop->latch);
-    if (is_loop_invariant(ir, loop, carried) || ir_mark(ir, carried)) continue;
-    ir_set_mark(ir, carried, true);
+    if (is_loop_invariant(ir, loop, carried) || mark_of(is_live, carried)) continue;
+    set_mark(is_live, carried, true);
     live++;
   }
   while (code.count) {
     Ref inst = vec_pop(code);
     peak = MAX(peak, live);
-    live -= ir_mark(ir, inst) && live;
+    live -= mark_of(is_live, inst) && live;
     if (ir_op(ir, inst) == OpPhi && ir_parent(ir, inst) == loop->header) continue;
     for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
       Ref arg = ir_arg(ir, inst, i);
-      if (!ir_parent(ir, arg) || !ir_type(ir, arg) || ir_op(ir, arg) == OpVariable || ir_mark(ir, arg)) continue;
-      ir_set_mark(ir, arg, true);
+      if (!ir_parent(ir, arg) || !ir_type(ir, arg) || ir_op(ir, arg) == OpVariable || mark_of(is_live, arg)) continue;
+      set_mark(is_live, arg, true);
       ++*(is_loop_invariant(ir, loop, arg) ? &outer : &live);
     }
   }
+  release_last_marks(ir);
   return peak + outer;
 }

@@ -24,7 +24,7 @@ bool accesses_may_conflict(const Ir *ir, Ref a, Ref b);
 bool conflicts_across_trips(const Ir *ir, const PlainLoop *ahead_loop, Ref ahead, const PlainLoop *behind_loop,
                             Ref behind);
 
-/* An estimate of the most values that are live at once in the loop. Uses marks. */
+/* An estimate of the most values that are live at once in the loop. */
 uint32_t register_pressure(Ir *ir, const Loop *loop);
 
 #endif

@@ -1,26 +1,22 @@
-/* What an instruction does besides giving its result. */
+/* What an instruction does besides giving its result: its operation's effects, and those that its operands, its
+ * decorations and its memory add. */
 #ifndef SPRY_ANALYSIS_EFFECTS_H
 #define SPRY_ANALYSIS_EFFECTS_H
 
-#include "ir/ir.h"
+#include "ir/operations.h"
 
-/* An instruction whose effect is below EFFECT_STAYS may be removed if nothing uses it. */
-typedef enum Effect {
-  EFFECT_NONE,       /* a function of its operands, and safe to run where it did not */
-  EFFECT_GUARDED,    /* a function of its operands, but costly, or undefined for some of them */
-  EFFECT_DERIVATIVE, /* also depends on the quad: it stays under the control flow that it is under */
-  EFFECT_GROUP,      /* also depends on which invocations run it */
-  EFFECT_READS,      /* also depends on memory or state */
-  EFFECT_STAYS,      /* must be kept, but changes no memory */
-  EFFECT_STORES,     /* writes through its first arg, and nowhere else; a copy also reads through its second */
-  EFFECT_ANY,        /* may read, write or synchronize anything; so is whatever is not modelled */
-} Effect;
+/* Bits within OP_OPAQUE. */
+typedef uint32_t Effects;
 
-Effect effect_of(const Ir *ir, Ref inst);
+enum {
+  OP_CHANGES_MEMORY = OP_WRITES | OP_CLOBBERS,
+  OP_MUST_RUN = OP_CHANGES_MEMORY | OP_STAYS, /* without these, an instruction that nothing uses may go */
+  OP_CONVERGENT = OP_QUAD | OP_SUBGROUP,      /* it stays under the control flow that it is under */
+  OP_IMPURE = OP_OPAQUE & ~OP_GUARDED,        /* without these, equal operands give equal results anywhere */
+};
 
-/* Whether the instruction must stay under the control flow that it is under, beyond what its operands demand. */
-static inline bool effect_is_convergent(Effect effect) {
-  return effect == EFFECT_DERIVATIVE || effect == EFFECT_GROUP || effect == EFFECT_ANY;
-}
+Effects effects_of(const Ir *ir, Ref inst);
+/* Whether it has any of them. */
+static inline bool has_effects(const Ir *ir, Ref inst, Effects effects) { return effects_of(ir, inst) & effects; }
 
 #endif

@@ -12,21 +12,24 @@ uint64_t ir_case_value(const Ir *ir, Ref branch, uint32_t number) {
   return value & low_bits(ir_literal(ir, ir_type(ir, node_arg(ir, node, 0)), 0));
 }
 
+Ref ir_chosen_target(const Ir *ir, Ref branch, Ref selector) {
+  uint64_t bits;
+  if (!op_has(ir_op(ir, branch), OP_CHOOSES) || !ir_constant_bits(ir, selector, &bits)) return 0;
+  if (ir_op(ir, branch) == OpBranchConditional)
+    return bits ? conditional_if_true(ir, branch) : conditional_if_false(ir, branch);
+  Span cases = switch_cases(ir, branch);
+  for (uint32_t i = 0; i < cases.count; i++)
+    if (ir_case_value(ir, branch, i) == bits) return cases.items[i];
+  return switch_default(ir, branch);
+}
+
 Ref ir_known_target(const Ir *ir, Ref branch) {
-  const Node *node = ir_node(ir, branch);
-  if (node->op == OpBranch) return node_arg(ir, node, 0);
-  if (node->op != OpBranchConditional && node->op != OpSwitch) return 0;
-  uint64_t selector;
-  if (!ir_constant_bits(ir, node_arg(ir, node, 0), &selector)) {
-    for (uint32_t i = 2; i < node->arg_count; i++)
-      if (node_arg(ir, node, i) != node_arg(ir, node, 1)) return 0;
-  } else if (node->op == OpBranchConditional) {
-    return node_arg(ir, node, selector ? 1 : 2);
-  } else {
-    for (uint32_t i = 2; i < node->arg_count; i++)
-      if (ir_case_value(ir, branch, i - 2) == selector) return node_arg(ir, node, i);
-  }
-  return node_arg(ir, node, 1);
+  if (ir_op(ir, branch) == OpBranch) return jump_target(ir, branch);
+  Ref chosen = ir_chosen_target(ir, branch, branch_selector(ir, branch));
+  if (chosen || !op_has(ir_op(ir, branch), OP_CHOOSES)) return chosen;
+  for (uint32_t i = BRANCH_TARGETS + 1; i < ir_arg_count(ir, branch); i++)
+    if (ir_arg(ir, branch, i) != ir_arg(ir, branch, BRANCH_TARGETS)) return 0;
+  return ir_arg(ir, branch, BRANCH_TARGETS);
 }
 
 Ref ir_add_block(Ir *ir, Function *function) {
@@ -35,15 +38,21 @@ Ref ir_add_block(Ir *ir, Function *function) {
   node->block = arena_new(ir->arena, Block);
   node->parent = function->ref;
   vec_push(ir->arena, function->blocks, ref);
-  function->analyzed = false;
+  forget_analyses(function);
   return ref;
+}
+
+Ref ir_add_dead_end(Ir *ir, Function *function) {
+  Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
+  ir_emit(&cursor, OpUnreachable, 0, NONE, NONE);
+  return cursor.block;
 }
 
 void ir_remove_block(Ir *ir, Ref block) {
   for (Ref inst = ir_block(ir, block)->first; inst; inst = ir_node(ir, inst)->next)
     ir_node(ir, inst)->flags |= NODE_DEAD;
   ir_node(ir, block)->flags |= NODE_DEAD;
-  ir_function_of_block(ir, block)->analyzed = false;
+  forget_analyses(ir_function_of_block(ir, block));
 }
 
 void ir_set_branch(Ir *ir, Ref block, Ref target) {
@@ -54,21 +63,21 @@ void ir_set_branch(Ir *ir, Ref block, Ref target) {
     Cursor cursor = {ir, block, 0, ir_node(ir, last)->place};
     ir_emit(&cursor, OpBranch, 0, LIST(target), NONE);
   }
-  ir_function_of_block(ir, block)->analyzed = false;
+  forget_analyses(ir_function_of_block(ir, block));
 }
 
 void ir_clear_merge(Ir *ir, Ref header) {
   Block *block = ir_block(ir, header);
   block->merge = block->continue_target = 0;
   block->control = NONE;
-  ir_function_of_block(ir, header)->analyzed = false;
+  forget_analyses(ir_function_of_block(ir, header));
 }
 
 void ir_retarget(Ir *ir, Ref block, Ref old_target, Ref new_target) {
   Node *node = ir_node(ir, ir_terminator(ir, block));
   for (uint32_t i = 0; i < node->arg_count; i++)
     if (node_arg(ir, node, i) == old_target) node->words[i] = new_target;
-  ir_function_of_block(ir, block)->analyzed = false;
+  forget_analyses(ir_function_of_block(ir, block));
 }
 
 void ir_rename_phi_pred(Ir *ir, Ref block, Ref old_pred, Ref new_pred) {
@@ -105,9 +114,7 @@ static void mend_split_loop(Ir *ir, Function *function, Ref header, Ref rest) {
   for (uint32_t i = 0; i < 2; i++)
     if (targets.items[i] == ir_resolve(ir, loop->merge) || targets.items[i] == ir_resolve(ir, loop->continue_target))
       return;
-  Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
-  ir_emit(&cursor, OpUnreachable, 0, NONE, NONE);
-  ir_block(ir, rest)->merge = cursor.block;
+  ir_block(ir, rest)->merge = ir_add_dead_end(ir, function);
 }
 
 Ref ir_begin_split(Ir *ir, Ref inst, Arena *arena, Map *splits) {
@@ -153,41 +160,37 @@ void ir_finish_splits(Ir *ir, const Function *function, const Map *splits) {
   }
 }
 
-static Ref mapped(const Ir *ir, Ref ref) {
-  ref = ir_resolve(ir, ref);
-  return ir_mark(ir, ref) ? ir_mark(ir, ref) : ref;
-}
+static Ref mapped(const Ir *ir, Marks stand_ins, Ref ref) { return mark_or_self(stand_ins, ir_resolve(ir, ref)); }
 
-static void map_args(Ir *ir, Ref copy) {
+static void map_args(Ir *ir, Marks stand_ins, Ref copy) {
   Node *node = ir_node(ir, copy);
-  for (uint32_t i = 0; i < node->arg_count; i++) node->words[i] = mapped(ir, node->words[i]);
+  for (uint32_t i = 0; i < node->arg_count; i++) node->words[i] = mapped(ir, stand_ins, node->words[i]);
 }
 
-void ir_copy_blocks(Ir *ir, Function *function, Span blocks, Arena *arena, Words *copies) {
-  uint32_t first_copy = copies->count;
+void ir_copy_blocks(Ir *ir, Marks stand_ins, Function *function, Span blocks) {
   for (uint32_t i = 0; i < blocks.count; i++) {
     Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
-    vec_push(arena, *copies, cursor.block);
-    ir_set_mark(ir, blocks.items[i], cursor.block);
+
+    set_mark(stand_ins, blocks.items[i], cursor.block);
     ir_each_inst (ir, inst, blocks.items[i]) {
       ir_each_record (ir, record, inst)
         if (!ir_is_dead(ir, record)) ir_add_record(ir, cursor.block, ir_clone(ir, record));
-      if (ir_mark(ir, inst)) continue;
+      if (mark_of(stand_ins, inst)) continue;
       Ref copy = ir_clone(ir, inst);
       ir_insert(&cursor, copy);
-      ir_set_mark(ir, inst, copy);
+      set_mark(stand_ins, inst, copy);
     }
   }
   for (uint32_t i = 0; i < blocks.count; i++) {
-    Ref ref = copies->items[first_copy + i];
+    Ref ref = mark_of(stand_ins, blocks.items[i]);
     const Block *original = ir_block(ir, blocks.items[i]);
     Block *copy = ir_block(ir, ref);
-    copy->merge = mapped(ir, original->merge);
-    copy->continue_target = mapped(ir, original->continue_target);
+    copy->merge = mapped(ir, stand_ins, original->merge);
+    copy->continue_target = mapped(ir, stand_ins, original->continue_target);
     copy->control = original->control;
     ir_each_inst (ir, inst, ref) {
-      map_args(ir, inst);
-      ir_each_record (ir, record, inst) map_args(ir, record);
+      map_args(ir, stand_ins, inst);
+      ir_each_record (ir, record, inst) map_args(ir, stand_ins, record);
     }
   }
 }

@@ -222,8 +222,8 @@ static bool analyze_lone_block(const Ir *ir, Function *function) {
   return true;
 }
 
-void ir_analyze_anew(Ir *ir, Function *function) {
-  function->analyzed = true;
+void ir_analyze_cfg(Ir *ir, Function *function) {
+  function->valid_analyses |= ANALYSIS_CFG;
   function->has_loops = function->has_back_edges = false;
   if (analyze_lone_block(ir, function)) return;
   ArenaMark mark = arena_mark(ir->scratch);
@@ -238,5 +238,5 @@ void ir_analyze_anew(Ir *ir, Function *function) {
   if (!hints_mislead) return;
   /* A kernel's merges need not nest. These led to a block ahead of every way into it, so they go. */
   vec_each (Ref, block, function->blocks) ir_clear_merge(ir, *block);
-  ir_analyze_anew(ir, function);
+  ir_analyze_cfg(ir, function);
 }

@@ -2,14 +2,15 @@
 #ifndef SPRY_IR_CFG_H
 #define SPRY_IR_CFG_H
 
-#include "ir/ir.h"
+#include "ir/marks.h"
+#include "ir/operations.h"
 
 /* Sorts function->blocks into structured order and fills in each Block, unless that is still valid. In that order a
  * block follows its dominators, and a construct is the run from its header up to its merge block; blocks that no edge
- * or header leads to come last. Whoever changes an edge or a merge clears function->analyzed; the edits below do. */
-void ir_analyze_anew(Ir *ir, Function *function);
-static inline void ir_analyze(Ir *ir, Function *function) {
-  if (!function->analyzed && function->blocks.count) ir_analyze_anew(ir, function);
+ * or header leads to come last. Whoever changes an edge or a merge calls forget_analyses; the edits below do. */
+void ir_analyze_cfg(Ir *ir, Function *function);
+static inline void require_cfg(Ir *ir, Function *function) {
+  if (!(function->valid_analyses & ANALYSIS_CFG) && function->blocks.count) ir_analyze_cfg(ir, function);
 }
 
 /* Kernels need no merge instructions, and may be irreducible. */
@@ -50,11 +51,15 @@ static inline Ref ir_loop_latch(const Ir *ir, Ref header) {
 
 /* The case value of an OpSwitch's target, from 0; the default is not counted. */
 uint64_t ir_case_value(const Ir *ir, Ref branch, uint32_t number);
+/* Where a terminator goes if its selector has this value; 0 if it has none, or the value is no known constant. */
+Ref ir_chosen_target(const Ir *ir, Ref branch, Ref selector);
 /* Where a terminator must go, if that is known; else 0. */
 Ref ir_known_target(const Ir *ir, Ref branch);
 
 /* Empty: it still needs a terminator. */
 Ref ir_add_block(Ir *ir, Function *function);
+/* A block that holds only OpUnreachable. */
+Ref ir_add_dead_end(Ir *ir, Function *function);
 /* Kills the block with its instructions. */
 void ir_remove_block(Ir *ir, Ref block);
 /* Ends the block with an OpBranch, in place of any terminator. Phis and the merge are left as they are. */
@@ -72,9 +77,8 @@ Ref ir_split_block(Ir *ir, Ref inst);
 Ref ir_begin_split(Ir *ir, Ref inst, Arena *arena, Map *splits);
 void ir_finish_splits(Ir *ir, const Function *function, const Map *splits);
 
-/* Copies blocks to the end of a function, and appends the copies to `copies` in the same order. Uses marks, which the
- * caller begins: a marked node stands for its mark in the copies, and each original ends up marked with its copy. An
- * instruction that is marked beforehand is not copied. */
-void ir_copy_blocks(Ir *ir, Function *function, Span blocks, Arena *arena, Words *copies);
+/* Copies blocks to the end of a function. In the copies a node stands for its mark, if it has one, and each original
+ * ends up marked with its copy. An instruction that is marked beforehand is not copied. */
+void ir_copy_blocks(Ir *ir, Marks stand_ins, Function *function, Span blocks);
 
 #endif

@@ -100,7 +100,7 @@ void write_words(Writer *writer, Section section, uint32_t opcode, Span words) {
 }
 
 uint32_t writer_choose_id(Writer *writer, Ref ref) {
-  uint32_t chosen = ir_mark(writer->ir, ref) >> STATE_BITS;
+  uint32_t chosen = mark_of(writer->states, ref) >> STATE_BITS;
   if (!chosen) writer_set(writer, ref, (chosen = ++writer->bound - writer->ir->bound) << STATE_BITS);
   return writer->ir->bound + chosen - 1;
 }
@@ -163,7 +163,7 @@ void write_attribute(Writer *writer, const Node *node, Ref target, uint32_t targ
 }
 
 static inline void note_written(Writer *writer, Node *node, Ref ref) {
-  node_add_mark(writer->ir, node, STATE_WRITTEN);
+  add_mark(writer->states, ref, STATE_WRITTEN);
   if (node->attributes || node->flags & NODE_DECORATION_FLAGS) vec_push(writer->arena, writer->with_attributes, ref);
 }
 

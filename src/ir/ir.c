@@ -11,12 +11,6 @@ Ref ir_follow(const Ir *ir, Ref ref) {
   return end;
 }
 
-void ir_begin_marks(Ir *ir) {
-  if (++ir->mark_epoch) return;
-  for (Ref ref = 0; ref < ir->node_count; ref++) ir_set_mark(ir, ref, 0);
-  ir->mark_epoch = 1;
-}
-
 enum { SPARE_NODES = 1024 };
 
 Ir *ir_create(Job *job, uint64_t expected) {

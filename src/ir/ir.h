@@ -62,7 +62,7 @@ typedef struct Block {
   Ref first, last;
   Ref merge, continue_target; /* a header has a merge; a loop's header has both */
   Span control;               /* the literals of the merge instruction; none means None */
-  /* The rest is set by ir_analyze. */
+  /* The rest is set by require_cfg. */
   Ref *preds; /* each once, in block order; unreachable ones too */
   uint32_t pred_count;
   uint32_t order;
@@ -74,6 +74,9 @@ typedef struct Block {
   bool reachable, in_continue; /* in the continue construct of any loop */
 } Block;
 
+/* What is worked out about a function and kept with it. Each is asked for by name, as by require_cfg. */
+enum { ANALYSIS_CFG = 1, ANALYSIS_UNIFORMITY = 2 };
+
 typedef struct Function {
   Ref ref; /* its OpFunction node, whose type is the return type */
   Ref signature;
@@ -81,10 +84,15 @@ typedef struct Function {
   Words parameters;
   Words blocks;   /* the entry first; in structured order while analyzed; none in a declaration */
   Ref definition; /* its DebugFunctionDefinition */
-  bool analyzed;
+  uint8_t valid_analyses, kept_analyses;
   bool has_loops, has_back_edges; /* as last analyzed; in a kernel an edge may go back with no loop declared */
   Words pred_storage;
 } Function;
+
+/* A pass says which analyses it keeps: it changes nothing that they hold, or only by edits that forget them. All others
+ * are dropped when it ends. Test builds compare what is kept with a fresh analysis. */
+static inline void keep_analyses(Function *function, uint8_t analyses) { function->kept_analyses = analyses; }
+static inline void forget_analyses(Function *function) { function->valid_analyses = 0; }
 
 typedef struct Node {
   uint16_t op, flags;
@@ -105,7 +113,7 @@ typedef struct Node {
   };
   Ref attributes; /* see attributes.h */
   Ref records;    /* see debug.h */
-  uint32_t mark, mark_epoch;
+
 } Node;
 
 typedef struct Place {
@@ -143,11 +151,12 @@ typedef struct Ir {
   Ref imports[SET_COUNT]; /* the first of each set */
   Vec(Place) places;
   bool has_scopes, has_records, has_sampled_images, has_linkage, has_attribute_args,
-      has_spec_constants; /* or once had */
-  uint16_t qualifiers;    /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
-  bool had_opaque_choice; /* the input had a phi or select of an opaque type */
-  bool compact_ids;       /* asks the writer to renumber */
-  uint32_t mark_epoch;
+      has_spec_constants;     /* or once had */
+  uint16_t qualifiers;        /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
+  bool had_opaque_choice;     /* the input had a phi or select of an opaque type */
+  bool compact_ids;           /* asks the writer to renumber */
+  struct MarkSlot *tables[8]; /* see marks.h */
+  uint32_t tables_taken, last_stamp;
   void (*after_pass)(struct Ir *ir, const char *name); /* for the pipeline, which is the observer */
   void *observer;
 } Ir;
@@ -203,11 +212,6 @@ static inline ExtSet ir_set_of(const Ir *ir, Ref ref) {
   return ir_is_extended(ir, ref) ? (ExtSet)ir_node(ir, ir_arg(ir, ref, 0))->set : SET_NONE;
 }
 
-/* Among the instructions of a block. The verifier holds the others to that. */
-static inline bool op_may_name_function(uint32_t op) {
-  return op <= OpFunctionCall || (op > OpBitCount && op < OP_GLSL);
-}
-
 static inline Block *ir_block(const Ir *ir, Ref label) { return ir_node(ir, label)->block; }
 static inline Function *ir_function(const Ir *ir, Ref function) { return ir_node(ir, function)->function; }
 static inline Ref ir_terminator(const Ir *ir, Ref block) { return ir_block(ir, block)->last; }
@@ -244,26 +248,11 @@ static inline bool ir_seek_live(const Ir *ir, const Words *list, uint32_t *at, R
 #define ir_each_inst(ir, inst, block) for (Ref inst = ir_block(ir, block)->first; inst; inst = ir_next(ir, inst))
 #define ir_each_phi(ir, phi, block) \
   for (Ref phi = ir_block(ir, block)->first; ir_op(ir, phi) == OpPhi; phi = ir_next(ir, phi))
+/* This is two loops, which `break` does not leave. */
+#define ir_each_inst_of(ir, inst, function)      \
+  ir_each (ir, inst##_block, (function)->blocks) \
+    ir_each_inst (ir, inst, inst##_block)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* A number on each node, for one walk at a time: beginning anew sets them all to 0, in constant time.
- * Nothing in src/ir uses marks, other than what says so. */
-void ir_begin_marks(Ir *ir);
-/* Whether it was given any mark in this walk, even 0. */
-static inline bool node_is_marked(const Ir *ir, const Node *node) { return node->mark_epoch == ir->mark_epoch; }
-static inline uint32_t node_mark(const Ir *ir, const Node *node) { return node_is_marked(ir, node) ? node->mark : 0; }
-static inline uint32_t ir_mark(const Ir *ir, Ref ref) { return node_mark(ir, ir_node(ir, ref)); }
-static inline void node_set_mark(const Ir *ir, Node *node, uint32_t value) {
-  node->mark_epoch = ir->mark_epoch;
-  node->mark = value;
-}
-/* Returns the mark as it was. */
-static inline uint32_t node_add_mark(const Ir *ir, Node *node, uint32_t bits) {
-  uint32_t old = node->mark & -(uint32_t)node_is_marked(ir, node);
-  node_set_mark(ir, node, old | bits);
-  return old;
-}
-static inline void ir_set_mark(Ir *ir, Ref ref, uint32_t value) { node_set_mark(ir, ir_node(ir, ref), value); }
 
 /* An empty module, in an arena of its own, with room for twice the instructions that are expected. If that runs out,
  * the job starts over with more. */

@@ -13,10 +13,10 @@ const char *ir_cannot_read(const Index *index);
  * the index becomes the node N + the returned Ref. Ids are kept only for the first module. */
 Ref ir_read(Ir *ir, const Index *index);
 
-/* Uses marks. The IR stays usable. */
+/* The IR stays usable. */
 Words ir_write(Ir *ir, Arena *arena);
 
-/* NULL if every invariant holds; else the first that is broken, in job->arena. Uses marks. */
+/* NULL if every invariant holds; else the first that is broken, in job->arena. */
 const char *ir_verify(Ir *ir);
 /* Only those invariants that ir_read does not establish: for input that was not validated. */
 const char *ir_verify_code(Ir *ir);

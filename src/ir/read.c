@@ -3,6 +3,7 @@
 #include "ir/debug.h"
 #include "ir/edit.h"
 #include "ir/module.h"
+#include "ir/operations.h"
 #include "ir/types.h"
 
 typedef struct Builder {
@@ -289,9 +290,8 @@ static inline void append(Builder *builder, Node *node) {
 
 /* Most of a function's instructions, which need only be appended. */
 static bool is_plain_code(uint32_t op) {
-  bool is_in_range =
-      (op >= OpVariable && op <= OpInBoundsPtrAccessChain) || (op >= OpVectorExtractDynamic && op <= OpFwidthCoarse);
-  return is_in_range && op != OpSampledImage && op != OpSelect;
+  return !op_has(op, OP_CLOBBERS | OP_STAYS) && op != OpSampledImage && op != OpSelect && op != OpPhi &&
+         op != OpCopyLogical;
 }
 
 static void read_in_block(Builder *builder, Node *node) {

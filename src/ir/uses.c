@@ -1,6 +1,8 @@
 #include "ir/uses.h"
 
 #include "ir/edit.h"
+#include "ir/marks.h"
+#include "ir/operations.h"
 #include "ir/types.h"
 
 typedef struct UseFinder {
@@ -47,27 +49,28 @@ Uses ir_find_uses(const Ir *ir, Arena *arena) {
 Words ir_call_order(Ir *ir, Arena *arena, Span roots) {
   enum { ENTERED = 1, LISTED };
   Words order = {0}, stack = {0};
-  ir_begin_marks(ir);
+  Marks states = ir_new_marks(ir);
   for (uint32_t i = roots.count; i--;) vec_push(arena, stack, roots.items[i]);
   while (stack.count) {
     Ref function = vec_last(stack);
-    if (ir_mark(ir, function)) {
-      if (ir_mark(ir, function) == ENTERED) vec_push(arena, order, function);
-      ir_set_mark(ir, vec_pop(stack), LISTED);
+    if (mark_of(states, function)) {
+      if (mark_of(states, function) == ENTERED) vec_push(arena, order, function);
+      set_mark(states, vec_pop(stack), LISTED);
       continue;
     }
-    ir_set_mark(ir, function, ENTERED);
+    set_mark(states, function, ENTERED);
     ir_each (ir, block, ir_function(ir, function)->blocks) {
       ir_each_inst (ir, inst, block) {
         const Node *node = ir_node(ir, inst);
         if (!op_may_name_function(node->op)) continue;
         for (uint32_t i = 0; i < node->arg_count; i++) {
           Ref arg = node_arg(ir, node, i);
-          if (ir_op(ir, arg) == OpFunction && !ir_mark(ir, arg)) vec_push(arena, stack, arg);
+          if (ir_op(ir, arg) == OpFunction && !mark_of(states, arg)) vec_push(arena, stack, arg);
         }
       }
     }
   }
+  release_last_marks(ir);
   return order;
 }
 
@@ -79,15 +82,16 @@ static bool belongs_in_interface(const Ir *ir, Ref ref) {
 
 static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
   enum { USED = 1, LISTED };
+  Marks states = ir_new_marks(ir);
   Words functions = ir_call_order(ir, ir->scratch, LIST(ir_arg(ir, entry_point, 0))), used = {0}, args = {0};
   ir_each (ir, function, functions) {
     ir_each (ir, block, ir_function(ir, function)->blocks) {
       ir_each_inst (ir, inst, block) {
         /* Follows initializers too: one variable may point at another. */
         for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
-          for (Ref arg = ir_arg(ir, inst, i); belongs_in_interface(ir, arg) && !ir_mark(ir, arg);
+          for (Ref arg = ir_arg(ir, inst, i); belongs_in_interface(ir, arg) && !mark_of(states, arg);
                arg = ir_arg(ir, arg, 0)) {
-            ir_set_mark(ir, arg, USED);
+            set_mark(states, arg, USED);
             vec_push(ir->scratch, used, arg);
           }
         }
@@ -97,20 +101,20 @@ static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
   vec_push(ir->scratch, args, ir_arg(ir, entry_point, 0));
   for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
     Ref listed = ir_arg(ir, entry_point, i);
-    if (ir_is_dead(ir, listed) || !belongs_in_interface(ir, listed) || ir_mark(ir, listed) == LISTED) continue;
-    if (drop_unused && !ir_mark(ir, listed)) continue;
-    ir_set_mark(ir, listed, LISTED);
+    if (ir_is_dead(ir, listed) || !belongs_in_interface(ir, listed) || mark_of(states, listed) == LISTED) continue;
+    if (drop_unused && !mark_of(states, listed)) continue;
+    set_mark(states, listed, LISTED);
     vec_push(ir->scratch, args, listed);
   }
   vec_each (Ref, variable, used)
-    if (ir_mark(ir, *variable) == USED) vec_push(ir->scratch, args, *variable);
+    if (mark_of(states, *variable) == USED) vec_push(ir->scratch, args, *variable);
   ir_rewrite(ir, entry_point, OpEntryPoint, span_of(args), ir_literals(ir, entry_point));
 }
 
 void ir_update_interfaces(Ir *ir, bool drop_unused) {
   ir_each (ir, entry_point, ir->entry_points) {
-    ArenaMark mark = arena_mark(ir->scratch);
+    Scratch scratch = begin_scratch(ir);
     update_interface(ir, entry_point, drop_unused);
-    arena_rewind(ir->scratch, mark);
+    end_scratch(ir, scratch);
   }
 }

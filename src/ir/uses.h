@@ -20,11 +20,11 @@ static inline Span ir_users(const Uses *uses, Ref ref) {
                                 : NONE;
 }
 
-/* The functions that these lead to, themselves included, callees before callers. Uses marks. */
+/* The functions that these lead to, themselves included, callees before callers. */
 Words ir_call_order(Ir *ir, Arena *arena, Span roots);
 
 /* Makes each entry point list the global variables that it uses, as its SPIR-V version requires. Those that it lists
- * and does not use are dropped if `drop_unused`. Uses marks. */
+ * and does not use are dropped if `drop_unused`. */
 void ir_update_interfaces(Ir *ir, bool drop_unused);
 
 #endif

@@ -13,6 +13,7 @@
  *     header, and goes back only to a loop's header.
  *  9. There is no phi or select of an opaque type, unless the input had one.
  * 10. A call matches its function's parameters in number.
+ * 11. What is kept of the analysis of control flow is what a fresh one finds.
  */
 #include "ir/cfg.h"
 #include "ir/module.h"
@@ -23,6 +24,7 @@ typedef struct Verifier {
   Function *function;
   bool is_structured;
   const char *problem;
+  Marks seen;
 } Verifier;
 
 static bool object(Verifier *verifier, Ref ref, const char *problem) {
@@ -90,7 +92,8 @@ static void verify_use(Verifier *verifier, Ref inst, Ref value, Ref block, bool 
     if (is_parameter ? node->parent != verifier->function->ref : !belongs_here(verifier, node->parent)) {
       object(verifier, inst, "uses a value of another function");
     } else if (!is_parameter && ir_block(ir, block)->reachable &&
-               (node->parent == block ? !at_end && !node_mark(ir, node) : !ir_dominates(ir, node->parent, block))) {
+               (node->parent == block ? !at_end && !mark_of(verifier->seen, value)
+                                      : !ir_dominates(ir, node->parent, block))) {
       object(verifier, inst, "uses a value whose definition does not dominate it");
     }
   }
@@ -100,14 +103,14 @@ static void verify_phi(Verifier *verifier, Ref phi) {
   Ir *ir = verifier->ir;
   const Block *block = ir_block(ir, ir_parent(ir, phi));
   if (ir_arg_count(ir, phi) != 2 * block->pred_count) object(verifier, phi, "does not match its block's predecessors");
-  for (uint32_t i = 0; i < block->pred_count; i++) ir_set_mark(ir, block->preds[i], phi);
+  for (uint32_t i = 0; i < block->pred_count; i++) set_mark(verifier->seen, block->preds[i], phi);
   for (uint32_t i = 0; i < ir_arg_count(ir, phi) && !verifier->problem; i += 2) {
     Ref value = ir_arg(ir, phi, i), pred = ir_arg(ir, phi, i + 1);
-    if (ir_op(ir, pred) != OpLabel || ir_mark(ir, pred) != phi) {
+    if (ir_op(ir, pred) != OpLabel || mark_of(verifier->seen, pred) != phi) {
       object(verifier, phi, "does not match its block's predecessors");
       return;
     }
-    ir_set_mark(ir, pred, 0);
+    set_mark(verifier->seen, pred, 0);
     verify_use(verifier, phi, value, pred, true);
     /* Before legalization, pointers may carry the wrong storage class. */
     if (ir_type(ir, value) != ir_type(ir, phi) && !ir_has_flag(ir, ir_type(ir, phi), TYPE_LOGICAL_POINTER))
@@ -146,15 +149,16 @@ static void verify_block(Verifier *verifier, Ref label) {
     Node *node = ir_node(ir, inst);
     if (node->parent != label || node->prev != previous || node->flags & NODE_DEAD) break;
     if (ir_is_dead(ir, node->type)) object(verifier, inst, "has a deleted type");
-    bool is_ordinary = node->op > OpVariable && node->op < OpPhi && node->op != OpSelect;
+    bool is_ordinary =
+        !op_has(node->op, OP_CLOBBERS | OP_STAYS | OP_DECLARES) && node->op != OpPhi && node->op != OpSelect;
     for (uint32_t i = 0, count = is_ordinary ? node->arg_count : verify_special(verifier, inst); i < count; i++) {
       Ref value = node_arg(ir, node, i);
       const Node *used = ir_node(ir, value);
-      bool is_at_hand = (!used->parent) | ((used->parent == label) & node_is_marked(ir, used));
+      bool is_at_hand = (!used->parent) | ((used->parent == label) & is_marked(verifier->seen, value));
       if (!is_at_hand || !value || used->flags & NODE_DEAD || used->op == OpFunction)
         verify_use(verifier, inst, value, label, false);
     }
-    node_set_mark(ir, node, 1);
+    set_mark(verifier->seen, inst, 1);
     previous = inst;
     inst = node->next;
   }
@@ -197,7 +201,7 @@ static void verify_function(Verifier *verifier, Function *function) {
   verifier->function = function;
   ir_each (ir, block, function->blocks)
     if (!verify_shape(verifier, block)) return;
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   ir_each (ir, block, function->blocks) {
     verify_block(verifier, block);
     if (verifier->is_structured) verify_structure(verifier, block);
@@ -206,10 +210,64 @@ static void verify_function(Verifier *verifier, Function *function) {
 
 const char *ir_verify_code(Ir *ir) {
   Verifier verifier = {.ir = ir, .is_structured = ir_is_structured(ir)};
-  ir_begin_marks(ir);
+  verifier.seen = ir_new_marks(ir);
   ir_each (ir, function, ir->functions)
     if (!verifier.problem) verify_function(&verifier, ir_function(ir, function));
+  release_last_marks(ir);
   return verifier.problem;
+}
+
+/* Blocks may come in another order, so long as each edge still leads forward or back as it did. */
+static bool same_analysis(const Ir *ir, const Block *kept, const Block *all_kept, const Map *places, Ref label) {
+  const Block *fresh = ir_block(ir, label);
+  if (kept->pred_count != fresh->pred_count || kept->idom != fresh->idom || kept->reachable != fresh->reachable ||
+      kept->dominated_count != fresh->dominated_count)
+    return false;
+  uint64_t difference = 0;
+  for (uint32_t i = 0; i < fresh->pred_count; i++) {
+    Ref pred = fresh->preds[i];
+    difference += hash_mix(1, pred) - hash_mix(1, kept->preds[i]);
+    bool came_before = all_kept[map_get(places, pred) - 1].order < kept->order;
+    if (ir_is_structured(ir) && ir_block(ir, pred)->reachable &&
+        came_before != (ir_block(ir, pred)->order < fresh->order))
+      return false;
+  }
+  return !difference &&
+         (!fresh->reachable || !ir_is_structured(ir) ||
+          (kept->header == fresh->header && kept->loop == fresh->loop && kept->merge_of == fresh->merge_of &&
+           kept->continue_of == fresh->continue_of && kept->in_continue == fresh->in_continue));
+}
+
+/* The kept analysis is put back afterwards, so that a test build goes on as a release does. */
+static void verify_kept_cfg(Verifier *verifier, Function *function) {
+  Ir *ir = verifier->ir;
+  if (!(function->valid_analyses & ANALYSIS_CFG) || !function->blocks.count) return;
+  verifier->function = function;
+  vec_each (Ref, block, function->blocks)
+    if (ir_is_dead(ir, *block) ? !object(verifier, *block, "is gone, but still analyzed")
+                               : !verify_shape(verifier, *block))
+      return;
+  Scratch scratch = begin_scratch(ir);
+  Function before = *function;
+  Block *kept = arena_array(ir->scratch, Block, before.blocks.count);
+  Map places = {0};
+  function->pred_storage = (Words){0};
+  uint64_t edges = 1;
+  for (uint32_t i = 0; i < before.blocks.count; i++) {
+    kept[i] = *ir_block(ir, before.blocks.items[i]);
+    map_put(ir->scratch, &places, before.blocks.items[i], i + 1);
+    edges += ir_successors(ir, before.blocks.items[i]).count + 2;
+  }
+  function->blocks.items = arena_copy(ir->scratch, before.blocks.items, before.blocks.count * sizeof(Ref));
+  vec_reserve(ir->scratch, function->pred_storage, edges);
+  ir_analyze_cfg(ir, function);
+  for (uint32_t i = 0; i < before.blocks.count; i++)
+    if (!same_analysis(ir, &kept[i], kept, &places, before.blocks.items[i]))
+      object(verifier, before.blocks.items[i], "has a stale analysis");
+
+  for (uint32_t i = 0; i < before.blocks.count; i++) *ir_block(ir, before.blocks.items[i]) = kept[i];
+  *function = before;
+  end_scratch(ir, scratch);
 }
 
 const char *ir_verify(Ir *ir) {
@@ -217,7 +275,6 @@ const char *ir_verify(Ir *ir) {
   ir_each (ir, ref, ir->globals) verify_global(&verifier, ref);
   ir_each (ir, ref, ir->entry_points) verify_global(&verifier, ref);
   ir_each (ir, ref, ir->modes) verify_global(&verifier, ref);
-  /* An edit that forgot to say so must not hide behind a stale analysis. */
-  ir_each (ir, function, ir->functions) ir_function(ir, function)->analyzed = false;
+  ir_each (ir, function, ir->functions) verify_kept_cfg(&verifier, ir_function(ir, function));
   return verifier.problem ? verifier.problem : ir_verify_code(ir);
 }

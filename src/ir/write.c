@@ -89,10 +89,10 @@ void write_global(Writer *writer, Ref ref) {
 }
 
 /* As nearly every global is, since they keep the input's order. */
-static bool is_ready(const Ir *ir, const Node *node) {
+static bool is_ready(const Ir *ir, Marks states, const Node *node) {
   if (node->flags & NODE_TRAILING || node->op == OpExtInst || node->op == OpExtInstWithForwardRefsKHR) return false;
-  uint32_t state = node->type ? ir_mark(ir, node->type) : STATE_WRITTEN;
-  for (uint32_t i = 0; i < node->arg_count; i++) state &= ir_mark(ir, node_arg(ir, node, i));
+  uint32_t state = node->type ? mark_of(states, node->type) : STATE_WRITTEN;
+  for (uint32_t i = 0; i < node->arg_count; i++) state &= mark_of(states, node_arg(ir, node, i));
   return state & STATE_WRITTEN;
 }
 
@@ -100,12 +100,12 @@ static void write_globals(Writer *writer) {
   Ir *ir = writer->ir;
   ir_each (ir, ref, ir->globals) {
     Node *node = ir_node(ir, ref);
-    uint32_t mark = node_mark(ir, node);
+    uint32_t mark = mark_of(writer->states, ref);
     writer->has_trailing |= (node->flags & NODE_TRAILING) != 0;
     bool only_on_demand = !node->id && (node->flags & NODE_INTERNED || ir_is_debug(ir, ref, ShaderDebugInlinedAt));
     if (only_on_demand || mark & STATE_OPEN) continue;
-    if (is_ready(ir, node)) {
-      node_set_mark(ir, node, mark | STATE_OPEN);
+    if (is_ready(ir, writer->states, node)) {
+      set_mark(writer->states, ref, mark | STATE_OPEN);
       finish_global(writer, node, ref);
     } else {
       write_global(writer, ref);
@@ -204,7 +204,7 @@ Words ir_write(Ir *ir, Arena *arena) {
   Writer writer = {.ir = ir, .arena = job_new_arena(ir->job), .bound = ir->bound};
   for (int i = 0; i < SECTION_COUNT; i++) vec_reserve(writer.arena, writer.sections[i], i < SECTION_NAMES ? 64 : 512);
   vec_reserve(writer.arena, writer.with_attributes, 64);
-  ir_begin_marks(ir);
+  writer.states = ir_new_marks(ir);
   write_words(&writer, SECTION_MEMORY_MODEL, OpMemoryModel, LIST(ir->addressing_model, ir->memory_model));
   write_globals(&writer);
   write_functions(&writer, false);
@@ -216,6 +216,7 @@ Words ir_write(Ir *ir, Arena *arena) {
   write_head(&writer);
   Words module = join_sections(&writer, arena);
   arena_clear(writer.arena);
+  release_last_marks(ir);
   uint32_t limit = job_option(ir->job, SPRY_OPTION_MAX_ID_BOUND);
   if (ir->compact_ids || writer.bound > limit) {
     uint32_t bound = renumber_ids(ir->job, module.items, module.count);

@@ -206,7 +206,7 @@ static void write_block(CodeWriter *code, Ref definition) {
 void write_function(Writer *writer, Function *function) {
   Ir *ir = writer->ir;
   CodeWriter code = {.writer = writer, .ir = ir, .function = function};
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   write_line(writer, SECTION_CODE, &code.place.line, ir_place(ir, function->ref).line);
   if (code.place.line) code.settled = UINT32_MAX;
   uint32_t type = writer_use(writer, ir_type(ir, function->ref)), id = writer_id(writer, function->ref);

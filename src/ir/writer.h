@@ -3,6 +3,7 @@
 #define SPRY_IR_WRITER_H
 
 #include "ir/ir.h"
+#include "ir/marks.h"
 
 /* In the order of a module's layout. */
 typedef enum Section {
@@ -32,14 +33,13 @@ typedef struct Writer {
   Words late_pointers;   /* forward-declared, and perhaps not yet written */
   Ref global_line;
   bool has_trailing;
+  Marks states;
 } Writer;
 
 static inline bool writer_has(const Writer *writer, Ref ref, uint32_t state) {
-  return ir_mark(writer->ir, ref) & state;
+  return mark_of(writer->states, ref) & state;
 }
-static inline void writer_set(Writer *writer, Ref ref, uint32_t state) {
-  node_add_mark(writer->ir, ir_node(writer->ir, ref), state);
-}
+static inline void writer_set(Writer *writer, Ref ref, uint32_t state) { add_mark(writer->states, ref, state); }
 
 /* For a node that has none of its own. */
 uint32_t writer_choose_id(Writer *writer, Ref ref);

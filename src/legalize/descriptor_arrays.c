@@ -35,7 +35,8 @@ static Ref emit_arithmetic(Cursor *cursor, uint32_t op, Ref a, Ref b) {
   if (ir_constant_bits(ir, a, &left) && ir_constant_bits(ir, b, &right))
     return ir_uint(ir, (uint32_t)(op == OpIMul ? left * right : left + right));
   Ref result = ir_emit(cursor, op, ir_type(ir, a), LIST(a, b), NONE);
-  ir_node(ir, result)->flags |= (ir_node(ir, a)->flags | ir_node(ir, b)->flags) & NODE_NON_UNIFORM;
+  inherit(ir, result, a, KIN_DERIVED);
+  inherit(ir, result, b, KIN_DERIVED);
   return result;
 }
 
@@ -70,7 +71,7 @@ static void flatten(Ir *ir, const Uses *uses, Ref variable) {
       words_append(ir->scratch, &args, (Ref[]){variable, number}, 2);
       words_append(ir->scratch, &args, indexes.items, indexes.count);
       ir_rewrite(ir, user, ir_op(ir, user), span_of(args), NONE);
-      ir_node(ir, user)->flags |= ir_node(ir, row.pointer)->flags & NODE_NON_UNIFORM;
+      inherit(ir, user, row.pointer, KIN_DERIVED);
     }
   }
   for (uint32_t at = 1; at < rows.count; at++) ir_remove(ir, rows.items[at].pointer);

@@ -13,13 +13,14 @@ typedef struct Dispatcher {
   Vec(Words) sets; /* of candidates' numbers */
   Map set_of;      /* from a redemption, and from its ticket's number as a value, to its set's place from 1 */
   Map sizes;       /* from a chosen handle to how many instructions make it from its tickets */
+  Marks visited;
 } Dispatcher;
 
 /* ---- The candidates that reach a ticket ---- */
 
-static void visit(Ir *ir, Words *stack, Ref value) {
-  if (ir_mark(ir, value)) return;
-  ir_set_mark(ir, value, 1);
+static void visit(Ir *ir, Marks visited, Words *stack, Ref value) {
+  if (mark_of(visited, value)) return;
+  set_mark(visited, value, 1);
   vec_push(ir->scratch, *stack, value);
 }
 
@@ -27,16 +28,18 @@ static void visit_sources(const Dispatcher *dispatcher, Words *stack, Ref value)
   Ir *ir = dispatcher->ir;
   uint32_t op = ir_op(ir, value), known = map_get(&dispatcher->set_of, value);
   if (known) {
-    vec_each (uint32_t, number, dispatcher->sets.items[known - 1]) visit(ir, stack, ir_uint(ir, *number));
+    vec_each (uint32_t, number, dispatcher->sets.items[known - 1])
+      visit(ir, dispatcher->visited, stack, ir_uint(ir, *number));
   } else if (op == OpLoad) {
     Ref variable = pointer_root(ir, ir_arg(ir, value, 0));
-    if (ir_mark(ir, variable)) return;
-    ir_set_mark(ir, variable, 1);
+    if (mark_of(dispatcher->visited, variable)) return;
+    set_mark(dispatcher->visited, variable, 1);
     for (Ref store = map_get(&dispatcher->stores, variable); store; store = map_get(&dispatcher->stores, store))
-      visit(ir, stack, ir_arg(ir, store, 1));
+      visit(ir, dispatcher->visited, stack, ir_arg(ir, store, 1));
   } else if (op == OpPhi || op == OpSelect || op == OpCompositeExtract || op == OpCompositeInsert ||
              op == OpCompositeConstruct || op == OpConstantComposite) {
-    for (uint32_t i = op == OpSelect; i < ir_arg_count(ir, value); i++) visit(ir, stack, ir_arg(ir, value, i));
+    for (uint32_t i = op == OpSelect; i < ir_arg_count(ir, value); i++)
+      visit(ir, dispatcher->visited, stack, ir_arg(ir, value, i));
   }
 }
 
@@ -47,8 +50,8 @@ static void find_candidates(Dispatcher *dispatcher, Ref redeem) {
   map_put(ir->scratch, &dispatcher->set_of, redeem, known ? known : dispatcher->sets.count + 1);
   if (known) return;
   Words stack = {0}, set = {0};
-  ir_begin_marks(ir);
-  for (visit(ir, &stack, number); stack.count;) {
+  clear_marks(ir, &dispatcher->visited);
+  for (visit(ir, dispatcher->visited, &stack, number); stack.count;) {
     Ref value = vec_pop(stack);
     uint64_t bits;
     if (!ir_constant_bits(ir, value, &bits)) {
@@ -153,7 +156,7 @@ static Ref emit_copy(const Use *use, Cursor *cursor, Ref inst) {
     Ref arg = ir_arg(ir, inst, i);
     if (!map_get(&use->dispatcher->sizes, arg)) continue;
     ir_set_arg(ir, copy, i, arg = emit_copy(use, cursor, arg));
-    if (inst != use->inst) ir_node(ir, copy)->flags |= ir_node(ir, arg)->flags & NODE_NON_UNIFORM;
+    if (inst != use->inst) inherit(ir, copy, arg, KIN_DERIVED);
   }
   ir_insert(cursor, copy);
   return copy;
@@ -196,7 +199,7 @@ static Ref emit_cases(Use *use, uint32_t level, Cursor *cursor) {
   cursor->block = merge;
   if (!use->carried_type) return 0;
   Ref phi = ir_add_phi(ir, merge, use->carried_type, span_of(entries));
-  ir_node(ir, phi)->flags |= ir_node(ir, use->inst)->flags & (NODE_RELAXED | NODE_NON_UNIFORM);
+  inherit(ir, phi, use->inst, KIN_VALUE);
   return phi;
 }
 
@@ -268,7 +271,7 @@ static void note_store(Dispatcher *dispatcher, Ref store) {
 }
 
 void redeem_tickets(Ir *ir, Function *function, const Candidates *candidates) {
-  Dispatcher dispatcher = {ir, function, candidates, begin_handles(ir)};
+  Dispatcher dispatcher = {ir, function, candidates, begin_handles(ir), .visited = ir_new_marks(ir)};
   Words chosen = {0}, uses = {0};
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {

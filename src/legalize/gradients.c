@@ -78,6 +78,6 @@ bool needs_whole_quad(const Ir *ir, Ref inst) {
     case OpImageDrefGather:
     case OpImageSparseDrefGather: return false;
     case OpImageSampleFootprintNV: return !(ir_literal(ir, inst, 0) & (ImageOperandsLod | ImageOperandsGrad));
-    default: return effect_of(ir, inst) == EFFECT_DERIVATIVE;
+    default: return (effects_of(ir, inst) & OP_IMPURE) == OP_QUAD;
   }
 }

@@ -97,7 +97,7 @@ Ref emit_as_uint(Cursor *cursor, Ref value) {
   if (ir_constant_bits(ir, value, &bits)) return ir_uint(ir, (uint32_t)bits);
   Ref converted =
       ir_emit(cursor, ir_literal(ir, ir_type(ir, value), 0) == 32 ? OpBitcast : OpUConvert, type, LIST(value), NONE);
-  ir_node(ir, converted)->flags |= ir_node(ir, value)->flags & NODE_NON_UNIFORM;
+  inherit(ir, converted, value, KIN_DERIVED);
   return converted;
 }
 

@@ -18,13 +18,13 @@ typedef struct Section {
 } Section;
 
 /* Functions are marked with the kinds that they lead to. */
-static Section find_section(Ir *ir, Function *function) {
+static Section find_section(Ir *ir, Marks kinds_of, Function *function) {
   Section section = {0};
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
       bool is_call = ir_op(ir, inst) == OpFunctionCall;
-      uint32_t kinds = is_call ? ir_mark(ir, ir_arg(ir, inst, 0)) : own_markers(ir, inst);
+      uint32_t kinds = is_call ? mark_of(kinds_of, ir_arg(ir, inst, 0)) : own_markers(ir, inst);
       if (!kinds) continue;
       vec_push(ir->scratch, section.markers, inst);
       section.kinds |= kinds;
@@ -80,17 +80,17 @@ bool place_interlocks(Ir *ir) {
   }
   Words order = ir_call_order(ir, ir->scratch, span_of(roots));
   bool changed = false;
-  ir_begin_marks(ir);
+  Marks kinds_of = ir_new_marks(ir);
   vec_each (Ref, ref, order) {
     Function *function = ir_function(ir, *ref);
-    Section section = find_section(ir, function);
+    Section section = find_section(ir, kinds_of, function);
     if (!section.kinds || (map_get(&is_root, *ref) && is_well_placed(ir, &section))) continue;
     if (map_get(&is_root, *ref)) {
       uint32_t from = ir_block(ir, ir_parent(ir, vec_last(section.markers)))->order;
       if (section.kinds & BEGINS) from = add_begin(ir, function, section.markers.items[0]);
       if (section.kinds & ENDS) add_ends(ir, function, from, vec_last(section.markers));
     }
-    ir_set_mark(ir, *ref, section.kinds);
+    set_mark(kinds_of, *ref, section.kinds);
     vec_each (Ref, marker, section.markers)
       if (own_markers(ir, *marker)) ir_remove(ir, *marker);
     changed = true;

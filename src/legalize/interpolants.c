@@ -58,6 +58,7 @@ static Ref interpolate(Tracer *tracer, Ref value) {
 }
 
 bool fix_interpolants(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   if (!ir_has_capability(ir, CapabilityInterpolationFunction)) return false;
   ir_each (ir, block, function->blocks) {
@@ -79,6 +80,7 @@ bool fix_interpolants(Ir *ir, Function *function) {
 }
 
 bool load_copied_interpolants(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   if (!ir_has_capability(ir, CapabilityInterpolationFunction)) return false;
   ir_each (ir, block, function->blocks) {

@@ -102,6 +102,7 @@ static bool fix_inst(Ir *ir, Ref inst) {
 }
 
 bool fix_pointer_types(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   ir_each (ir, block, function->blocks)
     ir_each_inst (ir, inst, block) changed |= fix_inst(ir, inst);

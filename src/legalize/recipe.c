@@ -14,11 +14,11 @@ static bool settle_choices(Ir *ir, Function *function) {
     run_on(ir, function, narrow_descriptor_loads);
     run_on(ir, function, sweep);
   }
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   if (!issue_tickets(ir, function, &candidates)) return false;
   run_on(ir, function, split_aggregates);
   run_on(ir, function, promote_variables);
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   redeem_tickets(ir, function, &candidates);
   run_on(ir, function, fix_pointer_types);
   run_on(ir, function, sweep);
@@ -26,6 +26,7 @@ static bool settle_choices(Ir *ir, Function *function) {
 }
 
 static bool resolve_choices(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   uint32_t rounds = 0;
   while (rounds < MAX_ROUNDS && run_on(ir, function, has_choices) && run_on(ir, function, settle_choices)) rounds++;
   return (run_on(ir, function, restore_texel_pointers) && run_on(ir, function, sweep)) || rounds;
@@ -81,6 +82,7 @@ static _Noreturn void refuse_store(Ir *ir, const Function *function, Ref store) 
 }
 
 static bool refuse_stored_handles(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Handles handles = begin_handles(ir);
   ir_each (ir, block, function->blocks)
     ir_each_inst (ir, inst, block)

@@ -9,6 +9,7 @@ static bool is_choice(Handles *handles, Ref inst) {
 }
 
 bool has_choices(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Handles handles = begin_handles(ir);
   ir_each (ir, block, function->blocks)
     ir_each_inst (ir, inst, block)
@@ -127,24 +128,26 @@ static void store_initializer(Ir *ir, Ref variable) {
 }
 
 /* Marks the variables that are written. */
-static void mark_written(Ir *ir, const Function *function) {
-  ir_begin_marks(ir);
+static Marks mark_written(Ir *ir, const Function *function) {
+  Marks written = ir_new_marks(ir);
   ir_each (ir, block, function->blocks)
     ir_each_inst (ir, inst, block)
-      if (ir_op(ir, inst) == OpStore) ir_set_mark(ir, pointer_root(ir, ir_arg(ir, inst, 0)), true);
+      if (ir_op(ir, inst) == OpStore) set_mark(written, pointer_root(ir, ir_arg(ir, inst, 0)), true);
+  return written;
 }
 
 /* A pointer into an image that is never set is valid as it is, so it stays. */
-static bool load_texel_image(Ir *ir, Ref inst) {
+static bool load_texel_image(Ir *ir, Marks written, Ref inst) {
   Ref pointer = ir_op(ir, inst) == OpImageTexelPointer ? ir_arg(ir, inst, 0) : 0;
   Ref root = pointer_root(ir, pointer);
-  if (!ir_pointee(ir, pointer) || !is_local_variable(ir, root) || !ir_mark(ir, root)) return false;
+  if (!ir_pointee(ir, pointer) || !is_local_variable(ir, root) || !mark_of(written, root)) return false;
   Cursor cursor = ir_before(ir, inst);
   ir_set_arg(ir, inst, 0, ir_emit(&cursor, OpLoad, ir_pointee(ir, pointer), LIST(pointer), NONE));
   return true;
 }
 
 bool restore_texel_pointers(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
@@ -155,7 +158,7 @@ bool restore_texel_pointers(Ir *ir, Function *function) {
         refuse_variable(ir, pointer ? pointer_root(ir, pointer) : image, inst,
                         "an atomic operation needs its descriptor, to which it cannot be traced");
       ir_set_arg(ir, inst, 0, pointer);
-      ir_node(ir, inst)->flags |= ir_node(ir, image)->flags & NODE_NON_UNIFORM;
+      inherit(ir, inst, image, KIN_DERIVED);
       changed = true;
     }
   }
@@ -179,13 +182,14 @@ bool spill_choices(Ir *ir, Function *function) {
     if (ir_op(ir, choices.items[i]) == OpSelect) spill_select(ir, function, choices.items[i]);
   ir_each (ir, block, function->blocks)
     ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst);
-  mark_written(ir, function);
+  Marks written = mark_written(ir, function);
   ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) changed |= load_texel_image(ir, inst);
+    ir_each_inst (ir, inst, block) changed |= load_texel_image(ir, written, inst);
   return changed;
 }
 
 bool narrow_descriptor_loads(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
@@ -202,7 +206,7 @@ bool narrow_descriptor_loads(Ir *ir, Function *function) {
       Ref type = ir_pointer_type(ir, StorageClassUniformConstant, ir_type(ir, inst));
       Ref chain = ir_emit(&cursor, OpAccessChain, type, span_of(args), NONE);
       ir_rewrite(ir, inst, OpLoad, LIST(chain), NONE);
-      ir_node(ir, inst)->flags |= ir_node(ir, whole)->flags & NODE_NON_UNIFORM;
+      inherit(ir, inst, whole, KIN_DERIVED);
       changed = true;
     }
   }

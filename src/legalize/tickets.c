@@ -24,6 +24,7 @@ typedef struct Issuer {
   Map lowered_types;  /* from a type and that of a slot */
   Map ticket_of;      /* from a store to its ticket's number from 1 */
   Vec(Words) tickets; /* a word for each slot, or 0 where the candidate does not use it */
+  Marks first_counterpart;
 } Issuer;
 
 static Cell *cell_of(const Issuer *issuer, Ref pointer) {
@@ -253,15 +254,15 @@ static Ref lowered_type(Issuer *issuer, Ref type, Ref word) {
 /* Marks the variable and each pointer into it with where their counterparts begin in the list, from 1. */
 static void add_counterparts(Issuer *issuer, const Cell *cell, Words *counterparts) {
   Ir *ir = issuer->ir;
-  ir_set_mark(ir, cell->variable, counterparts->count + 1);
+  set_mark(issuer->first_counterpart, cell->variable, counterparts->count + 1);
   vec_each (Ref, word, issuer->slot_types) {
     Ref variable = ir_add_local(ir, issuer->function, lowered_type(issuer, ir_pointee(ir, cell->variable), *word));
     vec_push(ir->scratch, *counterparts, variable);
   }
   vec_each (Ref, chain, cell->chains) {
     Cursor cursor = ir_before(ir, *chain);
-    uint32_t base = ir_mark(ir, ir_arg(ir, *chain, 0)) - 1;
-    ir_set_mark(ir, *chain, counterparts->count + 1);
+    uint32_t base = mark_of(issuer->first_counterpart, ir_arg(ir, *chain, 0)) - 1;
+    set_mark(issuer->first_counterpart, *chain, counterparts->count + 1);
     for (uint32_t slot = 0; slot < issuer->slot_types.count; slot++) {
       Ref pointee = lowered_type(issuer, ir_pointee(ir, *chain), issuer->slot_types.items[slot]);
       Ref type = ir_pointer_type(ir, StorageClassFunction, pointee);
@@ -298,7 +299,7 @@ static void convert_accesses(Issuer *issuer, const Words *counterparts, uint32_t
     vec_each (Ref, access, cell->accesses) {
       if (ir_op(ir, *access) != op) continue;
       Ref pointer = ir_arg(ir, *access, 0);
-      const Ref *pointers = &counterparts->items[ir_mark(ir, pointer) - 1];
+      const Ref *pointers = &counterparts->items[mark_of(issuer->first_counterpart, pointer) - 1];
       if (!is_handle(&issuer->handles, ir_pointee(ir, pointer))) {
         ir_set_arg(ir, *access, 0, pointers[0]);
       } else if (op == OpLoad) {
@@ -324,7 +325,7 @@ bool issue_tickets(Ir *ir, Function *function, Candidates *candidates) {
     if (!cell->must_wait) issuer.cells.items[ready++] = *cell;
   issuer.cells.count = ready;
   Words counterparts = {0};
-  ir_begin_marks(ir);
+  issuer.first_counterpart = ir_new_marks(ir);
   vec_each (Cell, cell, issuer.cells) add_counterparts(&issuer, cell, &counterparts);
   convert_accesses(&issuer, &counterparts, OpLoad);
   convert_accesses(&issuer, &counterparts, OpStore);

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "ir/attributes.h"
 #include "ir/edit.h"
+#include "ir/marks.h"
 #include "ir/types.h"
 #include "link/link.h"
 #include "link/partition.h"
@@ -16,6 +17,7 @@ typedef struct Merger {
   uint32_t user, slot;
   Vec(Span) looks; /* of each class */
   Map class_of_look;
+  Marks number_of;
 } Merger;
 
 static int compare_spans(Span a, Span b) {
@@ -78,7 +80,7 @@ static bool can_merge(const Ir *ir, Ref global) {
 
 static void describe_operand(Merger *merger, Ref operand) {
   Ir *ir = merger->ir;
-  uint32_t number = ir_mark(ir, operand);
+  uint32_t number = mark_of(merger->number_of, operand);
   vec_push(ir->scratch, merger->look, number ? UINT32_MAX : operand);
   if (number) vec_push(ir->scratch, merger->edges, (GraphEdge){merger->user, merger->slot++, number - 1});
 }
@@ -137,11 +139,11 @@ bool remove_duplicates(Ir *ir) {
   drop_repeated_extensions(ir);
   for (Ref ref = 1; ref < ir->node_count; ref++)
     if (ir_has_flag(ir, ref, NODE_DECORATED) && !ir_is_dead(ir, ref)) drop_repeated_decorations(&merger, ref);
-  ir_begin_marks(ir);
+  merger.number_of = ir_new_marks(ir);
   ir_each (ir, global, ir->globals) {
     if (!can_merge(ir, global)) continue;
     vec_push(ir->scratch, merger.candidates, global);
-    ir_set_mark(ir, global, merger.candidates.count);
+    set_mark(merger.number_of, global, merger.candidates.count);
   }
   uint32_t count = merger.candidates.count, *class_of = arena_array(ir->scratch, uint32_t, count);
   for (uint32_t i = 0; i < count; i++) class_of[i] = first_class_of(&merger, i);

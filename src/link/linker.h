@@ -2,7 +2,7 @@
 #ifndef SPRY_LINK_LINKER_H
 #define SPRY_LINK_LINKER_H
 
-#include "ir/ir.h"
+#include "ir/marks.h"
 
 /* One input. Its nodes run from `first` up to the next one's. */
 typedef struct Unit {

@@ -71,6 +71,7 @@ bool mend_copy_size(Ir *ir, Ref inst) {
 }
 
 bool mend_constant_operands(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
@@ -95,7 +96,7 @@ Ref fold_access_chain(Ir *ir, Ref inst) {
   for (; count < inner->arg_count; count++) args[count] = node_arg(ir, inner, count);
   if (has_element(node->op) && !(args[count - 1] = moved_index(ir, inner, node_arg(ir, node, 1)))) return 0;
   for (uint32_t i = 1 + has_element(node->op); i < node->arg_count; i++) args[count++] = node_arg(ir, node, i);
-  node->flags |= inner->flags & NODE_NON_UNIFORM;
+  inherit(ir, inst, base, KIN_DERIVED);
   uint32_t op = is_in_bounds(node->op) ? inner->op : has_element(inner->op) ? OpPtrAccessChain : OpAccessChain;
   if (op == OpInBoundsPtrAccessChain && ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER)) op = OpPtrAccessChain;
   return become(ir, inst, op, (Span){args, count}, NONE);

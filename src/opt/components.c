@@ -26,11 +26,11 @@ typedef struct Finder {
   bool changed;
   bool gives_more_to_simplify; /* an operand changed, or a load went that may have kept a store alive */
   Vec(LoopPhi) loop_phis;
+  Marks used;
 } Finder;
 
 static uint32_t part_bit(uint32_t index) { return 1u << MIN(index, LAST_PART); }
 static uint32_t bits_for(uint32_t count) { return count && count <= LAST_PART ? (1u << count) - 1 : ALL_PARTS; }
-static void add_to_mark(Ir *ir, Ref ref, uint32_t bits) { node_add_mark(ir, ir_node(ir, ref), bits); }
 
 static bool overwrites(const Node *later, const Node *earlier) {
   Span path = node_literals(later);
@@ -49,7 +49,7 @@ static Ref bypass_hidden_inserts(Finder *finder, Ref user, uint32_t at, uint32_t
     if (ir_type(ir, node_arg(ir, insert, 1)) != insert->type) break;
     operand = node_arg(ir, insert, 1);
     ir_set_arg(ir, user, at, operand);
-    add_to_mark(ir, user, ALTERED);
+    add_mark(finder->used, user, ALTERED);
     finder->changed = finder->gives_more_to_simplify = true;
   }
   return operand;
@@ -60,19 +60,7 @@ static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
   Ir *ir = finder->ir;
   Ref operand = ir_arg(ir, user, at);
   if (ir_op(ir, operand) == OpCompositeInsert) operand = bypass_hidden_inserts(finder, user, at, parts);
-  add_to_mark(ir, operand, parts | MENTIONED);
-}
-
-/* Whether each component of the result depends on the same one of its vector operands alone, and an undefined operand
- * can do no harm, as it can in a division or a conversion to an integer. */
-static bool works_by_lane(uint32_t op) {
-  if (op >= OP_GLSL) {
-    op -= OP_GLSL;
-    return op <= GlslInverseSqrt || (op >= GlslFMin && op <= GlslFma) || op >= GlslNMin;
-  }
-  return (op >= OpConvertSToF && op <= OpQuantizeToF16) || (op >= OpSNegate && op <= OpFMul) || op == OpFDiv ||
-         (op >= OpFRem && op <= OpVectorTimesScalar) || (op >= OpIsNan && op <= OpFUnordGreaterThanEqual) ||
-         (op >= OpShiftRightLogical && op <= OpNot) || op == OpBitcast;
+  add_mark(finder->used, operand, parts | MENTIONED);
 }
 
 static void use_shuffled(Finder *finder, Ref shuffle, uint32_t parts) {
@@ -120,12 +108,12 @@ static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
   } else if (node->op == OpVectorShuffle && !has_uncounted_lanes(ir, node)) {
     use_shuffled(finder, inst, parts);
   } else if (parts == ALL_PARTS || has_uncounted_lanes(ir, node)) {
-    for (uint32_t i = 0; i < node->arg_count; i++) add_to_mark(ir, node_arg(ir, node, i), ALL_PARTS | MENTIONED);
+    for (uint32_t i = 0; i < node->arg_count; i++) add_mark(finder->used, node_arg(ir, node, i), ALL_PARTS | MENTIONED);
   } else if (node->op == OpCompositeConstruct && ir_part_count(ir, node->type)) {
     use_constituents(finder, inst, parts);
   } else {
     bool copies = node->op == OpPhi || node->op == OpCopyObject;
-    uint32_t lanes = works_by_lane(node->op) ? ir_lane_count(ir, node->type) : 1;
+    uint32_t lanes = op_has(node->op, OP_LANEWISE) ? ir_lane_count(ir, node->type) : 1;
     for (uint32_t i = 0; i < node->arg_count; i++) {
       bool follows = copies || (lanes > 1 && ir_lane_count(ir, ir_type(ir, node_arg(ir, node, i))) == lanes);
       use(finder, inst, i, follows ? parts : ALL_PARTS);
@@ -136,8 +124,8 @@ static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
 static void visit(Finder *finder, Ref inst) {
   Ir *ir = finder->ir;
   const Node *node = ir_node(ir, inst);
-  uint32_t mark = node_mark(ir, node), parts = mark & ALL_PARTS;
-  if (!parts && node->type && node->op != OpVariable && effect_of(ir, inst) < EFFECT_STAYS) {
+  uint32_t mark = mark_of(finder->used, inst), parts = mark & ALL_PARTS;
+  if (!parts && node->type && node->op != OpVariable && !has_effects(ir, inst, OP_MUST_RUN)) {
     if (finder->is_trial && ir_type_allows_constant(ir, node->type)) return;
     if (finder->is_trial) {
       parts = ALL_PARTS;
@@ -156,11 +144,11 @@ static void visit(Finder *finder, Ref inst) {
 
 static void walk(Finder *finder, Function *function) {
   Ir *ir = finder->ir;
-  ir_begin_marks(ir);
+  clear_marks(ir, &finder->used);
   vec_each (LoopPhi, each, finder->loop_phis) {
-    add_to_mark(ir, each->phi, each->parts);
+    add_mark(finder->used, each->phi, each->parts);
     for (uint32_t i = 0; i < ir_arg_count(ir, each->phi); i += 2)
-      add_to_mark(ir, ir_arg(ir, each->phi, i), each->parts | MENTIONED);
+      add_mark(finder->used, ir_arg(ir, each->phi, i), each->parts | MENTIONED);
   }
   for (uint32_t at = function->blocks.count; at--;) {
     for (Ref inst = ir_terminator(ir, function->blocks.items[at]), before; inst; inst = before) {
@@ -185,7 +173,7 @@ static void try_loop_phis(Finder *finder, Function *function) {
     walk(finder, function);
     is_unsettled = false;
     vec_each (LoopPhi, each, finder->loop_phis) {
-      uint32_t parts = trials < MAX_TRIALS ? ir_mark(ir, each->phi) & ALL_PARTS : ALL_PARTS;
+      uint32_t parts = trials < MAX_TRIALS ? mark_of(finder->used, each->phi) & ALL_PARTS : ALL_PARTS;
       is_unsettled |= parts != each->parts;
       each->parts = parts;
     }
@@ -194,30 +182,31 @@ static void try_loop_phis(Finder *finder, Function *function) {
 }
 
 /* A debugger would show the unused parts too, so a variable no longer has a value in which they changed. */
-static void forget_altered_values(Ir *ir, Function *function) {
+static void forget_altered_values(Ir *ir, Marks used, Function *function) {
   ir_each (ir, block, function->blocks) {
     bool is_in_loop_header = ir_loop_latch(ir, block);
     ir_each_inst (ir, inst, block) {
       uint32_t all = bits_for(ir_part_count(ir, ir_type(ir, inst)));
-      bool has_unused_parts = ir_part_count(ir, ir_type(ir, inst)) && (ir_mark(ir, inst) & all) != all;
-      bool is_altered = ir_mark(ir, inst) & ALTERED || (ir_op(ir, inst) == OpPhi && is_in_loop_header);
+      bool has_unused_parts = ir_part_count(ir, ir_type(ir, inst)) && (mark_of(used, inst) & all) != all;
+      bool is_altered = mark_of(used, inst) & ALTERED || (ir_op(ir, inst) == OpPhi && is_in_loop_header);
       for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++)
-        is_altered |= ir_mark(ir, ir_arg(ir, inst, i)) & ALTERED || ir_op(ir, ir_arg(ir, inst, i)) == OpUndef;
-      ir_set_mark(ir, inst, has_unused_parts && is_altered ? ALTERED : 0);
+        is_altered |= mark_of(used, ir_arg(ir, inst, i)) & ALTERED || ir_op(ir, ir_arg(ir, inst, i)) == OpUndef;
+      set_mark(used, inst, has_unused_parts && is_altered ? ALTERED : 0);
     }
   }
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
       ir_each_record (ir, record, inst) {
         Ref value = ir_arg(ir, record, RECORD_VALUE);
-        if (ir_mark(ir, value) & ALTERED) ir_set_arg(ir, record, RECORD_VALUE, ir_undef(ir, ir_type(ir, value)));
+        if (mark_of(used, value) & ALTERED) ir_set_arg(ir, record, RECORD_VALUE, ir_undef(ir, ir_type(ir, value)));
       }
     }
   }
 }
 
 static bool drop_components(Ir *ir, Function *function, bool follows_loops) {
-  Finder finder = {ir};
+  keep_analyses(function, ANALYSIS_CFG);
+  Finder finder = {ir, .used = ir_new_marks(ir)};
   vec_each (Ref, block, function->blocks) {
     if (!function->has_back_edges || ir_op(ir, ir_block(ir, *block)->first) != OpPhi || !ir_loop_latch(ir, *block))
       continue;
@@ -225,7 +214,7 @@ static bool drop_components(Ir *ir, Function *function, bool follows_loops) {
   }
   if (follows_loops) try_loop_phis(&finder, function);
   walk(&finder, function);
-  if (finder.changed && ir->has_records) forget_altered_values(ir, function);
+  if (finder.changed && ir->has_records) forget_altered_values(ir, finder.used, function);
   return finder.gives_more_to_simplify;
 }
 

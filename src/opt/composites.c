@@ -123,7 +123,7 @@ static Ref fold_insert(Ir *ir, Ref inst) {
     Cursor cursor = ir_before(ir, inst);
     parts[path.items[0]] =
         ir_emit(&cursor, OpCompositeInsert, ir_type(ir, part), LIST(object, part), span_from(path, 1));
-    ir_node(ir, parts[path.items[0]])->flags |= ir_node(ir, inst)->flags & NODE_RELAXED;
+    inherit(ir, parts[path.items[0]], inst, KIN_PART);
     missing--;
   }
   for (uint32_t steps = 0; missing && ir_op(ir, base) == OpCompositeInsert; base = ir_arg(ir, base, 1)) {

@@ -43,18 +43,18 @@ static bool find_origin(const Ir *ir, Ref value, uint32_t depth, Origin *origin)
 }
 
 /* Returns how many copies the instruction spoils. */
-static uint32_t survey(Ir *ir, Copy *copies, Ref inst) {
+static uint32_t survey(Ir *ir, Marks copy_of, Copy *copies, Ref inst) {
   uint32_t spoiled = 0;
   const Node *node = ir_node(ir, inst);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    uint32_t number = pointer_arg_mark(ir, node, i);
+    uint32_t number = pointer_arg_mark(ir, copy_of, node, i);
     if (!number) continue;
     Copy *copy = &copies[number - 1];
     if (node->op == OpStore && !i && node->words[0] == copy->variable && !copy->store && !copy->uses.count) {
       copy->store = inst;
     } else if (!i && (op_is_access_chain(node->op) || (node->op == OpLoad && !node->literal_count)) && copy->store &&
                ir_dominates(ir, ir_parent(ir, copy->store), node->parent)) {
-      if (node->op != OpLoad) ir_set_mark(ir, inst, number);
+      if (node->op != OpLoad) set_mark(copy_of, inst, number);
       vec_push(ir->scratch, copy->uses, inst);
     } else {
       spoiled += !copy->is_spoiled;
@@ -99,10 +99,11 @@ static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
                      NONE);
   }
   /* An index that was free to differ between invocations may now pick a descriptor. */
-  uint32_t flags = (ir_node(ir, args[0])->flags | ir_node(ir, origin->load)->flags) & NODE_NON_UNIFORM;
+
   vec_each (Ref, use, copy->uses) {
     Node *node = ir_node(ir, *use);
-    node->flags |= flags;
+    inherit(ir, *use, args[0], KIN_DERIVED);
+    inherit(ir, *use, origin->load, KIN_DERIVED);
     if (node->op != OpLoad) node->type = ir_pointer_type(ir, storage_class, map_get(&pointees, *use));
   }
   ir_remove(ir, copy->store);
@@ -123,20 +124,21 @@ static bool forward_copy(Ir *ir, const Copy *copy) {
 }
 
 bool forward_copies(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Vec(Copy) copies = {0};
-  ir_begin_marks(ir);
+  Marks copy_of = ir_new_marks(ir);
   ir_each_local (ir, variable, function) {
     uint32_t kind = ir_op(ir, ir_pointee(ir, variable));
     bool is_aggregate = kind == OpTypeStruct || kind == OpTypeArray || kind == OpTypeMatrix;
     if (ir_op(ir, variable) != OpVariable || !is_aggregate || ir_has_flag(ir, variable, NODE_VOLATILE)) continue;
     vec_push(ir->scratch, copies, (Copy){.variable = variable});
-    ir_set_mark(ir, variable, copies.count);
+    set_mark(copy_of, variable, copies.count);
   }
   uint32_t left = copies.count;
   if (!left) return false;
   ir_each (ir, block, function->blocks)
     ir_each_inst (ir, inst, block)
-      if (!(left -= survey(ir, copies.items, inst))) return false;
+      if (!(left -= survey(ir, copy_of, copies.items, inst))) return false;
   bool changed = false;
   vec_each (Copy, copy, copies) changed |= forward_copy(ir, copy);
   return changed;

@@ -67,7 +67,7 @@ static bool only_moves_bits(uint32_t operation) {
 }
 
 Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type, Span operands) {
-  EvalValue values[4], result;
+  EvalValue values[MAX_FOLDED_OPERANDS], result;
   if (!operands.count || operands.count > COUNT_OF(values)) return 0;
   for (uint32_t i = 0; i < operands.count; i++)
     if (!ir_is_constant(ir, operands.items[i])) return 0;
@@ -90,14 +90,63 @@ Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type,
   return constant_of(ir, type, &result);
 }
 
-Ref fold_constants(Ir *ir, FloatControls controls, Ref inst) {
+/* A precise result must match what the device computes elsewhere; other decorations choose a rounding or saturate. */
+static bool may_fold(const Ir *ir, Ref inst) {
+  if (ir_has_flag(ir, inst, NODE_NO_CONTRACTION)) return false;
+  ir_each_attribute (ir, attribute, inst) {
+    int32_t decoration = ir_attribute_decoration(ir, attribute);
+    if (decoration != NO_DECORATION && decoration != DecorationFPFastMathMode && decoration != DecorationNoSignedWrap &&
+        decoration != DecorationNoUnsignedWrap)
+      return false;
+  }
+  return true;
+}
+
+/* The operand that settles the result whatever the other is, as zero does in a product. */
+static Ref absorbing_operand(const Ir *ir, uint32_t op, Span constants) {
+  for (uint32_t i = 0; i < constants.count; i++) {
+    uint64_t bits;
+    if (!ir_splat_bits(ir, constants.items[i], &bits)) continue;
+    if (bits ? op == OpLogicalOr : op == OpLogicalAnd || op == OpBitwiseAnd || op == OpIMul) return constants.items[i];
+  }
+  return 0;
+}
+
+static Ref fold_known(Ir *ir, FloatControls controls, const Node *node, Span constants) {
+  if (node->op == OpCopyObject || node->op == OpCompositeExtract) {
+    Ref part = constants.items[EXTRACT_COMPOSITE];
+    for (uint32_t i = 0; i < node->literal_count; i++) part = ir_constant_part(ir, part, node_literal(node, i));
+    return ir_is_constant(ir, part) ? part : 0;
+  }
+  if (node->op == OpCompositeConstruct)
+    return constants.count == ir_part_count(ir, node->type) && ir_type_allows_constant(ir, node->type)
+               ? ir_intern(ir, OpConstantComposite, node->type, constants, NONE)
+               : 0;
+  return node->literal_count ? 0 : fold_operation(ir, controls, node->op, node->type, constants);
+}
+
+static Ref selected_operand(const Ir *ir, Span constants) {
+  const Ref *at = constants.items;
+  uint64_t condition;
+  if (constants.count <= SELECT_IF_FALSE) return 0;
+  if (ir_splat_bits(ir, at[SELECT_CONDITION], &condition)) return at[condition ? SELECT_IF_TRUE : SELECT_IF_FALSE];
+  return at[SELECT_IF_TRUE] == at[SELECT_IF_FALSE] ? at[SELECT_IF_TRUE] : 0;
+}
+
+Ref fold_with(Ir *ir, FloatControls controls, Ref inst, Span constants) {
   const Node *node = ir_node(ir, inst);
-  if (node->literal_count) return 0;
-  /* A precise result must match what the device computes elsewhere; other decorations choose a rounding or saturate. */
-  bool is_decorated = node->flags & NODE_DECORATED && !ir_has_decoration(ir, inst, DecorationFPFastMathMode) &&
-                      !ir_has_decoration(ir, inst, DecorationNoSignedWrap) &&
-                      !ir_has_decoration(ir, inst, DecorationNoUnsignedWrap);
-  if (node->flags & NODE_NO_CONTRACTION || is_decorated || ir_has_decoration(ir, inst, DecorationFPRoundingMode))
-    return 0;
-  return fold_operation(ir, controls, node->op, node->type, node_args(ir, node));
+  uint32_t known = 0;
+  for (uint32_t i = 0; i < constants.count; i++) known += constants.items[i] != 0;
+  if (!known || !may_fold(ir, inst)) return 0;
+  Ref result = known == constants.count ? fold_known(ir, controls, node, constants) : 0;
+  if (!result)
+    result = node->op == OpSelect ? selected_operand(ir, constants) : absorbing_operand(ir, node->op, constants);
+  return ir_type(ir, result) == node->type ? result : 0;
+}
+
+Ref fold_constants(Ir *ir, FloatControls controls, Ref inst) {
+  Span args = ir_args(ir, inst);
+  for (uint32_t i = 0; i < args.count; i++)
+    if (!ir_is_constant(ir, args.items[i])) return 0;
+  return fold_with(ir, controls, inst, args);
 }

@@ -18,10 +18,15 @@ Ref constant_of(Ir *ir, Ref type, const EvalValue *value);
 /* The constant that the operation gives on these operands, or 0 if one is no known constant, the result is undefined,
  * or the float controls could make it another. */
 Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type, Span operands);
+enum { MAX_FOLDED_OPERANDS = 4 };
+/* The constant that the instruction gives if its operands are these, each a known constant or 0 for any value; else 0.
+ * Every pass that computes at compile time does so through this. */
+Ref fold_with(Ir *ir, FloatControls controls, Ref inst, Span constants);
+/* The same, with the operands that it has. */
 Ref fold_constants(Ir *ir, FloatControls controls, Ref inst);
 
 /* Extracts, inserts, constructs, shuffles, copies and access chains. */
-static inline bool op_moves_parts(uint32_t op) { return op <= OpCopyObject || op == OpCopyLogical || op == OpImage; }
+static inline bool op_moves_parts(uint32_t op) { return op_has(op, OP_MOVES | OP_WALKS) || op == OpImage; }
 Ref fold_composite(Ir *ir, Ref inst);
 
 /* The algebraic rules. */

@@ -10,7 +10,7 @@ enum { MAX_STORES_COMPARED = 16, MAX_FORWARDED_PATH = 8 };
 
 static bool block_writes(const Ir *ir, Ref block) {
   ir_each_inst (ir, inst, block)
-    if (effect_of(ir, inst) >= EFFECT_STORES) return true;
+    if (has_effects(ir, inst, OP_CHANGES_MEMORY)) return true;
   return false;
 }
 
@@ -96,7 +96,7 @@ Ref forward_load(Forwarder *forwarder, Ref load) {
   Ir *ir = forwarder->ir;
   const Node *node = ir_node(ir, load);
   if (!access_is_plain(ir, load) || node->flags & NODE_DECORATED) {
-    (effect_of(ir, load) == EFFECT_ANY ? forward_unknown_write : forward_unknown_read)(forwarder);
+    (has_effects(ir, load, OP_CLOBBERS) ? forward_unknown_write : forward_unknown_read)(forwarder);
     return 0;
   }
   Ref pointer = node_arg(ir, node, 0), root = pointer_root(ir, pointer);

@@ -19,11 +19,11 @@ static bool is_invariant(const Ir *ir, Ref inst, Ref header) {
 }
 
 /* Whether it gives the same result wherever it runs, though perhaps it may not run just anywhere. */
-static bool is_repeatable(const Ir *ir, Ref inst, Effect effect) {
+static bool is_repeatable(const Ir *ir, Ref inst, Effects effects) {
   if (ir_op(ir, inst) == OpLoad)
-    return effect == EFFECT_READS && access_is_plain(ir, inst) &&
+    return effects == OP_READS && access_is_plain(ir, inst) &&
            root_is_read_only(ir, pointer_root(ir, ir_arg(ir, inst, 0)));
-  return effect <= EFFECT_GUARDED && ir_op(ir, inst) != OpPhi && ir_op(ir, inst) != OpSampledImage;
+  return !(effects & OP_IMPURE) && ir_op(ir, inst) != OpPhi && ir_op(ir, inst) != OpSampledImage;
 }
 
 static bool falls_into(const Ir *ir, Ref block, Ref next) {
@@ -36,13 +36,13 @@ static bool hoist_from_block(Ir *ir, Ref block, bool is_certain, bool *changed) 
   Ref loop = ir_block(ir, block)->loop;
   for (Ref inst = ir_block(ir, block)->first, next; inst; inst = next) {
     next = ir_next(ir, inst);
-    Effect effect = effect_of(ir, inst);
-    is_certain &= effect != EFFECT_ANY;
-    if ((effect != EFFECT_NONE && !is_certain) || !is_repeatable(ir, inst, effect)) continue;
+    Effects effects = effects_of(ir, inst);
+    is_certain &= !(effects & OP_CLOBBERS);
+    if ((effects && !is_certain) || !is_repeatable(ir, inst, effects)) continue;
     Ref landing = 0;
     for (Ref at = loop; at && landing_of(ir, at) && is_invariant(ir, inst, at); at = outer_loop(ir, at)) {
       landing = landing_of(ir, at);
-      if (effect != EFFECT_NONE) break;
+      if (effects) break;
     }
     if (!landing) continue;
     Cursor cursor = ir_before(ir, ir_terminator(ir, landing));
@@ -53,6 +53,7 @@ static bool hoist_from_block(Ir *ir, Ref block, bool is_certain, bool *changed) 
 }
 
 bool hoist_invariants(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   if (!function->has_loops || !ir_is_structured(ir)) return false;
   bool changed = false;
   Ref certain = 0; /* the block before, if it was sure to end */
@@ -76,16 +77,14 @@ Ref add_preheader(Ir *ir, Function *function, Ref ref, Ref latch) {
   if (header->continue_of && header->continue_of != ref) ir_block(ir, header->continue_of)->continue_target = preheader;
   ir_each_phi (ir, phi, ref) {
     Ref value = entry_value(ir, phi, latch);
-    if (!value) {
-      value = ir_add_phi(ir, preheader, ir_type(ir, phi), span_of(entry_args(ir, phi, latch)));
-      ir_node(ir, value)->flags |= ir_node(ir, phi)->flags & NODE_DECORATION_FLAGS;
-    }
+    if (!value) value = add_phi_like(ir, preheader, phi, span_of(entry_args(ir, phi, latch)));
     ir_rewrite(ir, phi, OpPhi, LIST(value, preheader, ir_phi_value(ir, phi, latch), latch), NONE);
   }
   return preheader;
 }
 
 bool hoist_into_preheaders(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   if (!ir_is_structured(ir)) return false;
   bool changed = false;
   for (uint32_t at = 0, end = function->blocks.count; at < end; at++) {
@@ -94,6 +93,6 @@ bool hoist_into_preheaders(Ir *ir, Function *function) {
     add_preheader(ir, function, block, latch);
     changed = true;
   }
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   return hoist_invariants(ir, function) || changed;
 }

@@ -94,7 +94,7 @@ static void survey_operands(Inliner *inliner, Callee *caller, const Node *node, 
 static void survey(Inliner *inliner, Callee *callee) {
   Ir *ir = inliner->ir;
   Function *function = callee->function;
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   uint32_t *depths = arena_array(inliner->arena, uint32_t, function->blocks.count), returns = 0;
   ir_each (ir, ref, function->blocks) {
     const Block *block = ir_block(ir, ref);
@@ -166,13 +166,14 @@ static Words move_body(Inliner *inliner, Function *caller, Callee *callee, Ref c
 
 static Words copy_body(Ir *ir, Function *caller, const Function *function, Ref call) {
   Words blocks = {0};
-  ir_begin_marks(ir);
+  Marks stand_ins = ir_new_marks(ir);
   for (uint32_t i = 0; i < function->parameters.count; i++) {
     Ref parameter = function->parameters.items[i], argument = ir_arg(ir, call, i + 1);
-    ir_set_mark(ir, parameter, argument);
-    if (ir_parent(ir, argument)) ir_node(ir, argument)->flags |= ir_node(ir, parameter)->flags & NODE_NON_UNIFORM;
+    set_mark(stand_ins, parameter, argument);
+    if (ir_parent(ir, argument)) inherit(ir, argument, parameter, KIN_DERIVED);
   }
-  ir_copy_blocks(ir, caller, span_of(function->blocks), ir->scratch, &blocks);
+  ir_copy_blocks(ir, stand_ins, caller, span_of(function->blocks));
+  vec_each (Ref, block, function->blocks) vec_push(ir->scratch, blocks, mark_of(stand_ins, *block));
   return blocks;
 }
 
@@ -184,9 +185,9 @@ static void check_growth(const Inliner *inliner, uint64_t size) {
 
 static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref call, Site site) {
   Ir *ir = inliner->ir;
-  ArenaMark mark = arena_mark(ir->scratch);
+  Scratch scratch = begin_scratch(ir);
   if (!callee->is_expanded) run_on(ir, callee->function, merge_returns);
-  ir_analyze(ir, callee->function);
+  require_cfg(ir, callee->function);
   check_growth(inliner, ir->node_count - inliner->nodes_before);
   bool moves = !--callee->calls && !callee->is_pinned;
   Words blocks = moves ? move_body(inliner, caller, callee, call, site) : copy_body(ir, caller, callee->function, call);
@@ -204,7 +205,7 @@ static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref 
   if (ir_op(ir, ir_type(ir, call)) != OpTypeVoid)
     ir_replace(ir, call, result ? result : ir_undef(ir, ir_type(ir, call)));
   ir_remove(ir, call);
-  arena_rewind(ir->scratch, mark);
+  end_scratch(ir, scratch);
 }
 
 static void expand(Inliner *inliner, Callee *caller) {
@@ -212,7 +213,7 @@ static void expand(Inliner *inliner, Callee *caller) {
   Function *function = caller->function;
   bool changed = false;
   caller->is_expanded = true;
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   vec_each (Ref, ref, function->blocks) {
     const Block *block = ir_block(ir, *ref);
     vec_push(inliner->arena, inliner->sites,
@@ -296,8 +297,7 @@ bool inline_calls(Ir *ir, InlinePolicy policy) {
   if (order.count) {
     ir_each (ir, entry_point, ir->entry_points) callee_of(&inliner, ir_arg(ir, entry_point, 0))->is_pinned = true;
     ir_each (ir, global, ir->globals)
-      if (ir_op(ir, global) > OpSpecConstantOp ||
-          (ir_is_extended(ir, global) && !set_is_debug_info(ir_set_of(ir, global))))
+      if (!ir_has_flag(ir, global, NODE_TYPE) && !set_is_debug_info(ir_set_of(ir, global)))
         survey_operands(&inliner, NULL, ir_node(ir, global), 0);
   }
   for (Callee *callee = inliner.callees; callee < inliner.callees + order.count; callee++) {

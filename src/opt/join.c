@@ -5,7 +5,7 @@
 
 static bool has_convergent_code(const Ir *ir, Ref block) {
   ir_each_inst (ir, inst, block)
-    if (effect_is_convergent(effect_of(ir, inst))) return true;
+    if (has_effects(ir, inst, OP_CONVERGENT)) return true;
   return false;
 }
 
@@ -92,7 +92,7 @@ static bool merge_chains(Ir *ir, Function *function) {
       changed = true;
     }
   }
-  function->analyzed &= !changed;
+  if (changed) forget_analyses(function);
   return changed;
 }
 
@@ -100,13 +100,14 @@ static bool merge_chains(Ir *ir, Function *function) {
 static bool reconverges_maximally(const Ir *ir) { return ir_has_extension(ir, "SPV_KHR_maximal_reconvergence"); }
 
 bool join_blocks(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   if (function->blocks.count == 1) return false;
   bool changed = merge_chains(ir, function), bypassed = false;
   if (reconverges_maximally(ir)) return changed;
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   ir_each (ir, block, function->blocks) bypassed |= bypass_empty_arms(ir, block);
   if (!bypassed) return changed;
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   merge_chains(ir, function);
   return true;
 }

@@ -17,9 +17,9 @@ enum { MAX_PROMOTED_PARTS = 4096 };
 
 /* For a walk in block order that marks pointers as it meets them. A phi may use one that is still to come, so it goes
  * by the variable. */
-static inline uint32_t pointer_arg_mark(const Ir *ir, const Node *node, uint32_t at) {
-  if (UNLIKELY(node->op == OpPhi)) return ir_mark(ir, pointer_root(ir, node_arg(ir, node, at)));
-  return ir_mark(ir, node_arg(ir, node, at));
+static inline uint32_t pointer_arg_mark(const Ir *ir, Marks marks, const Node *node, uint32_t at) {
+  if (UNLIKELY(node->op == OpPhi)) return mark_of(marks, pointer_root(ir, node_arg(ir, node, at)));
+  return mark_of(marks, node_arg(ir, node, at));
 }
 
 /* Whether an OpLoad or OpStore does nothing but move a value of the pointee's own type. Before legalization a pointer
@@ -33,10 +33,10 @@ static inline bool is_simple_access(const Ir *ir, const Node *access, Ref pointe
 
 /* Turns a plain OpCopyMemory to or from a marked pointer into a load and a store. Returns the first instruction of the
  * result: the load, or the instruction as it was. */
-static inline Ref expand_copy(Ir *ir, Ref inst) {
+static inline Ref expand_copy(Ir *ir, Marks marks, Ref inst) {
   Ref target = ir_arg(ir, inst, 0), source = ir_arg(ir, inst, 1), type = ir_pointee(ir, source);
   if (ir_literals(ir, inst).count || !type || type != ir_pointee(ir, target) ||
-      !(ir_mark(ir, target) | ir_mark(ir, source)))
+      !(mark_of(marks, target) | mark_of(marks, source)))
     return inst;
   Cursor cursor = ir_before(ir, inst);
   Ref load = ir_emit(&cursor, OpLoad, type, LIST(source), NONE);

@@ -14,21 +14,24 @@ typedef struct Trimmer {
   Words members; /* first whether each is used; then its new number plus 1, or 0 */
   Words pending;
   bool renumbers; /* the second of the two walks */
+  Marks states;
 } Trimmer;
 
 static uint32_t *members_of(const Trimmer *trimmer, Ref type) {
-  return trimmer->members.items + (ir_mark(trimmer->ir, type) >> FLAG_BITS) - 1;
+  return trimmer->members.items + (mark_of(trimmer->states, type) >> FLAG_BITS) - 1;
 }
-static bool shrinks(const Ir *ir, Ref type) { return ir_op(ir, type) == OpTypeStruct && ir_mark(ir, type) & SHRINKS; }
+static bool shrinks(const Ir *ir, Marks states, Ref type) {
+  return ir_op(ir, type) == OpTypeStruct && mark_of(states, type) & SHRINKS;
+}
 
 static void keep_whole(Trimmer *trimmer, Ref type) {
   Ir *ir = trimmer->ir;
-  if (!type || ir_mark(ir, type) & WHOLE || trimmer->renumbers) return;
+  if (!type || mark_of(trimmer->states, type) & WHOLE || trimmer->renumbers) return;
   vec_push(ir->scratch, trimmer->pending, type);
   while (trimmer->pending.count) {
     type = vec_pop(trimmer->pending);
-    if (!opcode_is_type(ir_op(ir, type)) || ir_mark(ir, type) & WHOLE) continue;
-    ir_set_mark(ir, type, ir_mark(ir, type) | WHOLE);
+    if (!opcode_is_type(ir_op(ir, type)) || mark_of(trimmer->states, type) & WHOLE) continue;
+    set_mark(trimmer->states, type, mark_of(trimmer->states, type) | WHOLE);
     words_append(ir->scratch, &trimmer->pending, ir_args(ir, type).items, ir_arg_count(ir, type));
   }
 }
@@ -46,7 +49,7 @@ static void keep_all_types(Trimmer *trimmer, Ref inst) {
 static uint32_t touch(Trimmer *trimmer, Ref type, uint32_t index, bool is_use) {
   const Ir *ir = trimmer->ir;
   if (ir_op(ir, type) != OpTypeStruct || index >= ir_arg_count(ir, type)) return index;
-  if (trimmer->renumbers) return shrinks(ir, type) ? members_of(trimmer, type)[index] - 1 : index;
+  if (trimmer->renumbers) return shrinks(ir, trimmer->states, type) ? members_of(trimmer, type)[index] - 1 : index;
   members_of(trimmer, type)[index] |= is_use;
   return index;
 }
@@ -82,7 +85,7 @@ static bool visit_path(Trimmer *trimmer, Ref inst, Ref type, bool is_use) {
 /* For a struct type, or a composite of it. */
 static void drop_args(Trimmer *trimmer, Ref ref, Ref type) {
   Ir *ir = trimmer->ir;
-  if (!shrinks(ir, type)) return;
+  if (!shrinks(ir, trimmer->states, type)) return;
   Node *node = ir_node(ir, ref);
   uint16_t kept = 0;
   for (uint32_t i = 0; i < MIN(node->arg_count, ir_arg_count(ir, type)); i++)
@@ -100,18 +103,19 @@ static bool is_buffer(uint32_t storage_class) {
 }
 
 /* Whether removing a member, at any depth, could move something. Takes the types in order. */
-static bool lacks_layout(const Ir *ir, Ref type) {
+static bool lacks_layout(const Ir *ir, Marks states, Ref type) {
   if (ir_is_array_type(ir, type)) {
     Ref element = ir_arg(ir, type, 0);
     bool may_shrink = ir_op(ir, element) == OpTypeStruct || ir_is_array_type(ir, element);
-    return ir_mark(ir, element) & LACKS_LAYOUT || (may_shrink && !ir_has_decoration(ir, type, DecorationArrayStride));
+    return mark_of(states, element) & LACKS_LAYOUT ||
+           (may_shrink && !ir_has_decoration(ir, type, DecorationArrayStride));
   }
   if (ir_op(ir, type) != OpTypeStruct) return false;
   uint32_t offsets = 0, count = ir_arg_count(ir, type);
   ir_each_attribute (ir, each, type)
     offsets += ir_attribute_member(ir, each) != NO_MEMBER && ir_attribute_decoration(ir, each) == DecorationOffset;
   for (uint32_t i = 0; i < count; i++)
-    if (ir_mark(ir, ir_arg(ir, type, i)) & LACKS_LAYOUT) return true;
+    if (mark_of(states, ir_arg(ir, type, i)) & LACKS_LAYOUT) return true;
   return count > 1 && offsets < count;
 }
 
@@ -119,12 +123,12 @@ static bool lacks_layout(const Ir *ir, Ref type) {
 static void keep_implicit_layouts(Trimmer *trimmer) {
   Ir *ir = trimmer->ir;
   ir_each (ir, type, ir->globals) {
-    if (lacks_layout(ir, type)) node_add_mark(ir, ir_node(ir, type), LACKS_LAYOUT);
+    if (lacks_layout(ir, trimmer->states, type)) add_mark(trimmer->states, type, LACKS_LAYOUT);
     Ref held = ir_op(ir, type) == OpVariable && is_buffer(ir_literal(ir, type, 0)) ? ir_pointee(ir, type) : 0;
     while (ir_is_array_type(ir, held)) held = ir_arg(ir, held, 0); /* of descriptors */
     if (ir_op(ir, type) == OpTypePointer && ir_literal(ir, type, 0) == StorageClassPhysicalStorageBuffer)
       held = ir_arg(ir, type, 0);
-    if (ir_mark(ir, held) & LACKS_LAYOUT) keep_whole(trimmer, held);
+    if (mark_of(trimmer->states, held) & LACKS_LAYOUT) keep_whole(trimmer, held);
   }
 }
 
@@ -185,10 +189,10 @@ static void visit_module(Trimmer *trimmer) {
 static bool number_members(Trimmer *trimmer, Ref type) {
   Ir *ir = trimmer->ir;
   uint32_t *members = members_of(trimmer, type), count = ir_arg_count(ir, type), kept = 0;
-  if (ir_mark(ir, type) & WHOLE || count < 2) return false;
+  if (mark_of(trimmer->states, type) & WHOLE || count < 2) return false;
   for (uint32_t i = 0; i < count; i++) members[i] = members[i] ? ++kept : 0;
   if (!kept) members[0] = 1;
-  if (kept < count) ir_set_mark(ir, type, ir_mark(ir, type) | SHRINKS);
+  if (kept < count) set_mark(trimmer->states, type, mark_of(trimmer->states, type) | SHRINKS);
   return kept < count;
 }
 
@@ -209,30 +213,30 @@ static void shrink_struct(Trimmer *trimmer, Ref type) {
 /* ---- Debug information ---- */
 
 /* Marks the types that hold a struct whose members have moved, since no offsets keep them in place. */
-static void mark_moved_types(Ir *ir) {
+static void mark_moved_types(Ir *ir, Marks states) {
   ir_each (ir, type, ir->globals) {
     if (!opcode_is_type(ir_op(ir, type))) continue;
-    bool has_moved = shrinks(ir, type);
-    for (uint32_t i = 0; i < ir_arg_count(ir, type); i++) has_moved |= ir_mark(ir, ir_arg(ir, type, i)) == SHRINKS;
+    bool has_moved = shrinks(ir, states, type);
+    for (uint32_t i = 0; i < ir_arg_count(ir, type); i++) has_moved |= mark_of(states, ir_arg(ir, type, i)) == SHRINKS;
     bool is_laid_out = ir_op(ir, type) == OpTypePointer && !is_private_memory(ir_literal(ir, type, 0)) &&
                        ir_literal(ir, type, 0) != StorageClassWorkgroup;
-    ir_set_mark(ir, type, has_moved && !is_laid_out ? SHRINKS : 0);
+    set_mark(states, type, has_moved && !is_laid_out ? SHRINKS : 0);
   }
 }
 
-static bool has_moved(const Ir *ir, Ref value) { return ir_mark(ir, ir_type(ir, value)) == SHRINKS; }
+static bool has_moved(const Ir *ir, Marks states, Ref value) { return mark_of(states, ir_type(ir, value)) == SHRINKS; }
 
-static void forget_moved_variables(Ir *ir) {
-  mark_moved_types(ir);
+static void forget_moved_variables(Ir *ir, Marks states) {
+  mark_moved_types(ir, states);
   ir_each (ir, global, ir->globals)
     for (uint32_t i = 1; ir_is_debug(ir, global, ShaderDebugGlobalVariable) && i < ir_arg_count(ir, global); i++)
-      if (has_moved(ir, ir_arg(ir, global, i)))
+      if (has_moved(ir, states, ir_arg(ir, global, i)))
         ir_set_arg(ir, global, i, ir_debug_global(ir, global, ShaderDebugInfoNone, NONE, NONE));
   ir_each (ir, function, ir->functions)
     ir_each (ir, block, ir_function(ir, function)->blocks)
       ir_each_inst (ir, inst, block)
         ir_each_record (ir, record, inst)
-          if (has_moved(ir, ir_arg(ir, record, RECORD_VALUE))) ir_node(ir, record)->flags |= NODE_DEAD;
+          if (has_moved(ir, states, ir_arg(ir, record, RECORD_VALUE))) ir_node(ir, record)->flags |= NODE_DEAD;
 }
 
 bool drop_dead_members(Ir *ir) {
@@ -242,10 +246,10 @@ bool drop_dead_members(Ir *ir) {
   if (is_physical || !ir_is_structured(ir) || ir_has_capability(ir, CapabilityLinkage)) return false;
   Trimmer trimmer = {ir};
   Words structs = {0};
-  ir_begin_marks(ir);
+  trimmer.states = ir_new_marks(ir);
   ir_each (ir, global, ir->globals) {
     if (ir_op(ir, global) != OpTypeStruct) continue;
-    ir_set_mark(ir, global, (trimmer.members.count + 1) << FLAG_BITS);
+    set_mark(trimmer.states, global, (trimmer.members.count + 1) << FLAG_BITS);
     for (uint32_t i = 0; i < ir_arg_count(ir, global); i++) vec_push(ir->scratch, trimmer.members, 0);
     vec_push(ir->scratch, structs, global);
   }
@@ -256,9 +260,9 @@ bool drop_dead_members(Ir *ir) {
   if (!trimmer.renumbers) return false;
   visit_module(&trimmer);
   vec_each (Ref, type, structs)
-    if (shrinks(ir, *type)) shrink_struct(&trimmer, *type);
+    if (shrinks(ir, trimmer.states, *type)) shrink_struct(&trimmer, *type);
   if (ir->imports[SET_SHADER_DEBUG] || ir->imports[SET_OPENCL_DEBUG] || ir->imports[SET_DEBUG_INFO])
-    forget_moved_variables(ir);
+    forget_moved_variables(ir, trimmer.states);
   unify_constants(ir);
   return true;
 }

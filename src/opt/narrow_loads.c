@@ -14,24 +14,25 @@ typedef struct WideLoad {
 typedef struct Survey {
   Vec(WideLoad) loads;
   Words extracts;
+  Marks marks;
 } Survey;
 
-static WideLoad *wide_load_of(const Ir *ir, const Survey *survey, Ref load) {
-  return &survey->loads.items[ir_mark(ir, load) - 1];
+static WideLoad *wide_load_of(const Survey *survey, Ref load) {
+  return &survey->loads.items[mark_of(survey->marks, load) - 1];
 }
 
 static Survey survey_loads(Ir *ir, Function *function) {
   Survey survey = {0};
-  ir_begin_marks(ir);
+  survey.marks = ir_new_marks(ir);
   vec_each (Ref, block, function->blocks) {
     ir_each_inst (ir, inst, *block) {
       Ref load = ir_op(ir, inst) == OpCompositeExtract ? ir_arg(ir, inst, 0) : 0;
       if (ir_op(ir, load) != OpLoad) continue;
-      if (!ir_mark(ir, load)) {
+      if (!mark_of(survey.marks, load)) {
         vec_push(ir->scratch, survey.loads, (WideLoad){load});
-        ir_set_mark(ir, load, survey.loads.count);
+        set_mark(survey.marks, load, survey.loads.count);
       }
-      wide_load_of(ir, &survey, load)->extracts++;
+      wide_load_of(&survey, load)->extracts++;
       vec_push(ir->scratch, survey.extracts, inst);
     }
   }
@@ -41,8 +42,8 @@ static Survey survey_loads(Ir *ir, Function *function) {
       const Node *node = ir_node(ir, inst);
       for (uint32_t i = 0; i < node->arg_count && node->op != OpCompositeExtract; i++) {
         Ref arg = node_arg(ir, node, i);
-        if (op_is_access_chain(ir_op(ir, arg))) ir_set_mark(ir, arg, ir_mark(ir, arg) + 1);
-        if (ir_op(ir, arg) == OpLoad && ir_mark(ir, arg)) wide_load_of(ir, &survey, arg)->is_used_whole = true;
+        if (op_is_access_chain(ir_op(ir, arg))) set_mark(survey.marks, arg, mark_of(survey.marks, arg) + 1);
+        if (ir_op(ir, arg) == OpLoad && mark_of(survey.marks, arg)) wide_load_of(&survey, arg)->is_used_whole = true;
       }
     }
   }
@@ -57,13 +58,13 @@ static bool can_narrow(const Ir *ir, const WideLoad *wide) {
          ir_has_flag(ir, ir_type(ir, pointer), TYPE_LOGICAL_POINTER) && access_is_plain(ir, load);
 }
 
-static void load_part(Ir *ir, Ref extract) {
+static void load_part(Ir *ir, Marks marks, Ref extract) {
   Ref load = ir_arg(ir, extract, 0), pointer = ir_arg(ir, load, 0);
   Span path = ir_literals(ir, extract);
   Words args = {0};
   bool extends = op_is_access_chain(ir_op(ir, pointer)) && !ir_has_flag(ir, pointer, NODE_DECORATED) &&
                  ir_arg_count(ir, pointer) + path.count <= job_option(ir->job, SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES);
-  if (!extends && op_is_access_chain(ir_op(ir, pointer))) ir_set_mark(ir, pointer, ir_mark(ir, pointer) + 1);
+  if (!extends && op_is_access_chain(ir_op(ir, pointer))) set_mark(marks, pointer, mark_of(marks, pointer) + 1);
   Span head = extends ? ir_args(ir, pointer) : (Span){&pointer, 1};
   words_append(ir->scratch, &args, head.items, head.count);
   for (uint32_t i = 0; i < path.count; i++) vec_push(ir->scratch, args, ir_uint(ir, path.items[i]));
@@ -71,26 +72,26 @@ static void load_part(Ir *ir, Ref extract) {
   Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), ir_type(ir, extract));
   Ref chain = ir_emit(&cursor, OpAccessChain, type, span_of(args), NONE);
   Ref part = ir_emit(&cursor, OpLoad, ir_type(ir, extract), LIST(chain), NONE);
-  ir_node(ir, chain)->flags |= ir_node(ir, pointer)->flags & NODE_NON_UNIFORM;
-  ir_node(ir, part)->flags |= ir_node(ir, load)->flags & (NODE_NON_UNIFORM | NODE_RELAXED);
+  inherit(ir, chain, pointer, KIN_DERIVED);
+  inherit(ir, part, load, KIN_VALUE);
   ir_copy_attributes(ir, part, extract);
   ir_replace(ir, extract, part);
   ir_node(ir, part)->id = ir_node(ir, extract)->id;
   ir_node(ir, extract)->id = 0;
 }
 
-static bool is_sole_use_of_chain(const Ir *ir, Ref load) {
+static bool is_sole_use_of_chain(const Ir *ir, Marks marks, Ref load) {
   Ref pointer = ir_arg(ir, load, 0);
-  return op_is_access_chain(ir_op(ir, pointer)) && ir_mark(ir, pointer) == 1;
+  return op_is_access_chain(ir_op(ir, pointer)) && mark_of(marks, pointer) == 1;
 }
 
 static bool narrow_chosen(Ir *ir, const Survey *survey) {
   bool changed = false;
   vec_each (Ref, extract, survey->extracts)
-    if (wide_load_of(ir, survey, ir_arg(ir, *extract, 0))->narrows) load_part(ir, *extract);
+    if (wide_load_of(survey, ir_arg(ir, *extract, 0))->narrows) load_part(ir, survey->marks, *extract);
   vec_each (WideLoad, wide, survey->loads) {
     if (!wide->narrows) continue;
-    if (is_sole_use_of_chain(ir, wide->load)) ir_remove(ir, ir_arg(ir, wide->load, 0));
+    if (is_sole_use_of_chain(ir, survey->marks, wide->load)) ir_remove(ir, ir_arg(ir, wide->load, 0));
     ir_remove(ir, wide->load);
     changed = true;
   }
@@ -98,9 +99,10 @@ static bool narrow_chosen(Ir *ir, const Survey *survey) {
 }
 
 bool narrow_loads(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Survey survey = survey_loads(ir, function);
   vec_each (WideLoad, wide, survey.loads) {
-    bool frees_chain = is_sole_use_of_chain(ir, wide->load);
+    bool frees_chain = is_sole_use_of_chain(ir, survey.marks, wide->load);
     uint32_t kind = ir_op(ir, ir_type(ir, wide->load));
     bool is_aggregate = kind == OpTypeStruct || kind == OpTypeArray;
     wide->narrows = wide->extracts <= (uint32_t)frees_chain + is_aggregate && can_narrow(ir, wide);
@@ -113,7 +115,7 @@ static void reduce_loads_in(Ir *ir, Function *function, double threshold) {
   Map seen = {0};
   vec_each (Ref, extract, survey.extracts) {
     uint64_t part = map_key(ir_arg(ir, *extract, 0), ir_literal(ir, *extract, 0));
-    wide_load_of(ir, &survey, ir_arg(ir, *extract, 0))->distinct_parts += !map_get(&seen, part);
+    wide_load_of(&survey, ir_arg(ir, *extract, 0))->distinct_parts += !map_get(&seen, part);
     map_put(ir->scratch, &seen, part, 1);
   }
   vec_each (WideLoad, wide, survey.loads) {
@@ -133,7 +135,9 @@ void reduce_load_size(Ir *ir, const char *threshold) {
   ir_each (ir, ref, ir->functions) {
     Function *function = ir_function(ir, ref);
     if (!function->blocks.count) continue;
-    ir_analyze(ir, function);
+    require_cfg(ir, function);
+    Scratch scratch = begin_scratch(ir);
     reduce_loads_in(ir, function, eval_float_value(bits, 64));
+    end_scratch(ir, scratch);
   }
 }

@@ -8,32 +8,10 @@ enum { MAX_LISTED = 4 };
 
 Numbering begin_numbering(Ir *ir) {
   Numbering numbering = {ir};
-  ir_begin_marks(ir);
+  numbering.first_listed = ir_new_marks(ir);
   vec_reserve(ir->scratch, numbering.lists, 128);
   numbering.lists.count = 1;
   return numbering;
-}
-
-static bool is_commutative(uint32_t op) {
-  switch (op) {
-    case OpIAdd:
-    case OpFAdd:
-    case OpIMul:
-    case OpFMul:
-    case OpDot:
-    case OpBitwiseAnd:
-    case OpBitwiseOr:
-    case OpBitwiseXor:
-    case OpLogicalAnd:
-    case OpLogicalOr:
-    case OpLogicalEqual:
-    case OpLogicalNotEqual:
-    case OpIEqual:
-    case OpINotEqual:
-    case OpFOrdEqual:
-    case OpFUnordNotEqual: return true;
-    default: return false;
-  }
 }
 
 /* A small constant index picks the same part whatever its type. Any other index is told by its Ref. */
@@ -59,7 +37,7 @@ static bool compute_alike(const Ir *ir, Ref a, Ref b) {
   Span args = node_args(ir, second);
   if (op_is_access_chain(first->op)) return index_alike(ir, node_args(ir, first), args);
   return span_equal(node_args(ir, first), args) ||
-         (args.count == 2 && is_commutative(first->op) &&
+         (args.count == 2 && op_has(first->op, OP_COMMUTES) &&
           span_equal(node_args(ir, first), LIST(args.items[1], args.items[0])));
 }
 
@@ -84,7 +62,7 @@ static uint64_t key_of(const Ir *ir, const Node *node, bool is_tied) {
     for (uint32_t i = 0; i < node->arg_count; i++) key = hash_mix(key + 1, index_identity(ir, node->words[i]));
     return key;
   }
-  if (node->arg_count == 2 && !node->literal_count && is_commutative(node->op))
+  if (node->arg_count == 2 && !node->literal_count && op_has(node->op, OP_COMMUTES))
     return hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
   return hash_words(key, node->words, node->arg_count + node->literal_count);
 }
@@ -99,16 +77,17 @@ Ref number_value(Numbering *numbering, Ref inst, bool is_tied) {
     anchor = MAX(anchor, local);
   }
   if (!anchor && node->arg_count)
-    anchor = node->arg_count == 2 && is_commutative(node->op) ? MAX(node->words[0], node->words[1]) : node->words[0];
+    anchor =
+        node->arg_count == 2 && op_has(node->op, OP_COMMUTES) ? MAX(node->words[0], node->words[1]) : node->words[0];
   uint64_t key = key_of(ir, node, is_tied);
-  uint32_t first = ir_mark(ir, anchor), listed = 0;
+  uint32_t first = mark_of(numbering->first_listed, anchor), listed = 0;
   for (uint32_t at = first; at; listed++) {
     Numbered earlier = numbering->lists.items[at];
     if (earlier.key == (uint32_t)key && can_stand_for(ir, earlier.inst, inst, is_tied)) return earlier.inst;
     at = earlier.next;
   }
   if (!anchor || listed == MAX_LISTED) return look_up(numbering, inst, key, is_tied);
-  ir_set_mark(ir, anchor, numbering->lists.count);
+  set_mark(numbering->first_listed, anchor, numbering->lists.count);
   vec_push(ir->scratch, numbering->lists, (Numbered){inst, first, (uint32_t)key});
   return 0;
 }

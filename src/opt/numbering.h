@@ -1,4 +1,4 @@
-/* Finds, on a walk in block order, the instructions that compute what an earlier one did. Uses marks. */
+/* Finds, on a walk in block order, the instructions that compute what an earlier one did. */
 #ifndef SPRY_OPT_NUMBERING_H
 #define SPRY_OPT_NUMBERING_H
 
@@ -13,6 +13,7 @@ typedef struct Numbering {
   Ir *ir;
   Vec(Numbered) lists; /* from 1 */
   Map table;
+  Marks first_listed;
 } Numbering;
 
 Numbering begin_numbering(Ir *ir);

@@ -1,5 +1,6 @@
 /* The optimizer's passes. Unless it says otherwise, a pass on a function expects it tidy (see tidy_cfg), leaves it
- * tidy, and returns whether it changed anything. */
+ * tidy, and returns whether it changed anything. It starts with ANALYSIS_CFG at hand, and says what it keeps.
+ * A pass on the module keeps ANALYSIS_CFG alone. */
 #ifndef SPRY_OPT_PASSES_H
 #define SPRY_OPT_PASSES_H
 
@@ -7,6 +8,7 @@
 #include "ir/cfg.h"
 #include "ir/debug.h"
 #include "ir/edit.h"
+#include "ir/inherit.h"
 #include "ir/types.h"
 
 typedef bool ModulePass(Ir *ir);
@@ -16,6 +18,8 @@ typedef bool FunctionPass(Ir *ir, Function *function);
  * second analyzes each function before it hands it over. */
 bool run_pass(Ir *ir, const char *name, ModulePass *pass);
 bool run_on_functions(Ir *ir, const char *name, FunctionPass *pass);
+/* The end of run_pass, for a pass that takes more than the module. */
+void end_pass(Ir *ir, Scratch scratch, const char *name);
 /* One function, unchecked: for a pass that is built from others. */
 bool run_on(Ir *ir, Function *function, FunctionPass *pass);
 

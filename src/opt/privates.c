@@ -13,6 +13,7 @@ typedef struct Localizer {
   Vec(Private) privates; /* from 1; a pointer's mark is its variable */
   Map runs_once;         /* to RUNS_ONCE or CALLED */
   Words users;           /* of the variables and of pointers into them, in order */
+  Marks private_of;
 } Localizer;
 
 enum { RUNS_ONCE = 1, CALLED };
@@ -24,7 +25,7 @@ static void survey(Localizer *localizer, Ref inst, bool in_entry_point) {
   const Node *node = ir_node(ir, inst);
   if (node->op == OpFunctionCall) map_put(ir->scratch, &localizer->runs_once, node_arg(ir, node, 0), CALLED);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    uint32_t number = pointer_arg_mark(ir, node, i);
+    uint32_t number = pointer_arg_mark(ir, localizer->private_of, node, i);
     if (!number) continue;
     if (!localizer->users.count || vec_last(localizer->users) != inst) vec_push(ir->scratch, localizer->users, inst);
     bool derives = derives_pointer(node) && ir_op(ir, node->type) == OpTypePointer;
@@ -33,7 +34,7 @@ static void survey(Localizer *localizer, Ref inst, bool in_entry_point) {
                      (node->op == OpStore && i) ||
                      (node->op != OpLoad && node->op != OpImageTexelPointer &&
                       (ir_is_pointer_type(ir, node->type) || ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER)));
-    if (derives) ir_set_mark(ir, inst, number);
+    if (derives) set_mark(localizer->private_of, inst, number);
     localizer->privates.items[number].stays |= !in_entry_point || (passes_on && !derives);
   }
 }
@@ -76,7 +77,7 @@ static void rewrite(Localizer *localizer, Ref inst) {
   Node *node = ir_node(ir, inst);
   Function *function = ir_function_of_block(ir, node->parent);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    Private *candidate = &localizer->privates.items[ir_mark(ir, node_arg(ir, node, i))];
+    Private *candidate = &localizer->privates.items[mark_of(localizer->private_of, node_arg(ir, node, i))];
     if (candidate->stays) continue;
     if (derives_pointer(node)) node->type = ir_pointer_type(ir, StorageClassFunction, ir_pointee(ir, inst));
     if (node->words[i] == candidate->variable) node->words[i] = local_for(ir, function, candidate);
@@ -85,13 +86,13 @@ static void rewrite(Localizer *localizer, Ref inst) {
 
 static void find_privates(Localizer *localizer) {
   Ir *ir = localizer->ir;
-  ir_begin_marks(ir);
+  localizer->private_of = ir_new_marks(ir);
   vec_push(ir->scratch, localizer->privates, (Private){.stays = true});
   ir_each (ir, ref, ir->globals) {
     if (ir_op(ir, ref) != OpVariable || ir_literal(ir, ref, 0) != StorageClassPrivate || !ir_pointee(ir, ref) ||
         (ir->has_linkage && ir_has_decoration(ir, ref, DecorationLinkageAttributes)))
       continue;
-    ir_set_mark(ir, ref, localizer->privates.count);
+    set_mark(localizer->private_of, ref, localizer->privates.count);
     vec_push(ir->scratch, localizer->privates, (Private){.variable = ref});
   }
 }
@@ -102,7 +103,7 @@ bool localize_privates(Ir *ir) {
   if (localizer.privates.count == 1) return false;
   ir_each (ir, ref, ir->globals) {
     for (uint32_t i = 0; i < ir_arg_count(ir, ref); i++) {
-      Private *candidate = &localizer.privates.items[ir_mark(ir, ir_arg(ir, ref, i))];
+      Private *candidate = &localizer.privates.items[mark_of(localizer.private_of, ir_arg(ir, ref, i))];
       if (ir_is_debug(ir, ref, ShaderDebugGlobalVariable)) candidate->debug_variable = ref;
       candidate->stays |= !set_is_debug_info(ir_set_of(ir, ref));
     }

@@ -45,6 +45,7 @@ typedef struct Promoter {
   Map noted; /* from a restricted load to its content */
   Words noted_stores, unfilled;
   uint32_t escaped;
+  Marks local_of;
 } Promoter;
 
 static void link_to(Promoter *promoter, uint32_t *list, uint32_t value) {
@@ -114,14 +115,14 @@ static void survey(Promoter *promoter, Ref inst) {
   Ir *ir = promoter->ir;
   const Node *node = ir_node(ir, inst);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    uint32_t number = pointer_arg_mark(ir, node, i);
+    uint32_t number = pointer_arg_mark(ir, promoter->local_of, node, i);
     if (!number) continue;
     Local *local = &promoter->locals.items[number];
     if (local->escapes) continue;
     if (i == 0 && (node->op == OpLoad || node->op == OpStore)) {
       local->escapes = !survey_access(promoter, node, local);
     } else if (i == 0 && (op_is_access_chain(node->op) || node->op == OpCopyObject)) {
-      ir_set_mark(ir, inst, number);
+      set_mark(promoter->local_of, inst, number);
     } else {
       local->escapes = !is_lifetime_marker(node->op);
     }
@@ -131,7 +132,7 @@ static void survey(Promoter *promoter, Ref inst) {
 
 static bool find_locals(Promoter *promoter) {
   Ir *ir = promoter->ir;
-  ir_begin_marks(ir);
+  promoter->local_of = ir_new_marks(ir);
   vec_reserve(ir->scratch, promoter->locals, 16);
   vec_push(ir->scratch, promoter->locals, (Local){.escapes = true});
   ir_each_local (ir, variable, promoter->function) {
@@ -139,7 +140,7 @@ static bool find_locals(Promoter *promoter) {
     if (!type || ir_op(ir, variable) != OpVariable ||
         (ir_node(ir, variable)->flags | ir_node(ir, type)->flags) & NODE_VOLATILE)
       continue;
-    ir_set_mark(ir, variable, promoter->locals.count);
+    set_mark(promoter->local_of, variable, promoter->locals.count);
     vec_push(ir->scratch, promoter->locals,
              (Local){variable, type, ir_arg(ir, variable, 0), .is_restricted = !ir_type_allows_phi(ir, type)});
   }
@@ -148,7 +149,7 @@ static bool find_locals(Promoter *promoter) {
   promoter->links.count = 1;
   ir_each (ir, block, promoter->function->blocks)
     ir_each_inst (ir, inst, block) {
-      if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, inst);
+      if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, promoter->local_of, inst);
       survey(promoter, inst);
       if (promoter->escaped == promoter->locals.count - 1) return false;
     }
@@ -210,7 +211,7 @@ static Ref value_of(Promoter *promoter, const Local *local, Content content) {
   Join *join = &promoter->joins.items[content - JOIN];
   if (!join->phi) {
     join->phi = ir_add_phi(ir, join->block, local->type, NONE);
-    ir_node(ir, join->phi)->flags |= ir_node(ir, local->variable)->flags & NODE_RELAXED;
+    inherit(ir, join->phi, local->variable, KIN_PART);
     vec_push(ir->scratch, promoter->unfilled, content - JOIN);
   }
   return join->phi;
@@ -238,7 +239,7 @@ static void take_declares(Promoter *promoter, Ref inst) {
   Ir *ir = promoter->ir;
   ir_each_record (ir, record, inst) {
     Ref value = ir_arg(ir, record, RECORD_VALUE);
-    Local *local = &promoter->locals.items[ir_mark(ir, value)];
+    Local *local = &promoter->locals.items[mark_of(promoter->local_of, value)];
     if (local->escapes || value != local->variable || ir_is_dead(ir, record) ||
         ir_literal(ir, record, 0) != ShaderDebugDeclare)
       continue;
@@ -249,19 +250,13 @@ static void take_declares(Promoter *promoter, Ref inst) {
   }
 }
 
-static Ref emit_like(Cursor *cursor, Ref model, uint32_t op, Ref type, Span args, Span literals) {
-  Ref made = ir_emit(cursor, op, type, args, literals);
-  ir_node(cursor->ir, made)->flags |= ir_node(cursor->ir, model)->flags & NODE_RELAXED;
-  return made;
-}
-
 static void rename_partial_access(Promoter *promoter, Local *local, Ref inst, const Path *path) {
   Ir *ir = promoter->ir;
   Cursor cursor = ir_before(ir, inst);
   Span indexes = {path->indexes, path->count};
   Ref whole = value_of(promoter, local, local->content), vector = whole, model = local->variable;
   if (path->lane && indexes.count)
-    vector = emit_like(&cursor, model, OpCompositeExtract, path->vector_type, LIST(whole), indexes);
+    vector = emit_like(&cursor, model, KIN_PART, OpCompositeExtract, path->vector_type, LIST(whole), indexes);
   if (ir_op(ir, inst) == OpLoad) {
     if (path->lane) {
       ir_rewrite(ir, inst, OpVectorExtractDynamic, LIST(vector, path->lane), NONE);
@@ -272,8 +267,10 @@ static void rename_partial_access(Promoter *promoter, Local *local, Ref inst, co
   }
   Ref value = ir_arg(ir, inst, 1);
   if (path->lane)
-    value = emit_like(&cursor, model, OpVectorInsertDynamic, path->vector_type, LIST(vector, value, path->lane), NONE);
-  if (indexes.count) value = emit_like(&cursor, model, OpCompositeInsert, local->type, LIST(value, whole), indexes);
+    value = emit_like(&cursor, model, KIN_PART, OpVectorInsertDynamic, path->vector_type,
+                      LIST(vector, value, path->lane), NONE);
+  if (indexes.count)
+    value = emit_like(&cursor, model, KIN_PART, OpCompositeInsert, local->type, LIST(value, whole), indexes);
   assign(promoter, local, value, inst);
   ir_remove(ir, inst);
 }
@@ -322,7 +319,7 @@ static void rename_in_block(Promoter *promoter, Ref ref) {
   ir_each_inst (ir, inst, ref) {
     const Node *node = ir_node(ir, inst);
     if (node->records) take_declares(promoter, inst);
-    Local *local = &promoter->locals.items[ir_mark(ir, node_arg(ir, node, 0))];
+    Local *local = &promoter->locals.items[mark_of(promoter->local_of, node_arg(ir, node, 0))];
     if (local->escapes) continue;
     if (node->op == OpLoad || node->op == OpStore) {
       rename_access(promoter, local, inst);
@@ -409,12 +406,13 @@ static void settle_restricted(Promoter *promoter) {
     if (value && value != JOIN && ir_resolve(ir, value) != load->subject) {
       ir_replace(ir, load->subject, value);
     } else {
-      promoter->locals.items[ir_mark(ir, ir_arg(ir, load->subject, 0))].keeps_a_load = true;
+      promoter->locals.items[mark_of(promoter->local_of, ir_arg(ir, load->subject, 0))].keeps_a_load = true;
     }
   }
 }
 
 bool promote_variables(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Promoter promoter = {ir, function};
   if (!find_locals(&promoter)) return false;
   place_joins(&promoter);
@@ -422,7 +420,7 @@ bool promote_variables(Ir *ir, Function *function) {
   fill_phis(&promoter);
   if (promoter.noted_loads.count) settle_restricted(&promoter);
   vec_each (Ref, store, promoter.noted_stores)
-    if (!promoter.locals.items[ir_mark(ir, ir_arg(ir, *store, 0))].keeps_a_load) ir_remove(ir, *store);
+    if (!promoter.locals.items[mark_of(promoter.local_of, ir_arg(ir, *store, 0))].keeps_a_load) ir_remove(ir, *store);
   vec_each (Pair, open, promoter.open_records) {
     const Join *join = &promoter.joins.items[open->content - JOIN];
     ir_set_arg(ir, open->subject, RECORD_VALUE,

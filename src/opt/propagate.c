@@ -1,194 +1,138 @@
-/* Wegman and Zadeck's algorithm, without use lists: an instruction watches those operands that are constant so far.
- * A block is first visited after its dominators, so a value is never met before its definition. */
+/* Replaces the values that are constant on every path that can run: Wegman and Zadeck's algorithm.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * A value's fact is its constant, and falls to 0 once the value is seen to vary. A block is visited only when an edge
+ * to it can be taken, and so after its dominators: no value is met before its definition. What is still a constant when
+ * nothing changes any more was the same on every edge that can be taken. */
 #include "opt/propagate.h"
 
+#include "analysis/floats.h"
+#include "analysis/solver.h"
 #include "opt/fold.h"
 
-/* An instruction's mark numbers its cell. One that never had a constant has none. */
-typedef struct Cell {
-  Ref inst, constant; /* the constant is 0 once it is known to vary */
-  uint32_t watchers;
-} Cell;
-
-/* On a cell's list, an instruction that read it; on an edge's, a phi with its value for that edge. */
-typedef struct Link {
-  Ref user, value;
+/* What a phi takes from one edge, on that edge's list. */
+typedef struct EdgeValue {
+  Ref phi, value;
   uint32_t next;
-} Link;
+} EdgeValue;
 
-enum { EDGE_TAKEN = INT32_MAX, BLOCK_REACHED = 1 };
+enum { EDGE_TAKEN = INT32_MAX };
 
 typedef struct Propagator {
-  Ir *ir;
+  Solver solver;
   FloatControls controls;
-  Vec(Cell) cells; /* number 0 varies */
-  Vec(Link) links; /* number 0 ends a list */
-  Map edges;
-  Words new_blocks, fallen_cells;
+  Marks is_reached;
+  Map edges;                  /* to a list, or to EDGE_TAKEN */
+  Vec(EdgeValue) edge_values; /* from 1 */
+  Words new_blocks;
 } Propagator;
 
-static Ref constant_for(const Propagator *propagator, Ref value) {
-  const Ir *ir = propagator->ir;
-  if (ir_is_constant(ir, value)) return value;
-  return ir_op(ir, value) == OpLabel ? 0 : propagator->cells.items[ir_mark(ir, value)].constant;
+static Ref constant_for(const Solver *solver, Ref value) {
+  return ir_is_constant(solver->ir, value) ? value : fact_of(solver, value);
 }
 
-static uint32_t add_link(Propagator *propagator, Ref user, Ref value, uint32_t next) {
-  vec_push(propagator->ir->scratch, propagator->links, (Link){user, value, next});
-  return propagator->links.count - 1;
+/* Only what is constant so far can change. */
+static void watch_constant(Solver *solver, Ref watcher, Ref value) {
+  if (fact_of(solver, value)) watch_fact(solver, watcher, value);
 }
 
-static void watch(Propagator *propagator, Ref user, Ref value) {
-  if (ir_is_constant(propagator->ir, value) || !constant_for(propagator, value)) return;
-  Cell *cell = &propagator->cells.items[ir_mark(propagator->ir, value)];
-  cell->watchers = add_link(propagator, user, value, cell->watchers);
+static void assume_constant(Solver *solver, Ref inst, Ref constant) {
+  if (ir_type(solver->ir, constant) == ir_type(solver->ir, inst)) set_fact(solver, inst, constant);
 }
 
-static void add_cell(Propagator *propagator, Ref inst, Ref constant) {
-  Ir *ir = propagator->ir;
-  if (!constant || ir_type(ir, constant) != ir_type(ir, inst)) return;
-  ir_set_mark(ir, inst, propagator->cells.count);
-  vec_push(ir->scratch, propagator->cells, (Cell){inst, constant});
-}
-
-static void meet(Propagator *propagator, Ref inst, Ref constant) {
-  uint32_t number = ir_mark(propagator->ir, inst);
-  Cell *cell = &propagator->cells.items[number];
-  if (!cell->constant || cell->constant == constant) return;
-  cell->constant = 0;
-  vec_push(propagator->ir->scratch, propagator->fallen_cells, number);
-}
-
-/* ---- Values ---- */
-
-/* The operand that settles the result whatever the other is, as zero does in a product. */
-static Ref absorbing_operand(const Ir *ir, uint32_t op, const Ref *operands) {
-  for (uint32_t i = 0; i < 2; i++) {
-    uint64_t bits;
-    if (!ir_splat_bits(ir, operands[i], &bits)) continue;
-    if (bits ? op == OpLogicalOr : op == OpLogicalAnd || op == OpBitwiseAnd || op == OpIMul) return operands[i];
-  }
-  return 0;
+static void meet_constant(Solver *solver, Ref inst, Ref constant) {
+  if (fact_of(solver, inst) != constant) set_fact(solver, inst, 0);
 }
 
 static Ref evaluate(const Propagator *propagator, Ref inst) {
-  Ir *ir = propagator->ir;
-  const Node *node = ir_node(ir, inst);
-  Ref operands[4] = {0};
-  uint32_t known = 0;
-  uint64_t condition;
-  if (node->arg_count > COUNT_OF(operands) || node->flags & NODE_NO_CONTRACTION) return 0;
-  for (uint32_t i = 0; i < node->arg_count; i++) {
-    operands[i] = constant_for(propagator, node_arg(ir, node, i));
-    known += operands[i] != 0;
-  }
-  if (!known || ir_has_decoration(ir, inst, DecorationFPRoundingMode) ||
-      ir_has_decoration(ir, inst, DecorationSaturatedConversion))
-    return 0;
-  if (node->op == OpSelect && ir_splat_bits(ir, operands[0], &condition)) return operands[condition ? 1 : 2];
-  if (node->op == OpSelect && operands[1] == operands[2]) return operands[1];
-  if (known < node->arg_count) return absorbing_operand(ir, node->op, operands);
-  Span args = {operands, known};
-  switch (node->op) {
-    case OpCopyObject: return operands[0];
-    case OpCompositeExtract:
-      for (uint32_t i = 0; i < node->literal_count; i++)
-        operands[0] = ir_constant_part(ir, operands[0], node_literal(node, i));
-      return ir_is_constant(ir, operands[0]) ? operands[0] : 0;
-    case OpCompositeConstruct:
-      return known == ir_part_count(ir, node->type) ? ir_intern(ir, OpConstantComposite, node->type, args, NONE) : 0;
-    default: return node->literal_count ? 0 : fold_operation(ir, propagator->controls, node->op, node->type, args);
-  }
+  Ir *ir = propagator->solver.ir;
+  Span args = ir_args(ir, inst);
+  Ref constants[MAX_FOLDED_OPERANDS];
+  if (args.count > MAX_FOLDED_OPERANDS) return 0;
+  for (uint32_t i = 0; i < args.count; i++) constants[i] = constant_for(&propagator->solver, args.items[i]);
+  return fold_with(ir, propagator->controls, inst, (Span){constants, args.count});
 }
 
-/* ---- Edges ---- */
-
-static void list_phi_entries(Propagator *propagator, Ref block) {
-  Ir *ir = propagator->ir;
+static void list_edge_values(Propagator *propagator, Ref block) {
+  Ir *ir = propagator->solver.ir;
   ir_each_phi (ir, phi, block) {
-    for (uint32_t i = 0; i + 1 < ir_arg_count(ir, phi); i += 2) {
-      uint64_t edge = map_key(ir_arg(ir, phi, i + 1), block);
-      map_put(ir->scratch, &propagator->edges, edge,
-              add_link(propagator, phi, ir_arg(ir, phi, i), map_get(&propagator->edges, edge)));
+    for (uint32_t i = 0; i < phi_count(ir, phi); i++) {
+      uint64_t edge = map_key(phi_pred_at(ir, phi, i), block);
+      vec_push(ir->scratch, propagator->edge_values,
+               (EdgeValue){phi, phi_value_at(ir, phi, i), map_get(&propagator->edges, edge)});
+      map_put(ir->scratch, &propagator->edges, edge, propagator->edge_values.count - 1);
     }
   }
 }
 
 static void take_edge(Propagator *propagator, Ref from, Ref to) {
-  Ir *ir = propagator->ir;
-  bool is_first = !ir_mark(ir, to);
+  Solver *solver = &propagator->solver;
+  bool is_first = !add_mark(propagator->is_reached, to, true);
   if (is_first) {
-    ir_set_mark(ir, to, BLOCK_REACHED);
-    vec_push(ir->scratch, propagator->new_blocks, to);
-    list_phi_entries(propagator, to);
+    vec_push(solver->ir->scratch, propagator->new_blocks, to);
+    list_edge_values(propagator, to);
   }
-  uint32_t entries = map_get(&propagator->edges, map_key(from, to));
-  if (!entries || entries == EDGE_TAKEN) return;
-  map_put(ir->scratch, &propagator->edges, map_key(from, to), EDGE_TAKEN);
-  for (; entries; entries = propagator->links.items[entries].next) {
-    Link entry = propagator->links.items[entries];
-    (is_first ? add_cell : meet)(propagator, entry.user, constant_for(propagator, entry.value));
-    watch(propagator, entry.user, entry.value);
+  uint32_t at = map_get(&propagator->edges, map_key(from, to));
+  if (!at || at == EDGE_TAKEN) return;
+  map_put(solver->ir->scratch, &propagator->edges, map_key(from, to), EDGE_TAKEN);
+  for (; at; at = propagator->edge_values.items[at].next) {
+    EdgeValue entry = propagator->edge_values.items[at];
+    (is_first ? assume_constant : meet_constant)(solver, entry.phi, constant_for(solver, entry.value));
+    watch_constant(solver, entry.phi, entry.value);
   }
 }
 
 static void visit_terminator(Propagator *propagator, Ref block) {
-  Ir *ir = propagator->ir;
-  Ref branch = ir_terminator(ir, block), selector = ir_arg(ir, branch, 0);
-  Span targets = ir_successors(ir, block);
-  uint64_t bits;
-  if (targets.count > 1 && ir_constant_bits(ir, constant_for(propagator, selector), &bits)) {
-    uint32_t chosen = ir_op(ir, branch) == OpBranchConditional && !bits;
-    for (uint32_t i = 1; ir_op(ir, branch) == OpSwitch && i < targets.count && !chosen; i++)
-      if (ir_case_value(ir, branch, i - 1) == bits) chosen = i;
-    watch(propagator, branch, selector);
-    targets = (Span){targets.items + chosen, 1};
-  }
+  Solver *solver = &propagator->solver;
+  const Ir *ir = solver->ir;
+  Ref branch = ir_terminator(ir, block), selector = branch_selector(ir, branch);
+  Ref chosen = ir_chosen_target(ir, branch, constant_for(solver, selector));
+  if (chosen) watch_constant(solver, branch, selector);
+  Span targets = chosen ? (Span){&chosen, 1} : ir_successors(ir, block);
   for (uint32_t i = 0; i < targets.count; i++) take_edge(propagator, block, targets.items[i]);
 }
 
 static void visit_block(Propagator *propagator, Ref block) {
-  Ir *ir = propagator->ir;
+  Solver *solver = &propagator->solver;
+  const Ir *ir = solver->ir;
   ir_each_inst (ir, inst, block) {
     if (!ir_type(ir, inst) || ir_op(ir, inst) == OpPhi) continue;
-    add_cell(propagator, inst, evaluate(propagator, inst));
-    for (uint32_t i = 0; ir_mark(ir, inst) && i < ir_arg_count(ir, inst); i++)
-      watch(propagator, inst, ir_arg(ir, inst, i));
+    assume_constant(solver, inst, evaluate(propagator, inst));
+    for (uint32_t i = 0; fact_of(solver, inst) && i < ir_arg_count(ir, inst); i++)
+      watch_constant(solver, inst, ir_arg(ir, inst, i));
   }
   visit_terminator(propagator, block);
 }
 
-static void tell_watchers(Propagator *propagator, uint32_t cell) {
-  Ir *ir = propagator->ir;
-  for (uint32_t at = propagator->cells.items[cell].watchers; at; at = propagator->links.items[at].next) {
-    Ref user = propagator->links.items[at].user;
-    if (!ir_type(ir, user)) {
-      visit_terminator(propagator, ir_parent(ir, user));
-    } else if (constant_for(propagator, user)) {
-      meet(propagator, user, ir_op(ir, user) == OpPhi ? 0 : evaluate(propagator, user));
-    }
+static void react_to_variation(Solver *solver, Ref watcher, Ref source) {
+  Propagator *propagator = (Propagator *)solver;
+  const Ir *ir = solver->ir;
+  if (!ir_type(ir, watcher)) {
+    visit_terminator(propagator, ir_parent(ir, watcher));
+  } else if (fact_of(solver, watcher)) {
+    meet_constant(solver, watcher,
+                  ir_op(ir, watcher) == OpPhi ? fact_of(solver, source) : evaluate(propagator, watcher));
   }
 }
 
 static bool replace_constant_values(Ir *ir, Function *function) {
-  Propagator propagator = {ir, float_controls(ir)};
-  vec_push(ir->scratch, propagator.cells, (Cell){0});
-  add_link(&propagator, 0, 0, 0);
-  ir_begin_marks(ir);
+  Propagator propagator = {begin_solving(ir, react_to_variation), float_controls(ir), ir_new_marks(ir)};
+  vec_push(ir->scratch, propagator.edge_values, (EdgeValue){0});
   take_edge(&propagator, 0, ir_entry_block(function));
   for (uint32_t visited = 0; visited < propagator.new_blocks.count;) {
     visit_block(&propagator, propagator.new_blocks.items[visited++]);
-    while (propagator.fallen_cells.count) tell_watchers(&propagator, vec_pop(propagator.fallen_cells));
+    settle_facts(&propagator.solver);
   }
   bool changed = false;
-  vec_each (Cell, cell, propagator.cells) {
-    ir_replace(ir, cell->inst, cell->constant);
-    changed |= cell->constant != 0;
+  vec_each (FactCell, cell, propagator.solver.cells) {
+    ir_replace(ir, cell->node, cell->fact);
+    changed |= cell->fact != 0;
   }
   return changed;
 }
 
 bool propagate_constants(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = replace_constant_values(ir, function);
   return run_on(ir, function, simplify) || changed;
 }
@@ -196,15 +140,16 @@ bool propagate_constants(Ir *ir, Function *function) {
 /* A phi that starts as a constant, and comes round as a choice or a logical result: not as a count or a sum. */
 static bool may_stay_constant(const Ir *ir, Ref phi) {
   bool starts_constant = false, is_chosen = false;
-  for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) {
-    uint32_t op = ir_op(ir, ir_arg(ir, phi, i));
-    starts_constant |= ir_is_constant(ir, ir_arg(ir, phi, i));
+  for (uint32_t i = 0; i < phi_count(ir, phi); i++) {
+    uint32_t op = ir_op(ir, phi_value_at(ir, phi, i));
+    starts_constant |= ir_is_constant(ir, phi_value_at(ir, phi, i));
     is_chosen |= op == OpPhi || op == OpSelect || op == OpLogicalAnd || op == OpLogicalOr || op == OpBitwiseAnd;
   }
   return starts_constant && is_chosen;
 }
 
 bool propagate_through_loops(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   if (!function->has_back_edges) return false;
   vec_each (Ref, block, function->blocks) {
     if (!ir_loop_latch(ir, *block)) continue;

@@ -6,6 +6,7 @@ typedef struct Pruner {
   Ir *ir;
   Words work;
   uint32_t last_place;
+  Marks live;
 } Pruner;
 
 /* What stays though nothing uses it. */
@@ -32,10 +33,12 @@ bool prune_functions(Ir *ir) {
       if (ir_op(ir, ir_arg(ir, global, i)) == OpFunction && !ir_is_dead(ir, ir_arg(ir, global, i)))
         vec_push(ir->scratch, roots, ir_arg(ir, global, i));
   }
-  ir_call_order(ir, ir->scratch, span_of(roots));
+  Words reached = ir_call_order(ir, ir->scratch, span_of(roots));
+  Marks live = ir_new_marks(ir);
+  vec_each (Ref, function, reached) set_mark(live, *function, true);
   bool changed = false;
   ir_each (ir, function, ir->functions) {
-    if (ir_mark(ir, function)) continue;
+    if (mark_of(live, function)) continue;
     ir_remove(ir, function);
     changed = true;
   }
@@ -46,8 +49,8 @@ static inline void keep(Pruner *pruner, Ref ref) {
   Ir *ir = pruner->ir;
   Node *node = ir_node(ir, ref);
   /* One test, since which of these holds is hard to predict. The node "none" is marked. */
-  if (node->parent | node_is_marked(ir, node) | (node->flags & NODE_DEAD)) return;
-  node_set_mark(ir, node, 1);
+  if (node->parent | is_marked(pruner->live, ref) | (node->flags & NODE_DEAD)) return;
+  set_mark(pruner->live, ref, 1);
   vec_push(ir->scratch, pruner->work, ref);
 }
 
@@ -133,8 +136,8 @@ static bool stays_in_interface(const Ir *ir, Ref variable, uint32_t keeps) {
 
 static bool prune_globals(Ir *ir, uint32_t keeps) {
   Pruner pruner = {ir};
-  ir_begin_marks(ir);
-  ir_set_mark(ir, 0, 1);
+  pruner.live = ir_new_marks(ir);
+  set_mark(pruner.live, 0, 1);
   vec_reserve(ir->scratch, pruner.work, 128);
   ir_each (ir, entry_point, ir->entry_points) {
     for (uint32_t i = 0; i < ir_arg_count(ir, entry_point); i++)
@@ -157,7 +160,7 @@ static bool prune_globals(Ir *ir, uint32_t keeps) {
     Words *refs = list ? &ir->functions : &ir->globals;
     uint32_t kept = 0;
     ir_each (ir, ref, *refs) {
-      if (ir_mark(ir, ref)) {
+      if (mark_of(pruner.live, ref)) {
         refs->items[kept++] = ref;
       } else {
         ir_remove(ir, ref);

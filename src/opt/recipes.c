@@ -11,12 +11,14 @@ static bool inline_for_speed(Ir *ir) { return inline_calls(ir, INLINE_FOR_SPEED)
 static bool inline_for_size(Ir *ir) { return inline_calls(ir, INLINE_FOR_SIZE); }
 
 static bool promote(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = run_on(ir, function, split_aggregates);
   return run_on(ir, function, promote_variables) || changed;
 }
 
 /* After drop_dead_components, only stores to variables and constructs can still be dead. */
 static bool sweep_the_rest(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Ref first = ir_block(ir, ir_entry_block(function))->first;
   return (function->blocks.count > 1 || ir_op(ir, first) == OpVariable || ir_op(ir, first) == OpUntypedVariableKHR) &&
          sweep(ir, function);

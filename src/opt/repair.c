@@ -5,7 +5,7 @@
 #include "opt/passes.h"
 
 static bool can_repeat(const Ir *ir, Ref def) {
-  if (ir_op(ir, def) != OpLoad) return ir_op(ir, def) != OpPhi && effect_of(ir, def) <= EFFECT_GUARDED;
+  if (ir_op(ir, def) != OpLoad) return ir_op(ir, def) != OpPhi && !has_effects(ir, def, OP_IMPURE);
   Ref root = pointer_root(ir, ir_arg(ir, def, 0));
   return root_is_read_only(ir, root) || ir_storage_class(ir, root) == StorageClassUniformConstant;
 }
@@ -27,23 +27,23 @@ static Ref convert(Cursor *cursor, Ref value, Ref type) {
 }
 
 /* The definition's mark holds its variable. */
-static Ref reload(Cursor *cursor, Function *function, Ref def) {
+static Ref reload(Cursor *cursor, Marks variable_of, Function *function, Ref def) {
   Ir *ir = cursor->ir;
   Ref type = type_to_hold(ir, ir_type(ir, def));
-  if (!ir_mark(ir, def)) {
+  if (!mark_of(variable_of, def)) {
     Ref variable = ir_add_local(ir, function, type);
-    ir_node(ir, variable)->flags |= ir_node(ir, def)->flags & NODE_RELAXED;
+    inherit(ir, variable, def, KIN_PART);
     Cursor after = ir_after(ir, def);
     Ref held = convert(&after, def, type);
     ir_emit(&after, OpStore, 0, LIST(variable, held), NONE);
-    ir_set_mark(ir, def, variable);
+    set_mark(variable_of, def, variable);
   }
-  Ref load = ir_emit(cursor, OpLoad, type, LIST(ir_mark(ir, def)), NONE);
-  ir_node(ir, load)->flags |= ir_node(ir, def)->flags & (NODE_RELAXED | NODE_NON_UNIFORM);
+  Ref load = ir_emit(cursor, OpLoad, type, LIST(mark_of(variable_of, def)), NONE);
+  inherit(ir, load, def, KIN_VALUE);
   return convert(cursor, load, ir_type(ir, def));
 }
 
-static bool repair_uses(Ir *ir, Function *function, Ref inst, Words *repeated) {
+static bool repair_uses(Ir *ir, Marks variable_of, Function *function, Ref inst, Words *repeated) {
   bool changed = false, is_phi = ir_op(ir, inst) == OpPhi;
   for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
     Ref def = ir_arg(ir, inst, i);
@@ -56,7 +56,7 @@ static bool repair_uses(Ir *ir, Function *function, Ref inst, Words *repeated) {
       ir_insert(&cursor, def = ir_clone(ir, def));
       vec_push(ir->scratch, *repeated, def);
     } else {
-      def = reload(&cursor, function, def);
+      def = reload(&cursor, variable_of, function, def);
     }
     ir_set_arg(ir, inst, i, def);
     changed = true;
@@ -65,14 +65,15 @@ static bool repair_uses(Ir *ir, Function *function, Ref inst, Words *repeated) {
 }
 
 bool repair_dominance(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   Words repeated = {0};
-  ir_analyze(ir, function);
-  ir_begin_marks(ir);
+  require_cfg(ir, function);
+  Marks variable_of = ir_new_marks(ir);
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
-      changed |= repair_uses(ir, function, inst, &repeated);
-      while (repeated.count) repair_uses(ir, function, vec_pop(repeated), &repeated);
+      changed |= repair_uses(ir, variable_of, function, inst, &repeated);
+      while (repeated.count) repair_uses(ir, variable_of, function, vec_pop(repeated), &repeated);
     }
   }
   return changed;

@@ -104,12 +104,13 @@ static void add_exit(Merger *merger, uint32_t place) {
   }
   merger->result = ir_add_local(ir, merger->function, type);
   Ref value = ir_emit(&cursor, OpLoad, type, LIST(merger->result), NONE);
-  ir_node(ir, merger->result)->flags |= ir_node(ir, merger->function->ref)->flags & NODE_RELAXED;
+  inherit(ir, merger->result, merger->function->ref, KIN_PART);
   ir_emit(&cursor, OpReturnValue, 0, LIST(value), NONE);
 }
 
 bool merge_returns(Ir *ir, Function *function) {
-  ir_analyze(ir, function);
+  keep_analyses(function, ANALYSIS_CFG);
+  require_cfg(ir, function);
   uint32_t count = 0;
   Ref last = 0;
   ir_each (ir, block, function->blocks) {
@@ -125,7 +126,7 @@ bool merge_returns(Ir *ir, Function *function) {
     Ref body = ir_split_block(ir, ir_at_start(ir, merger.wrapper).before);
     ir_rewrite(ir, ir_terminator(ir, merger.wrapper), OpSwitch, LIST(ir_uint(ir, 0), body), NONE);
     ir_block(ir, merger.wrapper)->merge = merger.exit;
-    ir_analyze(ir, function);
+    require_cfg(ir, function);
   }
   for (uint32_t i = 0, blocks = function->blocks.count; i < blocks; i++) {
     Ref block = function->blocks.items[i];

@@ -1,19 +1,28 @@
 #include "opt/passes.h"
 
 bool run_pass(Ir *ir, const char *name, ModulePass *pass) {
-  ArenaMark mark = arena_mark(ir->scratch);
+  Scratch scratch = begin_scratch(ir);
   bool changed = pass(ir);
-  arena_rewind(ir->scratch, mark);
-  if (ir->after_pass) ir->after_pass(ir, name);
+  end_pass(ir, scratch, name);
   return changed;
+}
+
+void end_pass(Ir *ir, Scratch scratch, const char *name) {
+  end_scratch(ir, scratch);
+  ir_each (ir, function, ir->functions) ir_function(ir, function)->valid_analyses &= ANALYSIS_CFG;
+  if (ir->after_pass) ir->after_pass(ir, name);
 }
 
 bool run_on(Ir *ir, Function *function, FunctionPass *pass) {
   if (!function->blocks.count) return false;
-  ir_analyze(ir, function);
-  ArenaMark mark = arena_mark(ir->scratch);
+  require_cfg(ir, function);
+  Scratch scratch = begin_scratch(ir);
+  uint8_t kept_by_caller = function->kept_analyses;
+  function->kept_analyses = 0;
   bool changed = pass(ir, function);
-  arena_rewind(ir->scratch, mark);
+  function->valid_analyses &= function->kept_analyses;
+  function->kept_analyses = kept_by_caller;
+  end_scratch(ir, scratch);
   return changed;
 }
 

@@ -4,7 +4,7 @@
 #include "ir/debug.h"
 #include "opt/passes.h"
 
-enum { SMALL_BRANCH_COST = 8, FLATTENED_BRANCH_COST = 512, COSTLY = 4 };
+enum { SMALL_BRANCH_COST = 8, FLATTENED_BRANCH_COST = 512 };
 
 /* A descriptor that is not used need not be valid, so only memory that is always there is read on speculation. */
 static bool is_always_readable(const Ir *ir, Ref pointer) {
@@ -29,11 +29,8 @@ static uint32_t speculation_cost(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   if (op_is_access_chain(op)) return is_always_readable(ir, inst) ? 0 : UINT32_MAX;
   if (op == OpLoad) return access_is_plain(ir, inst) && is_always_readable(ir, ir_arg(ir, inst, 0)) ? 1 : UINT32_MAX;
-  if (op == OpPhi || effect_of(ir, inst) != EFFECT_NONE || ir_has_flag(ir, inst, NODE_DECORATED)) return UINT32_MAX;
-  if (op >= OpVectorShuffle && op <= OpCopyObject) return 0;
-  bool is_costly = (op >= OP_GLSL + GlslSin && op <= OP_GLSL + GlslMatrixInverse) ||
-                   (op >= OpMatrixTimesScalar && op <= OpOuterProduct);
-  return is_costly ? COSTLY : 1;
+  if (op == OpPhi || effects_of(ir, inst) || ir_has_flag(ir, inst, NODE_DECORATED)) return UINT32_MAX;
+  return ir_row(ir, inst)->cost;
 }
 
 /* Returns the arm's last block, the header if the arm is empty, or 0 if it does not suit. Arms that were converted
@@ -103,6 +100,7 @@ static bool convert(Ir *ir, Ref header) {
 }
 
 bool make_selects(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   for (uint32_t order = function->blocks.count; order--;)
     if (!ir_is_dead(ir, function->blocks.items[order])) changed |= convert(ir, function->blocks.items[order]);

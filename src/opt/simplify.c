@@ -71,13 +71,13 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
   if (ir_is_constant(ir, node_arg(ir, node, 0)) && (result = fold_constants(ir, simplifier->controls, inst)))
     return result;
   if ((result = apply_rules(ir, simplifier->controls, inst))) return result;
-  Effect effect = effect_of(ir, inst);
-  if (effect <= EFFECT_DERIVATIVE) {
+  Effects effects = effects_of(ir, inst);
+  if (!(effects & OP_IMPURE & ~OP_QUAD)) {
     /* An interpolation reads its input through a pointer, and that input never changes. */
-    return number_value(&simplifier->numbering, inst, effect == EFFECT_DERIVATIVE || node->op == OpSampledImage);
+    return number_value(&simplifier->numbering, inst, effects & OP_QUAD || node->op == OpSampledImage);
   }
-  if (effect >= EFFECT_STORES) forward_unknown_write(&simplifier->forwarder);
-  if (effect >= EFFECT_READS) forward_unknown_read(&simplifier->forwarder);
+  if (effects & OP_CHANGES_MEMORY) forward_unknown_write(&simplifier->forwarder);
+  if (effects & (OP_READS | OP_MUST_RUN)) forward_unknown_read(&simplifier->forwarder);
   return 0;
 }
 
@@ -118,9 +118,8 @@ static void simplify_block(Simplifier *simplifier, Ref ref) {
       frontier = next;
       rewrites = 0;
     }
-    Ref result = rewrites < MAX_REWRITES || node->op == OpStore || effect_of(ir, inst) >= EFFECT_READS
-                     ? simplify_inst(simplifier, inst)
-                     : 0;
+    Ref result =
+        rewrites < MAX_REWRITES || has_effects(ir, inst, OP_READS | OP_MUST_RUN) ? simplify_inst(simplifier, inst) : 0;
     if (result) {
       ir_replace(ir, inst, result);
       simplifier->changed = true;
@@ -133,6 +132,7 @@ static void simplify_block(Simplifier *simplifier, Ref ref) {
 }
 
 bool simplify(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Simplifier simplifier = {ir, float_controls(ir), {ir, function}, begin_numbering(ir)};
   simplifier.is_live = arena_zeroed_array(ir->scratch, bool, function->blocks.count);
   vec_each (Ref, block, function->blocks) {

@@ -20,6 +20,7 @@ typedef struct Splitter {
   uint32_t limit;
   Vec(Part) parts; /* from 1; a pointer's mark is its part */
   uint32_t path[MAX_SPLIT_DEPTH];
+  Marks part_of;
 } Splitter;
 
 static bool is_aggregate(const Ir *ir, Ref type) {
@@ -52,7 +53,7 @@ static uint32_t pick_child(Splitter *splitter, uint32_t number, Ref index) {
 
 /* With physical addressing, a pointer to one part can be moved on to its neighbours. */
 static void pin(Splitter *splitter, Ref pointer) {
-  Part *part = &splitter->parts.items[ir_mark(splitter->ir, pointer)];
+  Part *part = &splitter->parts.items[mark_of(splitter->part_of, pointer)];
   part->is_pinned = true;
   if (!ir_has_flag(splitter->ir, ir_type(splitter->ir, pointer), TYPE_LOGICAL_POINTER))
     splitter->parts.items[part->root].is_pinned = true;
@@ -61,7 +62,7 @@ static void pin(Splitter *splitter, Ref pointer) {
 static void survey(Splitter *splitter, Ref inst) {
   Ir *ir = splitter->ir;
   const Node *node = ir_node(ir, inst);
-  uint32_t number = ir_mark(ir, node_arg(ir, node, 0)), handled = 0;
+  uint32_t number = mark_of(splitter->part_of, node_arg(ir, node, 0)), handled = 0;
   if (number && (op_is_access_chain(node->op) || node->op == OpCopyObject)) {
     splitter->parts.items[splitter->parts.items[number].root].uses++;
     for (handled = 1; handled < node->arg_count; handled++) {
@@ -71,7 +72,7 @@ static void survey(Splitter *splitter, Ref inst) {
     }
     /* What lies past the part belongs to it, and is marked as it is so that its escape can pin the root. */
     splitter->parts.items[number].is_pinned |= handled < node->arg_count;
-    ir_set_mark(ir, inst, number);
+    set_mark(splitter->part_of, inst, number);
   } else if (number && (node->op == OpLoad || node->op == OpStore)) {
     Part *part = &splitter->parts.items[number];
     handled = part->is_pinned || is_simple_access(ir, node, part->type);
@@ -79,17 +80,17 @@ static void survey(Splitter *splitter, Ref inst) {
     splitter->parts.items[part->root].whole_accesses += is_aggregate(ir, part->type);
   }
   for (uint32_t i = handled; i < node->arg_count; i++)
-    if (ir_mark(ir, node_arg(ir, node, i))) pin(splitter, node->words[i]);
+    if (mark_of(splitter->part_of, node_arg(ir, node, i))) pin(splitter, node->words[i]);
 }
 
-static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, uint32_t flags) {
+static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, bool is_relaxed) {
   Ir *ir = splitter->ir;
   Part *part = &splitter->parts.items[number];
   if (is_split(part) && initializer && !ir_constant_part(ir, initializer, 0)) part->is_pinned = true;
   if (!is_split(part)) {
     if (!part->depth) return;
     part->variable = ir_add_local(ir, splitter->function, part->type);
-    ir_node(ir, part->variable)->flags |= flags;
+    if (is_relaxed) ir_decorate(ir, part->variable, DecorationRelaxedPrecision, NONE);
     uint32_t alignment;
     if (ir_decoration_value(ir, splitter->parts.items[part->root].variable, DecorationAlignment, &alignment))
       ir_decorate(ir, part->variable, DecorationAlignment, LIST(alignment));
@@ -110,21 +111,21 @@ static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, ui
   }
   for (uint32_t i = part->child_count; i--;)
     make_leaves(splitter, part->first_child + i, ir_constant_part(ir, initializer, i),
-                flags | (bits_has(relaxed, i) ? NODE_RELAXED : 0));
+                is_relaxed || bits_has(relaxed, i));
 }
 
-static Ref load_part(Splitter *splitter, Cursor *cursor, const Part *part, uint32_t flags) {
+static Ref load_part(Splitter *splitter, Cursor *cursor, const Part *part, Ref load) {
   Ir *ir = splitter->ir;
   Ref value;
   if (is_split(part)) {
     Ref *values = arena_array(ir->scratch, Ref, part->child_count);
     for (uint32_t i = 0; i < part->child_count; i++)
-      values[i] = load_part(splitter, cursor, &splitter->parts.items[part->first_child + i], flags);
+      values[i] = load_part(splitter, cursor, &splitter->parts.items[part->first_child + i], load);
     value = ir_emit(cursor, OpCompositeConstruct, part->type, (Span){values, part->child_count}, NONE);
   } else {
     value = ir_emit(cursor, OpLoad, part->type, LIST(part->variable), NONE);
   }
-  ir_node(ir, value)->flags |= flags;
+  inherit(ir, value, load, KIN_DERIVED);
   return value;
 }
 
@@ -136,7 +137,7 @@ static void store_part(Splitter *splitter, Cursor *cursor, const Part *part, Ref
     Ref piece = ir_op(ir, value) == OpCompositeConstruct ? ir_arg(ir, value, i) : ir_constant_part(ir, value, i);
     if (!piece) {
       piece = ir_emit(cursor, OpCompositeExtract, child->type, LIST(value), LIST(i));
-      ir_node(ir, piece)->flags |= ir_node(ir, child->variable)->flags & NODE_RELAXED;
+      inherit(ir, piece, child->variable, KIN_PART);
     }
     store_part(splitter, cursor, child, piece);
   }
@@ -156,7 +157,7 @@ static void declare_part(Splitter *splitter, Ref inst, Ref record, const Part *p
 static void split_records(Splitter *splitter, Ref inst) {
   Ir *ir = splitter->ir;
   ir_each_record (ir, record, inst) {
-    uint32_t number = ir_mark(ir, ir_arg(ir, record, RECORD_VALUE));
+    uint32_t number = mark_of(splitter->part_of, ir_arg(ir, record, RECORD_VALUE));
     if (!number || ir_is_dead(ir, record) || ir_literal(ir, record, 0) != ShaderDebugDeclare) continue;
     declare_part(splitter, inst, record, &splitter->parts.items[number], 0);
     ir_remove(ir, record);
@@ -170,7 +171,7 @@ static void rewrite(Splitter *splitter, Ref inst, uint32_t number) {
   const Part *part = &splitter->parts.items[number];
   Cursor cursor = ir_before(ir, inst);
   if (node->op == OpLoad) {
-    ir_replace(ir, inst, load_part(splitter, &cursor, part, node->flags & NODE_NON_UNIFORM));
+    ir_replace(ir, inst, load_part(splitter, &cursor, part, inst));
     return;
   }
   if (node->op == OpStore) store_part(splitter, &cursor, part, node_arg(ir, node, 1));
@@ -178,7 +179,7 @@ static void rewrite(Splitter *splitter, Ref inst, uint32_t number) {
   while (node->op != OpStore && is_split(part) && used + 1 < node->arg_count)
     part = &splitter->parts.items[number = pick_child(splitter, number, node_arg(ir, node, ++used))];
   if (is_split(part)) {
-    ir_set_mark(ir, inst, number);
+    set_mark(splitter->part_of, inst, number);
     ir_remove(ir, inst);
   } else if (used + 1 == node->arg_count && node->type == ir_type(ir, part->variable)) {
     ir_node(ir, inst)->flags &= ~NODE_NON_UNIFORM;
@@ -197,13 +198,14 @@ static bool is_worth_splitting(const Part *root) {
 bool split_aggregates(Ir *ir, Function *function) { return split_aggregates_up_to(ir, function, 0); }
 
 bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
+  keep_analyses(function, ANALYSIS_CFG);
   Splitter splitter = {ir, function, limit ? limit : UINT32_MAX};
-  ir_begin_marks(ir);
+  splitter.part_of = ir_new_marks(ir);
   ir_each_local (ir, variable, function) {
     Ref type = ir_pointee(ir, variable);
     if (!is_aggregate(ir, type) || (ir_node(ir, variable)->flags | ir_node(ir, type)->flags) & NODE_VOLATILE) continue;
     if (!splitter.parts.count) vec_push(ir->scratch, splitter.parts, (Part){0});
-    ir_set_mark(ir, variable, splitter.parts.count);
+    set_mark(splitter.part_of, variable, splitter.parts.count);
     vec_push(ir->scratch, splitter.parts, (Part){.type = type, .variable = variable, .root = splitter.parts.count});
   }
   uint32_t roots_end = splitter.parts.count;
@@ -211,27 +213,27 @@ bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
   Words phis = {0};
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
-      if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, inst);
+      if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, splitter.part_of, inst);
       if (ir_op(ir, inst) == OpPhi) vec_push(ir->scratch, phis, inst);
       survey(&splitter, inst);
     }
   }
   vec_each (Ref, phi, phis) survey(&splitter, *phi); /* they may use what is defined further on */
   bool changed = false;
-  ir_begin_marks(ir);
+  clear_marks(ir, &splitter.part_of);
   for (uint32_t number = 1; number < roots_end; number++) {
     Part *root = &splitter.parts.items[number];
     if (!is_worth_splitting(root)) continue;
-    make_leaves(&splitter, number, ir_arg(ir, root->variable, 0), ir_node(ir, root->variable)->flags & NODE_RELAXED);
+    make_leaves(&splitter, number, ir_arg(ir, root->variable, 0), ir_has_flag(ir, root->variable, NODE_RELAXED));
     if (!is_split(root)) continue;
-    ir_set_mark(ir, root->variable, number);
+    set_mark(splitter.part_of, root->variable, number);
     ir_remove(ir, root->variable);
     changed = true;
   }
   if (!changed) return false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
-      uint32_t number = ir_mark(ir, ir_arg(ir, inst, 0));
+      uint32_t number = mark_of(splitter.part_of, ir_arg(ir, inst, 0));
       if (number) {
         rewrite(&splitter, inst, number);
       } else if (ir_node(ir, inst)->records) {

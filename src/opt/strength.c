@@ -3,6 +3,7 @@
 #include "base/bits.h"
 
 bool reduce_strength(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {

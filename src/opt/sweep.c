@@ -20,14 +20,14 @@ typedef struct Sweeper {
   Ir *ir;
   Words work, passed;
   Vec(Store) stores;
+  Marks states;
 } Sweeper;
 
-static bool is_live(const Ir *ir, Ref ref) { return ir_mark(ir, ref) & LIVE; }
+static bool is_live(Marks states, Ref ref) { return mark_of(states, ref) & LIVE; }
 
 static inline void keep(Sweeper *sweeper, Ref ref) {
   Ir *ir = sweeper->ir;
-  Node *node = ir_node(ir, ref);
-  uint32_t mark = node_add_mark(ir, node, LIVE);
+  uint32_t mark = add_mark(sweeper->states, ref, LIVE);
   if ((mark & (LIVE | PASSED)) == PASSED) vec_push(ir->scratch, sweeper->work, ref);
 }
 
@@ -47,7 +47,7 @@ static ALWAYS_INLINE void keep_needs(Sweeper *sweeper, Ref inst) {
   if (node->op == OpPhi) {
     for (uint32_t i = 1; i < node->arg_count; i += 2) keep(sweeper, ir_terminator(ir, node->words[i]));
   } else if (node->op == OpVariable) {
-    for (uint32_t at = node_mark(ir, node) >> STATE_BITS; at; at = sweeper->stores.items[at - 1].next)
+    for (uint32_t at = mark_of(sweeper->states, inst) >> STATE_BITS; at; at = sweeper->stores.items[at - 1].next)
       keep(sweeper, sweeper->stores.items[at - 1].inst);
   } else if (inst == block->last && block->merge) {
     keep_edges_into(sweeper, block->merge);
@@ -59,13 +59,14 @@ static ALWAYS_INLINE void keep_needs(Sweeper *sweeper, Ref inst) {
 
 static bool has_effect(Sweeper *sweeper, Ref inst) {
   Ir *ir = sweeper->ir;
-  Effect effect = effect_of(ir, inst);
-  if (effect != EFFECT_STORES) return effect >= EFFECT_STAYS;
+  Effects effects = effects_of(ir, inst) & OP_MUST_RUN;
+  if (effects != OP_WRITES) return effects;
   Ref root = pointer_root(ir, ir_arg(ir, inst, 0));
   bool reads_volatile = ir_op(ir, inst) == OpCopyMemory && pointer_is_volatile(ir, ir_arg(ir, inst, 1));
-  if (!is_local_variable(ir, root) || is_live(ir, root) || access_is_volatile(ir, inst) || reads_volatile) return true;
-  vec_push(ir->scratch, sweeper->stores, (Store){inst, ir_mark(ir, root) >> STATE_BITS});
-  ir_set_mark(ir, root, sweeper->stores.count << STATE_BITS | (ir_mark(ir, root) & PASSED));
+  if (!is_local_variable(ir, root) || is_live(sweeper->states, root) || access_is_volatile(ir, inst) || reads_volatile)
+    return true;
+  vec_push(ir->scratch, sweeper->stores, (Store){inst, mark_of(sweeper->states, root) >> STATE_BITS});
+  set_mark(sweeper->states, root, sweeper->stores.count << STATE_BITS | (mark_of(sweeper->states, root) & PASSED));
   return false;
 }
 
@@ -81,22 +82,22 @@ static void walk_block(Sweeper *sweeper, Ref ref, bool is_structured) {
   Ir *ir = sweeper->ir;
   Ref last = ir_terminator(ir, ref);
   for (Ref inst = last; inst; inst = ir_node(ir, inst)->prev) {
-    uint32_t mark = ir_mark(ir, inst);
+    uint32_t mark = mark_of(sweeper->states, inst);
     if (mark & LIVE || (inst == last ? !is_structured || branch_is_root(ir, ref) : has_effect(sweeper, inst))) {
-      ir_set_mark(ir, inst, mark | LIVE);
+      set_mark(sweeper->states, inst, mark | LIVE);
       keep_needs(sweeper, inst);
     } else {
-      ir_set_mark(ir, inst, mark | PASSED);
+      set_mark(sweeper->states, inst, mark | PASSED);
       vec_push(ir->scratch, sweeper->passed, inst);
     }
   }
 }
 
 /* Takes the function as it was analyzed, and passes once over each outermost construct that is dead. */
-static void forget_dead_constructs(Ir *ir, const Function *function) {
+static void forget_dead_constructs(Ir *ir, Marks states, const Function *function) {
   for (uint32_t order = 0; order < function->blocks.count; order++) {
     const Block *block = ir_block(ir, function->blocks.items[order]);
-    if (!block->merge || is_live(ir, block->last)) continue;
+    if (!block->merge || is_live(states, block->last)) continue;
     const Block *merge = ir_block(ir, block->merge);
     if (block->continue_target) ir_forget_values(ir, function->blocks.items[order], merge->first);
     while (order + 1 < merge->order) ir_forget_values(ir, function->blocks.items[++order], merge->first);
@@ -104,16 +105,17 @@ static void forget_dead_constructs(Ir *ir, const Function *function) {
 }
 
 bool sweep(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   Sweeper sweeper = {ir};
   bool is_structured = ir_is_structured(ir), changed = false, changed_branches = false;
-  ir_begin_marks(ir);
+  sweeper.states = ir_new_marks(ir);
   vec_reserve(ir->scratch, sweeper.passed, 32);
   for (uint32_t order = function->blocks.count; order--;)
     walk_block(&sweeper, function->blocks.items[order], is_structured);
   while (sweeper.work.count) keep_needs(&sweeper, vec_pop(sweeper.work));
-  if (ir->has_records) forget_dead_constructs(ir, function);
+  if (ir->has_records) forget_dead_constructs(ir, sweeper.states, function);
   vec_each (Ref, inst, sweeper.passed) {
-    if (is_live(ir, *inst)) continue;
+    if (is_live(sweeper.states, *inst)) continue;
     Ref ref = ir_parent(ir, *inst);
     const Block *block = ir_block(ir, ref);
     if (*inst != block->last) {

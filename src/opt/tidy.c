@@ -60,19 +60,20 @@ static bool drop_unreachable(Ir *ir, Function *function) {
 static void drop_stale_entries(Ir *ir, Ref ref) {
   const Block *block = ir_block(ir, ref);
   if (ir_op(ir, block->first) != OpPhi) return;
-  ir_begin_marks(ir);
-  for (uint32_t i = 0; i < block->pred_count; i++) ir_set_mark(ir, block->preds[i], 1);
+  Marks is_pred = ir_new_marks(ir);
+  for (uint32_t i = 0; i < block->pred_count; i++) set_mark(is_pred, block->preds[i], 1);
   ir_each_phi (ir, phi, ref) {
     Node *node = ir_node(ir, phi);
     uint16_t kept = 0;
     for (uint32_t i = 0; i < node->arg_count; i += 2) {
-      if (!ir_mark(ir, node_arg(ir, node, i + 1))) continue;
+      if (!mark_of(is_pred, node_arg(ir, node, i + 1))) continue;
       node->words[kept++] = node->words[i];
       node->words[kept++] = node->words[i + 1];
     }
     node->arg_count = kept;
-    if (kept == 2) ir_replace(ir, phi, node_arg(ir, node, 0));
+    if (kept == 2) ir_replace(ir, phi, phi_value_at(ir, phi, 0));
   }
+  release_last_marks(ir);
 }
 
 static Ref innermost_header(const Ir *ir, Ref block) {
@@ -206,11 +207,12 @@ static void restore_switches(Ir *ir, const Function *function) {
 }
 
 bool tidy_cfg(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   if (function->blocks.count == 1) return false;
   bool changed = false, is_structured = ir_is_structured(ir);
-  ArenaMark mark = arena_mark(ir->scratch);
+  Scratch scratch = begin_scratch(ir);
   for (bool again = true; again; changed |= again) {
-    ir_analyze(ir, function);
+    require_cfg(ir, function);
     if (!is_structured) {
       /* Merges in a kernel are mere hints, and nothing keeps them nested. */
       vec_each (Ref, ref, function->blocks)
@@ -218,14 +220,14 @@ bool tidy_cfg(Ir *ir, Function *function) {
             (!ir_is_loop(ir, *ref) || !ir_block(ir, ir_block(ir, *ref)->merge)->reachable ||
              !ir_block(ir, ir_block(ir, *ref)->continue_target)->reachable))
           ir_clear_merge(ir, *ref);
-      ir_analyze(ir, function);
+      require_cfg(ir, function);
     }
     changed |= drop_unreachable(ir, function);
-    ir_analyze(ir, function);
+    require_cfg(ir, function);
     vec_each (Ref, ref, function->blocks) drop_stale_entries(ir, *ref);
     again = is_structured && dissolve_constructs(ir, function);
   }
   restore_switches(ir, function);
-  arena_rewind(ir->scratch, mark);
+  end_scratch(ir, scratch);
   return changed;
 }

@@ -5,6 +5,7 @@
 #include "analysis/memory.h"
 #include "opt/fold.h"
 #include "opt/loops.h"
+#include "opt/trips.h"
 
 enum {
   MAX_TRIPS = 4096,
@@ -30,12 +31,12 @@ typedef struct Unroller {
   Map last_use;        /* from a value that is used outside its loop to the order of the last block that does */
   Map dynamic_indexes; /* from a local variable to how many access chains index it at run time */
   Loop loop;
-  Words phis, carried; /* the header's phis, and what they hold on the coming trip */
+  Trips trips;
 } Unroller;
 
 /* During a trip, an instruction is marked with its value if that is known. A block that is reached is marked with the
  * successor that it must take, or else with its terminator. */
-static bool is_undecided(const Ir *ir, Ref block) { return ir_mark(ir, block) == ir_terminator(ir, block); }
+static bool is_undecided(const Ir *ir, Marks now, Ref block) { return mark_of(now, block) == ir_terminator(ir, block); }
 
 typedef struct Trip {
   bool repeats;
@@ -43,16 +44,16 @@ typedef struct Trip {
   uint32_t exits;
 } Trip;
 
-static Ref value_now(const Ir *ir, Ref value) { return ir_mark(ir, value) ? ir_mark(ir, value) : value; }
+static bool edge_is_taken(const Ir *ir, Marks now, Ref from, Ref to) {
+  return is_undecided(ir, now, from) || mark_of(now, from) == to;
+}
 
-static bool edge_is_taken(const Ir *ir, Ref from, Ref to) { return is_undecided(ir, from) || ir_mark(ir, from) == to; }
-
-static Ref evaluate_phi(const Ir *ir, Ref phi) {
+static Ref evaluate_phi(const Ir *ir, Marks now, Ref phi) {
   Ref block = ir_parent(ir, phi), value = 0;
   if (ir_is_loop(ir, block)) return 0;
   for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) {
-    if (!edge_is_taken(ir, ir_arg(ir, phi, i + 1), block)) continue;
-    Ref incoming = value_now(ir, ir_arg(ir, phi, i));
+    if (!edge_is_taken(ir, now, ir_arg(ir, phi, i + 1), block)) continue;
+    Ref incoming = mark_or_self(now, ir_arg(ir, phi, i));
     if (!ir_is_constant(ir, incoming) || (value && value != incoming)) return 0;
     value = incoming;
   }
@@ -61,92 +62,62 @@ static Ref evaluate_phi(const Ir *ir, Ref phi) {
 
 static Ref evaluate(const Unroller *unroller, Ref inst) {
   Ir *ir = unroller->ir;
-  const Node *node = ir_node(ir, inst);
-  Ref operands[4];
-  if (node->op == OpPhi) return evaluate_phi(ir, inst);
-  if (!node->type || !node->arg_count || node->arg_count > COUNT_OF(operands)) return 0;
-  if (node->flags & NODE_NO_CONTRACTION) return 0;
-  if (node->flags & NODE_DECORATED && !ir_has_decoration(ir, inst, DecorationNoSignedWrap) &&
-      !ir_has_decoration(ir, inst, DecorationNoUnsignedWrap))
-    return 0;
-  for (uint32_t i = 0; i < node->arg_count; i++) {
-    operands[i] = value_now(ir, node_arg(ir, node, i));
-    uint32_t op = ir_op(ir, operands[i]);
-    if ((node->op == OpLogicalAnd && op == OpConstantFalse) || (node->op == OpLogicalOr && op == OpConstantTrue))
-      return operands[i];
+  Span args = ir_args(ir, inst);
+  Ref constants[MAX_FOLDED_OPERANDS];
+  if (ir_op(ir, inst) == OpPhi) return evaluate_phi(ir, unroller->trips.now, inst);
+  if (!ir_type(ir, inst) || args.count > MAX_FOLDED_OPERANDS) return 0;
+  for (uint32_t i = 0; i < args.count; i++) {
+    Ref value = mark_or_self(unroller->trips.now, args.items[i]);
+    constants[i] = ir_is_constant(ir, value) ? value : 0;
   }
-  if (node->op == OpCopyObject || node->op == OpCompositeExtract) {
-    Ref part = operands[0];
-    for (uint32_t i = 0; i < node->literal_count && ir_is_constant(ir, part); i++)
-      part = ir_constant_part(ir, part, node_literal(node, i));
-    return ir_is_constant(ir, part) && ir_type(ir, part) == node->type ? part : 0;
-  }
-  if (node->literal_count) return 0;
-  return fold_operation(ir, unroller->controls, node->op, node->type, (Span){operands, node->arg_count});
+  return fold_with(ir, unroller->controls, inst, (Span){constants, args.count});
 }
 
-static Ref successor_now(const Ir *ir, Ref branch) {
-  uint32_t op = ir_op(ir, branch);
-  uint64_t selector;
-  if (op != OpBranchConditional && op != OpSwitch) return branch;
-  if (!ir_constant_bits(ir, value_now(ir, ir_arg(ir, branch, 0)), &selector)) return branch;
-  if (op == OpBranchConditional) return ir_arg(ir, branch, selector ? 1 : 2);
-  for (uint32_t i = 2; i < ir_arg_count(ir, branch); i++)
-    if (ir_case_value(ir, branch, i - 2) == selector) return ir_arg(ir, branch, i);
-  return ir_arg(ir, branch, 1);
-}
-
-static bool takes_edge_to(const Ir *ir, Ref block, Ref target) {
+static bool takes_edge_to(const Ir *ir, Marks now, Ref block, Ref target) {
   Span successors = ir_successors(ir, block);
   for (uint32_t i = 0; i < successors.count; i++)
-    if (successors.items[i] == target) return edge_is_taken(ir, block, target);
+    if (successors.items[i] == target) return edge_is_taken(ir, now, block, target);
   return false;
 }
 
-static bool is_reached(const Ir *ir, Ref ref) {
+static bool is_reached(const Ir *ir, Marks now, Ref ref) {
   const Block *block = ir_block(ir, ref);
   for (uint32_t i = 0; i < block->pred_count; i++)
-    if (edge_is_taken(ir, block->preds[i], ref)) return true;
+    if (edge_is_taken(ir, now, block->preds[i], ref)) return true;
   return false;
 }
 
-static Trip walk_trip(const Unroller *unroller) {
+static Trip walk_trip(Unroller *unroller) {
   Ir *ir = unroller->ir;
   const Loop *loop = &unroller->loop;
   Trip trip = {0};
-  ir_begin_marks(ir);
-  for (uint32_t i = 0; i < unroller->phis.count; i++)
-    ir_set_mark(ir, unroller->phis.items[i], unroller->carried.items[i]);
+  begin_trip(&unroller->trips);
   for (uint32_t i = 0; i < loop->blocks.count; i++) {
     Ref block = loop->blocks.items[i];
-    if (i && !is_reached(ir, block)) continue;
+    if (i && !is_reached(ir, unroller->trips.now, block)) continue;
     ir_each_inst (ir, inst, block) {
       Ref value = evaluate(unroller, inst);
-      if (value) ir_set_mark(ir, inst, value);
+      if (value) set_mark(unroller->trips.now, inst, value);
       trip.decides |= ir_op(ir, ir_type(ir, value)) == OpTypeBool;
     }
     Ref branch = ir_terminator(ir, block);
     /* An inner loop keeps its shape until its own turn. */
-    Ref next = ir_block(ir, block)->loop == loop->header ? successor_now(ir, branch) : branch;
-    ir_set_mark(ir, block, next);
+    Ref selector = mark_or_self(unroller->trips.now, branch_selector(ir, branch));
+    Ref next = ir_block(ir, block)->loop == loop->header ? ir_chosen_target(ir, branch, selector) : 0;
+    if (!next) next = branch;
+    set_mark(unroller->trips.now, block, next);
     trip.decides |= next != branch;
-    trip.exits += takes_edge_to(ir, block, loop->merge);
+    trip.exits += takes_edge_to(ir, unroller->trips.now, block, loop->merge);
   }
-  trip.repeats = takes_edge_to(ir, loop->latch, loop->header);
+  trip.repeats = takes_edge_to(ir, unroller->trips.now, loop->latch, loop->header);
   return trip;
-}
-
-static void carry_over(Unroller *unroller) {
-  const Ir *ir = unroller->ir;
-  for (uint32_t i = 0; i < unroller->phis.count; i++)
-    unroller->carried.items[i] = value_now(ir, ir_phi_value(ir, unroller->phis.items[i], unroller->loop.latch));
 }
 
 /* ---- Whether it pays ---- */
 
-static bool has_dynamic_index(const Ir *ir, Ref chain) {
+static bool has_dynamic_index(const Ir *ir, Marks now, Ref chain) {
   for (uint32_t i = 1; i < ir_arg_count(ir, chain); i++)
-    if (!ir_is_constant(ir, value_now(ir, ir_arg(ir, chain, i)))) return true;
+    if (!ir_is_constant(ir, mark_or_self(now, ir_arg(ir, chain, i)))) return true;
   return false;
 }
 
@@ -192,12 +163,14 @@ static void add_trip(const Unroller *unroller, Estimate *estimate) {
   estimate->after += unroller->policy == FOR_SIZE;
   for (uint32_t i = 0; i < unroller->loop.blocks.count; i++) {
     Ref block = unroller->loop.blocks.items[i];
-    if (!ir_mark(ir, block)) continue;
+    if (!mark_of(unroller->trips.now, block)) continue;
     ir_each_inst (ir, inst, block) {
-      if (ir_mark(ir, inst) || (inst == ir_terminator(ir, block) && !is_undecided(ir, block))) continue;
+      if (mark_of(unroller->trips.now, inst) ||
+          (inst == ir_terminator(ir, block) && !is_undecided(ir, unroller->trips.now, block)))
+        continue;
       uint32_t op = ir_op(ir, inst);
       Ref chain = op == OpLoad || op == OpStore ? ir_arg(ir, inst, 0) : inst, local = indexed_local(ir, chain);
-      bool vanishes = local && !has_dynamic_index(ir, chain) &&
+      bool vanishes = local && !has_dynamic_index(ir, unroller->trips.now, chain) &&
                       map_get(&estimate->dynamic_indexes, local) == map_get(&unroller->dynamic_indexes, local);
       estimate->frees_array |= vanishes;
       estimate->after += vanishes ? 0 : cost_of(ir, inst);
@@ -232,11 +205,11 @@ static uint32_t rehearse(Unroller *unroller) {
   bool has_patience = is_demanded && unroller->rehearsed < MAX_REHEARSED;
   uint32_t limit = MIN(has_patience ? MAX_TRIPS : MAX_UNMARKED_TRIPS, room / loop->size) + 1;
   Estimate estimate = begin_estimate(unroller);
-  unroller->phis.count = unroller->carried.count = 0;
+  unroller->trips.phis.count = unroller->trips.carried.count = 0;
   ir_each_phi (ir, phi, loop->header) {
     Ref value = entry_value(ir, phi, loop->latch);
-    vec_push(ir->scratch, unroller->phis, phi);
-    vec_push(ir->scratch, unroller->carried, value ? value : phi);
+    vec_push(ir->scratch, unroller->trips.phis, phi);
+    vec_push(ir->scratch, unroller->trips.carried, value ? value : phi);
   }
   for (uint32_t count = 1; count <= limit; count++) {
     Trip trip = walk_trip(unroller);
@@ -249,7 +222,7 @@ static uint32_t rehearse(Unroller *unroller) {
       if (estimate.after > estimate.before + growth) return 0;
     }
     if (!trip.repeats) return exits <= 1 || results_allow_phis(unroller) ? count : 0;
-    carry_over(unroller);
+    carry_over(&unroller->trips);
   }
   return 0;
 }
@@ -264,74 +237,46 @@ typedef struct Result {
 
 typedef struct Unrolling {
   Ref exit; /* takes the breaks, and leads to the merge block */
-  Ref tail; /* the block that is to lead to the next trip */
-  Vec(Result) results;
-  Words copies, successors;
-} Unrolling;
 
-static Ref add_dead_end(const Unroller *unroller) {
-  Cursor cursor = ir_at_end(unroller->ir, ir_add_block(unroller->ir, unroller->function));
-  ir_emit(&cursor, OpUnreachable, 0, NONE, NONE);
-  return cursor.block;
-}
+  Vec(Result) results;
+  Words successors;
+} Unrolling;
 
 static void note_exit(const Unroller *unroller, Unrolling *unrolling, Ref block) {
   Ir *ir = unroller->ir;
   vec_each (Result, result, unrolling->results) {
     bool is_merge_phi = ir_parent(ir, result->value) == unroller->loop.merge;
     Ref value = is_merge_phi ? ir_phi_value(ir, result->value, block) : result->value;
-    vec_push(ir->scratch, result->entries, value_now(ir, value));
-    vec_push(ir->scratch, result->entries, value_now(ir, block));
+    vec_push(ir->scratch, result->entries, mark_or_self(unroller->trips.now, value));
+    vec_push(ir->scratch, result->entries, mark_or_self(unroller->trips.now, block));
   }
-}
-
-/* A loop's header may branch two ways with no selection of its own. Its copy may do so only to leave a construct. */
-static bool header_needs_selection(const Ir *ir, const Loop *loop) {
-  Span targets = ir_successors(ir, loop->header);
-  for (uint32_t i = 0; i < targets.count; i++)
-    if (targets.items[i] == loop->merge || targets.items[i] == loop->continue_target) return false;
-  return targets.count == 2 && targets.items[0] != targets.items[1];
 }
 
 static void copy_trip(Unroller *unroller, Unrolling *unrolling) {
   Ir *ir = unroller->ir;
   const Loop *loop = &unroller->loop;
   walk_trip(unroller);
-  unrolling->copies.count = unrolling->successors.count = 0;
+  Marks now = unroller->trips.now;
+  unrolling->successors.count = 0;
   for (uint32_t i = 0; i < loop->blocks.count; i++)
-    vec_push(ir->scratch, unrolling->successors, ir_mark(ir, loop->blocks.items[i]));
-  ir_set_mark(ir, loop->merge, unrolling->exit);
-  ir_copy_blocks(ir, unroller->function, loop->blocks, ir->scratch, &unrolling->copies);
-  Ref first = unrolling->copies.items[0], start = first;
-  ir_clear_merge(ir, first);
-  if (ir_op(ir, unrolling->successors.items[0]) != OpLabel && header_needs_selection(ir, loop))
-    ir_block(ir, first)->merge = add_dead_end(unroller);
+    vec_push(ir->scratch, unrolling->successors, mark_of(now, loop->blocks.items[i]));
+  set_mark(now, loop->merge, unrolling->exit);
+  ir_copy_blocks(ir, now, unroller->function, loop->blocks);
   for (uint32_t i = 0; i < loop->blocks.count; i++) {
-    Ref copy = unrolling->copies.items[i], next = unrolling->successors.items[i];
+    Ref copy = mark_of(now, loop->blocks.items[i]), next = unrolling->successors.items[i];
     if (!next) continue;
-    if (ir_op(ir, next) == OpLabel) ir_set_branch(ir, copy, value_now(ir, next));
+    if (ir_op(ir, next) == OpLabel) ir_set_branch(ir, copy, mark_or_self(now, next));
     Span targets = ir_successors(ir, copy);
     uint32_t at = 0;
     while (at < targets.count && targets.items[at] != unrolling->exit) at++;
     if (at < targets.count) note_exit(unroller, unrolling, loop->blocks.items[i]);
   }
-  /* The back edge goes on to the next trip, or to nowhere. */
-  Ref tail = add_dead_end(unroller);
-  ir_retarget(ir, value_now(ir, loop->latch), first, tail);
-  if (loop->continues_early) { /* a continue becomes a break out of this selection */
-    start = ir_add_block(ir, unroller->function);
-    ir_set_branch(ir, start, first);
-    ir_block(ir, start)->merge = value_now(ir, loop->continue_target);
-  }
-  ir_set_branch(ir, unrolling->tail, start);
-  unrolling->tail = tail;
-  carry_over(unroller);
+  append_trip(&unroller->trips, unrolling->exit);
 }
 
 static void hand_over_result(const Unroller *unroller, Ref exit, const Result *result) {
   Ir *ir = unroller->ir;
-  Ref old = result->value, phi = ir_add_phi(ir, exit, ir_type(ir, old), span_of(result->entries));
-  ir_node(ir, phi)->flags |= ir_node(ir, old)->flags & (NODE_RELAXED | NODE_NON_UNIFORM);
+  Ref old = result->value, phi = add_phi_like(ir, exit, old, span_of(result->entries));
   if (ir_parent(ir, old) == unroller->loop.merge) {
     ir_phi_append(ir, old, phi, exit);
   } else {
@@ -350,15 +295,16 @@ static void retire_loop(const Unroller *unroller, Ref start, Ref exit) {
   ir_node(ir, header->last)->records = 0;
   ir_clear_merge(ir, loop->header);
   header->merge = exit;
-  if (loop->continues_early || loop->breaks_from_switch) header->continue_target = add_dead_end(unroller);
+  if (loop->continues_early || loop->breaks_from_switch)
+    header->continue_target = ir_add_dead_end(ir, unroller->function);
   ir_set_branch(ir, exit, loop->merge);
 }
 
 static void unroll(Unroller *unroller, uint32_t count) {
   Ir *ir = unroller->ir;
   const Loop *loop = &unroller->loop;
-  Ref start = add_dead_end(unroller);
-  Unrolling unrolling = {.exit = add_dead_end(unroller), .tail = start};
+  Ref start = unroller->trips.tail = ir_add_dead_end(ir, unroller->function);
+  Unrolling unrolling = {.exit = ir_add_dead_end(ir, unroller->function)};
   Words header_code = {0};
   ir_each_inst (ir, inst, loop->header)
     if (inst != ir_terminator(ir, loop->header)) vec_push(ir->scratch, header_code, inst);
@@ -368,14 +314,14 @@ static void unroll(Unroller *unroller, uint32_t count) {
   ir_each_phi (ir, phi, loop->merge) vec_push(ir->scratch, unrolling.results, (Result){.value = phi});
   /* Where the ways in differ, a new phi gives the first value. It joins the header once that has been copied. */
   Words entry_phis = {0};
-  for (uint32_t i = 0; i < unroller->phis.count; i++) {
-    Ref phi = unroller->phis.items[i], value = entry_value(ir, phi, loop->latch);
+  for (uint32_t i = 0; i < unroller->trips.phis.count; i++) {
+    Ref phi = unroller->trips.phis.items[i], value = entry_value(ir, phi, loop->latch);
     if (!value) {
       value = ir_clone(ir, phi);
       ir_rewrite(ir, value, OpPhi, span_of(entry_args(ir, phi, loop->latch)), NONE);
       vec_push(ir->scratch, entry_phis, value);
     }
-    unroller->carried.items[i] = value;
+    unroller->trips.carried.items[i] = value;
   }
   for (uint32_t i = 0; i < count; i++) copy_trip(unroller, &unrolling);
   vec_each (Result, result, unrolling.results) hand_over_result(unroller, unrolling.exit, result);
@@ -414,6 +360,7 @@ static bool is_candidate(const Ir *ir, Ref block, Policy policy) {
 /* Outer loops go first, since they may fix the bounds of inner ones. Those wait for the next round. */
 static bool unroll_round(Ir *ir, Function *function, Policy policy) {
   Unroller unroller = {.ir = ir, .function = function, .policy = policy};
+  unroller.trips = (Trips){ir, function, &unroller.loop, ir_new_marks(ir)};
   bool changed = false;
   for (uint32_t at = 0, end = function->blocks.count; at < end; at++) {
     Ref block = function->blocks.items[at];
@@ -437,12 +384,13 @@ static bool unroll_round(Ir *ir, Function *function, Policy policy) {
 }
 
 static bool unroll_loops(Ir *ir, Function *function, Policy policy) {
-  ArenaMark mark = arena_mark(ir->scratch);
+  keep_analyses(function, ANALYSIS_CFG);
+  Scratch scratch = begin_scratch(ir);
   uint32_t rounds = 0;
   for (; rounds < MAX_ROUNDS && function->has_loops && unroll_round(ir, function, policy); rounds++) {
-    arena_rewind(ir->scratch, mark);
+    end_scratch(ir, scratch);
     tidy_cfg(ir, function);
-    ir_analyze(ir, function);
+    require_cfg(ir, function);
   }
   return rounds;
 }

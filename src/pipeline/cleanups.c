@@ -23,11 +23,13 @@ bool drop_unused_interface(Ir *ir) {
 }
 
 bool promote_all(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = run_on(ir, function, promote_variables);
   return run_on(ir, function, simplify) || changed;
 }
 
 bool propagate_copies(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
   bool changed = run_on(ir, function, forward_copies);
   /* A copy that is put together by inserts shows only once it is simplified. */
   changed = changed || run_on(ir, function, simplify);
@@ -51,8 +53,10 @@ void replace_aggregates(Ir *ir, const char *limit) {
   enum { DEFAULT_LIMIT = 100 };
   run_on_functions(ir, "tidy", tidy_cfg);
   ir_each (ir, function, ir->functions) {
-    ir_analyze(ir, ir_function(ir, function));
+    require_cfg(ir, ir_function(ir, function));
+    Scratch scratch = begin_scratch(ir);
     if (ir_function(ir, function)->blocks.count)
       split_aggregates_up_to(ir, ir_function(ir, function), limit ? (uint32_t)strtoul(limit, NULL, 10) : DEFAULT_LIMIT);
+    end_scratch(ir, scratch);
   }
 }

@@ -132,10 +132,9 @@ static void run_flag(Ir *ir, const PassFlag *flag) {
   } else if (row->on_module) {
     run_pass(ir, row->name, row->on_module);
   } else {
-    ArenaMark mark = arena_mark(ir->scratch);
+    Scratch scratch = begin_scratch(ir);
     row->with_value(ir, flag->value);
-    arena_rewind(ir->scratch, mark);
-    ir->after_pass(ir, row->name);
+    end_pass(ir, scratch, row->name);
   }
 }
 

@@ -102,7 +102,7 @@ static void sweep_body(Cutter *cutter, Ref function) { clean_body(cutter->ir, fu
 static void find_blocks(Cutter *cutter, bool (*suits)(const Ir *ir, Ref block)) {
   Ir *ir = cutter->ir;
   ir_each (ir, function, cutter->functions) {
-    ir_analyze(ir, ir_function(ir, function));
+    require_cfg(ir, ir_function(ir, function));
     ir_each (ir, block, ir_function(ir, function)->blocks)
       if (ir_block(ir, block)->reachable && suits(ir, block)) add_site(cutter, block);
   }
@@ -160,7 +160,7 @@ static void run_loop_once(Cutter *cutter, Ref header) {
   ir_each_phi (ir, phi, merge)
     if (!ir_phi_value(ir, phi, latch)) ir_phi_append(ir, phi, ir_undef(ir, ir_type(ir, phi)), latch);
   ir_rewrite(ir, ir_terminator(ir, latch), OpBranchConditional, LIST(ir_bool(ir, false), header, merge), NONE);
-  ir_function_of_block(ir, header)->analyzed = false;
+  forget_analyses(ir_function_of_block(ir, header));
 }
 
 /* ---- Instructions ---- */

@@ -81,7 +81,7 @@ static void make_candidate(Job *job, void *argument) {
   if (!search->has_run) return;
   if (cut->pass) {
     tidy(&cutter);
-    cut->pass(cutter.ir);
+    run_pass(cutter.ir, "reduce", cut->pass);
   } else {
     /* From the end, where the users are. */
     for (uint32_t i = 0; i < length; i++) cut->apply(&cutter, cutter.sites.items[total - 1 - first - i]);

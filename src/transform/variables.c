@@ -14,7 +14,7 @@ void check_resource_depth(Ir *ir, uint32_t depth) {
 Ref with_element(Ir *ir, Ref type, Ref element) {
   Ref wrappers[MAX_RESOURCE_DEPTH];
   uint32_t depth = 0;
-  for (; type_is_array(ir, type) || (!depth && ir_op(ir, type) == OpTypePointer); type = ir_arg(ir, type, 0)) {
+  for (; ir_is_array_type(ir, type) || (!depth && ir_op(ir, type) == OpTypePointer); type = ir_arg(ir, type, 0)) {
     check_resource_depth(ir, depth);
     wrappers[depth++] = type;
   }
@@ -30,7 +30,7 @@ Words instructions_in_order(Ir *ir) {
   Words insts = {0};
   ir_each (ir, ref, ir->functions) {
     Function *function = ir_function(ir, ref);
-    if (function->blocks.count) ir_analyze(ir, function);
+    if (function->blocks.count) require_cfg(ir, function);
     ir_each (ir, block, function->blocks)
       ir_each_inst (ir, inst, block) vec_push(ir->scratch, insts, inst);
   }

@@ -15,11 +15,8 @@ typedef struct DescriptorSlot {
 /* False unless it is a variable with both decorations. */
 bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot);
 
-static inline bool type_is_array(const Ir *ir, Ref type) {
-  return ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray;
-}
 static inline Ref innermost_element(const Ir *ir, Ref type) {
-  while (type_is_array(ir, type)) type = ir_arg(ir, type, 0);
+  while (ir_is_array_type(ir, type)) type = ir_arg(ir, type, 0);
   return type;
 }
 static inline Ref behind_copies(const Ir *ir, Ref value) {

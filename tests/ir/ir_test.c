@@ -59,7 +59,14 @@ static void use_before_definition(Ir *ir) { ir_set_arg(ir, named(ir, "n"), 0, na
 static void misname_predecessor(Ir *ir) { ir_set_arg(ir, named(ir, "phi"), 3, named(ir, "then")); }
 static void mistype_phi(Ir *ir) { ir_set_arg(ir, named(ir, "phi"), 0, ir_bool(ir, true)); }
 static void flatten_header(Ir *ir) { ir_set_branch(ir, named(ir, "body"), named(ir, "then")); }
-static void share_merge(Ir *ir) { ir_block(ir, named(ir, "body"))->merge = named(ir, "end"); }
+static void move_merge_unannounced(Ir *ir) { ir_block(ir, named(ir, "body"))->merge = named(ir, "end"); }
+static void share_merge(Ir *ir) {
+  move_merge_unannounced(ir);
+  forget_analyses(ir_function_of_block(ir, named(ir, "body")));
+}
+static void redirect_unannounced(Ir *ir) {
+  ir_set_arg(ir, ir_terminator(ir, named(ir, "then")), JUMP_TARGET, named(ir, "end"));
+}
 static void forget_loop(Ir *ir) { ir_clear_merge(ir, named(ir, "loop")); }
 static void branch_to_entry(Ir *ir) { ir_set_branch(ir, named(ir, "end"), named(ir, "entry")); }
 static void drop_argument(Ir *ir) { ir_node(ir, named(ir, "call"))->arg_count--; }
@@ -107,6 +114,8 @@ static const Breakage breakages[] = {
     {mistype_phi, "another type"},
     {flatten_header, "wrong kind of branch"},
     {share_merge, "shares its merge block"},
+    {move_merge_unannounced, "stale analysis"},
+    {redirect_unannounced, "stale analysis"},
     {forget_loop, "stray back edge"},
     {branch_to_entry, "to the entry block"},
     {leave_by_side_door, "breaks the nesting"},

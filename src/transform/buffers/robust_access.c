@@ -41,7 +41,8 @@ static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end) {
   if (end - 1 > first) {
     Ref type = is_untyped ? ir_type(ir, chain) : ir_pointer_type(ir, ir_storage_class(ir, chain), block);
     pointer = ir_emit(cursor, ir_op(ir, chain), type, (Span){ir_args(ir, chain).items, end - 1}, NONE);
-    ir_node(ir, pointer)->flags |= (ir_node(ir, chain)->flags | ir_node(ir, access)->flags) & NODE_NON_UNIFORM;
+    inherit(ir, pointer, chain, KIN_DERIVED);
+    inherit(ir, pointer, access, KIN_DERIVED);
   }
   Span member = LIST(ir_arg_count(ir, block) - 1);
   return is_untyped ? ir_emit(cursor, OpUntypedArrayLengthKHR, uint, LIST(block, pointer), member)
@@ -102,7 +103,7 @@ static bool clamp_index(Ir *ir, Ref inst, uint32_t at, Ref type) {
   if (ir_constant_bits(ir, index, &bits) && !bits) return false;
   Cursor cursor = ir_before(ir, inst);
   Ref count = emit_count(&cursor, inst, at, type), clamped = count ? emit_clamped(&cursor, index, count) : index;
-  if (ir_parent(ir, clamped)) ir_node(ir, clamped)->flags |= ir_node(ir, index)->flags & NODE_NON_UNIFORM;
+  if (ir_parent(ir, clamped)) inherit(ir, clamped, index, KIN_DERIVED);
   ir_set_arg(ir, inst, at, clamped);
   return clamped != index;
 }

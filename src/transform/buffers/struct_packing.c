@@ -84,7 +84,7 @@ static Footprint footprint_of(Packer *packer, Ref type, Member member, uint32_t 
   Ir *ir = packer->ir;
   check_resource_depth(ir, depth);
   if (ir_op(ir, type) == OpTypeStruct) return struct_footprint(packer, type, depth);
-  if (type_is_array(ir, type)) {
+  if (ir_is_array_type(ir, type)) {
     uint32_t stride = 0;
     ir_decoration_value(ir, type, DecorationArrayStride, &stride);
     Footprint element = footprint_of(packer, ir_arg(ir, type, 0), member, depth + 1);

@@ -25,7 +25,7 @@ static bool is_buffer_block(const Ir *ir, Ref type) {
 static bool points_into_buffer_block(const Ir *ir, Words insts) {
   ir_each (ir, inst, insts) {
     Ref type = ir_pointee(ir, inst);
-    if ((type_is_array(ir, type) || ir_op(ir, type) == OpTypeStruct) && !is_buffer_block(ir, type) &&
+    if ((ir_is_array_type(ir, type) || ir_op(ir, type) == OpTypeStruct) && !is_buffer_block(ir, type) &&
         is_buffer_block(ir, ir_pointee(ir, pointer_root(ir, inst))))
       return true;
   }
@@ -81,7 +81,7 @@ static void expand_copy(const Untyper *untyper, Ref copy) {
   Ir *ir = untyper->ir;
   Ref target = ir_arg(ir, copy, 0), source = ir_arg(ir, copy, 1);
   Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
-  if (ir_has_flag(ir, type, TYPE_STORAGE_ONLY) && (ir_op(ir, type) == OpTypeStruct || type_is_array(ir, type)))
+  if (ir_has_flag(ir, type, TYPE_STORAGE_ONLY) && (ir_op(ir, type) == OpTypeStruct || ir_is_array_type(ir, type)))
     refuse_to(ir, "untype", source, "it is copied whole, and holds 8- or 16-bit values that cannot be loaded together");
   Cursor cursor = ir_before(ir, copy);
   Span ids = span_from(ir_args(ir, copy), 2), literals = ir_literals(ir, copy), load_ids = ids,

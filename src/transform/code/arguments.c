@@ -19,21 +19,22 @@ static bool copy_arguments(Ir *ir, Function *caller, Ref call) {
   const Words *parameters = &ir_function(ir, callee)->parameters;
   Cursor before = ir_before(ir, call), after = ir_after(ir, call);
   bool changed = false;
-  ir_begin_marks(ir); /* a pointer that is passed twice has one copy */
+  Marks copy_of = ir_new_marks(ir); /* a pointer that is passed twice has one copy */
   for (uint32_t i = 0; i < parameters->count; i++) {
     Ref parameter = parameters->items[i], pointer = ir_arg(ir, call, i + 1), type = ir_pointee(ir, pointer);
     if (!type || !is_part_of_variable(ir, pointer) || ir_storage_class(ir, parameter) != StorageClassFunction ||
         !ir_has_flag(ir, ir_type(ir, parameter), TYPE_LOGICAL_POINTER))
       continue;
-    if (!ir_mark(ir, pointer)) {
+    if (!mark_of(copy_of, pointer)) {
       Ref copy = ir_add_local(ir, caller, type);
-      ir_set_mark(ir, pointer, copy);
+      set_mark(copy_of, pointer, copy);
       copy_through(&before, copy, pointer);
       if (!root_is_read_only(ir, pointer_root(ir, pointer))) copy_through(&after, pointer, copy);
     }
-    ir_set_arg(ir, call, i + 1, ir_mark(ir, pointer));
+    ir_set_arg(ir, call, i + 1, mark_of(copy_of, pointer));
     changed = true;
   }
+  release_last_marks(ir);
   return changed;
 }
 

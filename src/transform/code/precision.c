@@ -49,6 +49,7 @@ typedef struct Narrower {
   Function *function;
   Words originals;
   Map is_original; /* the same, as a set */
+  Marks half_of;
 } Narrower;
 
 static Ref half_type(Ir *ir, Ref type) {
@@ -91,14 +92,14 @@ static Ref half_constant(Ir *ir, Ref value, Ref type) {
 static Ref narrowed(Narrower *narrower, Ref value) {
   Ir *ir = narrower->ir;
   if (!is_float32(ir, ir_type(ir, value))) return value;
-  if (ir_mark(ir, value)) return ir_mark(ir, value);
+  if (mark_of(narrower->half_of, value)) return mark_of(narrower->half_of, value);
   Ref type = half_type(ir, ir_type(ir, value)), half = half_constant(ir, value, type);
   if (!half) {
     Cursor cursor =
         ir_is_in_block(ir, value) ? ir_after(ir, value) : ir_at_start(ir, ir_entry_block(narrower->function));
     half = convert(&cursor, value, type);
   }
-  ir_set_mark(ir, value, half);
+  set_mark(narrower->half_of, value, half);
   return half;
 }
 
@@ -139,7 +140,7 @@ static void add_twin(Narrower *narrower, Ref inst) {
   ir_node(ir, twin)->id = ir_node(ir, inst)->id;
   ir_node(ir, inst)->id = 0;
   ir_insert(&cursor, twin);
-  ir_set_mark(ir, inst, twin);
+  set_mark(narrower->half_of, inst, twin);
   vec_push(ir->scratch, narrower->originals, inst);
   map_put(ir->scratch, &narrower->is_original, inst, true);
 }
@@ -152,19 +153,19 @@ static void narrow_args(Narrower *narrower, Ref inst) {
 
 static bool narrow_function(Ir *ir, Function *function) {
   Narrower narrower = {.ir = ir, .function = function};
-  ir_begin_marks(ir);
+  narrower.half_of = ir_new_marks(ir);
   each_inst_of_function (ir, inst, function->ref) {
     if (should_narrow(&narrower, inst)) add_twin(&narrower, inst);
     if (compares_floats(ir_op(ir, inst)) && takes_only_halves(&narrower, inst)) narrow_args(&narrower, inst);
   }
-  vec_each (Ref, original, narrower.originals) narrow_args(&narrower, ir_mark(ir, *original));
+  vec_each (Ref, original, narrower.originals) narrow_args(&narrower, mark_of(narrower.half_of, *original));
   vec_each (Ref, original, narrower.originals) ir_remove(ir, *original);
   each_inst_of_function (ir, inst, function->ref) {
     for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
       Ref arg = ir_arg(ir, inst, i);
       if (!map_get(&narrower.is_original, arg)) continue;
-      Cursor cursor = ir_after(ir, ir_mark(ir, arg));
-      ir_replace(ir, arg, convert(&cursor, ir_mark(ir, arg), ir_type(ir, arg)));
+      Cursor cursor = ir_after(ir, mark_of(narrower.half_of, arg));
+      ir_replace(ir, arg, convert(&cursor, mark_of(narrower.half_of, arg), ir_type(ir, arg)));
     }
   }
   return narrower.originals.count;

@@ -49,7 +49,7 @@ bool sink_loads(Ir *ir) {
   bool changed = false;
   ir_each (ir, function, ir->functions) {
     Words candidates = {0};
-    ir_analyze(ir, ir_function(ir, function));
+    require_cfg(ir, ir_function(ir, function));
     each_inst_of_function (ir, inst, function) {
       if (can_sink(ir, inst)) vec_push(ir->scratch, candidates, inst);
       for (uint32_t i = 0; ir_op(ir, inst) == OpPhi && i < ir_arg_count(ir, inst); i += 2)

@@ -26,7 +26,7 @@ static void call_and_return(Ir *ir, Ref kill, Ref wrapper, Ref return_type) {
 bool wrap_kills(Ir *ir) {
   Words callees = {0};
   ir_each (ir, function, ir->functions) {
-    ir_analyze(ir, ir_function(ir, function));
+    require_cfg(ir, ir_function(ir, function));
     each_inst_of_function (ir, inst, function) {
       if (ir_op(ir, inst) != OpFunctionCall || ir_op(ir, ir_arg(ir, inst, 0)) != OpFunction) continue;
       const Block *block = ir_block(ir, ir_parent(ir, inst));
@@ -62,7 +62,7 @@ static bool break_out_of_loops(Ir *ir, Function *function) {
     changed = true;
   }
   if (!changed) return false;
-  function->analyzed = false;
+  forget_analyses(function);
   run_on(ir, function, repair_dominance);
   return true;
 }

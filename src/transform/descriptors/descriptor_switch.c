@@ -25,13 +25,13 @@ static Selector own_selector(const Ir *ir, Ref chain) {
   if (!op_is_access_chain(ir_op(ir, chain))) return (Selector){0};
   Ref base = ir_arg(ir, chain, 0), type = ir_pointee(ir, base);
   DescriptorSlot slot;
-  if (!type_is_array(ir, type)) return (Selector){0};
+  if (!ir_is_array_type(ir, type)) return (Selector){0};
   /* Below a struct, arrays are memory. */
   Ref root = pointer_root(ir, base);
   if (!read_descriptor_slot(ir, root, &slot) || ir_storage_class(ir, root) == StorageClassAtomicCounter ||
       innermost_element(ir, type) != innermost_element(ir, ir_pointee(ir, root)))
     return (Selector){0};
-  for (uint32_t at = 1; at < ir_arg_count(ir, chain) && type_is_array(ir, type); at++, type = ir_arg(ir, type, 0)) {
+  for (uint32_t at = 1; at < ir_arg_count(ir, chain) && ir_is_array_type(ir, type); at++, type = ir_arg(ir, type, 0)) {
     Ref index = ir_arg(ir, chain, at);
     if (!ir_is_constant(ir, index) && ir_part_count(ir, type))
       return (Selector){index, ir_part_count(ir, type), at, ir_has_flag(ir, index, NODE_NON_UNIFORM)};
@@ -133,7 +133,7 @@ static uint32_t switch_around(Switcher *switcher, Ref use) {
     Ref nothing = may_hold_pointer ? ir_undef(ir, carried) : ir_null(ir, carried);
     words_append(ir->scratch, &entries, (Ref[]){nothing, head.block}, 2);
     Ref phi = ir_add_phi(ir, merge, carried, span_of(entries));
-    ir_node(ir, phi)->flags |= ir_node(ir, use)->flags & NODE_RELAXED;
+    inherit(ir, phi, use, KIN_PART);
     Cursor after = ir_before(ir, use);
     ir_replace(ir, use, emit_resized(&after, ir_type(ir, use), phi));
   }

@@ -123,7 +123,7 @@ static Ref join(Splitter *splitter, Ref whole) {
   } else {
     Cursor cursor = ir_at_start(ir, ir_entry_block(ir_function(ir, ir_parent(ir, whole))));
     joined = ir_emit(&cursor, OpSampledImage, ir_type(ir, whole), halves, NONE);
-    ir_node(ir, joined)->flags |= ir_node(ir, whole)->flags & NODE_DECORATION_FLAGS;
+    inherit(ir, joined, whole, KIN_OPERATION);
   }
   map_put(ir->scratch, &splitter->joined, whole, joined);
   return joined;
@@ -161,32 +161,32 @@ static bool is_obsolete_type(const Ir *ir, Ref type) {
 
 enum { UNUSED = 1 };
 
-static void keep_type(Ir *ir, Words *users, Ref type) {
-  if (ir_mark(ir, type) != UNUSED) return;
-  ir_set_mark(ir, type, 0);
+static void keep_type(Ir *ir, Marks unused, Words *users, Ref type) {
+  if (mark_of(unused, type) != UNUSED) return;
+  set_mark(unused, type, 0);
   vec_push(ir->scratch, *users, type);
 }
 
 /* A consumer that has no combined samplers may not take their pointer and function types either. */
 static bool remove_obsolete_types(Ir *ir) {
   Words users = instructions_in_order(ir);
-  ir_begin_marks(ir);
+  Marks unused = ir_new_marks(ir);
   ir_each (ir, global, ir->globals) {
     if (is_obsolete_type(ir, global)) {
-      ir_set_mark(ir, global, UNUSED);
+      set_mark(unused, global, UNUSED);
     } else {
       vec_push(ir->scratch, users, global);
     }
   }
-  ir_each (ir, function, ir->functions) keep_type(ir, &users, ir_function(ir, function)->signature);
+  ir_each (ir, function, ir->functions) keep_type(ir, unused, &users, ir_function(ir, function)->signature);
   while (users.count) {
     Ref user = vec_pop(users);
-    keep_type(ir, &users, ir_type(ir, user));
-    for (uint32_t i = 0; i < ir_arg_count(ir, user); i++) keep_type(ir, &users, ir_arg(ir, user, i));
+    keep_type(ir, unused, &users, ir_type(ir, user));
+    for (uint32_t i = 0; i < ir_arg_count(ir, user); i++) keep_type(ir, unused, &users, ir_arg(ir, user, i));
   }
   bool changed = false;
   ir_each (ir, global, ir->globals) {
-    if (ir_mark(ir, global) != UNUSED) continue;
+    if (mark_of(unused, global) != UNUSED) continue;
     ir_remove(ir, global);
     changed = true;
   }

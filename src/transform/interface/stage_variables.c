@@ -50,7 +50,7 @@ static uint32_t count_locations(Ir *ir, Map *known, Ref type, uint32_t depth) {
       count += count_locations(ir, known, ir_arg(ir, type, i), depth + 1);
       map_put(ir->scratch, known, map_key(type, i + 1), (uint32_t)MIN(count, LOCATION_LIMIT));
     }
-  } else if (type_is_array(ir, type) || ir_op(ir, type) == OpTypeMatrix) {
+  } else if (ir_is_array_type(ir, type) || ir_op(ir, type) == OpTypeMatrix) {
     count = ir_part_count(ir, type) ? ir_part_count(ir, type) : LOCATION_LIMIT;
     count *= count_locations(ir, known, ir_arg(ir, type, 0), depth + 1);
   } else {

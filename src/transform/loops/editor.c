@@ -39,15 +39,15 @@ bool edit_loops(Ir *ir, LoopEdit *edit, uint32_t setting, uint32_t rounds) {
   bool changed = false;
   ir_each (ir, ref, ir->functions) {
     Function *function = ir_function(ir, ref);
-    ir_analyze(ir, function);
+    require_cfg(ir, function);
     if (!function->has_loops) continue;
     run_on(ir, function, tidy_cfg);
     for (uint32_t round = 0, room = MAX_GROWTH; round < rounds; round++) {
-      LoopEditor editor = {ir, function, setting, room};
-      ir_analyze(ir, function);
-      ArenaMark mark = arena_mark(ir->scratch);
+      require_cfg(ir, function);
+      Scratch scratch = begin_scratch(ir);
+      LoopEditor editor = {ir, function, setting, room, ir_new_marks(ir)};
       bool edited = edit_round(&editor, edit);
-      arena_rewind(ir->scratch, mark);
+      end_scratch(ir, scratch);
       if (!edited) break;
       room = editor.room;
       run_on(ir, function, tidy_cfg);
@@ -77,17 +77,11 @@ bool is_used_past_loop(const LoopEditor *editor, Ref inst) {
   return next_use_past(editor, map_get(&editor->first_late_use, inst), ir_block(editor->ir, editor->loop.merge)->order);
 }
 
-static Ref add_phi_like(Ir *ir, Ref block, Ref model, Words entries) {
-  Ref phi = ir_add_phi(ir, block, ir_type(ir, model), span_of(entries));
-  ir_node(ir, phi)->flags |= ir_node(ir, model)->flags & (NODE_RELAXED | NODE_NON_UNIFORM);
-  return phi;
-}
-
 static void route_through_exit(LoopEditor *editor, Ref value, Ref exit, Words breaks) {
   Ir *ir = editor->ir;
   Words entries = {0};
   vec_each (Ref, block, breaks) words_append(ir->scratch, &entries, (Ref[]){value, *block}, 2);
-  Ref phi = add_phi_like(ir, exit, value, entries);
+  Ref phi = add_phi_like(ir, exit, value, span_of(entries));
   uint32_t end = ir_block(ir, editor->loop.merge)->order;
   for (const LateUse *use = next_use_past(editor, map_get(&editor->first_late_use, value), end); use;
        use = next_use_past(editor, use->next, end))
@@ -103,7 +97,7 @@ static void move_break_entries(const LoopEditor *editor, Ref phi, Ref exit) {
     bool is_break = ir_construct_contains(ir, editor->loop.header, args.items[i + 1]);
     words_append(ir->scratch, is_break ? &moved : &kept, args.items + i, 2);
   }
-  Ref entry[] = {add_phi_like(ir, exit, phi, moved), exit};
+  Ref entry[] = {add_phi_like(ir, exit, phi, span_of(moved)), exit};
   words_append(ir->scratch, &kept, entry, 2);
   ir_rewrite(ir, phi, OpPhi, span_of(kept), NONE);
 }
@@ -140,31 +134,17 @@ bool isolate_loop(LoopEditor *editor, uint32_t copies) {
 }
 
 void copy_region(LoopEditor *editor) {
-  Words copies = {0};
-  ir_begin_marks(editor->ir);
-  ir_copy_blocks(editor->ir, editor->function, editor->region, editor->ir->scratch, &copies);
+  clear_marks(editor->ir, &editor->copies);
+  ir_copy_blocks(editor->ir, editor->copies, editor->function, editor->region);
 }
 
 void copy_region_ahead(LoopEditor *editor) {
   Ir *ir = editor->ir;
   Ref header = editor->loop.header;
   copy_region(editor);
-  ir_set_branch(ir, editor->preheader, copy_of(ir, header));
-  ir_set_branch(ir, copy_of(ir, editor->loop.merge), header);
-  ir_rename_phi_pred(ir, header, editor->preheader, copy_of(ir, editor->loop.merge));
-}
-
-/* A loop's header may branch two ways with no selection of its own. Any other block may do so only to leave. */
-void demote_header(LoopEditor *editor, Ref header, Ref merge, Ref continue_target) {
-  Ir *ir = editor->ir;
-  ir_clear_merge(ir, header);
-  Span targets = ir_successors(ir, header);
-  if (targets.count != 2 || targets.items[0] == targets.items[1]) return;
-  for (uint32_t i = 0; i < 2; i++)
-    if (targets.items[i] == merge || targets.items[i] == continue_target) return;
-  Cursor cursor = ir_at_end(ir, ir_add_block(ir, editor->function));
-  ir_emit(&cursor, OpUnreachable, 0, NONE, NONE);
-  ir_block(ir, header)->merge = cursor.block;
+  ir_set_branch(ir, editor->preheader, copy_of(editor, header));
+  ir_set_branch(ir, copy_of(editor, editor->loop.merge), header);
+  ir_rename_phi_pred(ir, header, editor->preheader, copy_of(editor, editor->loop.merge));
 }
 
 void keep_unroll_hints(Ir *ir, Ref header) {

@@ -3,7 +3,7 @@
 #define SPRY_TRANSFORM_LOOP_EDITOR_H
 
 #include "analysis/counters.h"
-#include "opt/passes.h"
+#include "opt/trips.h"
 
 /* A use of a value past the end of the innermost loop that defines it. */
 typedef struct LateUse {
@@ -17,6 +17,7 @@ typedef struct LoopEditor {
   Function *function;
   uint32_t setting; /* the flag's value */
   uint32_t room;    /* how many instructions the function may still gain */
+  Marks copies;     /* of the region, as last copied */
   Map first_late_use;
   Vec(LateUse) late_uses;
   Loop loop;
@@ -46,11 +47,9 @@ void copy_region(LoopEditor *editor);
 /* The same, and puts the copy ahead of the original, which starts over with the same values. */
 void copy_region_ahead(LoopEditor *editor);
 
-/* Makes a loop's header, or a copy of it, an ordinary block. It may branch to `merge` and `continue_target`. */
-void demote_header(LoopEditor *editor, Ref header, Ref merge, Ref continue_target);
 /* Drops the hints about numbers of trips and dependences. */
 void keep_unroll_hints(Ir *ir, Ref header);
 
-static inline Ref copy_of(const Ir *ir, Ref ref) { return ir_mark(ir, ref) ? ir_mark(ir, ref) : ref; }
+static inline Ref copy_of(const LoopEditor *editor, Ref ref) { return mark_or_self(editor->copies, ref); }
 
 #endif

@@ -24,7 +24,7 @@ static bool can_move_ahead(const Fuser *fuser, Ref inst) {
   const Ir *ir = fuser->ir;
   uint32_t op = ir_op(ir, inst);
   if (op == OpPhi || uses_first_loop(fuser, inst)) return false;
-  if (op != OpLoad && op != OpStore) return effect_of(ir, inst) <= EFFECT_GUARDED;
+  if (op != OpLoad && op != OpStore) return !has_effects(ir, inst, OP_IMPURE);
   for (uint32_t i = 0; i < fuser->first.access_count; i++)
     if (accesses_may_conflict(ir, inst, fuser->first.accesses[i])) return false;
   return access_is_plain(ir, inst);
@@ -53,8 +53,7 @@ static bool have_same_trips(const Fuser *fuser) {
   const LoopTest *a = &fuser->first.test, *b = &fuser->second.test;
   if (a->last_trip != UNKNOWN_TRIP || b->last_trip != UNKNOWN_TRIP) return a->last_trip == b->last_trip;
   uint32_t op = ir_op(ir, a->condition);
-  if (op != ir_op(ir, b->condition) || op < OpIEqual || op > OpSLessThanEqual || a->leaves_if != b->leaves_if)
-    return false;
+  if (op != ir_op(ir, b->condition) || !op_has(op, OP_COMPARES_INTEGERS) || a->leaves_if != b->leaves_if) return false;
   for (uint32_t i = 0; i < 2; i++) {
     Ref side_a = ir_arg(ir, a->condition, i), side_b = ir_arg(ir, b->condition, i);
     Line line_a, line_b;
@@ -134,7 +133,7 @@ static void fuse(LoopEditor *editor, const Fuser *fuser) {
     ir_set_branch(ir, fuser->second.test.block, fuser->second.test.onward);
   }
   ir_set_branch(ir, first->latch, second->header);
-  demote_header(editor, second->header, second->merge, second->continue_target);
+  demote_header(ir, second->header, second->merge, second->continue_target);
   ir_retarget(ir, second->latch, second->header, first->header);
   ir_block(ir, first->header)->merge = second->merge;
   ir_block(ir, first->header)->continue_target = second->continue_target;

@@ -59,12 +59,13 @@ static bool find_counter(Peeler *peeler, int64_t trips) {
 
 /* In the marked copy, which runs the trips from `first` up to `end`. */
 static void resolve_choices(const Peeler *peeler, int64_t first, int64_t end) {
-  Ir *ir = peeler->editor->ir;
+  const LoopEditor *editor = peeler->editor;
+  Ir *ir = editor->ir;
   vec_each (const Choice, choice, peeler->choices) {
     if (first > choice->comparison.last_exact ||
         comparison_steady_until(&choice->comparison, first) < MIN(end, choice->end))
       continue;
-    Ref block = copy_of(ir, choice->block);
+    Ref block = copy_of(editor, choice->block);
     ir_set_branch(ir, block,
                   ir_arg(ir, ir_terminator(ir, block), comparison_holds(&choice->comparison, first) ? 1 : 2));
   }
@@ -76,18 +77,20 @@ static Ref value_on_trip(Ir *ir, Ref phi, Line line, int64_t trip) {
 
 /* The copy never takes the loop's own test. It leaves from its back edge instead. */
 static void end_copy_after(const Peeler *peeler, int64_t trips) {
-  Ir *ir = peeler->editor->ir;
-  const Loop *loop = &peeler->editor->loop;
-  ir_set_branch(ir, copy_of(ir, peeler->test.block), copy_of(ir, peeler->test.onward));
-  ir_each_phi (ir, phi, copy_of(ir, loop->merge)) ir_remove(ir, phi);
-  Ref branch = ir_terminator(ir, copy_of(ir, loop->latch)), repeats = ir_bool(ir, false);
+  const LoopEditor *editor = peeler->editor;
+  Ir *ir = editor->ir;
+  const Loop *loop = &editor->loop;
+  ir_set_branch(ir, copy_of(editor, peeler->test.block), copy_of(editor, peeler->test.onward));
+  ir_each_phi (ir, phi, copy_of(editor, loop->merge)) ir_remove(ir, phi);
+  Ref branch = ir_terminator(ir, copy_of(editor, loop->latch)), repeats = ir_bool(ir, false);
   if (trips > 1) {
     Cursor cursor = ir_before(ir, branch);
-    Ref next = copy_of(ir, ir_phi_value(ir, peeler->counter, loop->latch));
+    Ref next = copy_of(editor, ir_phi_value(ir, peeler->counter, loop->latch));
     Ref bound = value_on_trip(ir, peeler->counter, peeler->line, trips);
     repeats = ir_emit(&cursor, OpINotEqual, ir_bool_type(ir), LIST(next, bound), NONE);
   }
-  ir_rewrite(ir, branch, OpBranchConditional, LIST(repeats, copy_of(ir, loop->header), copy_of(ir, loop->merge)), NONE);
+  ir_rewrite(ir, branch, OpBranchConditional,
+             LIST(repeats, copy_of(editor, loop->header), copy_of(editor, loop->merge)), NONE);
 }
 
 static void peel(Peeler *peeler, int64_t trips) {
@@ -101,10 +104,10 @@ static void peel(Peeler *peeler, int64_t trips) {
   ir_each_phi (ir, phi, loop->header) {
     Line line;
     Ref carried = ir_phi_value(ir, phi, loop->latch);
-    Ref start = line_of(ir, loop, phi, &line) ? value_on_trip(ir, phi, line, trips) : copy_of(ir, carried);
-    ir_rewrite(ir, phi, OpPhi, LIST(start, copy_of(ir, loop->merge), carried, loop->latch), NONE);
+    Ref start = line_of(ir, loop, phi, &line) ? value_on_trip(ir, phi, line, trips) : copy_of(editor, carried);
+    ir_rewrite(ir, phi, OpPhi, LIST(start, copy_of(editor, loop->merge), carried, loop->latch), NONE);
   }
-  ir_begin_marks(ir);
+  clear_marks(ir, &editor->copies);
   resolve_choices(peeler, trips, INT64_MAX);
 }
 

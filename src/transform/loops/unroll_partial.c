@@ -9,10 +9,10 @@ enum { MAX_ROUNDS = 20 }; /* each at least doubles a nested loop, so the room ru
 typedef struct Turn {
   LoopEditor *editor;
   LoopTest test;
-  Words phis, carried; /* the old header's phis, and what they hold on the coming trip */
+  Trips trips;
   Words exit_phis;
   Words *exit_entries; /* for each of those */
-  Ref tail;            /* the block that is to lead to the coming trip */
+
 } Turn;
 
 static bool can_leave_from(const Turn *turn, uint32_t copy) {
@@ -24,36 +24,20 @@ static void copy_exit_entries(Turn *turn) {
   for (uint32_t i = 0; i < turn->exit_phis.count; i++) {
     Span entries = ir_args(ir, turn->exit_phis.items[i]);
     for (uint32_t at = 0; at < entries.count; at++)
-      vec_push(ir->scratch, turn->exit_entries[i], copy_of(ir, entries.items[at]));
+      vec_push(ir->scratch, turn->exit_entries[i], mark_or_self(turn->trips.now, entries.items[at]));
   }
 }
 
 static void copy_trip(Turn *turn, uint32_t number) {
-  LoopEditor *editor = turn->editor;
-  Ir *ir = editor->ir;
-  const Loop *loop = &editor->loop;
-  Words copies = {0};
-  ir_begin_marks(ir);
-  for (uint32_t i = 0; i < turn->phis.count; i++) ir_set_mark(ir, turn->phis.items[i], turn->carried.items[i]);
-  ir_copy_blocks(ir, editor->function, loop->blocks, ir->scratch, &copies);
-  Ref start = copy_of(ir, loop->header), continue_target = copy_of(ir, loop->continue_target);
+  Trips *trips = &turn->trips;
+  begin_trip(trips);
+  ir_copy_blocks(trips->ir, trips->now, trips->function, trips->loop->blocks);
   if (can_leave_from(turn, number)) {
     copy_exit_entries(turn);
   } else {
-    ir_set_branch(ir, copy_of(ir, turn->test.block), copy_of(ir, turn->test.onward));
+    ir_set_branch(trips->ir, mark_of(trips->now, turn->test.block), mark_of(trips->now, turn->test.onward));
   }
-  demote_header(editor, start, loop->merge, continue_target);
-  Ref tail = ir_add_block(ir, editor->function);
-  ir_retarget(ir, copy_of(ir, loop->latch), start, tail);
-  if (loop->continues_early) { /* a continue becomes a break out of this selection */
-    start = ir_add_block(ir, editor->function);
-    ir_set_branch(ir, start, copy_of(ir, loop->header));
-    ir_block(ir, start)->merge = continue_target;
-  }
-  ir_set_branch(ir, turn->tail, start);
-  turn->tail = tail;
-  for (uint32_t i = 0; i < turn->phis.count; i++)
-    turn->carried.items[i] = copy_of(ir, ir_phi_value(ir, turn->phis.items[i], loop->latch));
+  append_trip(trips, trips->loop->merge);
 }
 
 /* Returns the new header, whose phis are what the first copy starts from. */
@@ -64,13 +48,13 @@ static Ref begin_turn(Turn *turn) {
   ir_each_phi (ir, phi, editor->loop.header) {
     Ref copy = ir_clone(ir, phi);
     ir_insert(&cursor, copy);
-    vec_push(ir->scratch, turn->phis, phi);
-    vec_push(ir->scratch, turn->carried, copy);
+    vec_push(ir->scratch, turn->trips.phis, phi);
+    vec_push(ir->scratch, turn->trips.carried, copy);
   }
   ir_each_phi (ir, phi, editor->loop.merge) vec_push(ir->scratch, turn->exit_phis, phi);
   turn->exit_entries = arena_zeroed_array(ir->scratch, Words, turn->exit_phis.count);
-  turn->tail = ir_add_block(ir, editor->function);
-  ir_set_branch(ir, cursor.block, turn->tail);
+  turn->trips.tail = ir_add_block(ir, editor->function);
+  ir_set_branch(ir, cursor.block, turn->trips.tail);
   ir_set_branch(ir, editor->preheader, cursor.block);
   return cursor.block;
 }
@@ -79,7 +63,7 @@ static void end_turn(Turn *turn, Ref header) {
   LoopEditor *editor = turn->editor;
   Ir *ir = editor->ir;
   const Loop *loop = &editor->loop;
-  ir_begin_marks(ir);
+  clear_marks(ir, &turn->trips.now);
   if (can_leave_from(turn, editor->setting - 1)) {
     copy_exit_entries(turn);
   } else {
@@ -87,10 +71,10 @@ static void end_turn(Turn *turn, Ref header) {
   }
   for (uint32_t i = 0; i < turn->exit_phis.count; i++)
     ir_rewrite(ir, turn->exit_phis.items[i], OpPhi, span_of(turn->exit_entries[i]), NONE);
-  for (uint32_t i = 0; i < turn->phis.count; i++)
-    ir_rewrite(ir, turn->phis.items[i], OpPhi, LIST(turn->carried.items[i], turn->tail), NONE);
-  ir_set_branch(ir, turn->tail, loop->header);
-  demote_header(editor, loop->header, loop->merge, loop->continue_target);
+  for (uint32_t i = 0; i < turn->trips.phis.count; i++)
+    ir_rewrite(ir, turn->trips.phis.items[i], OpPhi, LIST(turn->trips.carried.items[i], turn->trips.tail), NONE);
+  ir_set_branch(ir, turn->trips.tail, loop->header);
+  demote_header(ir, loop->header, loop->merge, loop->continue_target);
   ir_retarget(ir, loop->latch, loop->header, header);
   ir_block(ir, header)->merge = loop->merge;
   ir_block(ir, header)->continue_target = loop->continue_target;
@@ -101,7 +85,7 @@ static Ref unroll_loop(LoopEditor *editor) {
   const Loop *loop = &editor->loop;
   Span control = ir_block(ir, loop->header)->control;
   if (!control.count || !(control.items[0] & LoopControlUnroll) || loop->continues_from_switch) return 0;
-  Turn turn = {editor};
+  Turn turn = {editor, .trips = {ir, editor->function, loop, editor->copies}};
   if (!find_loop_test(ir, loop, &turn.test)) turn.test.last_trip = UNKNOWN_TRIP;
   Ref merge = loop->merge;
   if (!isolate_loop(editor, editor->setting - 1)) return 0;

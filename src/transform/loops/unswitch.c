@@ -9,7 +9,7 @@ enum { MAX_ADDED_SIZE = 1000, MAX_ROUNDS = 4 };
 static bool is_convergent(const Ir *ir, const Loop *loop) {
   for (uint32_t i = 0; i < loop->blocks.count; i++)
     ir_each_inst (ir, inst, loop->blocks.items[i])
-      if (effect_is_convergent(effect_of(ir, inst))) return true;
+      if (has_effects(ir, inst, OP_CONVERGENT)) return true;
   return false;
 }
 
@@ -33,7 +33,7 @@ static void resolve_choice(const LoopEditor *editor, Ref choice, uint32_t target
   for (uint32_t i = 0; i < editor->loop.blocks.count; i++) {
     Ref block = editor->loop.blocks.items[i], branch = ir_terminator(ir, block);
     if (is_switch ? branch == choice : is_selection(ir, block) && ir_arg(ir, branch, 0) == selector)
-      ir_set_branch(ir, copy_of(ir, block), copy_of(ir, ir_arg(ir, branch, target)));
+      ir_set_branch(ir, copy_of(editor, block), copy_of(editor, ir_arg(ir, branch, target)));
   }
 }
 
@@ -53,10 +53,11 @@ static void unswitch(LoopEditor *editor, Ref choice) {
     if (!map_get(&header_for_target, target)) {
       copy_region(editor);
       resolve_choice(editor, choice, at);
-      ir_set_branch(ir, copy_of(ir, loop->merge), loop->merge);
+      ir_set_branch(ir, copy_of(editor, loop->merge), loop->merge);
       for (uint32_t i = 0; i < phis.count; i++)
-        words_append(ir->scratch, &entries[i], (Ref[]){copy_of(ir, phis.items[i]), copy_of(ir, loop->merge)}, 2);
-      map_put(ir->scratch, &header_for_target, target, copy_of(ir, loop->header));
+        words_append(ir->scratch, &entries[i], (Ref[]){copy_of(editor, phis.items[i]), copy_of(editor, loop->merge)},
+                     2);
+      map_put(ir->scratch, &header_for_target, target, copy_of(editor, loop->header));
     }
     ir_set_arg(ir, branch, at, map_get(&header_for_target, target));
   }

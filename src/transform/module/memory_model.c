@@ -10,6 +10,7 @@ typedef struct Tracer {
   Ir *ir;
   Words pending;
   Map members; /* from a struct and a member's number to its qualifiers */
+  Marks qualifiers;
 } Tracer;
 
 static bool leads_to_memory(const Ir *ir, Ref type) {
@@ -18,8 +19,8 @@ static bool leads_to_memory(const Ir *ir, Ref type) {
 
 static void qualify(Tracer *tracer, Ref value, uint32_t qualifiers) {
   Ir *ir = tracer->ir;
-  if (!value || !(qualifiers & ~ir_mark(ir, value))) return;
-  ir_set_mark(ir, value, ir_mark(ir, value) | qualifiers);
+  if (!value || !(qualifiers & ~mark_of(tracer->qualifiers, value))) return;
+  set_mark(tracer->qualifiers, value, mark_of(tracer->qualifiers, value) | qualifiers);
   vec_push(ir->scratch, tracer->pending, value);
 }
 
@@ -59,7 +60,7 @@ static uint32_t chain_qualifiers(const Tracer *tracer, Ref chain) {
 
 static void pass_on(Tracer *tracer, Ref value, Ref user) {
   Ir *ir = tracer->ir;
-  uint32_t op = ir_op(ir, user), qualifiers = ir_mark(ir, value);
+  uint32_t op = ir_op(ir, user), qualifiers = mark_of(tracer->qualifiers, value);
   Ref first = ir_arg(ir, user, 0);
   if (op == OpFunctionCall && first != value && ir_op(ir, first) == OpFunction) {
     const Words *parameters = &ir_function(ir, first)->parameters;
@@ -77,10 +78,10 @@ static void pass_on(Tracer *tracer, Ref value, Ref user) {
   }
 }
 
-static void trace_qualifiers(Ir *ir) {
+static Marks trace_qualifiers(Ir *ir) {
   Tracer tracer = {.ir = ir};
   Uses uses = ir_find_uses(ir, ir->scratch);
-  ir_begin_marks(ir);
+  tracer.qualifiers = ir_new_marks(ir);
   for (Ref ref = 1; ref < ir->node_count; ref++) take_decorations(&tracer, ref);
   each_inst_of_module (ir, inst) qualify(&tracer, inst, chain_qualifiers(&tracer, inst));
   while (tracer.pending.count) {
@@ -88,6 +89,7 @@ static void trace_qualifiers(Ir *ir) {
     Span users = ir_users(&uses, value);
     for (uint32_t i = 0; i < users.count; i++) pass_on(&tracer, value, users.items[i]);
   }
+  return tracer.qualifiers;
 }
 
 /* ---- Accesses ---- */
@@ -106,12 +108,12 @@ static bool is_shared(const Ir *ir, Ref pointer) {
 }
 
 /* An access to a whole struct takes on what any of its members has. */
-static uint32_t qualifiers_of(const Ir *ir, Ref pointer) {
-  return ir_mark(ir, pointer) | (ir_node(ir, ir_pointee(ir, pointer))->flags & QUALIFIERS);
+static uint32_t qualifiers_of(const Ir *ir, Marks traced, Ref pointer) {
+  return mark_of(traced, pointer) | (ir_node(ir, ir_pointee(ir, pointer))->flags & QUALIFIERS);
 }
 
-static Access access_through(Ir *ir, Ref pointer, bool writes) {
-  uint32_t qualifiers = qualifiers_of(ir, pointer);
+static Access access_through(Ir *ir, Marks traced, Ref pointer, bool writes) {
+  uint32_t qualifiers = qualifiers_of(ir, traced, pointer);
   Access access = {qualifiers & NODE_VOLATILE ? MemoryAccessVolatile : 0, 0};
   bool in_workgroup = ir_storage_class(ir, pointer) == StorageClassWorkgroup; /* always coherent in GLSL450 */
   if (!in_workgroup && !(qualifiers & NODE_COHERENT && is_shared(ir, pointer))) return access;
@@ -141,17 +143,17 @@ static void set_operands(Ir *ir, Ref inst, uint32_t fixed, Span scopes, Span lit
   ir_rewrite(ir, inst, ir_op(ir, inst), span_of(args), literals);
 }
 
-static void upgrade_access(Ir *ir, Ref inst, uint32_t fixed, bool writes) {
-  Access access = access_through(ir, ir_arg(ir, inst, 0), writes);
+static void upgrade_access(Ir *ir, Marks traced, Ref inst, uint32_t fixed, bool writes) {
+  Access access = access_through(ir, traced, ir_arg(ir, inst, 0), writes);
   if (!access.mask) return;
   Words literals = {0};
   append_operands(ir, &literals, ir_literals(ir, inst), access.mask);
   set_operands(ir, inst, fixed, LIST(access.scope), span_of(literals));
 }
 
-static void upgrade_copy(Ir *ir, Ref copy) {
+static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
   Ref target = ir_arg(ir, copy, 0), source = ir_arg(ir, copy, 1);
-  Access write = access_through(ir, target, true), read = access_through(ir, source, false);
+  Access write = access_through(ir, traced, target, true), read = access_through(ir, traced, source, false);
   if (!write.mask && !read.mask) return;
   Words literals = {0};
   Span first = ir_literals(ir, copy), second = append_operands(ir, &literals, first, write.mask);
@@ -162,9 +164,9 @@ static void upgrade_copy(Ir *ir, Ref copy) {
     /* NonPrivatePointer on a copy would speak of the private side too. */
     Cursor cursor = ir_before(ir, copy);
     Ref load = ir_emit(&cursor, OpLoad, type, LIST(source), second);
-    upgrade_access(ir, load, 1, false);
+    upgrade_access(ir, traced, load, 1, false);
     ir_rewrite(ir, copy, OpStore, LIST(target, load), first);
-    upgrade_access(ir, copy, 2, true);
+    upgrade_access(ir, traced, copy, 2, true);
     return;
   }
   if (ir->version >= 0x10400) {
@@ -175,8 +177,8 @@ static void upgrade_copy(Ir *ir, Ref copy) {
   set_operands(ir, copy, ir_op(ir, copy) == OpCopyMemory ? 2 : 3, LIST(write.scope, read.scope), span_of(literals));
 }
 
-static void upgrade_texel_access(Ir *ir, Ref inst, uint32_t coherent_bit) {
-  uint32_t qualifiers = ir_mark(ir, ir_arg(ir, inst, 0)), mask = ir_literal(ir, inst, 0);
+static void upgrade_texel_access(Ir *ir, Marks traced, Ref inst, uint32_t coherent_bit) {
+  uint32_t qualifiers = mark_of(traced, ir_arg(ir, inst, 0)), mask = ir_literal(ir, inst, 0);
   if (!qualifiers) return;
   if (qualifiers & NODE_VOLATILE) mask |= ImageOperandsVolatileTexel;
   if (qualifiers & NODE_COHERENT) mask |= ImageOperandsNonPrivateTexel | coherent_bit;
@@ -185,14 +187,14 @@ static void upgrade_texel_access(Ir *ir, Ref inst, uint32_t coherent_bit) {
 }
 
 /* Modf and Frexp write through a pointer, and have no memory operands; a store has. */
-static void upgrade_second_result(Ir *ir, Ref inst, uint32_t struct_form) {
+static void upgrade_second_result(Ir *ir, Marks traced, Ref inst, uint32_t struct_form) {
   Ref pointer = ir_arg(ir, inst, 1), second_type = ir_pointee(ir, pointer);
-  if (!second_type || !ir_type(ir, inst) || !access_through(ir, pointer, true).mask) return;
+  if (!second_type || !ir_type(ir, inst) || !access_through(ir, traced, pointer, true).mask) return;
   Cursor cursor = ir_before(ir, inst);
   Ref type = ir_add_global(ir, OpTypeStruct, 0, LIST(ir_type(ir, inst), second_type), NONE);
   Ref pair = ir_emit(&cursor, OP_GLSL + struct_form, type, LIST(ir_arg(ir, inst, 0)), NONE);
   Ref second = ir_emit(&cursor, OpCompositeExtract, second_type, LIST(pair), LIST(1));
-  upgrade_access(ir, ir_emit(&cursor, OpStore, 0, LIST(pointer, second), NONE), 2, true);
+  upgrade_access(ir, traced, ir_emit(&cursor, OpStore, 0, LIST(pointer, second), NONE), 2, true);
   ir_rewrite(ir, inst, OpCompositeExtract, LIST(pair), LIST(0));
 }
 
@@ -222,9 +224,9 @@ static void upgrade_semantics(Ir *ir, Ref inst, uint32_t at, uint32_t strongest,
   if (semantics != old) set_constant_arg(ir, inst, at, semantics);
 }
 
-static void upgrade_atomic(Ir *ir, Ref inst) {
+static void upgrade_atomic(Ir *ir, Marks traced, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  uint32_t more = qualifiers_of(ir, ir_arg(ir, inst, 0)) & NODE_VOLATILE ? MemorySemanticsVolatile : 0;
+  uint32_t more = qualifiers_of(ir, traced, ir_arg(ir, inst, 0)) & NODE_VOLATILE ? MemorySemanticsVolatile : 0;
   upgrade_scope(ir, inst, 1);
   upgrade_semantics(ir, inst, 2,
                     op == OpAtomicLoad    ? MemorySemanticsAcquire
@@ -252,28 +254,28 @@ static void order_outputs(Ir *ir, Ref barrier) {
                    (semantics & ~(uint64_t)orders) | MemorySemanticsAcquireRelease | MemorySemanticsOutputMemory);
 }
 
-static void upgrade_instruction(Ir *ir, Ref inst) {
+static void upgrade_instruction(Ir *ir, Marks traced, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   switch (op) {
-    case OpLoad: upgrade_access(ir, inst, 1, false); break;
-    case OpStore: upgrade_access(ir, inst, 2, true); break;
-    case OpCooperativeVectorLoadNV: upgrade_access(ir, inst, 2, false); break;
-    case OpCooperativeVectorStoreNV: upgrade_access(ir, inst, 3, true); break;
-    case OpCooperativeMatrixLoadNV: upgrade_access(ir, inst, 3, false); break;
-    case OpCooperativeMatrixStoreNV: upgrade_access(ir, inst, 4, true); break;
+    case OpLoad: upgrade_access(ir, traced, inst, 1, false); break;
+    case OpStore: upgrade_access(ir, traced, inst, 2, true); break;
+    case OpCooperativeVectorLoadNV: upgrade_access(ir, traced, inst, 2, false); break;
+    case OpCooperativeVectorStoreNV: upgrade_access(ir, traced, inst, 3, true); break;
+    case OpCooperativeMatrixLoadNV: upgrade_access(ir, traced, inst, 3, false); break;
+    case OpCooperativeMatrixStoreNV: upgrade_access(ir, traced, inst, 4, true); break;
     case OpCopyMemory:
-    case OpCopyMemorySized: upgrade_copy(ir, inst); break;
+    case OpCopyMemorySized: upgrade_copy(ir, traced, inst); break;
     case OpImageRead:
-    case OpImageSparseRead: upgrade_texel_access(ir, inst, ImageOperandsMakeTexelVisible); break;
-    case OpImageWrite: upgrade_texel_access(ir, inst, ImageOperandsMakeTexelAvailable); break;
-    case OP_GLSL + GlslModf: upgrade_second_result(ir, inst, GlslModfStruct); break;
-    case OP_GLSL + GlslFrexp: upgrade_second_result(ir, inst, GlslFrexpStruct); break;
+    case OpImageSparseRead: upgrade_texel_access(ir, traced, inst, ImageOperandsMakeTexelVisible); break;
+    case OpImageWrite: upgrade_texel_access(ir, traced, inst, ImageOperandsMakeTexelAvailable); break;
+    case OP_GLSL + GlslModf: upgrade_second_result(ir, traced, inst, GlslModfStruct); break;
+    case OP_GLSL + GlslFrexp: upgrade_second_result(ir, traced, inst, GlslFrexpStruct); break;
     case OpMemoryBarrier: upgrade_barrier(ir, inst, 0); break;
     case OpControlBarrier:
     case OpControlBarrierArriveEXT:
     case OpControlBarrierWaitEXT: upgrade_barrier(ir, inst, 1); break;
     default:
-      if (op < OP_GLSL && grammar_opcode(op)->opcode_class == CLASS_ATOMIC) upgrade_atomic(ir, inst);
+      if (op < OP_GLSL && grammar_opcode(op)->opcode_class == CLASS_ATOMIC) upgrade_atomic(ir, traced, inst);
   }
 }
 
@@ -285,8 +287,8 @@ bool upgrade_memory_model(Ir *ir) {
   ir->memory_model = MemoryModelVulkan;
   ir_add_capability(ir, CapabilityVulkanMemoryModel);
   if (ir->version < 0x10500) ir_add_extension(ir, "SPV_KHR_vulkan_memory_model");
-  trace_qualifiers(ir);
-  each_inst_of_module (ir, inst) upgrade_instruction(ir, inst);
+  Marks traced = trace_qualifiers(ir);
+  each_inst_of_module (ir, inst) upgrade_instruction(ir, traced, inst);
   for (Ref ref = 1; ref < ir->node_count; ref++) ir_node(ir, ref)->flags &= ~QUALIFIERS;
   Words functions = functions_of_models(ir, LIST(ExecutionModelTessellationControl));
   ir_each (ir, function, functions)

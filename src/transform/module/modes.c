@@ -35,7 +35,7 @@ static void check_repacking(Ir *ir, Ref function) {
 /* Under maximal reconvergence, paths may meet only where the structure says that they do. */
 static void check_reconvergence(Ir *ir, Function *function) {
   if (!function->blocks.count) return;
-  ir_analyze(ir, function);
+  require_cfg(ir, function);
   ir_each (ir, label, function->blocks) {
     const Block *block = ir_block(ir, label);
     Ref branch = block->last;
@@ -59,10 +59,10 @@ void modify_reconvergence(Ir *ir, const char *value) {
   bool adds = strcmp(value, "add") == 0;
   if (!adds && strcmp(value, "remove") != 0)
     job_fail(ir->job, SPRY_ERROR_ARGUMENT, "--modify-maximal-reconvergence takes 'add' or 'remove', not '%s'", value);
-  ir_begin_marks(ir);
+  Marks has_mode = ir_new_marks(ir);
   ir_each (ir, mode, ir->modes) {
     if (ir_literal(ir, mode, 0) != ExecutionModeMaximallyReconvergesKHR) continue;
-    ir_set_mark(ir, ir_arg(ir, mode, 0), true);
+    set_mark(has_mode, ir_arg(ir, mode, 0), true);
     if (!adds) ir_remove(ir, mode);
   }
   if (!adds) {
@@ -72,10 +72,10 @@ void modify_reconvergence(Ir *ir, const char *value) {
   Words changed = {0};
   ir_each (ir, entry_point, ir->entry_points) {
     Ref function = ir_arg(ir, entry_point, 0);
-    if (ir_mark(ir, function)) continue;
+    if (mark_of(has_mode, function)) continue;
     if (!ir_is_structured(ir))
       job_fail(ir->job, SPRY_ERROR_REFUSED, "maximal reconvergence needs a module with the Shader capability");
-    ir_set_mark(ir, function, true);
+    set_mark(has_mode, function, true);
     vec_push(ir->scratch, changed, function);
     Ref mode = ir_make(ir, OpExecutionMode, 0, LIST(function), LIST(ExecutionModeMaximallyReconvergesKHR));
     vec_push(ir->arena, ir->modes, mode);

@@ -29,7 +29,7 @@ bool sink_loads(Ir *ir);
 
 /* Raises the module to at least SPIR-V 1.3, or refuses if the target does not take that. */
 void require_spirv_1_3(Ir *ir, const char *needed_by);
-/* The functions that the entry points of these execution models lead to, in ir->scratch. Uses marks. */
+/* The functions that the entry points of these execution models lead to, in ir->scratch. */
 Words functions_of_models(Ir *ir, Span models);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */

@@ -6,43 +6,43 @@ typedef bool SetFilter(uint32_t set);
 
 enum { WAS_USED = 1, IS_USED }; /* marks: by what was stripped alone, or by something that stays */
 
-static void mark_args(Ir *ir, Ref user, uint32_t mark) {
-  for (uint32_t i = 0; i < ir_arg_count(ir, user); i++) ir_set_mark(ir, ir_arg(ir, user, i), mark);
+static void mark_args(Ir *ir, Marks uses_of, Ref user, uint32_t mark) {
+  for (uint32_t i = 0; i < ir_arg_count(ir, user); i++) set_mark(uses_of, ir_arg(ir, user, i), mark);
 }
 
-static void mark_kept_args(Ir *ir, Ref user) {
-  mark_args(ir, user, IS_USED);
-  ir_each_attribute (ir, attribute, user) mark_args(ir, attribute, IS_USED);
+static void mark_kept_args(Ir *ir, Marks uses_of, Ref user) {
+  mark_args(ir, uses_of, user, IS_USED);
+  ir_each_attribute (ir, attribute, user) mark_args(ir, uses_of, attribute, IS_USED);
   ir_each_record (ir, record, user)
-    if (!ir_is_dead(ir, record)) mark_args(ir, record, IS_USED);
+    if (!ir_is_dead(ir, record)) mark_args(ir, uses_of, record, IS_USED);
 }
 
 /* Debug instructions spell each line and column as a constant, and the source as a string; neither is of use alone. */
-static void remove_orphans(Ir *ir) {
-  ir_each (ir, global, ir->globals) mark_kept_args(ir, global);
-  ir_each (ir, mode, ir->modes) mark_args(ir, mode, IS_USED);
+static void remove_orphans(Ir *ir, Marks uses_of) {
+  ir_each (ir, global, ir->globals) mark_kept_args(ir, uses_of, global);
+  ir_each (ir, mode, ir->modes) mark_args(ir, uses_of, mode, IS_USED);
   vec_each (Place, place, ir->places) {
-    mark_args(ir, place->line, IS_USED);
-    mark_args(ir, place->debug_line, IS_USED);
+    mark_args(ir, uses_of, place->line, IS_USED);
+    mark_args(ir, uses_of, place->debug_line, IS_USED);
   }
   ir_each (ir, function, ir->functions) {
-    mark_kept_args(ir, function);
-    vec_each (Ref, parameter, ir_function(ir, function)->parameters) mark_kept_args(ir, *parameter);
-    each_inst_of_function (ir, inst, function) mark_kept_args(ir, inst);
+    mark_kept_args(ir, uses_of, function);
+    vec_each (Ref, parameter, ir_function(ir, function)->parameters) mark_kept_args(ir, uses_of, *parameter);
+    each_inst_of_function (ir, inst, function) mark_kept_args(ir, uses_of, inst);
   }
   ir_each (ir, global, ir->globals) {
     uint32_t op = ir_op(ir, global);
     bool is_plain = op == OpString || op == OpConstant || op == OpConstantTrue || op == OpConstantFalse;
-    if (is_plain && ir_mark(ir, global) == WAS_USED && !ir_node(ir, global)->attributes) ir_remove(ir, global);
+    if (is_plain && mark_of(uses_of, global) == WAS_USED && !ir_node(ir, global)->attributes) ir_remove(ir, global);
   }
 }
 
 /* Removes these sets' imports and instructions, and the non-semantic instructions that depend on them. Leaves IS_USED
  * on the operands of what stays. */
-static void remove_sets(Ir *ir, SetFilter *goes) {
+static void remove_sets(Ir *ir, Marks uses_of, SetFilter *goes) {
   Uses uses = ir_find_uses(ir, ir->scratch);
   Words pending = {0};
-  ir_begin_marks(ir);
+
   for (Ref ref = 1; ref < ir->node_count; ref++) {
     if (!goes(ir_op(ir, ref) == OpExtInstImport ? ir_node(ir, ref)->set : ir_set_of(ir, ref))) continue;
     ir_remove(ir, ref);
@@ -50,7 +50,7 @@ static void remove_sets(Ir *ir, SetFilter *goes) {
   }
   while (pending.count) {
     Ref gone = vec_pop(pending);
-    mark_args(ir, gone, WAS_USED);
+    mark_args(ir, uses_of, gone, WAS_USED);
     Span users = ir_users(&uses, gone);
     for (uint32_t i = 0; i < users.count; i++) {
       if (ir_is_dead(ir, users.items[i])) continue;
@@ -69,7 +69,7 @@ static void remove_sets(Ir *ir, SetFilter *goes) {
     Function *function = ir_function(ir, ref);
     if (ir_is_dead(ir, function->definition)) function->definition = 0;
   }
-  remove_orphans(ir);
+  remove_orphans(ir, uses_of);
   ir_each (ir, global, ir->globals)
     if (ir_op(ir, global) == OpExtInstImport && set_is_non_semantic(ir_node(ir, global)->set)) return;
   ir_remove_extension(ir, "SPV_KHR_non_semantic_info");
@@ -88,10 +88,11 @@ bool strip_debug(Ir *ir) {
     if (op == OpSource || op == OpSourceContinued || op == OpSourceExtension || op == OpModuleProcessed)
       ir_remove(ir, global);
   }
-  remove_sets(ir, describes_source);
+  Marks uses_of = ir_new_marks(ir);
+  remove_sets(ir, uses_of, describes_source);
   /* A format for printf, or a name for reflection, stays. */
   ir_each (ir, global, ir->globals)
-    if (ir_op(ir, global) == OpString && ir_mark(ir, global) != IS_USED) ir_remove(ir, global);
+    if (ir_op(ir, global) == OpString && mark_of(uses_of, global) != IS_USED) ir_remove(ir, global);
   return true;
 }
 
@@ -116,6 +117,6 @@ bool strip_non_semantic(Ir *ir) {
   }
   ir_remove_extension(ir, "SPV_GOOGLE_hlsl_functionality1");
   ir_remove_extension(ir, "SPV_GOOGLE_user_type");
-  remove_sets(ir, set_is_non_semantic);
+  remove_sets(ir, ir_new_marks(ir), set_is_non_semantic);
   return true;
 }
