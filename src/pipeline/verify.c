@@ -45,9 +45,12 @@ void verify_passes(Job *job, const Index *input, Words output, RunPasses *passes
   if (comparison.verdict == VERDICT_NOT_RUN) {
     job_report(job, SPRY_SEVERITY_WARNING, "not verified: %s", comparison.text);
   } else {
+    const char *sharpened =
+        arena_printf(arena, "; %llu no longer depend on RelaxedPrecision", (unsigned long long)comparison.sharpened);
     job_report(job, SPRY_SEVERITY_NOTE,
-               "verified on %u runs: %llu outputs are equal, and %llu more within float tolerance", comparison.runs,
-               (unsigned long long)comparison.values, (unsigned long long)comparison.tolerated);
+               "verified on %u runs: %llu outputs are equal, and %llu more within float tolerance%s", comparison.runs,
+               (unsigned long long)comparison.values, (unsigned long long)comparison.tolerated,
+               comparison.sharpened ? sharpened : "");
   }
   arena_clear(arena);
 }

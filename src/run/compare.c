@@ -24,6 +24,8 @@ typedef struct Judge {
   const Inst *entries[2];
   Trial trial;
   Vec(Suspect) suspects;
+  uint64_t equal, sharpened;
+  const Output *coarsened; /* the first output of this seed that has come to depend on RelaxedPrecision */
   Comparison comparison;
 } Judge;
 
@@ -43,7 +45,7 @@ static const Output *output_at(const Outcome *outcome, HostPlace place) {
 static Scalar value_at(const Judge *judge, const Outcome *outcome, HostPlace place, Scalar like) {
   const Output *output = output_at(outcome, place);
   if (output) return output->value;
-  if (place.space >= SPACE_BUFFER) return seeded_scalar(judge->trial.seed, place, like.kind, like.width);
+  if (place.space >= SPACE_BUFFER) return seeded_scalar(&judge->trial, place, like.kind, like.width);
   return (Scalar){0, like.kind, like.width, true};
 }
 
@@ -69,21 +71,26 @@ static void widen_spread(Suspect *suspect, int side, Scalar value) {
   suspect->cleared |= slack > 0 && gap <= slack;
 }
 
-/* Returns how many defined outputs were equal. */
-static uint64_t find_suspects(Judge *judge, const Outcome outcomes[2]) {
-  uint64_t equal = 0;
+static void count_if_equal(Judge *judge, const Output *output, const Scalar values[2]) {
+  if (!are_equal(values[BEFORE], values[AFTER])) return;
+  judge->equal += output->place.space != SPACE_DISCARD || values[BEFORE].bits; /* going on is no output */
+  judge->sharpened += values[BEFORE].marks & MARK_COARSE && !(values[AFTER].marks & MARK_RELAXED);
+  if (values[AFTER].marks & MARK_COARSE && !(values[BEFORE].marks & MARK_RELAXED) && !judge->coarsened)
+    judge->coarsened = output;
+}
+
+static void find_suspects(Judge *judge, const Outcome outcomes[2]) {
   for (int side = BEFORE; side <= AFTER; side++) {
     vec_each (Output, output, outcomes[side].outputs) {
       if (side == AFTER && output_at(&outcomes[BEFORE], output->place)) continue;
       Suspect suspect = {output->place, .low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
       suspect.exact[side] = output->value;
       suspect.exact[!side] = value_at(judge, &outcomes[!side], output->place, output->value);
-      equal += are_equal(suspect.exact[BEFORE], suspect.exact[AFTER]);
+      count_if_equal(judge, output, suspect.exact);
       for (int i = BEFORE; i <= AFTER; i++) widen_spread(&suspect, i, suspect.exact[i]);
       if (!suspect.cleared) vec_push(judge->arena, judge->suspects, suspect);
     }
   }
-  return equal;
 }
 
 static const Suspect *first_uncleared(const Judge *judge) {
@@ -95,17 +102,25 @@ static const Suspect *first_uncleared(const Judge *judge) {
 static Outcome run_side(Judge *judge, int side, uint32_t looseness) {
   Trial trial = judge->trial;
   trial.looseness = looseness;
+  trial.is_reference = side == BEFORE;
   return run_entry_point(judge->job, judge->arena, judge->modules[side], judge->entries[side], trial);
 }
 
-/* Returns false if the seed proves nothing, because floats decide whether a module runs to its end. */
-static bool run_loosely(Judge *judge, bool after_finished) {
-  for (uint32_t round = 1; round <= LOOSE_ROUNDS && (!after_finished || first_uncleared(judge)); round++) {
+/* How a run broke a rule that the exact run of the first module kept, if it did. */
+static Lapse new_lapse(const Outcome *outcome, const Outcome *reference) {
+  if (outcome->ending != RUN_FINISHED) return (Lapse){outcome->reason};
+  if (outcome->misbehaviour.phrase && !reference->misbehaviour.phrase) return outcome->misbehaviour;
+  return reference->divergence.phrase ? (Lapse){0} : outcome->divergence;
+}
+
+/* Returns false if the seed proves nothing, because floats decide whether a module keeps to the rules. */
+static bool run_loosely(Judge *judge, const Outcome *reference, bool after_lapsed) {
+  for (uint32_t round = 1; round <= LOOSE_ROUNDS && (after_lapsed || first_uncleared(judge)); round++) {
     for (int side = BEFORE; side <= AFTER; side++) {
       ArenaMark mark = arena_mark(judge->arena);
       Outcome outcome = run_side(judge, side, round);
-      bool finished = outcome.ending == RUN_FINISHED;
-      if (side == BEFORE ? !finished : finished && !after_finished) return false;
+      bool finished = outcome.ending == RUN_FINISHED, lapsed = new_lapse(&outcome, reference).phrase;
+      if (side == BEFORE ? !finished || (lapsed && after_lapsed) : !lapsed && after_lapsed) return false;
       vec_each (Suspect, suspect, judge->suspects)
         if (finished) widen_spread(suspect, side, value_at(judge, &outcome, suspect->place, suspect->exact[side]));
       arena_rewind(judge->arena, mark);
@@ -133,9 +148,14 @@ static void conclude_that(Judge *judge, Verdict verdict, const char *subject, co
   conclude(judge, verdict, &text);
 }
 
-static void accuse(Judge *judge, const Suspect *suspect) {
+static Text about_seed(Judge *judge) {
   Text text = about_entry(judge);
   text_printf(&text, ", seed %u: ", judge->trial.seed);
+  return text;
+}
+
+static void accuse(Judge *judge, const Suspect *suspect) {
+  Text text = about_seed(judge);
   describe_place(&text, suspect->place);
   text_add(&text, " was ");
   describe_scalar(&text, suspect->exact[BEFORE]);
@@ -144,52 +164,75 @@ static void accuse(Judge *judge, const Suspect *suspect) {
   conclude(judge, VERDICT_DIFFERENT, &text);
 }
 
+static void accuse_of_lapse(Judge *judge, Lapse lapse) {
+  Text text = about_seed(judge);
+  text_printf(&text, "it now %s", lapse.phrase);
+  if (lapse.instruction) text_printf(&text, " (instruction %u)", lapse.instruction);
+  conclude(judge, VERDICT_DIFFERENT, &text);
+}
+
+static void accuse_of_coarsening(Judge *judge) {
+  Text text = about_seed(judge);
+  describe_place(&text, judge->coarsened->place);
+  text_add(&text, " had full precision, and now depends on RelaxedPrecision");
+  conclude(judge, VERDICT_DIFFERENT, &text);
+}
+
 /* Returns how the run of the first module ended. */
 static Outcome try_seed(Judge *judge) {
+  uint64_t budget = judge->trial.step_budget;
   Outcome outcomes[2] = {run_side(judge, BEFORE, 0)};
   if (outcomes[BEFORE].ending != RUN_FINISHED) return outcomes[BEFORE];
-  judge->trial.step_budget *= 4; /* so that only a loop that has become endless runs out */
+  /* So that only a loop that has become endless runs out. */
+  judge->trial.step_budget = 8 * outcomes[BEFORE].steps + MAX(budget, DEFAULT_STEP_BUDGET / 32);
   outcomes[AFTER] = run_side(judge, AFTER, 0);
-  judge->trial.step_budget = MIN(judge->trial.step_budget, 8 * outcomes[BEFORE].steps + DEFAULT_STEP_BUDGET / 32);
+  judge->trial.step_budget = MIN(4 * budget, 8 * outcomes[BEFORE].steps + DEFAULT_STEP_BUDGET / 32);
   if (outcomes[AFTER].ending == RUN_UNSUPPORTED)
     return (Outcome){RUN_UNSUPPORTED, arena_printf(&judge->job->arena, "now %s", outcomes[AFTER].reason)};
-  bool finished = outcomes[AFTER].ending == RUN_FINISHED;
-  if (!finished && outcomes[BEFORE].loaded_out_of_bounds)
-    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "loads out of bounds"};
-  uint64_t equal = finished ? find_suspects(judge, outcomes) : 0;
-  if (!run_loosely(judge, finished))
+  if (outcomes[AFTER].ending != RUN_FINISHED && outcomes[BEFORE].misbehaviour.phrase)
+    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, outcomes[BEFORE].misbehaviour.phrase};
+  Lapse lapse = new_lapse(&outcomes[AFTER], &outcomes[BEFORE]);
+  if (!lapse.phrase) find_suspects(judge, outcomes);
+  if (!run_loosely(judge, &outcomes[BEFORE], lapse.phrase))
     return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "depends for its course on floats that are not exactly defined"};
-  if (!finished) {
-    conclude_that(judge, VERDICT_DIFFERENT, arena_printf(judge->arena, ", seed %u: it now", judge->trial.seed),
-                  outcomes[AFTER].reason);
+  if (lapse.phrase) {
+    accuse_of_lapse(judge, lapse);
   } else if (first_uncleared(judge)) {
     accuse(judge, first_uncleared(judge));
+  } else if (judge->coarsened && !judge->suspects.count && !outcomes[BEFORE].is_swayed) {
+    accuse_of_coarsening(judge);
   } else {
     judge->comparison.runs++;
-    judge->comparison.values += equal;
+    judge->comparison.values += judge->equal;
     judge->comparison.tolerated += judge->suspects.count;
+    judge->comparison.sharpened += judge->sharpened;
   }
   return outcomes[BEFORE];
 }
 
 static void compare_entry_point(Judge *judge) {
-  uint32_t runs_before = judge->comparison.runs, exhausted = 0;
+  const Comparison *total = &judge->comparison, start = *total;
+  uint32_t exhausted = 0, budget = judge->job->options->verify_steps;
   const char *obstacle = NULL;
-  for (uint32_t seed = 0;
-       seed < SEEDS + SPARE_SEEDS && exhausted < SEEDS && judge->comparison.verdict != VERDICT_DIFFERENT; seed++) {
-    if (seed >= SEEDS && judge->comparison.runs - runs_before >= ENOUGH_RUNS) break;
-    judge->trial = (Trial){seed, 0, DEFAULT_STEP_BUDGET, seed % 2 == 1};
+  for (uint32_t seed = 0; seed < SEEDS + SPARE_SEEDS && exhausted < SEEDS && total->verdict != VERDICT_DIFFERENT;
+       seed++) {
+    if (seed >= SEEDS && total->runs - start.runs >= ENOUGH_RUNS) break;
+    judge->trial = (Trial){seed, 0, budget ? budget : DEFAULT_STEP_BUDGET, seed % 2 == 1, .is_strict = true};
     Outcome outcome = try_seed(judge);
     arena_clear(judge->arena);
     memset(&judge->suspects, 0, sizeof judge->suspects);
+    judge->equal = judge->sharpened = 0;
+    judge->coarsened = NULL;
     exhausted += outcome.ending == RUN_OUT_OF_STEPS || outcome.ending == RUN_UNSUPPORTED;
     if (!obstacle) obstacle = outcome.reason;
     /* Other seeds may avoid what is not modelled, and may still show a difference, but leave that part unchecked. */
     if (outcome.ending == RUN_UNSUPPORTED && !judge->trial.varies_spec_constants)
       conclude_that(judge, VERDICT_NOT_RUN, "", outcome.reason);
   }
-  if (judge->comparison.runs == runs_before && obstacle)
+  if (total->runs == start.runs && obstacle)
     conclude_that(judge, VERDICT_NOT_RUN, " finishes on no seed: it", obstacle);
+  else if (total->values + total->tolerated == start.values + start.tolerated)
+    conclude_that(judge, VERDICT_NOT_RUN, "", "has no defined output to compare");
 }
 
 /* ---- Matching the two modules ---- */

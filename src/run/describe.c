@@ -51,7 +51,10 @@ void describe_place(Text *text, HostPlace place) {
 /* The host does not see signedness, so integers are unsigned. */
 void describe_scalar(Text *text, Scalar value) {
   if (value.undefined || value.kind == EVAL_BOOL) {
-    text_add(text, value.undefined ? "undefined" : value.bits ? "true" : "false");
+    text_add(text, value.marks & MARK_POISON ? "poison"
+                   : value.undefined         ? "undefined"
+                   : value.bits              ? "true"
+                                             : "false");
     return;
   }
   bool is_float = value.kind == EVAL_FLOAT;

@@ -222,10 +222,11 @@ void run_together(Machine *machine, Tangle tangle, const Inst *inst) {
     machine->self = &tangle.subgroup[lowest_lane(lanes)];
     if (samples_with_derivatives(inst->opcode)) {
       sample_image(machine, tangle, inst);
-      continue;
+    } else {
+      Value result = value_of(machine, inst->id);
+      EvalValue numbers = group_result(machine, tangle, inst, result.type->numeric);
+      write_numbers(machine, result, &numbers);
     }
-    Value result = value_of(machine, inst->id);
-    EvalValue numbers = group_result(machine, tangle, inst, result.type->numeric);
-    write_numbers(machine, result, &numbers);
+    if (machine->relaxes) relax_result(machine, inst);
   }
 }

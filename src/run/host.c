@@ -13,6 +13,8 @@ static const Style styles[SEED_STYLES] = {
     {0, UINT32_MAX, -64, 128}, {0, 1, 0.125, 4}, {1, 40, 1, 16},
 };
 
+enum { FINE_STYLE = 4 };
+
 uint64_t hash_place(uint32_t seed, HostPlace place) {
   uint64_t hash = hash_mix(map_key(seed, place.space) + 0x5EED5EED5EED5EEDu, 1);
   hash = hash_mix(hash_mix(hash, map_key(place.group, place.number)), place.element);
@@ -27,10 +29,13 @@ int compare_places(const HostPlace *a, const HostPlace *b) {
   return 0;
 }
 
-Scalar seeded_scalar(uint32_t seed, HostPlace place, uint32_t kind, uint32_t width) {
-  const Style *style = &styles[seed % SEED_STYLES];
-  uint64_t hash = hash_place(seed, place), bits;
-  double real = style->lowest_float + style->float_span * (double)(hash >> 56) / 256;
+Scalar seeded_scalar(const Trial *trial, HostPlace place, uint32_t kind, uint32_t width) {
+  const Style *style = &styles[trial->seed % SEED_STYLES];
+  uint64_t hash = hash_place(trial->seed, place), bits;
+  /* Floats of few digits make most arithmetic exact, but cannot show that digits were lost. */
+  bool uses_all_digits = trial->is_strict && trial->seed % SEED_STYLES == FINE_STYLE;
+  double fraction = uses_all_digits ? (double)(hash >> 11) * 0x1p-53 : (double)(hash >> 56) / 256;
+  double real = style->lowest_float + style->float_span * fraction;
   if (kind == SEEDED_ADDRESS)
     bits = (hash >> 44 | 1) << 24;
   else if (kind == EVAL_BOOL)
@@ -42,7 +47,7 @@ Scalar seeded_scalar(uint32_t seed, HostPlace place, uint32_t kind, uint32_t wid
   return (Scalar){bits & low_bits(width), (uint8_t)(kind == SEEDED_ADDRESS ? EVAL_INT : kind), (uint8_t)width};
 }
 
-enum { TAG_SIZE = 15, TAG_FLOAT = 16, TAG_UNDEFINED = 32, TAG_FIRST = 64 };
+enum { TAG_SIZE = 15, TAG_FLOAT = 16, TAG_UNDEFINED = 32, TAG_FIRST = 64, TAG_MARKS_SHIFT = 8 };
 
 /* NULL if it was never written to, unless it is to be made. */
 static Granule *granule_at(Machine *machine, uint32_t region, uint64_t offset, bool makes) {
@@ -66,7 +71,7 @@ static HostPlace place_in(const Machine *machine, uint32_t region, uint64_t offs
 }
 
 Scalar host_read(Machine *machine, uint32_t region, uint64_t offset, uint32_t kind, uint32_t width) {
-  Scalar value = seeded_scalar(machine->trial.seed, place_in(machine, region, offset), kind, width);
+  Scalar value = seeded_scalar(&machine->trial, place_in(machine, region, offset), kind, width);
   const Granule *granule = NULL;
   for (uint32_t i = 0; i < width / 8; i++) {
     uint32_t at = (offset + i) % 8;
@@ -74,18 +79,20 @@ Scalar host_read(Machine *machine, uint32_t region, uint64_t offset, uint32_t ki
     if (!granule || !granule->tags[at]) continue;
     value.bits = (value.bits & ~((uint64_t)0xFF << 8 * i)) | (uint64_t)granule->bytes[at] << 8 * i;
     value.undefined |= (granule->tags[at] & TAG_UNDEFINED) != 0;
+    value.marks |= (uint8_t)(granule->tags[at] >> TAG_MARKS_SHIFT);
   }
   return value;
 }
 
 void host_write(Machine *machine, uint32_t region, uint64_t offset, Scalar value) {
   uint32_t tag = value.width / 8u | (value.kind == EVAL_FLOAT ? TAG_FLOAT : 0) | (value.undefined ? TAG_UNDEFINED : 0);
+  tag |= (uint32_t)value.marks << TAG_MARKS_SHIFT;
   Granule *granule = NULL;
   for (uint32_t i = 0; i < value.width / 8u; i++) {
     uint32_t at = (offset + i) % 8;
     if (!i || !at) granule = granule_at(machine, region, offset + i, true);
     granule->bytes[at] = (uint8_t)(value.bits >> 8 * i);
-    granule->tags[at] = (uint8_t)(i ? tag : tag | TAG_FIRST);
+    granule->tags[at] = (uint16_t)(i ? tag : tag | TAG_FIRST);
   }
 }
 
@@ -105,7 +112,7 @@ void observe_host_memory(Machine *machine) {
       uint32_t tag = granule->tags[at];
       if (!tag) continue;
       Scalar value = {0, tag & TAG_FLOAT && size > 1 ? EVAL_FLOAT : EVAL_INT, (uint8_t)(size * 8),
-                      (tag & TAG_UNDEFINED) != 0};
+                      (tag & TAG_UNDEFINED) != 0, (uint8_t)(tag >> TAG_MARKS_SHIFT)};
       memcpy(&value.bits, granule->bytes + at, size);
       vec_push(machine->arena, machine->outcome.outputs,
                (Output){place_in(machine, granule->region, granule->offset + at), value});

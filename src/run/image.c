@@ -19,6 +19,7 @@ static uint32_t traits_of(uint32_t opcode) {
 }
 
 bool samples_with_derivatives(uint32_t opcode) { return traits_of(opcode) & IMPLICIT; }
+bool reads_sampled_image(uint32_t opcode) { return traits_of(opcode) != 0; }
 
 typedef struct Image {
   Cell handle;
@@ -152,7 +153,7 @@ void sample_image(Machine *machine, Tangle tangle, const Inst *inst) {
 static Cell texel_pointer(Machine *machine, Image image, Value where, Cell sample) {
   EvalValue coordinates;
   read_numbers(machine, where, &coordinates);
-  Cell pointer = {sample.bits << TEXEL_SAMPLE_SHIFT, image.handle.region};
+  Cell pointer = {sample.bits << TEXEL_SAMPLE_SHIFT, image.handle.region, .marks = image.handle.marks};
   pointer.undefined = image.handle.undefined || sample.undefined || image.handle.region < REGION_FIRST_RESOURCE;
   bool outside = sample.bits >> (TEXEL_X_SHIFT - TEXEL_SAMPLE_SHIFT);
   for (uint32_t axis = 0; axis < MIN(MIN(image.coordinates, 3), coordinates.type.rows); axis++) {
@@ -174,6 +175,7 @@ static Cell sample_number(Machine *machine, const Inst *inst, uint32_t at) {
 
 static void transfer_texel(Machine *machine, Cell pointer, Value texel, bool writes) {
   if (writes && pointer.region == REGION_NULL && !pointer.undefined) return; /* outside the image, so dropped */
+  if (!writes && pointer.undefined) pointer = (Cell){0};                     /* any texel may be read, or none */
   bool is_vector = texel.type->opcode == OpTypeVector;
   for (uint32_t i = 0; i < (is_vector ? texel.type->length : 1); i++, pointer.bits += TEXEL_COMPONENT_BYTES)
     (writes ? store_cells : load_cells)(machine, pointer, is_vector ? part_of(machine, texel, i) : texel);
@@ -202,7 +204,9 @@ bool access_image(Machine *machine, const Inst *inst) {
   switch (inst->opcode) {
     case OpSampledImage: {
       Cell image = scalar_operand(machine, inst, 3), sampler = scalar_operand(machine, inst, 4);
-      set_handle(machine, inst, (Cell){sampler.bits, image.region, .undefined = image.undefined || sampler.undefined});
+      set_handle(
+          machine, inst,
+          (Cell){sampler.bits, image.region, 0, image.marks | sampler.marks, image.undefined || sampler.undefined});
       return true;
     }
     case OpImage: set_handle(machine, inst, scalar_operand(machine, inst, 3)); return true;

@@ -48,18 +48,24 @@ static bool scheduled_built_in(const Machine *machine, uint32_t built_in, uint32
 
 /* A fragment's floats slope gently across the quad, as interpolated values do. Its other inputs are flat. */
 static uint64_t input_bits(const Machine *machine, const Cursor *cursor, HostPlace place, EvalType type) {
-  uint32_t seed = machine->trial.seed, x = place.group & 1, y = place.group >> 1;
+  uint32_t seed = machine->trial.seed, x = place.group & 1, y = place.group >> 1 & 1;
   uint64_t bits;
   if (type.kind != EVAL_FLOAT && scheduled_built_in(machine, cursor->built_in, cursor->element, &bits))
     return bits & low_bits(type.width);
   if (machine->entry->words[1] == ExecutionModelVertex && place.space == SPACE_LOCATION)
-    return seeded_scalar(seed, place, type.kind, type.width).bits;
+    return seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
+  bool is_second_quad = machine->entry->words[1] == ExecutionModelFragment && place.group >= 4;
   place.group = 0;
-  bits = seeded_scalar(seed, place, type.kind, type.width).bits;
+  bits = seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
+  /* The second quad is of another primitive, whose own inputs differ wherever the style allows. */
+  for (uint64_t first = bits; is_second_quad && place.space == SPACE_LOCATION && bits == first && place.group < 8;) {
+    place.group++;
+    bits = seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
+  }
   if (type.kind != EVAL_FLOAT || cursor->is_flat) return bits;
   uint64_t hash = hash_place(seed, place);
   if (cursor->built_in == BuiltInFragCoord && cursor->element < 2)
-    return eval_float_bits((double)(hash % 4 * 2 + (cursor->element ? y : x)) + 0.5, type.width);
+    return eval_float_bits((double)((hash % 4 + is_second_quad) * 2 + (cursor->element ? y : x)) + 0.5, type.width);
   uint64_t slope = x * (1 + hash % 7) + y * (1 + hash / 7 % 5);
   return eval_float_bits(eval_float_value(bits, type.width) + (double)slope / 512, type.width);
 }
@@ -69,7 +75,7 @@ static void visit_scalar(Machine *machine, const Cursor *cursor, HostPlace place
     *cell = (Cell){input_bits(machine, cursor, place, type)};
   else
     vec_push(machine->arena, machine->outcome.outputs,
-             (Output){place, {cell->bits, type.kind, type.width, cell->undefined}});
+             (Output){place, {cell->bits, type.kind, type.width, cell->undefined, cell->marks}});
 }
 
 /* A scalar or vector takes one location, or two if its 64-bit components spill over. */

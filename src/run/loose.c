@@ -14,9 +14,10 @@ static bool only_moves_bits(uint32_t operation) {
          operation == OpVectorExtractDynamic || operation == OpVectorInsertDynamic;
 }
 
-/* Whether the result is one of the operands, but for its sign, or a whole number near one. */
+/* Whether the result is one of the operands, but for its sign, or a whole number near one. A conversion rounds, but is
+ * there to do so: no other order of evaluation makes up for leaving it out. */
 static bool never_rounds(uint32_t operation) {
-  return operation == OpFNegate || (operation >= GLSL(Round) && operation <= GLSL(Ceil)) ||
+  return operation == OpFNegate || operation == OpFConvert || (operation >= GLSL(Round) && operation <= GLSL(Ceil)) ||
          (operation >= GLSL(FMin) && operation <= GLSL(FClamp)) || operation >= GLSL(NMin);
 }
 

@@ -21,9 +21,16 @@ typedef struct Cell {
   uint64_t bits;          /* a pointer's offset; the identity of a sampled image's sampler */
   uint32_t region;        /* of a pointer, image or sampler */
   uint16_t matrix_stride; /* a pointer's matrix layout comes from the member that it went through, not its type */
-  bool row_major;
+  uint8_t marks;
   bool undefined;
 } Cell;
+
+/* More marks, of pointers and handles. A pointer that is MARK_RELAXED points to memory that is. */
+enum {
+  MARK_ROW_MAJOR = 8,
+  MARK_INDEXED = 16, /* picked at run time from an array of descriptors or push constants */
+  MARK_VOUCHED = 32  /* it was NonUniform when it went into a local variable */
+};
 
 /* The first two are addressed in cells. The others are the host's, and addressed in bytes. */
 enum { REGION_NULL, REGION_OWN, REGION_WORKGROUP, REGION_PHYSICAL, REGION_FIRST_RESOURCE };
@@ -33,7 +40,7 @@ typedef struct Type Type;
 typedef struct Member {
   const Type *type;
   uint32_t cell, offset, matrix_stride;
-  bool row_major;
+  bool row_major, is_relaxed;
 } Member;
 
 struct Type {
@@ -46,6 +53,7 @@ struct Type {
   const Type *element;
   const Member *members;
   bool is_resource; /* a block, an image, a sampler or an array of them */
+  bool holds_handles, has_relaxed_members;
 };
 
 typedef struct Value {
@@ -57,8 +65,12 @@ typedef struct Value {
 typedef struct Slot {
   const Type *type; /* the type that it declares, or that of its value */
   uint32_t at;
-  enum { SLOT_NONE, SLOT_TYPE, SLOT_CONSTANT, SLOT_OWN } kind;
+  uint8_t kind, traits;
 } Slot;
+
+enum { SLOT_NONE, SLOT_TYPE, SLOT_CONSTANT, SLOT_OWN };
+/* The decorations that only a strict run heeds. */
+enum { TRAIT_RELAXED = 1, TRAIT_NON_UNIFORM = 2, TRAIT_NO_SIGNED_WRAP = 4, TRAIT_NO_UNSIGNED_WRAP = 8 };
 
 /* A construct or call that an invocation is in. Invocations with equal stacks of these run together. */
 typedef struct Level {
@@ -89,7 +101,7 @@ typedef struct Granule {
   uint64_t offset;
   uint32_t region;
   uint8_t bytes[8];
-  uint8_t tags[8]; /* what kind of scalar each byte was last written as part of; 0 if never */
+  uint16_t tags[8]; /* what kind of scalar each byte was last written as part of; 0 if never */
 } Granule;
 
 typedef struct Machine {
@@ -109,6 +121,9 @@ typedef struct Machine {
   uint32_t float_liberties[3]; /* FPFastMathMode flags for halves, singles and doubles */
   bool gathers;                /* whether any instruction works across invocations */
   uint32_t keeps_denormals;    /* the sum of the widths at which it must */
+  bool has_fast_math_default, poisons_arithmetic, has_descriptor_heaps;
+  bool relaxes, watches_indexes; /* whether a strict run has any precision, or any index, to follow */
+  Map indexed_accesses;
 
   Vec(HostPlace) regions;
   Map region_numbers;
@@ -136,6 +151,14 @@ static inline void spend(Machine *machine, uint64_t steps) {
   machine->outcome.steps += steps;
   if (UNLIKELY(machine->outcome.steps > machine->trial.step_budget))
     stop_run(machine, RUN_OUT_OF_STEPS, "does not end within its budget of steps");
+}
+
+static inline Lapse lapse_here(const Machine *machine, const char *phrase) {
+  return (Lapse){phrase, index_number(machine->index, machine->current) + 1};
+}
+
+static inline uint32_t traits_of_current(const Machine *machine) {
+  return machine->slots[index_number(machine->index, machine->current)].traits;
 }
 
 /* ---- program.c ---- */
@@ -187,6 +210,26 @@ EvalValue combine_numbers(Machine *machine, uint32_t operation, const EvalValue 
 /* Runs an instruction that only computes a value, and returns whether it was one. */
 bool run_computation(Machine *machine, const Inst *inst);
 
+/* ---- hazards.c, precision.c, divergence.c: what a strict run follows ---- */
+
+typedef struct Computation {
+  uint32_t operation, count;
+  const Cell *cells[4];
+  EvalValue operands[4], result;
+} Computation;
+
+/* Gives the result, which has just been written, the marks that it has earned. */
+void mark_computed(Machine *machine, const Computation *computation, Value result);
+void mark_lanes(Value value, uint32_t lanes, uint32_t mark);
+void misbehave(Machine *machine, const char *phrase);
+void freeze_value(Machine *machine, Value value);
+/* Marks all of the value, or else just the members that are relaxed. */
+void relax_value(Machine *machine, Value value, bool is_relaxed);
+void relax_result(Machine *machine, const Inst *inst);
+/* Before the instruction runs. */
+void watch_indexes(Machine *machine, const Inst *inst);
+void vouch_for_stored(Machine *machine, uint32_t id, Value stored);
+
 /* ---- loose.c ---- */
 
 void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
@@ -199,6 +242,7 @@ void load_cells(Machine *machine, Cell pointer, Value to);
 void store_cells(Machine *machine, Cell pointer, Value from);
 Value variable_contents(Machine *machine, const Inst *variable);
 void initialize_variable(Machine *machine, const Inst *variable);
+bool is_atomic_opcode(uint32_t opcode);
 /* These run an instruction of their kind, and return whether it was one. */
 bool access_memory(Machine *machine, const Inst *inst);
 bool access_image(Machine *machine, const Inst *inst);
@@ -236,6 +280,7 @@ Value lane_value(Machine *machine, Tangle tangle, uint32_t lane, uint32_t id);
  * component `divisor`, unless that is ABSENT. */
 EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, uint32_t divisor, bool along_y, bool fine);
 bool samples_with_derivatives(uint32_t opcode);
+bool reads_sampled_image(uint32_t opcode);
 /* Any instruction that samples, fetches, gathers or asks for a level of detail. */
 void sample_image(Machine *machine, Tangle tangle, const Inst *inst);
 

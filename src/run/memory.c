@@ -18,18 +18,21 @@ static uint32_t stored_width(const Type *scalar) {
 }
 
 static uint64_t host_stride(const Type *type, Cell pointer) {
-  if (type->opcode == OpTypeVector) return pointer.row_major ? pointer.matrix_stride : stored_width(type->element) / 8;
+  bool row_major = pointer.marks & MARK_ROW_MAJOR;
+  if (type->opcode == OpTypeVector) return row_major ? pointer.matrix_stride : stored_width(type->element) / 8;
   if (type->opcode != OpTypeMatrix || !pointer.matrix_stride) return type->stride;
-  return pointer.row_major ? type->numeric.width / 8u : pointer.matrix_stride;
+  return row_major ? type->numeric.width / 8u : pointer.matrix_stride;
 }
 
 static Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, uint32_t number) {
+  if (type->members && type->members[number].is_relaxed) pointer.marks |= MARK_RELAXED;
   if (!is_host(pointer)) {
     pointer.bits += type->members ? type->members[number].cell : (uint64_t)number * type->element->cells;
   } else if (type->members) {
     pointer.bits += type->members[number].offset;
     pointer.matrix_stride = (uint16_t)type->members[number].matrix_stride;
-    pointer.row_major = type->members[number].row_major;
+    pointer.marks =
+        (uint8_t)((pointer.marks & ~MARK_ROW_MAJOR) | (type->members[number].row_major ? MARK_ROW_MAJOR : 0));
   } else if (type->is_resource && pointer.region != REGION_PHYSICAL) {
     HostPlace place = machine->regions.items[pointer.region];
     place.element = place.element * type->length + number;
@@ -46,16 +49,18 @@ static void transfer_scalar(Machine *machine, Cell pointer, Value value, bool wr
   if (writes) {
     require(machine, type->numeric.rows);
     host_write(machine, pointer.region, pointer.bits,
-               (Scalar){value.cells->bits, (uint8_t)kind, (uint8_t)stored_width(type), value.cells->undefined});
+               (Scalar){value.cells->bits, (uint8_t)kind, (uint8_t)stored_width(type), value.cells->undefined,
+                        value.cells->marks & MARKS_OF_NUMBERS});
   } else if (type->is_resource) {
-    *value.cells = (Cell){hash_place(machine->trial.seed, machine->regions.items[pointer.region]), pointer.region};
+    *value.cells = (Cell){hash_place(machine->trial.seed, machine->regions.items[pointer.region]), pointer.region,
+                          .marks = pointer.marks & MARK_INDEXED};
   } else {
     require(machine, type->numeric.rows);
     bool is_pointer = type->opcode == OpTypePointer;
     Scalar read =
         host_read(machine, pointer.region, pointer.bits, is_pointer ? SEEDED_ADDRESS : kind, stored_width(type));
     if (type->numeric.kind == EVAL_BOOL) read.bits &= 1;
-    *value.cells = (Cell){read.bits, is_pointer ? REGION_PHYSICAL : REGION_NULL, .undefined = read.undefined};
+    *value.cells = (Cell){read.bits, is_pointer ? REGION_PHYSICAL : REGION_NULL, 0, read.marks, read.undefined};
   }
 }
 
@@ -80,23 +85,38 @@ static Value pointed_at(Machine *machine, Cell pointer, const Type *type) {
 }
 
 void load_cells(Machine *machine, Cell pointer, Value to) {
-  machine->outcome.loaded_out_of_bounds |= pointer.undefined;
+  if (pointer.undefined) misbehave(machine, "loads out of bounds or through an undefined pointer");
   if (pointer.undefined || pointer.region == REGION_NULL)
     fill_cells(machine, to, true);
   else if (is_host(pointer))
     transfer(machine, pointer, to, false);
   else
     copy_cells(machine, to, pointed_at(machine, pointer, to.type));
+  if (machine->relaxes) relax_value(machine, to, pointer.marks & MARK_RELAXED);
 }
 
 void store_cells(Machine *machine, Cell pointer, Value from) {
   require(machine, machine->self);
   if (pointer.undefined || pointer.region == REGION_NULL)
     stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores out of bounds or through an undefined pointer");
+  if (machine->relaxes && (pointer.marks & MARK_RELAXED || from.type->has_relaxed_members)) {
+    Value relaxed = {spare_cells(machine, from.type->cells), from.type};
+    copy_cells(machine, relaxed, from);
+    relax_value(machine, relaxed, pointer.marks & MARK_RELAXED);
+    from = relaxed;
+  }
   if (!is_host(pointer))
     copy_cells(machine, pointed_at(machine, pointer, from.type), from);
   else if (!machine->self->discarded)
     transfer(machine, pointer, from, true);
+}
+
+static void store_operand(Machine *machine, const Inst *inst) {
+  Cell pointer = scalar_operand(machine, inst, 1);
+  Value value = operand(machine, inst, 2);
+  store_cells(machine, pointer, value);
+  if (machine->watches_indexes && !is_host(pointer))
+    vouch_for_stored(machine, inst->words[2], pointed_at(machine, pointer, value.type));
 }
 
 Value variable_contents(Machine *machine, const Inst *variable) {
@@ -115,6 +135,7 @@ static uint64_t signed_operand(Machine *machine, const Inst *inst, uint32_t at, 
   Value index = operand(machine, inst, at);
   require(machine, index.type->opcode == OpTypeInt && index.type->cells == 1);
   *undefined |= index.cells->undefined;
+  machine->outcome.is_swayed |= (index.cells->marks & MARK_COARSE) != 0;
   return (uint64_t)sign_extend(index.cells->bits, index.type->numeric.width);
 }
 
@@ -122,6 +143,12 @@ static uint64_t element_stride(Machine *machine, const Type *pointer_type, Cell 
   uint32_t stride = is_host(pointer) ? pointer_type->stride : pointee_of(machine, pointer_type)->cells;
   require(machine, stride && stride != ABSENT);
   return stride;
+}
+
+static bool needs_uniform_index(const Machine *machine, Cell pointer, const Type *type) {
+  if (pointer.region < REGION_FIRST_RESOURCE || (type->opcode != OpTypeArray && type->opcode != OpTypeRuntimeArray))
+    return false;
+  return type->is_resource || machine->regions.items[pointer.region].space == SPACE_PUSH_CONSTANT;
 }
 
 /* An index out of range makes the pointer undefined. A runtime array has room for any index that is not negative. */
@@ -137,6 +164,9 @@ static void access_chain(Machine *machine, const Inst *inst) {
     uint64_t number = signed_operand(machine, inst, at, &pointer.undefined);
     require(machine, type->members ? number < type->length : type->element != NULL);
     pointer.undefined |= number >= type->length;
+    if (machine->watches_indexes && slot_of(machine, inst->words[at])->kind == SLOT_OWN &&
+        needs_uniform_index(machine, pointer, type))
+      pointer.marks |= MARK_INDEXED;
     pointer = pointer_to_part(machine, pointer, type, (uint32_t)number);
     type = part_type(type, (uint32_t)number);
   }
@@ -194,6 +224,10 @@ static uint32_t atomic_operation(uint32_t opcode) {
   }
 }
 
+bool is_atomic_opcode(uint32_t opcode) {
+  return opcode == OpAtomicLoad || opcode == OpAtomicStore || atomic_operation(opcode) != OpNop;
+}
+
 static void modify_atomically(Machine *machine, const Inst *inst, uint32_t operation) {
   bool compares = inst->opcode == OpAtomicCompareExchange || inst->opcode == OpAtomicCompareExchangeWeak;
   Cell pointer = scalar_operand(machine, inst, 3), cells[EVAL_MAX_LANES];
@@ -218,7 +252,7 @@ bool access_memory(Machine *machine, const Inst *inst) {
   switch (inst->opcode) {
     case OpLoad:
     case OpAtomicLoad: load_cells(machine, scalar_operand(machine, inst, 3), value_of(machine, inst->id)); return true;
-    case OpStore: store_cells(machine, scalar_operand(machine, inst, 1), operand(machine, inst, 2)); return true;
+    case OpStore: store_operand(machine, inst); return true;
     case OpAtomicStore: store_cells(machine, scalar_operand(machine, inst, 1), operand(machine, inst, 4)); return true;
     case OpCopyMemory: copy_memory(machine, inst); return true;
     case OpVariable:

@@ -4,13 +4,14 @@
 /* ---- Decorations ---- */
 
 static const uint16_t kept_decorations[] = {
-    DecorationSpecId,        DecorationBlock,        DecorationBufferBlock,    DecorationRowMajor,
-    DecorationArrayStride,   DecorationMatrixStride, DecorationBuiltIn,        DecorationFlat,
-    DecorationLocation,      DecorationComponent,    DecorationIndex,          DecorationBinding,
-    DecorationDescriptorSet, DecorationOffset,       DecorationFPFastMathMode, DecorationNoContraction};
+    DecorationSpecId,           DecorationBlock,        DecorationBufferBlock,    DecorationRowMajor,
+    DecorationArrayStride,      DecorationMatrixStride, DecorationBuiltIn,        DecorationFlat,
+    DecorationLocation,         DecorationComponent,    DecorationIndex,          DecorationBinding,
+    DecorationDescriptorSet,    DecorationOffset,       DecorationFPFastMathMode, DecorationNoContraction,
+    DecorationRelaxedPrecision, DecorationNonUniform,   DecorationNoSignedWrap,   DecorationNoUnsignedWrap};
 
 static uint64_t decoration_key(uint32_t id, uint32_t member, uint32_t decoration) {
-  return map_key(id, (member + 1) << 8 | decoration);
+  return map_key(id, (member + 1) << 16 | decoration);
 }
 
 uint32_t decoration_of(const Machine *machine, uint32_t id, uint32_t member, uint32_t decoration) {
@@ -21,6 +22,7 @@ static void decorate(Machine *machine, uint32_t id, uint32_t member, uint32_t de
   if (value == ABSENT) return;
   if (decoration == DecorationFPRoundingMode && value != FPRoundingModeRTE)
     stop_run(machine, RUN_UNSUPPORTED, "rounds other than to nearest, which is not modelled");
+  machine->relaxes |= decoration == DecorationRelaxedPrecision && machine->trial.is_strict;
   for (uint32_t i = 0; i < COUNT_OF(kept_decorations); i++)
     if (kept_decorations[i] == decoration)
       map_put(machine->arena, &machine->decorations, decoration_key(id, member, decoration), value + 1);
@@ -36,6 +38,14 @@ static void apply_group(Machine *machine, const Inst *inst) {
 
 static bool has_decoration(const Machine *machine, uint32_t id, uint32_t decoration) {
   return decoration_of(machine, id, ABSENT, decoration) != ABSENT;
+}
+
+static uint8_t decorated_traits(const Machine *machine, uint32_t id) {
+  if (!machine->trial.is_strict) return 0;
+  return (has_decoration(machine, id, DecorationRelaxedPrecision) ? TRAIT_RELAXED : 0) |
+         (has_decoration(machine, id, DecorationNonUniform) ? TRAIT_NON_UNIFORM : 0) |
+         (has_decoration(machine, id, DecorationNoSignedWrap) ? TRAIT_NO_SIGNED_WRAP : 0) |
+         (has_decoration(machine, id, DecorationNoUnsignedWrap) ? TRAIT_NO_UNSIGNED_WRAP : 0);
 }
 
 /* ---- Types ---- */
@@ -62,6 +72,8 @@ static void shape_sequence(Machine *machine, Type *type, uint64_t length) {
   type->cells = limited_cells((uint64_t)type->length * MAX(element->cells, type->length == ABSENT));
   type->depth = element->depth + 1;
   type->is_resource = element->is_resource && type->stride == ABSENT;
+  type->holds_handles = element->holds_handles;
+  type->has_relaxed_members = element->has_relaxed_members;
   if (type->stride == ABSENT) type->stride = element->cells * UNSTATED_SCALAR_BYTES;
   EvalType numeric = element->numeric;
   if (!numeric.rows || type->cells > EVAL_MAX_LANES) return;
@@ -83,6 +95,9 @@ static void shape_struct(Machine *machine, Type *type) {
     require(machine, stride == ABSENT || stride <= UINT16_MAX);
     members[i] = (Member){member, (uint32_t)cells, offset == ABSENT ? (uint32_t)cells * UNSTATED_SCALAR_BYTES : offset,
                           stride == ABSENT ? 0 : stride, decoration_of(machine, id, i, DecorationRowMajor) != ABSENT};
+    members[i].is_relaxed = machine->relaxes && decoration_of(machine, id, i, DecorationRelaxedPrecision) != ABSENT;
+    type->has_relaxed_members |= members[i].is_relaxed || member->has_relaxed_members;
+    type->holds_handles |= member->holds_handles;
     cells += member->cells;
     type->depth = MAX(type->depth, member->depth + 1);
   }
@@ -122,7 +137,7 @@ static void declare_type(Machine *machine, const Inst *inst) {
     case OpTypeSampler:
     case OpTypeSampledImage:
       type->cells = 1;
-      type->is_resource = true;
+      type->is_resource = type->holds_handles = true;
       break;
     default: break;
   }
@@ -144,7 +159,8 @@ static Value new_constant(Machine *machine, const Inst *inst, const Type *type) 
   *slot_of(machine, inst->id) =
       (Slot){type, claim_cells(machine, &machine->constants.count, type->cells), SLOT_CONSTANT};
   Value value = value_of(machine, inst->id);
-  fill_cells(machine, value, inst->opcode == OpUndef);
+  fill_cells(machine, value, inst->opcode == OpUndef || inst->opcode == OpPoisonKHR);
+  for (uint32_t i = 0; i < type->cells && inst->opcode == OpPoisonKHR; i++) value.cells[i].marks = MARK_POISON;
   return value;
 }
 
@@ -155,7 +171,7 @@ static void vary_spec_constant(Machine *machine, const Inst *inst, Value value) 
   EvalType type = value.type->numeric;
   HostPlace place = {SPACE_PUSH_CONSTANT, ABSENT, spec_id};
   uint64_t step = (hash_place(machine->trial.seed / SEED_STYLES, place) + machine->trial.seed / 2) % 4;
-  value.cells->bits = type.kind == EVAL_FLOAT ? seeded_scalar(machine->trial.seed, place, EVAL_FLOAT, type.width).bits
+  value.cells->bits = type.kind == EVAL_FLOAT ? seeded_scalar(&machine->trial, place, EVAL_FLOAT, type.width).bits
                                               : (value.cells->bits + step) & low_bits(type.width);
 }
 
@@ -163,6 +179,7 @@ static void declare_constant(Machine *machine, const Inst *inst, const Type *typ
   Value value = new_constant(machine, inst, type);
   switch (inst->opcode) {
     case OpUndef:
+    case OpPoisonKHR:
     case OpConstantNull: return;
     case OpConstantTrue:
     case OpConstantFalse:
@@ -218,18 +235,23 @@ static void declare_variable(Machine *machine, const Inst *inst, const Type *poi
     case StorageClassPushConstant: pointer.region = region_at(machine, resource_place(machine, inst, type)); break;
     default: return;
   }
+  if (decorated_traits(machine, inst->id) & TRAIT_RELAXED) pointer.marks = MARK_RELAXED;
+  bool has_indexes = inst->words[3] == StorageClassPushConstant || (type->is_resource && type->element);
+  machine->watches_indexes |= has_indexes && machine->trial.is_strict;
+  machine->gathers |= machine->watches_indexes;
   *new_constant(machine, inst, pointer_type).cells = pointer;
 }
 
 static void declare_value(Machine *machine, const Inst *inst) {
   const Type *type = type_named(machine, inst->type);
-  if (type->cells == ABSENT || inst->opcode == OpFunction) return;
+  if (type->cells == ABSENT) return;
   if (inst->opcode == OpVariable)
     declare_variable(machine, inst, type);
-  else if (opcode_is_constant(inst->opcode) || inst->opcode == OpUndef)
+  else if (opcode_is_constant(inst->opcode) || inst->opcode == OpUndef || inst->opcode == OpPoisonKHR)
     declare_constant(machine, inst, type);
-  else
+  else if (inst->opcode != OpFunction)
     *slot_of(machine, inst->id) = (Slot){type, claim_cells(machine, &machine->own_cells, type->cells), SLOT_OWN};
+  slot_of(machine, inst->id)->traits = decorated_traits(machine, inst->id);
 }
 
 static void declare(Machine *machine, const Inst *inst) {
@@ -238,6 +260,7 @@ static void declare(Machine *machine, const Inst *inst) {
     case OpMemberDecorate:
       decorate(machine, inst->words[1], inst->words[2], inst->words[3], inst_word(inst, 4));
       return;
+    case OpCapability: machine->has_descriptor_heaps |= inst->words[1] == CapabilityDescriptorHeapEXT; return;
     case OpGroupDecorate:
     case OpGroupMemberDecorate: apply_group(machine, inst); return;
     case OpTypeForwardPointer: {
@@ -275,7 +298,11 @@ static void apply_mode(Machine *machine, const Inst *inst) {
       *liberties_at(machine, inst_word(inst, 3)) &=
           ~(uint32_t)(FPFastMathModeNotNaN | FPFastMathModeNotInf | FPFastMathModeNSZ);
       return;
+    case ExecutionModeArithmeticPoisonKHR: machine->poisons_arithmetic = true; return;
     case ExecutionModeFPFastMathDefault:
+      /* Once one type has a default, a type without one has no liberties. */
+      if (!machine->has_fast_math_default) memset(machine->float_liberties, 0, sizeof machine->float_liberties);
+      machine->has_fast_math_default = true;
       *liberties_at(machine, type_named(machine, inst_word(inst, 3))->numeric.width) =
           (uint32_t)scalar_operand(machine, inst, 4).bits;
       return;

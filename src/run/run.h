@@ -33,10 +33,19 @@ typedef struct HostPlace {
 
 enum { TEXEL_COMPONENT_BYTES = 8, TEXEL_SAMPLE_SHIFT = 5, TEXEL_X_SHIFT = 11, TEXEL_AXIS_BITS = 16 };
 
+/* What a strict run knows of a value besides its bits. */
+enum {
+  MARK_POISON = 1,  /* it is undefined too */
+  MARK_RELAXED = 2, /* it depends on something that is RelaxedPrecision */
+  MARK_COARSE = 4,  /* and which would not fit in 16 bits */
+  MARKS_OF_NUMBERS = 7
+};
+
 typedef struct Scalar {
   uint64_t bits;
   uint8_t kind, width; /* an EvalKind */
   bool undefined;
+  uint8_t marks;
 } Scalar;
 
 typedef struct Output {
@@ -50,18 +59,28 @@ typedef struct Trial {
   uint32_t looseness;
   uint64_t step_budget;
   bool varies_spec_constants;
+  bool is_strict;    /* follows poison, precision and divergent indexes, on inputs that bring them out */
+  bool is_reference; /* where any value would do, it gives an undefined one */
 } Trial;
 
 enum { SEED_STYLES = 8, DEFAULT_STEP_BUDGET = 1 << 22, MAX_ENTRY_POINTS = 256 };
 
 typedef enum Ending { RUN_FINISHED, RUN_UNDEFINED_BEHAVIOUR, RUN_OUT_OF_STEPS, RUN_UNSUPPORTED } Ending;
 
+/* The first time that a run broke a rule, and went on. */
+typedef struct Lapse {
+  const char *phrase; /* follows "it"; NULL if there was none */
+  uint32_t instruction;
+} Lapse;
+
 typedef struct Outcome {
   Ending ending;
   const char *reason; /* unless finished: a phrase that follows "it", in job->arena */
   uint64_t steps;
-  bool loaded_out_of_bounds; /* undefined behaviour, which is mildly taken to give an undefined value */
-  Vec(Output) outputs;       /* sorted by place */
+  Lapse misbehaviour; /* undefined behaviour, which is mildly taken to give an undefined value */
+  Lapse divergence;
+  bool is_swayed;      /* a coarse value decided a branch or an address, so any output may depend on precision */
+  Vec(Output) outputs; /* sorted by place */
 } Outcome;
 
 /* The entry is an OpEntryPoint. The outputs go in the arena. An invalid module may give any outcome, but is safe. */
@@ -72,7 +91,7 @@ SpryStatus attempt_with_default_floats(Job *job, JobBody *body, void *argument);
 
 /* What a place holds before the shader runs, when read as an EvalKind or as an address. */
 enum { SEEDED_ADDRESS = EVAL_FLOAT + 1 };
-Scalar seeded_scalar(uint32_t seed, HostPlace place, uint32_t kind, uint32_t width);
+Scalar seeded_scalar(const Trial *trial, HostPlace place, uint32_t kind, uint32_t width);
 uint64_t hash_place(uint32_t seed, HostPlace place);
 int compare_places(const HostPlace *a, const HostPlace *b);
 

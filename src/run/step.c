@@ -66,6 +66,7 @@ static void go_to(Machine *machine, uint32_t label) {
     for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
       Value result = value_of(machine, phi->id), copy = {held + count, result.type};
       copy_cells(machine, writing ? result : copy, writing ? copy : incoming_value(machine, phi));
+      if (writing && machine->relaxes) relax_result(machine, phi);
       count += result.type->cells;
     }
   }
@@ -87,7 +88,9 @@ static uint32_t branch_target(Machine *machine, const Inst *inst) {
   Cell condition = scalar_operand(machine, inst, 1);
   bool is_switch = inst->opcode == OpSwitch;
   if (condition.undefined && (is_switch ? inst->word_count > 3 : inst->words[2] != inst->words[3]))
-    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on an undefined value");
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on %s",
+             condition.marks & MARK_POISON ? "poison" : "an undefined value");
+  machine->outcome.is_swayed |= (condition.marks & MARK_COARSE) != 0;
   if (!is_switch) return inst->words[condition.bits ? 2 : 3];
   return switch_target(machine, inst, condition.bits, operand(machine, inst, 1).type->numeric.width);
 }
@@ -115,6 +118,8 @@ void enter_function(Machine *machine, uint32_t function, const Inst *call) {
        inst = skip_idle(machine, inst + 1)) {
     spend(machine, 1);
     copy_cells(machine, value_of(machine, inst->id), operand(machine, call, argument++));
+    if (machine->watches_indexes) vouch_for_stored(machine, call->words[argument - 1], value_of(machine, inst->id));
+    if (machine->relaxes) relax_result(machine, inst);
   }
   if (inst->opcode != OpLabel) stop_run(machine, RUN_UNSUPPORTED, "calls a function of another module");
   go_to(machine, inst->id);
@@ -128,6 +133,7 @@ static void leave_function(Machine *machine, const Inst *inst) {
     return;
   }
   if (inst->opcode == OpReturnValue) copy_cells(machine, value_of(machine, frame.call->id), operand(machine, inst, 1));
+  if (machine->relaxes) relax_result(machine, frame.call);
   leave_levels(machine, 0);
   self->block = frame.block;
   self->next = frame.call + 1;
@@ -140,6 +146,7 @@ void run_alone(Machine *machine) {
     const Inst *inst = machine->current = skip_idle(machine, self->next);
     spend(machine, 1 + inst->word_count / 16u + (uint64_t)(inst - self->next) / 16);
     self->next = inst + 1;
+    if (machine->watches_indexes) watch_indexes(machine, inst);
     switch (inst->opcode) {
       case OpSelectionMerge: selection_merge = inst->words[1]; break;
       case OpLoopMerge: enter_trip(machine, inst); break;
@@ -170,9 +177,13 @@ void run_alone(Machine *machine) {
       case OpBeginInvocationInterlockEXT:
       case OpEndInvocationInterlockEXT:
       case OpAssumeTrueKHR:
+      case OpPoisonKHR:
       case OpUndef: break;
       default:
-        if (access_memory(machine, inst) || run_computation(machine, inst) || access_image(machine, inst)) break;
+        if (access_memory(machine, inst) || run_computation(machine, inst) || access_image(machine, inst)) {
+          if (machine->relaxes) relax_result(machine, inst);
+          break;
+        }
         if (!needs_gathering(inst)) stop_unmodelled(machine);
         self->state = STATE_GATHERING;
     }

@@ -65,28 +65,39 @@ EvalValue combine_numbers(Machine *machine, uint32_t operation, const EvalValue 
   return result;
 }
 
-static uint32_t read_operands(Machine *machine, const Inst *inst, uint32_t first, uint32_t end, EvalValue operands[4]) {
+static void read_operands(Machine *machine, const Inst *inst, uint32_t first, uint32_t end, Computation *computation) {
   require(machine, end - first <= 4);
-  for (uint32_t at = first; at < end; at++) read_numbers(machine, operand(machine, inst, at), &operands[at - first]);
-  return end - first;
+  computation->count = end - first;
+  for (uint32_t i = 0; i < computation->count; i++) {
+    Value value = operand(machine, inst, first + i);
+    computation->cells[i] = value.cells;
+    read_numbers(machine, value, &computation->operands[i]);
+  }
 }
 
 static void compute_numbers(Machine *machine, const Inst *inst, uint32_t operation, uint32_t first) {
   uint32_t end = inst->word_count;
   if (operation >= OpSDot && operation <= OpSUDotAccSat) end = operation < OpSDotAccSat ? 5 : 6; /* then a literal */
-  EvalValue operands[4], numbers;
   Value result = value_of(machine, inst->id);
-  numbers.type = result.type->numeric;
-  evaluate(machine, operation, operands, read_operands(machine, inst, first, end, operands), &numbers);
-  write_numbers(machine, result, &numbers);
+  Computation computation;
+  computation.operation = operation;
+  computation.result.type = result.type->numeric;
+  read_operands(machine, inst, first, end, &computation);
+  evaluate(machine, operation, computation.operands, computation.count, &computation.result);
+  write_numbers(machine, result, &computation.result);
+  if (machine->trial.is_strict) mark_computed(machine, &computation, result);
 }
 
 static void compute_pair(Machine *machine, const Inst *inst, uint32_t operation, uint32_t first, uint32_t end, Value a,
                          Value b) {
-  EvalValue operands[4], numbers[2] = {{a.type->numeric}, {b.type->numeric}};
-  require(machine, eval_pair(operation, operands, read_operands(machine, inst, first, end, operands), numbers));
+  Computation given;
+  EvalValue numbers[2] = {{a.type->numeric}, {b.type->numeric}};
+  read_operands(machine, inst, first, end, &given);
+  require(machine, eval_pair(operation, given.operands, given.count, numbers));
   write_numbers(machine, a, &numbers[0]);
   write_numbers(machine, b, &numbers[1]);
+  for (uint32_t lane = 0; lane < a.type->cells; lane++)
+    a.cells[lane].marks = b.cells[lane].marks = given.cells[0][lane].marks | given.cells[given.count - 1][lane].marks;
 }
 
 /* Modf and Frexp store their second result. */
@@ -129,7 +140,11 @@ static void shuffle(Machine *machine, const Inst *inst, Value result) {
 static void select_whole(Machine *machine, const Inst *inst, Value result) {
   Cell condition = scalar_operand(machine, inst, 3);
   copy_cells(machine, result, operand(machine, inst, condition.bits ? 4 : 5));
-  if (condition.undefined) fill_cells(machine, result, true);
+  machine->outcome.is_swayed |= (condition.marks & MARK_COARSE) != 0;
+  for (uint32_t i = 0; i < result.type->cells && condition.undefined; i++) {
+    result.cells[i].undefined = true;
+    result.cells[i].marks |= condition.marks & MARK_POISON;
+  }
 }
 
 static void convert_pointer(Machine *machine, const Inst *inst, Value result) {
@@ -177,10 +192,14 @@ bool run_computation(Machine *machine, const Inst *inst) {
     case OpCopyObject:
     case OpCopyLogical:
     case OpExpectKHR: copy_cells(machine, result, operand(machine, inst, 3)); return true;
+    case OpFreezeKHR:
+      copy_cells(machine, result, operand(machine, inst, 3));
+      freeze_value(machine, result);
+      return true;
     case OpConvertPtrToU:
     case OpConvertUToPtr: convert_pointer(machine, inst, result); return true;
     case OpSelect:
-      if (result.type->numeric.rows) break;
+      if (result.type->numeric.rows && result.type->opcode != OpTypePointer) break;
       select_whole(machine, inst, result);
       return true;
     case OpExtInst: return inst->set == SET_GLSL && compute_operation(machine, inst, OP_GLSL + inst_word(inst, 4), 5);

@@ -6,14 +6,14 @@
 #include "run/run.h"
 #include "text/assemble.h"
 
-/* A fragment shader with the inputs %x, %y, %z and %n, whose body defines %r. */
+/* A fragment shader with the inputs %x, %y, %z, %k and %n, whose body defines %r. */
 static const Index *shader(Job *job, const char *preamble, const char *body) {
   const char *text = arena_printf(&job->arena,
                                   "OpCapability Shader\n"
                                   "OpCapability SignedZeroInfNanPreserve\n"
                                   "%%glsl = OpExtInstImport \"GLSL.std.450\"\n"
                                   "OpMemoryModel Logical GLSL450\n"
-                                  "OpEntryPoint Fragment %%main \"main\" %%in %%out\n"
+                                  "OpEntryPoint Fragment %%main \"main\" %%in %%out %%flat\n"
                                   "OpExecutionMode %%main OriginUpperLeft\n"
                                   "%s\n"
                                   "OpDecorate %%in Location 0\n"
@@ -24,6 +24,10 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
                                   "OpDecorate %%buffer DescriptorSet 1\n"
                                   "OpDecorate %%buffer Binding 3\n"
                                   "OpDecorate %%texture Binding 4\n"
+                                  "OpDecorate %%table Binding 5\n"
+                                  "OpDecorate %%flat Location 1\n"
+                                  "OpDecorate %%flat Flat\n"
+                                  "OpDecorate %%Pushed Block\n"
                                   "%%void = OpTypeVoid\n"
                                   "%%bool = OpTypeBool\n"
                                   "%%float = OpTypeFloat 32\n"
@@ -49,8 +53,32 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
                                   "%%nearly = OpConstant %%float 0.10001\n"
                                   "%%spec = OpSpecConstant %%float 0.1\n"
                                   "%%undef = OpUndef %%float\n"
+                                  "%%half = OpTypeFloat 16\n"
+                                  "%%any = OpUndef %%uint\n"
+                                  "%%poison = OpPoisonKHR %%bool\n"
+                                  "%%false = OpConstantFalse %%bool\n"
+                                  "%%u2 = OpConstant %%uint 2\n"
+                                  "%%u64 = OpConstant %%uint 64\n"
+                                  "%%top = OpConstant %%uint 0x7FFFFFFF\n"
+                                  "%%Flat = OpTypePointer Input %%uint\n"
+                                  "%%flat = OpVariable %%Flat Input\n"
+                                  "%%Textures = OpTypeArray %%Texture %%u64\n"
+                                  "%%Table = OpTypePointer UniformConstant %%Textures\n"
+                                  "%%table = OpVariable %%Table UniformConstant\n"
+                                  "%%Floats = OpTypeArray %%float %%u64\n"
+                                  "%%Pushed = OpTypeStruct %%Floats\n"
+                                  "%%Push = OpTypePointer PushConstant %%Pushed\n"
+                                  "%%Constant = OpTypePointer PushConstant %%float\n"
+                                  "%%push = OpVariable %%Push PushConstant\n"
+                                  "%%Copy = OpTypePointer Function %%Pushed\n"
+                                  "%%Local = OpTypePointer Function %%float\n"
+                                  "%%Held = OpTypePointer Function %%Texture\n"
                                   "%%main = OpFunction %%void None %%Main\n"
                                   "%%entry = OpLabel\n"
+                                  "%%copy = OpVariable %%Copy Function\n"
+                                  "%%local = OpVariable %%Local Function\n"
+                                  "%%held = OpVariable %%Held Function\n"
+                                  "%%k = OpLoad %%uint %%flat\n"
                                   "%%v = OpLoad %%vec4 %%in\n"
                                   "%%x = OpCompositeExtract %%float %%v 0\n"
                                   "%%y = OpCompositeExtract %%float %%v 1\n"
@@ -78,6 +106,26 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
   "\n%end = OpLabel\n"
 #define PICK "%lane = OpAccessChain %Lane %in %n\n%picked = OpLoad %float %lane\n"
 #define SPIN "OpBranch %loop\n%loop = OpLabel\nOpLoopMerge %end %loop None\nOpBranch %loop\n%end = OpLabel\n"
+#define CHOOSE(condition) "%c = " condition "\n%r = OpSelect %float %c %x %y"
+/* %q is poison unless %p holds. */
+#define GUARDED(operation)                                                                                    \
+  "%p = OpFOrdGreaterThan %bool %x %zero\n%s = OpExtInst %float %glsl Sqrt %x\n%q = OpFOrdLessThan %bool %s " \
+  "%y\n" CHOOSE(operation)
+#define SHIFTED(operation) "%s = OpShiftLeftLogical %uint %n %u64\n%q = OpIEqual %bool %s %n\n" CHOOSE(operation)
+#define DIVIDE "%d = OpUDiv %uint %u2 %n\n"
+#define POISONS "OpExecutionMode %main ArithmeticPoisonKHR"
+#define FETCH(index, texture) "%slot = OpAccessChain %Bound %table " index "\n" texture " = OpLoad %Texture %slot\n"
+#define LOOK(texture) SAMPLE("OpImageSampleExplicitLod %vec4 " texture " %x Lod %zero") "\n"
+#define WATERFALL(inside, after)                                                                                     \
+  "OpBranch %loop\n%loop = OpLabel\n%first = OpSubgroupFirstInvocationKHR %uint %k\n%c = OpIEqual %bool %first %k\n" \
+  "OpLoopMerge %end %again None\nOpBranchConditional %c %break %again\n%break = OpLabel\n" inside                    \
+  "OpBranch %end\n%again = OpLabel\nOpBranch %loop\n%end = OpLabel\n" after
+#define PUSHED(index) "%slot = OpAccessChain %Constant %push %u0 " index "\n%r = OpLoad %float %slot"
+#define COPIED(index)                                                                              \
+  "%all = OpLoad %Pushed %push\nOpStore %copy %all\n%slot = OpAccessChain %Local %copy %u0 " index \
+  "\n%r = OpLoad %float %slot"
+#define PRODUCT(id) id " = OpFMul %float %x %tenth\n%r = OpFAdd %float " id " %y"
+#define RELAXED "OpDecorate %low RelaxedPrecision"
 
 typedef struct Case {
   Verdict verdict;
@@ -88,7 +136,7 @@ static const Case cases[] = {
     {VERDICT_SAME, NULL, SUM, "%r = OpFAdd %float %y %x"},
     {VERDICT_DIFFERENT, "location 2 component 0 was f32", SUM, "%r = OpFSub %float %x %y"},
 
-    {VERDICT_SAME, NULL, "%r = OpFAdd %float %x %undef", COPY},
+    {VERDICT_SAME, NULL, "OpStore %word %u0\n%r = OpFAdd %float %x %undef", "OpStore %word %u0\n" COPY},
     {VERDICT_DIFFERENT, "is now undefined", COPY, "%r = OpFAdd %float %x %undef"},
     {VERDICT_DIFFERENT, "now branches on an undefined value", COPY, IF("OpIsNan %bool %undef", "OpBranch %end") COPY},
     {VERDICT_NOT_RUN, "branches on an undefined value", IF("OpIsNan %bool %undef", "OpBranch %end") COPY, SUM},
@@ -123,6 +171,58 @@ static const Case cases[] = {
 
     /* On seeds where %n is out of bounds, anything may follow. */
     {VERDICT_SAME, NULL, PICK COPY, PICK IF("OpIsNan %bool %picked", "OpBranch %end") COPY},
+    {VERDICT_DIFFERENT, "now loads out of bounds", COPY, PICK COPY},
+
+    /* A select stops poison, and a logical and does not; both stop an undefined value. */
+    {VERDICT_DIFFERENT, "is now poison", GUARDED("OpSelect %bool %p %q %false"), GUARDED("OpLogicalAnd %bool %p %q")},
+    {VERDICT_SAME, NULL, GUARDED("OpLogicalAnd %bool %p %q"), GUARDED("OpSelect %bool %p %q %false")},
+    {VERDICT_DIFFERENT, "is now poison", SHIFTED("OpSelect %bool %false %q %false"),
+     SHIFTED("OpLogicalAnd %bool %false %q")},
+    {VERDICT_SAME, NULL, CHOOSE("OpCopyObject %bool %false"),
+     "%q = OpIsNan %bool %undef\n" CHOOSE("OpLogicalAnd %bool %false %q")},
+    {VERDICT_DIFFERENT, "now branches on poison", COPY, IF("OpLogicalAnd %bool %false %poison", "OpBranch %end") COPY},
+    {VERDICT_SAME, NULL, COPY, IF("OpFreezeKHR %bool %poison", "OpBranch %end") COPY},
+    {VERDICT_DIFFERENT, "is now poison", "%q = OpFreezeKHR %bool %poison\n" CHOOSE("OpLogicalAnd %bool %false %q"),
+     CHOOSE("OpLogicalAnd %bool %false %poison")},
+
+    /* Undefined behaviour counts though nothing uses its result, unless the entry point makes it poison. */
+    {VERDICT_SAME, NULL, DIVIDE COPY, COPY},
+    {VERDICT_DIFFERENT, "now divides by zero", IF("OpINotEqual %bool %n %u0", DIVIDE "OpBranch %end") COPY,
+     DIVIDE COPY},
+    {VERDICT_SAME, NULL, COPY, DIVIDE COPY, POISONS},
+    {VERDICT_DIFFERENT, "now converts a float", COPY, "%d = OpConvertFToU %uint %x\n" COPY},
+    {VERDICT_DIFFERENT, "now overflows", COPY, "%d = OpIAdd %uint %n %top\n" COPY, "OpDecorate %d NoSignedWrap"},
+    {VERDICT_SAME, NULL, COPY, "%d = OpIAdd %uint %top %top\n" COPY, "OpDecorate %d NoUnsignedWrap"},
+    {VERDICT_DIFFERENT, "now overflows", COPY, "%d = OpIAdd %uint %any %u2\n" COPY, "OpDecorate %d NoUnsignedWrap"},
+
+    /* %k differs between two primitives, and %n does not. */
+    {VERDICT_DIFFERENT, "divergent descriptor", FETCH("%k", "%marked") LOOK("%marked"),
+     FETCH("%k", "%bare") LOOK("%bare"), "OpDecorate %marked NonUniform"},
+    {VERDICT_SAME, NULL, FETCH("%n", "%marked") LOOK("%marked"), FETCH("%n", "%bare") LOOK("%bare"),
+     "OpDecorate %marked NonUniform"},
+    {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"), FETCH("%k", "%bare") LOOK("%bare")},
+    {VERDICT_DIFFERENT, "divergent descriptor",
+     FETCH("%k", "%marked") "OpStore %held %marked\n%bare = OpLoad %Texture %held\n" LOOK("%bare"),
+     FETCH("%k", "%marked") "%bare = OpCopyObject %Texture %marked\n" LOOK("%bare"), "OpDecorate %marked NonUniform"},
+    {VERDICT_DIFFERENT, "divergent descriptor", WATERFALL(FETCH("%first", "%bare") LOOK("%bare"), ""),
+     WATERFALL("", FETCH("%first", "%bare") LOOK("%bare"))},
+    {VERDICT_DIFFERENT, "push constants divergently", COPIED("%k"), PUSHED("%k")},
+    {VERDICT_SAME, NULL, COPIED("%n"), PUSHED("%n")},
+
+    /* Precision may be gained where RelaxedPrecision allowed its loss, and nowhere else. */
+    {VERDICT_DIFFERENT, "now depends on RelaxedPrecision", PRODUCT("%high"), PRODUCT("%low"), RELAXED},
+    {VERDICT_SAME, NULL, PRODUCT("%low"), PRODUCT("%high"), RELAXED},
+    {VERDICT_DIFFERENT, "now depends on RelaxedPrecision", COPY, "OpStore %local %x\n%r = OpLoad %float %local",
+     "OpDecorate %local RelaxedPrecision"},
+    {VERDICT_SAME, NULL, "OpStore %local %x\n%r = OpLoad %float %local",
+     "%low = OpCopyObject %float %x\n%r = OpCopyObject %float %low", RELAXED "\nOpDecorate %local RelaxedPrecision"},
+    {VERDICT_DIFFERENT, "location 2", "%h = OpFConvert %half %x\n%r = OpFConvert %float %h", COPY},
+    {VERDICT_DIFFERENT, "location 2", COPY, "%h = OpFConvert %half %x\n%r = OpFConvert %float %h"},
+    {VERDICT_DIFFERENT, "location 2", "%r = OpQuantizeToF16 %float %x", COPY},
+    {VERDICT_DIFFERENT, "was f32 -0", "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero",
+     "OpExecutionModeId %main FPFastMathDefault %half %top"},
+
+    {VERDICT_NOT_RUN, "has no defined output to compare", "%r = OpCopyObject %float %undef", COPY},
 };
 
 static void test_case(Job *job, void *argument) {
@@ -133,6 +233,22 @@ static void test_case(Job *job, void *argument) {
                (test->says ? strstr(comparison.text, test->says) != NULL : comparison.runs > 0);
   if (!right) fprintf(stderr, "case %d: %s\n", (int)(test - cases), comparison.text ? comparison.text : "same");
   CHECK(right);
+}
+
+static void test_gained_precision(Job *job, void *argument) {
+  (void)argument;
+  const Index *relaxed = shader(job, RELAXED, PRODUCT("%low"));
+  CHECK(run_compare(job, relaxed, shader(job, RELAXED, PRODUCT("%high"))).sharpened > 0);
+  CHECK(run_compare(job, relaxed, relaxed).sharpened == 0);
+}
+
+static void test_small_budget(Job *job, void *argument) {
+  (void)argument;
+  SpryOptions options = default_options;
+  options.verify_steps = 10;
+  job->options = &options;
+  Comparison comparison = run_compare(job, shader(job, "", SUM), shader(job, "", SUM));
+  CHECK(comparison.verdict == VERDICT_NOT_RUN && strstr(comparison.text, "budget"));
 }
 
 /* ---- A deliberately wrong pass, between two harmless ones ---- */
@@ -184,7 +300,7 @@ static void run_damaged(Job *job, void *argument) {
   const Index *index = index_read(job, &job->arena, words->items, words->count, 0);
   for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++)
     if (inst->opcode == OpEntryPoint)
-      run_entry_point(job, &job->arena, index, inst, (Trial){.looseness = 1, .step_budget = 2000});
+      run_entry_point(job, &job->arena, index, inst, (Trial){.looseness = 1, .step_budget = 2000, .is_strict = true});
 }
 
 static void test_damage(Job *job, void *argument) {
@@ -207,6 +323,8 @@ int main(void) {
     check_job(test_case, (void *)&cases[i]);
     check_job(test_damage, (void *)&cases[i]);
   }
+  check_job(test_gained_precision, NULL);
+  check_job(test_small_budget, NULL);
   test_blame();
   return 0;
 }

@@ -208,6 +208,7 @@ class Refusals(unittest.TestCase):
 
         self.assertRegex(verify(compute("OpStore %slot %i")), "^note: verified on 8 runs: 32 outputs are equal")
         self.assertTrue(re.fullmatch("warning: not verified: .*workgroup size.*\n", verify(compute("", size=2000))))
+        self.assertRegex(verify(compute("")), "^warning: not verified: .* has no defined output to compare")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,59 @@
+/* Finds a descriptor array or push-constant array that is indexed differently by invocations that run together.
+ *
+ * Vulkan wants NonUniform on the operand of such an access (VUID-RuntimeSpirv-subgroupSize-10149), and forbids it for
+ * push constants (VUID-StandaloneSpirv-None-04745). Waiting for the others would change the order of a run's effects,
+ * so each access is noted under its place in the control flow, and compared with the first that was noted there. */
+#include "run/machine.h"
+
+/* The word that holds the resource, or 0. OpCopyMemory has a second. */
+static uint32_t accessed_operand(Machine *machine, const Inst *inst) {
+  switch (inst->opcode) {
+    case OpLoad: return value_of(machine, inst->id).type->holds_handles ? 0 : 3;
+    case OpStore:
+    case OpAtomicStore:
+    case OpImageWrite:
+    case OpCopyMemory: return 1;
+    case OpImageRead:
+    case OpImageSparseRead: return 3;
+    case OpImageQueryLod: return 0;
+    default: return is_atomic_opcode(inst->opcode) || reads_sampled_image(inst->opcode) ? 3 : 0;
+  }
+}
+
+static uint64_t dynamic_instance(Machine *machine, const Inst *inst, uint32_t at) {
+  uint64_t hash = hash_mix(map_key(index_number(machine->index, inst), machine->self->number / SUBGROUP_SIZE), at);
+  spend(machine, 8 + machine->self->levels.count / 16);
+  vec_each (Level, level, machine->self->levels) hash = hash_mix(hash + 1, map_key(level->arm, level->ticks));
+  return hash;
+}
+
+static void watch_operand(Machine *machine, const Inst *inst, uint32_t at) {
+  Value resource = operand(machine, inst, at);
+  if (resource.type->cells != 1 || !(resource.cells->marks & MARK_INDEXED) || resource.cells->undefined) return;
+  Cell cell = *resource.cells;
+  bool is_pushed = machine->regions.items[cell.region].space == SPACE_PUSH_CONSTANT;
+  if (!is_pushed && slot_of(machine, inst->words[at])->traits & TRAIT_NON_UNIFORM) return;
+  if (!is_pushed && (cell.marks & MARK_VOUCHED || machine->has_descriptor_heaps)) return;
+  bool bits_count = is_pushed || resource.type->opcode == OpTypeSampledImage;
+  uint32_t identity = (uint32_t)hash_mix(map_key(cell.region, 1), bits_count ? cell.bits : 0) | 1;
+  uint64_t instance = dynamic_instance(machine, inst, at);
+  uint32_t first = map_get(&machine->indexed_accesses, instance);
+  if (!first) map_put(machine->arena, &machine->indexed_accesses, instance, identity);
+  if (first && first != identity && !machine->outcome.divergence.phrase)
+    machine->outcome.divergence =
+        lapse_here(machine, is_pushed ? "indexes an array of push constants divergently"
+                                      : "uses a divergent descriptor through an operand that is not NonUniform");
+}
+
+void watch_indexes(Machine *machine, const Inst *inst) {
+  uint32_t at = accessed_operand(machine, inst);
+  if (at) watch_operand(machine, inst, at);
+  if (inst->opcode == OpCopyMemory) watch_operand(machine, inst, 2);
+}
+
+/* Before legalization a front end cannot mark what comes out of a local or a parameter, only what goes in. */
+void vouch_for_stored(Machine *machine, uint32_t id, Value stored) {
+  if (!(slot_of(machine, id)->traits & TRAIT_NON_UNIFORM)) return;
+  for (Cell *cell = stored.cells; cell < stored.cells + stored.type->cells; cell++)
+    if (cell->marks & MARK_INDEXED) cell->marks |= MARK_VOUCHED;
+}
