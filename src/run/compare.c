@@ -129,6 +129,16 @@ static bool run_loosely(Judge *judge, const Outcome *reference, bool after_lapse
   return true;
 }
 
+/* A pass may move or remove a place where invocations wait for each other, and so change the order of their effects. */
+static bool order_may_differ(Judge *judge, const Outcome outcomes[2]) {
+  if (!outcomes[BEFORE].interleaved && !outcomes[AFTER].interleaved) return false;
+  Trial trial = judge->trial;
+  trial.watches_order = trial.is_reference = true;
+  trial.step_budget *= 4;
+  Outcome outcome = run_entry_point(judge->job, judge->arena, judge->modules[BEFORE], judge->entries[BEFORE], trial);
+  return outcome.depends_on_order || outcome.ending != RUN_FINISHED;
+}
+
 /* Starts the text of a verdict. */
 static Text about_entry(Judge *judge) {
   Text text = {.arena = &judge->job->arena};
@@ -193,6 +203,8 @@ static Outcome try_seed(Judge *judge) {
     return (Outcome){RUN_UNDEFINED_BEHAVIOUR, outcomes[BEFORE].misbehaviour.phrase};
   Lapse lapse = new_lapse(&outcomes[AFTER], &outcomes[BEFORE]);
   if (!lapse.phrase) find_suspects(judge, outcomes);
+  if ((lapse.phrase || judge->suspects.count || judge->coarsened) && order_may_differ(judge, outcomes))
+    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "depends on the order in which its invocations run"};
   if (!run_loosely(judge, &outcomes[BEFORE], lapse.phrase))
     return (Outcome){RUN_UNDEFINED_BEHAVIOUR, "depends for its course on floats that are not exactly defined"};
   if (lapse.phrase) {

@@ -123,7 +123,8 @@ typedef struct Machine {
   uint32_t keeps_denormals;    /* the sum of the widths at which it must */
   bool has_fast_math_default, poisons_arithmetic, has_descriptor_heaps;
   bool relaxes, watches_indexes; /* whether a strict run has any precision, or any index, to follow */
-  Map indexed_accesses;
+  Map indexed_accesses, users;
+  uint32_t barriers; /* that the workgroup has passed */
 
   Vec(HostPlace) regions;
   Map region_numbers;
@@ -229,6 +230,11 @@ void relax_result(Machine *machine, const Inst *inst);
 /* Before the instruction runs. */
 void watch_indexes(Machine *machine, const Inst *inst);
 void vouch_for_stored(Machine *machine, uint32_t id, Value stored);
+
+/* ---- order.c ---- */
+
+/* The size is in the units of the pointer's region. */
+void watch_order(Machine *machine, Cell pointer, uint32_t size, bool writes);
 
 /* ---- loose.c ---- */
 

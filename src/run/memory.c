@@ -46,6 +46,7 @@ static Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, ui
 static void transfer_scalar(Machine *machine, Cell pointer, Value value, bool writes) {
   const Type *type = value.type;
   uint32_t kind = type->numeric.kind == EVAL_FLOAT ? EVAL_FLOAT : EVAL_INT;
+  if (machine->trial.watches_order) watch_order(machine, pointer, stored_width(type) / 8, writes);
   if (writes) {
     require(machine, type->numeric.rows);
     host_write(machine, pointer.region, pointer.bits,
@@ -92,6 +93,7 @@ void load_cells(Machine *machine, Cell pointer, Value to) {
     transfer(machine, pointer, to, false);
   else
     copy_cells(machine, to, pointed_at(machine, pointer, to.type));
+  if (machine->trial.watches_order && !is_host(pointer)) watch_order(machine, pointer, to.type->cells, false);
   if (machine->relaxes) relax_value(machine, to, pointer.marks & MARK_RELAXED);
 }
 
@@ -105,6 +107,7 @@ void store_cells(Machine *machine, Cell pointer, Value from) {
     relax_value(machine, relaxed, pointer.marks & MARK_RELAXED);
     from = relaxed;
   }
+  if (machine->trial.watches_order && !is_host(pointer)) watch_order(machine, pointer, from.type->cells, true);
   if (!is_host(pointer))
     copy_cells(machine, pointed_at(machine, pointer, from.type), from);
   else if (!machine->self->discarded)

@@ -84,6 +84,7 @@ static void run_subgroup(Machine *machine, Invocation *subgroup, uint32_t count)
     Tangle tangle = hindmost_tangle(subgroup, count);
     if (!tangle.lanes) return;
     machine->current = subgroup[floor_log2(tangle.lanes)].next - 1;
+    machine->outcome.interleaved = true;
     run_together(machine, tangle, machine->current);
     for (uint32_t lane = 0; lane < count; lane++)
       if (tangle.lanes >> lane & 1) subgroup[lane].state = STATE_RUNNING;
@@ -116,6 +117,7 @@ static void run_invocations(Job *job, void *argument) {
     for (uint32_t first = 0; first < count; first += SUBGROUP_SIZE)
       run_subgroup(machine, invocations + first, MIN(count - first, SUBGROUP_SIZE));
     waiting = false;
+    machine->barriers++;
     for (uint32_t i = 0; i < count; i++) {
       if (invocations[i].state != STATE_AT_BARRIER) continue;
       invocations[i].state = STATE_RUNNING;

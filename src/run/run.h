@@ -61,6 +61,7 @@ typedef struct Trial {
   bool varies_spec_constants;
   bool is_strict;    /* follows poison, precision and divergent indexes, on inputs that bring them out */
   bool is_reference; /* where any value would do, it gives an undefined one */
+  bool watches_order;
 } Trial;
 
 enum { SEED_STYLES = 8, DEFAULT_STEP_BUDGET = 1 << 22, MAX_ENTRY_POINTS = 256 };
@@ -79,8 +80,10 @@ typedef struct Outcome {
   uint64_t steps;
   Lapse misbehaviour; /* undefined behaviour, which is mildly taken to give an undefined value */
   Lapse divergence;
-  bool is_swayed;      /* a coarse value decided a branch or an address, so any output may depend on precision */
-  Vec(Output) outputs; /* sorted by place */
+  bool interleaved;      /* invocations waited for each other, other than at workgroup barriers */
+  bool depends_on_order; /* known only to a trial that watches for it */
+  bool is_swayed;        /* a coarse value decided a branch or an address, so any output may depend on precision */
+  Vec(Output) outputs;   /* sorted by place */
 } Outcome;
 
 /* The entry is an OpEntryPoint. The outputs go in the arena. An invalid module may give any outcome, but is safe. */

@@ -125,6 +125,7 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
   "%all = OpLoad %Pushed %push\nOpStore %copy %all\n%slot = OpAccessChain %Local %copy %u0 " index \
   "\n%r = OpLoad %float %slot"
 #define PRODUCT(id) id " = OpFMul %float %x %tenth\n%r = OpFAdd %float " id " %y"
+#define COUNT "%more = OpIAdd %uint %n %u2\nOpStore %word %more\n"
 #define RELAXED "OpDecorate %low RelaxedPrecision"
 
 typedef struct Case {
@@ -221,6 +222,10 @@ static const Case cases[] = {
     {VERDICT_DIFFERENT, "location 2", "%r = OpQuantizeToF16 %float %x", COPY},
     {VERDICT_DIFFERENT, "was f32 -0", "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero",
      "OpExecutionModeId %main FPFastMathDefault %half %top"},
+
+    /* The invocations race for the word, so it matters whether they wait for each other. */
+    {VERDICT_NOT_RUN, "the order in which", "%dx = OpDPdx %float %x\n" COUNT COPY, COUNT COPY},
+    {VERDICT_DIFFERENT, "offset 8", COUNT COPY, COPY},
 
     {VERDICT_NOT_RUN, "has no defined output to compare", "%r = OpCopyObject %float %undef", COPY},
 };
