@@ -44,7 +44,7 @@ static const char *child_name(Ir *ir, const Part *parent, uint32_t index) {
   if (!parent->name) return NULL;
   if (ir_op(ir, parent->type) != OpTypeStruct) return arena_printf(ir->scratch, "%s[%u]", parent->name, index);
   ir_each_attribute (ir, each, parent->type)
-    if (ir_op(ir, each) == OpMemberName && ir_literal(ir, each, 0) == index)
+    if (ir_op(ir, each) == OpMemberName && ir_attribute_member(ir, each) == (int32_t)index)
       return arena_printf(ir->scratch, "%s.%s", parent->name, ir_string(ir, each, 1));
   return arena_printf(ir->scratch, "%s.%u", parent->name, index);
 }
@@ -81,8 +81,9 @@ static void inherit_member_decorations(Ir *ir, Ref variable, const Part *part) {
 static Ref variable_of(Split *split, Part *part) {
   Ir *ir = split->ir;
   if (part->variable) return part->variable;
-  Ref type = split->vertices ? ir_intern(ir, OpTypeArray, 0, LIST(part->type, ir_arg(ir, split->vertices, 1)), NONE)
-                             : part->type;
+  Ref type = split->vertices
+                 ? ir_intern(ir, OpTypeArray, 0, LIST(part->type, array_type_length(ir, split->vertices)), NONE)
+                 : part->type;
   Ref variable = part->variable = add_variable_like(ir, split->variable, type);
   if (part->initializer) ir_rewrite(ir, variable, OpVariable, LIST(part->initializer), ir_literals(ir, variable));
   if (part->name) ir_set_name(ir, variable, part->name);
@@ -138,9 +139,9 @@ static Ref emit_access(Split *split, Ref access, View leaf, Ref stored) {
     Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), leaf.part->type);
     pointer = ir_emit(&cursor, OpAccessChain, type, LIST(pointer, leaf.vertex), NONE);
   }
-  ir_set_arg(ir, copy, 0, pointer);
+  ir_set_arg(ir, copy, ACCESS_POINTER, pointer);
   if (stored) {
-    ir_set_arg(ir, copy, 1, stored);
+    ir_set_arg(ir, copy, STORE_VALUE, stored);
   } else {
     ir_node(ir, copy)->type = leaf.part->type;
   }
@@ -156,7 +157,8 @@ static Ref gather(Split *split, View view) {
   Ref *values = arena_array(ir->scratch, Ref, count);
   for (uint32_t i = 0; i < count; i++) values[i] = gather(split, step(split, view, i));
   Cursor cursor = ir_before(ir, view.load);
-  return ir_emit(&cursor, OpCompositeConstruct, type_of(split, view), (Span){values, count}, NONE);
+  return emit_like(&cursor, view.load, KIN_VALUE, OpCompositeConstruct, type_of(split, view), (Span){values, count},
+                   NONE);
 }
 
 static void scatter(Split *split, Ref store, View view, Ref value) {
@@ -167,7 +169,8 @@ static void scatter(Split *split, Ref store, View view, Ref value) {
   for (uint32_t i = 0, count = count_parts(split, view); i < count; i++) {
     View inner = step(split, view, i);
     Cursor cursor = ir_before(split->ir, store);
-    scatter(split, store, inner, ir_emit(&cursor, OpCompositeExtract, type_of(split, inner), LIST(value), LIST(i)));
+    scatter(split, store, inner,
+            emit_like(&cursor, value, KIN_PART, OpCompositeExtract, type_of(split, inner), LIST(value), LIST(i)));
   }
 }
 
@@ -175,7 +178,7 @@ static void scatter(Split *split, Ref store, View view, Ref value) {
 
 static void follow_chain(Split *split, View view, Ref chain) {
   Ir *ir = split->ir;
-  Span indexes = span_from(ir_args(ir, chain), 1);
+  Span indexes = chain_indexes(ir, chain);
   for (; indexes.count && !is_leaf(split, view); indexes = span_from(indexes, 1)) {
     uint64_t index;
     if (lacks_vertex(split, view)) {
@@ -228,6 +231,9 @@ static void follow_value(Split *split, View view) {
   }
   if (ir_has_flag(ir, type_of(split, view), TYPE_OPAQUE))
     refuse(split, "several of its descriptors are used as one value; legalize the module first");
+  if (ir_has_flag(ir, type_of(split, view), TYPE_STORAGE_ONLY))
+    refuse(split,
+           "it is used whole, and its 16-bit parts cannot be put together without the capability for arithmetic");
   split->visited = 0;
   ir_replace(ir, view.ref, gather(split, view));
 }
@@ -243,9 +249,12 @@ static void follow_pointer(Split *split, View view) {
       follow_chain(split, view, user);
     } else if (ir_op(ir, user) == OpLoad) {
       vec_push(ir->scratch, split->views, (View){user, view.part, view.vertex, user});
-    } else if (ir_op(ir, user) == OpStore && ir_arg(ir, user, 1) && ir_arg(ir, user, 1) != view.ref) {
+    } else if (ir_op(ir, user) == OpStore && store_value(ir, user) && store_value(ir, user) != view.ref) {
+      if (ir_has_flag(ir, type_of(split, view), TYPE_STORAGE_ONLY))
+        refuse(split,
+               "it is stored whole, and its 16-bit parts cannot be taken out without the capability for arithmetic");
       split->visited = 0;
-      scatter(split, user, view, ir_arg(ir, user, 1));
+      scatter(split, user, view, store_value(ir, user));
       ir_remove(ir, user);
     } else {
       refuse(split, "a pointer to several of its parts is passed on or copied from; inline and legalize first");
@@ -257,8 +266,8 @@ void split_into_parts(PartSplitter *splitter, Ref variable, uint32_t how) {
   Ir *ir = splitter->ir;
   Ref type = ir_pointee(ir, variable);
   Split split = {splitter, ir, variable, how & SPLIT_PER_VERTEX ? type : 0};
-  Part *root = add_part(&split, (Part){.type = split.vertices ? ir_arg(ir, type, 0) : type,
-                                       .initializer = ir_arg(ir, variable, 0),
+  Part *root = add_part(&split, (Part){.type = split.vertices ? array_type_element(ir, type) : type,
+                                       .initializer = variable_initializer(ir, variable),
                                        .name = ir_name(ir, variable)});
   if (how & SPLIT_KEEPS_UNUSED) declare_all(&split, (View){variable, root, split.vertices ? ir_uint(ir, 0) : 0});
   vec_push(ir->scratch, split.views, (View){variable, root});

@@ -1,8 +1,7 @@
 #include "transform/variables.h"
 
 bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot) {
-  return (ir_op(ir, variable) == OpVariable || ir_op(ir, variable) == OpUntypedVariableKHR) &&
-         ir_decoration_value(ir, variable, DecorationDescriptorSet, &slot->set) &&
+  return ir_is(ir, variable, OP_DECLARES) && ir_decoration_value(ir, variable, DecorationDescriptorSet, &slot->set) &&
          ir_decoration_value(ir, variable, DecorationBinding, &slot->binding);
 }
 
@@ -14,12 +13,13 @@ void check_resource_depth(Ir *ir, uint32_t depth) {
 Ref with_element(Ir *ir, Ref type, Ref element) {
   Ref wrappers[MAX_RESOURCE_DEPTH];
   uint32_t depth = 0;
-  for (; ir_is_array_type(ir, type) || (!depth && ir_op(ir, type) == OpTypePointer); type = ir_arg(ir, type, 0)) {
+  while (ir_is_array_type(ir, type) || (!depth && ir_op(ir, type) == OpTypePointer)) {
     check_resource_depth(ir, depth);
     wrappers[depth++] = type;
+    type = ir_is_array_type(ir, type) ? array_type_element(ir, type) : pointer_type_pointee(ir, type);
   }
   while (depth--) {
-    Ref wrapper = wrappers[depth], length = ir_arg(ir, wrapper, 1);
+    Ref wrapper = wrappers[depth], length = array_type_length(ir, wrapper);
     element =
         ir_intern(ir, ir_op(ir, wrapper), 0, length ? LIST(element, length) : LIST(element), ir_literals(ir, wrapper));
   }
@@ -29,15 +29,30 @@ Ref with_element(Ir *ir, Ref type, Ref element) {
 Words instructions_in_order(Ir *ir) {
   Words insts = {0};
   ir_each (ir, ref, ir->functions) {
-    Function *function = ir_function(ir, ref);
-    if (function->blocks.count) require_cfg(ir, function);
-    ir_each (ir, block, function->blocks)
-      ir_each_inst (ir, inst, block) vec_push(ir->scratch, insts, inst);
+    require_cfg(ir, ir_function(ir, ref));
+    ir_each_inst_of (ir, inst, ir_function(ir, ref)) vec_push(ir->scratch, insts, inst);
   }
   return insts;
 }
 
+Ref store_second_result(Ir *ir, Ref inst) {
+  Ref pointer = binary_right(ir, inst), second = ir_pointee(ir, pointer);
+  Cursor cursor = ir_before(ir, inst);
+  Ref type = ir_add_global(ir, OpTypeStruct, 0, LIST(ir_type(ir, inst), second), NONE);
+  uint32_t op = OP_GLSL + (ir_op(ir, inst) == OP_GLSL + GlslModf ? GlslModfStruct : GlslFrexpStruct);
+  Ref both = ir_emit(&cursor, op, type, LIST(binary_left(ir, inst)), NONE);
+  Ref value = ir_emit(&cursor, OpCompositeExtract, second, LIST(both), LIST(1));
+  uint32_t alignment = number_type_width(ir, ir_scalar_type(ir, second)) / 8;
+  bool is_physical = ir_storage_class(ir, pointer) == StorageClassPhysicalStorageBuffer;
+  Ref store =
+      ir_emit(&cursor, OpStore, 0, LIST(pointer, value), is_physical ? LIST(MemoryAccessAligned, alignment) : NONE);
+  ir_rewrite(ir, inst, OpCompositeExtract, LIST(both), LIST(0));
+  ir_undecorate(ir, inst, DecorationFPFastMathMode);
+  return store;
+}
+
 Ref add_variable_like(Ir *ir, Ref model, Ref pointee) {
+  if (has_linkage(ir, model)) refuse_to(ir, "split", model, "it is imported or exported; link the module first");
   uint32_t storage_class = ir_storage_class(ir, model);
   Ref variable = ir_add_global(ir, OpVariable, ir_pointer_type(ir, storage_class, pointee), NONE, LIST(storage_class));
   ir_node(ir, variable)->place = ir_node(ir, model)->place;

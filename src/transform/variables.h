@@ -1,4 +1,4 @@
-/* What the passes of resources.h share: reading, remaking and refusing global variables. */
+/* What the transforms share: reading, remaking and refusing global variables, and following pointers into them. */
 #ifndef SPRY_TRANSFORM_VARIABLES_H
 #define SPRY_TRANSFORM_VARIABLES_H
 
@@ -16,17 +16,39 @@ typedef struct DescriptorSlot {
 bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot);
 
 static inline Ref innermost_element(const Ir *ir, Ref type) {
-  while (ir_is_array_type(ir, type)) type = ir_arg(ir, type, 0);
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
   return type;
 }
 static inline Ref behind_copies(const Ir *ir, Ref value) {
-  while (ir_op(ir, value) == OpCopyObject) value = ir_arg(ir, value, 0);
+  while (ir_op(ir, value) == OpCopyObject) value = unary_operand(ir, value);
   return value;
 }
 /* Whether the instruction is a chain or a copy that starts from this pointer. */
 static inline bool extends_pointer(const Ir *ir, Ref inst, Ref pointer) {
-  return (op_is_access_chain(ir_op(ir, inst)) || ir_op(ir, inst) == OpCopyObject) && ir_arg(ir, inst, 0) == pointer;
+  return (op_is_access_chain(ir_op(ir, inst)) || ir_op(ir, inst) == OpCopyObject) && chain_base(ir, inst) == pointer;
 }
+
+/* What a variable of either kind holds; 0 if an untyped one does not say. */
+static inline Ref held_type(const Ir *ir, Ref variable) {
+  return ir_op(ir, variable) == OpUntypedVariableKHR ? untyped_variable_data_type(ir, variable)
+                                                     : ir_pointee(ir, variable);
+}
+static inline bool has_linkage(const Ir *ir, Ref symbol) {
+  return ir_has_decoration(ir, symbol, DecorationLinkageAttributes);
+}
+
+/* These take an access chain of any form: see OP_WALKS. */
+static inline bool walk_is_untyped(const Ir *ir, Ref chain) {
+  return op_form(ir_op(ir, chain)) == FORM_UNTYPED_CHAIN || op_form(ir_op(ir, chain)) == FORM_UNTYPED_ELEMENT_CHAIN;
+}
+static inline Ref walk_base(const Ir *ir, Ref chain) {
+  return walk_is_untyped(ir, chain) ? untyped_chain_base(ir, chain) : chain_base(ir, chain);
+}
+/* The type that its first index picks a part of. */
+static inline Ref walk_base_type(const Ir *ir, Ref chain) {
+  return walk_is_untyped(ir, chain) ? untyped_chain_base_type(ir, chain) : ir_pointee(ir, chain_base(ir, chain));
+}
+static inline uint32_t walk_first_index(const Ir *ir, Ref chain) { return op_row(ir_op(ir, chain))->fixed_args; }
 
 /* Fails the job past MAX_RESOURCE_DEPTH. */
 void check_resource_depth(Ir *ir, uint32_t depth);
@@ -36,7 +58,12 @@ Ref with_element(Ir *ir, Ref type, Ref element);
 /* The instructions of every function, each after those that dominate it. */
 Words instructions_in_order(Ir *ir);
 
-/* A global variable with the storage class, name and decorations of `model`. */
+/* Modf and Frexp write their second result through a typed pointer, and take no memory operands. This turns one into
+ * its Struct form and a store, which it returns. */
+Ref store_second_result(Ir *ir, Ref inst);
+
+/* A global variable with the storage class, name and decorations of `model`, whose place it takes. That
+ * is refused if another module knows the model by name. */
 Ref add_variable_like(Ir *ir, Ref model, Ref pointee);
 /* Adds to the value of a decoration, if the variable has it. */
 void advance_decoration(Ir *ir, Ref variable, uint32_t decoration, uint64_t amount);

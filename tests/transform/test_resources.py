@@ -188,6 +188,29 @@ class Liveness(unittest.TestCase):
             done = run("spry", "opt", "--analyze-live-input", "-", "-o", "-", stdin=module)
             self.assertRegex(done.stderr.decode(), f"live inputs: {expected} B1\n$")
 
+    def test_what_is_passed_through_is_read(self):
+        module = assemble(f"""OpCapability Geometry
+            OpCapability GeometryShaderPassthroughNV
+            OpExtension "SPV_NV_geometry_shader_passthrough"
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Geometry %main "main" %in
+            OpExecutionMode %main Triangles
+            OpExecutionMode %main OutputPoints
+            OpDecorate %in Location 4
+            OpDecorate %in PassthroughNV
+            OpDecorate %Pair Block
+            {TYPES}
+            %Pair = OpTypeStruct %float %v4float
+            %to_in = OpTypePointer Input %Pair
+            %in = OpVariable %to_in Input
+            {MAIN.format("")}""")
+        done = run("spry", "opt", "--analyze-live-input", "-", "-o", "-", stdin=module)
+        self.assertRegex(done.stderr.decode(), "live inputs: L4 L5\n$")
+        self.assertEqual(
+            disassemble(optimize(module, "--eliminate-dead-input-components=all")).count("OpTypeStruct"),
+            disassemble(module).count("OpTypeStruct"),
+        )
+
     def test_position_is_always_stored(self):
         module = shader(
             "Vertex",

@@ -1,20 +1,17 @@
-/* Clamps the indexes of access chains, and of dynamic inserts and extracts, to their bounds. Indexes are signed. */
+/* Clamps the indexes of access chains, and of dynamic inserts and extracts, to their bounds.
+ *
+ * Needs: logical addressing without variable pointers, so that every pointer leads back to its variable.
+ * An index is signed, and one that is in bounds keeps its value, so only undefined behaviour changes. A clamped index
+ * is as uniform as the index, and a constant one stays a constant, since some arrays of descriptors take no other. An
+ * index whose bound cannot be found is refused, never passed over. */
 #include "base/bits.h"
+#include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
-static uint32_t width_of(const Ir *ir, Ref value) { return ir_literal(ir, ir_type(ir, value), 0); }
+static uint32_t width_of(const Ir *ir, Ref value) { return number_type_width(ir, ir_type(ir, value)); }
 
-static bool is_untyped_chain(uint32_t op) {
-  return op == OpUntypedAccessChainKHR || op == OpUntypedInBoundsAccessChainKHR;
-}
-
-/* The arg that holds a chain's first index, which follows its base; 0 for any other instruction. */
-static uint32_t first_index(const Ir *ir, Ref inst) {
-  return op_is_access_chain(ir_op(ir, inst)) ? 1 : is_untyped_chain(ir_op(ir, inst)) ? 2 : 0;
-}
-
-static Ref base_type(const Ir *ir, Ref chain) {
-  return is_untyped_chain(ir_op(ir, chain)) ? ir_arg(ir, chain, 0) : ir_pointee(ir, ir_arg(ir, chain, 0));
+static bool is_chain(const Ir *ir, Ref inst) {
+  return op_form(ir_op(ir, inst)) == FORM_CHAIN || op_form(ir_op(ir, inst)) == FORM_UNTYPED_CHAIN;
 }
 
 static Ref indexed_type(Ir *ir, Ref chain, Ref type, Ref index) {
@@ -25,45 +22,65 @@ static Ref indexed_type(Ir *ir, Ref chain, Ref type, Ref index) {
 }
 
 /* The length of the runtime array that the chain's args before `end` lead to. */
-static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end) {
+static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end, Ref array) {
   Ir *ir = cursor->ir;
   Ref access = chain;
-  while (end == first_index(ir, chain)) {
-    chain = behind_copies(ir, ir_arg(ir, chain, end - 1));
-    if (!first_index(ir, chain)) refuse_to(ir, "clamp", access, "the buffer that holds its runtime array is unknown");
+  bool is_long = width_of(ir, ir_arg(ir, chain, end)) == 64 && ir_has_capability(ir, CapabilityShader64BitIndexingEXT);
+  while (end == walk_first_index(ir, chain)) {
+    chain = behind_copies(ir, walk_base(ir, chain));
+    if (!is_chain(ir, chain)) refuse_to(ir, "clamp", access, "the buffer that holds its runtime array is unknown");
     end = ir_arg_count(ir, chain);
   }
-  uint32_t first = first_index(ir, chain);
-  Ref block = base_type(ir, chain), pointer = ir_arg(ir, chain, first - 1), uint = ir_int_type(ir, 32, false);
+  uint32_t first = walk_first_index(ir, chain);
+  Ref block = walk_base_type(ir, chain), pointer = walk_base(ir, chain);
   for (uint32_t at = first; at < end - 1; at++) block = indexed_type(ir, chain, block, ir_arg(ir, chain, at));
-  if (ir_op(ir, block) != OpTypeStruct) refuse_to(ir, "clamp", access, "its runtime array is no member of a struct");
-  bool is_untyped = is_untyped_chain(ir_op(ir, chain));
+  /* An untyped chain may see another array than the one that its base led to. */
+  if (ir_op(ir, block) != OpTypeStruct || indexed_type(ir, chain, block, ir_arg(ir, chain, end - 1)) != array)
+    refuse_to(ir, "clamp", access, "its runtime array is no member of a struct");
+  bool is_untyped = walk_is_untyped(ir, chain);
   if (end - 1 > first) {
     Ref type = is_untyped ? ir_type(ir, chain) : ir_pointer_type(ir, ir_storage_class(ir, chain), block);
-    pointer = ir_emit(cursor, ir_op(ir, chain), type, (Span){ir_args(ir, chain).items, end - 1}, NONE);
-    inherit(ir, pointer, chain, KIN_DERIVED);
+    pointer =
+        emit_like(cursor, chain, KIN_DERIVED, ir_op(ir, chain), type, (Span){ir_args(ir, chain).items, end - 1}, NONE);
     inherit(ir, pointer, access, KIN_DERIVED);
   }
   Span member = LIST(ir_arg_count(ir, block) - 1);
-  return is_untyped ? ir_emit(cursor, OpUntypedArrayLengthKHR, uint, LIST(block, pointer), member)
-                    : ir_emit(cursor, OpArrayLength, uint, LIST(pointer), member);
+  Ref type = ir_int_type(ir, is_long ? 64 : 32, false);
+  return is_untyped ? ir_emit(cursor, OpUntypedArrayLengthKHR, type, LIST(block, pointer), member)
+                    : ir_emit(cursor, OpArrayLength, type, LIST(pointer), member);
 }
 
-/* How many parts the type has, which arg `at` of the instruction indexes; 0 if it has no such bound. */
+/* How many parts the type has, which arg `at` of the instruction indexes. */
 static Ref emit_count(Cursor *cursor, Ref inst, uint32_t at, Ref type) {
   Ir *ir = cursor->ir;
   switch (ir_op(ir, type)) {
     case OpTypeVector:
-    case OpTypeMatrix: return ir_uint(ir, ir_literal(ir, type, 0));
+    case OpTypeMatrix: return ir_uint(ir, ir_part_count(ir, type));
     case OpTypeVectorIdEXT:
-    case OpTypeArray: return ir_arg(ir, type, 1);
-    case OpTypeRuntimeArray: return first_index(ir, inst) ? emit_array_length(cursor, inst, at) : 0;
+    case OpTypeArray: return array_type_length(ir, type);
     case OpTypeCooperativeMatrixKHR:
       return ir_emit(cursor, OpCooperativeMatrixLengthKHR, ir_int_type(ir, 32, false), LIST(type), NONE);
     case OpTypeCooperativeMatrixNV:
       return ir_emit(cursor, OpCooperativeMatrixLengthNV, ir_int_type(ir, 32, false), LIST(type), NONE);
-    default: return 0;
+    default: break;
   }
+  if (ir_op(ir, type) != OpTypeRuntimeArray || !is_chain(ir, inst))
+    refuse_to(ir, "clamp", inst, "the length of what it indexes is unknown");
+  return emit_array_length(cursor, inst, at, type);
+}
+
+static Ref spec_operation(Ir *ir, uint32_t op, Ref type, Span operands) {
+  return ir_add_global(ir, OpSpecConstantOp, type, operands, LIST(op));
+}
+
+/* Both are constants of one width, and one of them is specialized. */
+static Ref clamped_constant(Ir *ir, Ref index, Ref count) {
+  Ref type = ir_type(ir, index), zero = ir_constant(ir, type, 0);
+  Ref last = spec_operation(ir, OpISub, type, LIST(count, ir_constant(ir, type, 1)));
+  Ref fits = spec_operation(ir, OpULessThan, ir_bool_type(ir), LIST(index, count));
+  Ref is_negative = spec_operation(ir, OpSLessThan, ir_bool_type(ir), LIST(index, zero));
+  Ref bounded = spec_operation(ir, OpSelect, type, LIST(fits, index, last));
+  return spec_operation(ir, OpSelect, type, LIST(is_negative, zero, bounded));
 }
 
 static Ref emit_widened(Cursor *cursor, uint32_t op, Ref value, uint32_t width) {
@@ -80,6 +97,9 @@ static Ref emit_clamped(Cursor *cursor, Ref index, Ref count) {
     if ((int64_t)sign_extend(bits, width_of(ir, index)) < 0) return ir_constant(ir, ir_type(ir, index), 0);
     if (count_is_known) return bits > last ? ir_constant(ir, ir_type(ir, index), last) : index;
   }
+  if (opcode_is_constant(ir_op(ir, index)) && opcode_is_constant(ir_op(ir, count)) &&
+      width_of(ir, index) == width_of(ir, count))
+    return clamped_constant(ir, index, count);
   if (ir_has_flag(ir, ir_type(ir, index), TYPE_STORAGE_ONLY)) index = emit_widened(cursor, OpSConvert, index, 32);
   if (!count_is_known) index = emit_widened(cursor, OpSConvert, index, width_of(ir, count));
   Ref type = ir_type(ir, index), bound;
@@ -100,9 +120,9 @@ static bool clamp_index(Ir *ir, Ref inst, uint32_t at, Ref type) {
   uint64_t bits;
   if (ir_op(ir, ir_type(ir, index)) != OpTypeInt || width_of(ir, index) - 1 >= 64)
     refuse_to(ir, "clamp", inst, "an index is not an integer of up to 64 bits");
-  if (ir_constant_bits(ir, index, &bits) && !bits) return false;
+  if (ir_op(ir, type) == OpTypeStruct || (ir_constant_bits(ir, index, &bits) && !bits)) return false;
   Cursor cursor = ir_before(ir, inst);
-  Ref count = emit_count(&cursor, inst, at, type), clamped = count ? emit_clamped(&cursor, index, count) : index;
+  Ref clamped = emit_clamped(&cursor, index, emit_count(&cursor, inst, at, type));
   if (ir_parent(ir, clamped)) inherit(ir, clamped, index, KIN_DERIVED);
   ir_set_arg(ir, inst, at, clamped);
   return clamped != index;
@@ -110,12 +130,16 @@ static bool clamp_index(Ir *ir, Ref inst, uint32_t at, Ref type) {
 
 static bool clamp_inst(Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  if (op == OpVectorExtractDynamic || op == OpVectorInsertDynamic)
-    return clamp_index(ir, inst, op == OpVectorExtractDynamic ? 1 : 2, ir_type(ir, ir_arg(ir, inst, 0)));
-  if (!first_index(ir, inst)) return false;
+  if (op == OpVectorExtractDynamic)
+    return clamp_index(ir, inst, LANE_EXTRACT_INDEX, ir_type(ir, lane_extract_vector(ir, inst)));
+  if (op == OpVectorInsertDynamic) return clamp_index(ir, inst, LANE_INSERT_INDEX, ir_type(ir, inst));
+  /* Its one literal is a mask that asks the driver for robustness. */
+  if (op == OpRawAccessChainNV && !access_mask(ir, inst))
+    refuse_to(ir, "clamp", inst, "it is a raw access chain that asks for no robustness");
+  if (!is_chain(ir, inst)) return false;
   bool changed = false;
-  Ref type = base_type(ir, inst);
-  for (uint32_t at = first_index(ir, inst); at < ir_arg_count(ir, inst); at++) {
+  Ref type = walk_base_type(ir, inst);
+  for (uint32_t at = walk_first_index(ir, inst); at < ir_arg_count(ir, inst); at++) {
     changed |= clamp_index(ir, inst, at, type);
     type = indexed_type(ir, inst, type, ir_arg(ir, inst, at));
   }

@@ -1,5 +1,9 @@
-/* Makes pointers into explicitly laid out memory untyped, as in SPV_KHR_untyped_pointers. First each instruction that
- * relied on a pointee comes to name it; then the pointer types are exchanged. */
+/* Makes pointers into explicitly laid out memory untyped, as in SPV_KHR_untyped_pointers.
+ *
+ * An access through an untyped pointer does what one through a typed pointer to the accessed type does. So first each
+ * instruction that relied on a pointee comes to name it, or to count in bytes; then the pointer types are exchanged. An
+ * instruction that is not known to take untyped pointers is refused. */
+#include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
 typedef struct Untyper {
@@ -34,7 +38,7 @@ static bool points_into_buffer_block(const Ir *ir, Words insts) {
 
 static bool converts_type(const Untyper *untyper, Ref type) {
   if (ir_op(untyper->ir, type) != OpTypePointer) return false;
-  switch (ir_literal(untyper->ir, type, 0)) {
+  switch (pointer_type_storage_class(untyper->ir, type)) {
     case StorageClassUniform: return untyper->converts_uniform;
     case StorageClassStorageBuffer:
     case StorageClassPushConstant:
@@ -51,7 +55,11 @@ static bool converts_arg(const Untyper *untyper, Ref inst, uint32_t at) {
 
 static void name_pointee(Ir *ir, Ref inst, uint32_t op, Ref pointer) {
   Words args = {0};
-  vec_push(ir->scratch, args, ir_pointee(ir, pointer));
+  Ref pointee = ir_pointee(ir, pointer);
+  /* A chain's base type may not be a pointer. No index goes into one, so any type of its size will do. */
+  if (op_has(op, OP_WALKS) && ir_is_pointer_type(ir, pointee))
+    pointee = ir_vector_type(ir, ir_int_type(ir, 32, false), 2);
+  vec_push(ir->scratch, args, pointee);
   words_append(ir->scratch, &args, ir_args(ir, inst).items, ir_arg_count(ir, inst));
   ir_rewrite(ir, inst, op, span_of(args), ir_literals(ir, inst));
 }
@@ -79,12 +87,12 @@ static Ref emit_half(Cursor *cursor, uint32_t op, Ref type, Span operands, Span 
 
 static void expand_copy(const Untyper *untyper, Ref copy) {
   Ir *ir = untyper->ir;
-  Ref target = ir_arg(ir, copy, 0), source = ir_arg(ir, copy, 1);
+  Ref target = copy_target(ir, copy), source = copy_source(ir, copy);
   Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
   if (ir_has_flag(ir, type, TYPE_STORAGE_ONLY) && (ir_op(ir, type) == OpTypeStruct || ir_is_array_type(ir, type)))
     refuse_to(ir, "untype", source, "it is copied whole, and holds 8- or 16-bit values that cannot be loaded together");
   Cursor cursor = ir_before(ir, copy);
-  Span ids = span_from(ir_args(ir, copy), 2), literals = ir_literals(ir, copy), load_ids = ids,
+  Span ids = span_from(ir_args(ir, copy), COPY_SOURCE + 1), literals = ir_literals(ir, copy), load_ids = ids,
        load_literals = literals;
   Ref store = emit_half(&cursor, OpStore, 0, LIST(target, source), &ids, &literals, MemoryAccessMakePointerVisible);
   if (literals.count) { /* the source has a set of its own */
@@ -94,17 +102,17 @@ static void expand_copy(const Untyper *untyper, Ref copy) {
   cursor = ir_before(ir, store);
   Ref load =
       emit_half(&cursor, OpLoad, type, LIST(source), &load_ids, &load_literals, MemoryAccessMakePointerAvailable);
-  ir_set_arg(ir, store, 1, load);
+  ir_set_arg(ir, store, STORE_VALUE, load);
   ir_remove(ir, copy);
 }
 
 /* The stride of a cooperative matrix counted pointees, and will count bytes. */
 static void scale_stride(Ir *ir, Ref inst, uint32_t at) {
-  Ref stride = ir_arg(ir, inst, at), type = ir_type(ir, stride), element = ir_pointee(ir, ir_arg(ir, inst, 0));
+  Ref stride = ir_arg(ir, inst, at), type = ir_type(ir, stride), element = ir_pointee(ir, access_pointer(ir, inst));
   if (!stride) return;
-  uint64_t bytes = (uint64_t)ir_lane_count(ir, element) * ir_literal(ir, ir_scalar_type(ir, element), 0) / 8, known;
+  uint64_t bytes = (uint64_t)ir_lane_count(ir, element) * number_type_width(ir, ir_scalar_type(ir, element)) / 8, known;
   Cursor cursor = ir_before(ir, inst);
-  if (ir_literal(ir, type, 0) < 32)
+  if (number_type_width(ir, type) < 32)
     stride = ir_emit(&cursor, OpUConvert, type = ir_int_type(ir, 32, false), LIST(stride), NONE);
   ir_set_arg(ir, inst, at,
              ir_constant_bits(ir, stride, &known)
@@ -112,17 +120,17 @@ static void scale_stride(Ir *ir, Ref inst, uint32_t at) {
                  : ir_emit(&cursor, OpIMul, type, LIST(stride, ir_constant(ir, type, bytes)), NONE));
 }
 
-/* Modf and Frexp write through a typed pointer; their Struct forms return both results. */
-static void store_second_result(Ir *ir, Ref inst, uint32_t struct_op) {
-  Ref pointer = ir_arg(ir, inst, 1), second = ir_pointee(ir, pointer);
+/* The difference counted elements, and will count bytes. */
+static void scale_difference(Ir *ir, Ref inst) {
+  uint32_t stride = 0;
+  ir_decoration_value(ir, ir_type(ir, binary_left(ir, inst)), DecorationArrayStride, &stride);
+  if (!stride) refuse_to(ir, "untype", binary_left(ir, inst), "it is subtracted from, and its type has no ArrayStride");
   Cursor cursor = ir_before(ir, inst);
-  Ref type = ir_add_global(ir, OpTypeStruct, 0, LIST(ir_type(ir, inst), second), NONE);
-  Ref both = ir_emit(&cursor, struct_op, type, LIST(ir_arg(ir, inst, 0)), NONE);
-  Ref value = ir_emit(&cursor, OpCompositeExtract, second, LIST(both), LIST(1));
-  bool is_physical = ir_storage_class(ir, pointer) == StorageClassPhysicalStorageBuffer;
-  ir_emit(&cursor, OpStore, 0, LIST(pointer, value),
-          is_physical ? LIST(MemoryAccessAligned, ir_literal(ir, ir_scalar_type(ir, second), 0) / 8) : NONE);
-  ir_rewrite(ir, inst, OpCompositeExtract, LIST(both), LIST(0));
+  Ref type = ir_type(ir, inst);
+  if (number_type_width(ir, type) < 32)
+    refuse_to(ir, "untype", inst, "this difference of pointers is too narrow for bytes");
+  Ref bytes = ir_emit(&cursor, OpPtrDiff, type, ir_args(ir, inst), NONE);
+  ir_rewrite(ir, inst, OpSDiv, LIST(bytes, ir_constant(ir, type, stride)), NONE);
 }
 
 static uint32_t untyped_form(uint32_t op) {
@@ -136,41 +144,55 @@ static uint32_t untyped_form(uint32_t op) {
   }
 }
 
-static bool needs_typed_pointers(uint32_t op) {
+static bool takes_untyped_pointers(const Ir *ir, Ref inst) {
+  switch (ir_op(ir, inst)) {
+    case OpLoad:
+    case OpStore:
+    case OpCopyMemorySized:
+    case OpUntypedArrayLengthKHR:
+    case OpFunctionCall:
+    case OpReturnValue:
+    case OpBitcast:
+    case OpConvertPtrToU:
+    case OpPtrEqual:
+    case OpPtrNotEqual: return true;
+    default:
+      return ir_is(ir, inst, OP_MOVES | OP_WALKS | OP_DECLARES) || op_form(ir_op(ir, inst)) == FORM_ATOMIC ||
+             set_is_non_semantic(ir_set_of(ir, inst)) || set_is_debug_info(ir_set_of(ir, inst));
+  }
+}
+
+/* Arg `at` is the first that becomes untyped. */
+static void convert_user(const Untyper *untyper, Ref inst, uint32_t at) {
+  enum { MATRIX_LOAD_STRIDE = 2, MATRIX_STORE_STRIDE = 3 };
+  Ir *ir = untyper->ir;
+  uint32_t op = ir_op(ir, inst);
   switch (op) {
-    case OpRawAccessChainNV:
-    case OpCooperativeMatrixLoadNV:
-    case OpCooperativeMatrixStoreNV:
-    case OpCooperativeMatrixLoadTensorNV:
-    case OpCooperativeMatrixStoreTensorNV:
-    case OpCooperativeVectorLoadNV:
-    case OpCooperativeVectorStoreNV:
-    case OpCooperativeVectorMatrixMulNV:
-    case OpCooperativeVectorMatrixMulAddNV:
-    case OpCooperativeVectorOuterProductAccumulateNV:
-    case OpCooperativeVectorReduceSumAccumulateNV: return true;
-    default: return false;
+    case OpCooperativeMatrixLoadKHR: scale_stride(ir, inst, MATRIX_LOAD_STRIDE); return;
+    case OpCooperativeMatrixStoreKHR: scale_stride(ir, inst, MATRIX_STORE_STRIDE); return;
+    case OpPtrDiff: scale_difference(ir, inst); return;
+    case OpCopyMemory: expand_copy(untyper, inst); return;
+    case OP_GLSL + GlslModf:
+    case OP_GLSL + GlslFrexp: store_second_result(ir, inst); return;
+    default: break;
+  }
+  if (untyped_form(op)) {
+    name_pointee(ir, inst, untyped_form(op), ir_arg(ir, inst, at));
+  } else if (!takes_untyped_pointers(ir, inst)) {
+    refuse_to(ir, "untype", ir_arg(ir, inst, at),
+              arena_printf(ir->scratch, "%s needs its type", opcode_name(op < OP_GLSL ? op : OpExtInst)));
   }
 }
 
 static void convert_inst(const Untyper *untyper, Ref inst) {
-  Ir *ir = untyper->ir;
-  uint32_t op = ir_op(ir, inst);
-  bool first = converts_arg(untyper, inst, 0), second = converts_arg(untyper, inst, 1);
-  if (first && untyped_form(op)) name_pointee(ir, inst, untyped_form(op), ir_arg(ir, inst, 0));
-  if (first && op == OpCooperativeMatrixLoadKHR) scale_stride(ir, inst, 2);
-  if (first && op == OpCooperativeMatrixStoreKHR) scale_stride(ir, inst, 3);
-  if ((first || second) && op == OpCopyMemory) expand_copy(untyper, inst);
-  if (second && op == OP_GLSL + GlslModf) store_second_result(ir, inst, OP_GLSL + GlslModfStruct);
-  if (second && op == OP_GLSL + GlslFrexp) store_second_result(ir, inst, OP_GLSL + GlslFrexpStruct);
-  for (uint32_t i = 0; needs_typed_pointers(op) && i < ir_arg_count(ir, inst); i++)
-    if (converts_arg(untyper, inst, i))
-      refuse_to(ir, "untype", ir_arg(ir, inst, i), arena_printf(ir->scratch, "%s needs its type", opcode_name(op)));
+  uint32_t at = 0, count = ir_arg_count(untyper->ir, inst);
+  while (at < count && !converts_arg(untyper, inst, at)) at++;
+  if (at < count) convert_user(untyper, inst, at);
 }
 
 static Ref untyped_type(Untyper *untyper, Ref type) {
   Ir *ir = untyper->ir;
-  uint32_t storage_class = ir_literal(ir, type, 0), stride;
+  uint32_t storage_class = pointer_type_storage_class(ir, type), stride;
   if (!ir_decoration_value(ir, type, DecorationArrayStride, &stride))
     return ir_intern(ir, OpTypeUntypedPointerKHR, 0, NONE, LIST(storage_class));
   Ref strided = map_get(&untyper->strided, map_key(storage_class, stride));
@@ -215,7 +237,7 @@ bool untype_pointers(Ir *ir) {
   merge_equal_globals(ir);
   ir_each (ir, inst, insts)
     if ((ir_op(ir, inst) == OpBitcast || ir_op(ir, inst) == OpCopyLogical) &&
-        ir_type(ir, inst) == ir_type(ir, ir_arg(ir, inst, 0)))
+        ir_type(ir, inst) == ir_type(ir, unary_operand(ir, inst)))
       ir_rewrite(ir, inst, OpCopyObject, ir_args(ir, inst), NONE);
   return true;
 }

@@ -1,47 +1,84 @@
-/* A logical pointer that is passed to a function must name a whole variable. This passes a part of one as HLSL does:
- * copied into a new variable before the call, and back after it. */
-#include "analysis/memory.h"
-#include "transform/module/module.h"
+/* Passes a part of a variable to a function as HLSL does: copied into a new variable before the call, and back after
+ * it.
+ *
+ * A logical pointer that is passed must name a whole variable. The copy does what the part did, since a callee may take
+ * its parameters to alias nothing. Nothing is copied back from a callee that only reads: that store could race with
+ * another invocation's. */
+#include "transform/code/code.h"
+#include "transform/variables.h"
 
-static bool is_part_of_variable(const Ir *ir, Ref pointer) {
-  while (ir_op(ir, pointer) == OpCopyObject) pointer = ir_arg(ir, pointer, 0);
-  return op_is_access_chain(ir_op(ir, pointer));
+static bool may_write_through(Ir *ir, const Uses *uses, Ref parameter) {
+  if (!ir_function(ir, ir_parent(ir, parameter))->blocks.count) return true;
+  Words pointers = {0};
+  vec_push(ir->scratch, pointers, parameter);
+  ir_each (ir, pointer, pointers) {
+    Span users = ir_users(uses, pointer);
+    for (uint32_t i = 0; i < users.count; i++) {
+      if (extends_pointer(ir, users.items[i], pointer)) {
+        vec_push(ir->scratch, pointers, users.items[i]);
+      } else if (ir_op(ir, users.items[i]) != OpLoad) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 static void copy_through(Cursor *cursor, Ref target, Ref source) {
-  Ref value = ir_emit(cursor, OpLoad, ir_pointee(cursor->ir, source), LIST(source), NONE);
+  Ref value = emit_like(cursor, source, KIN_DERIVED, OpLoad, ir_pointee(cursor->ir, source), LIST(source), NONE);
   ir_emit(cursor, OpStore, 0, LIST(target, value), NONE);
 }
 
-static bool copy_arguments(Ir *ir, Function *caller, Ref call) {
-  Ref callee = ir_arg(ir, call, 0);
-  if (ir_op(ir, callee) != OpFunction) return false;
-  const Words *parameters = &ir_function(ir, callee)->parameters;
+typedef struct Copier {
+  Ir *ir;
+  Uses uses;
+  Marks copy_of; /* within one call: a pointer that is passed twice has one copy */
+  Marks is_written;
+} Copier;
+
+static bool needs_copy(const Ir *ir, Ref pointer, Ref parameter) {
+  return ir_pointee(ir, pointer) && op_is_access_chain(ir_op(ir, behind_copies(ir, pointer))) &&
+         ir_storage_class(ir, parameter) == StorageClassFunction &&
+         ir_has_flag(ir, ir_type(ir, parameter), TYPE_LOGICAL_POINTER);
+}
+
+static bool is_written(Copier *copier, Ref parameter) {
+  if (!is_marked(copier->is_written, parameter))
+    set_mark(copier->is_written, parameter, may_write_through(copier->ir, &copier->uses, parameter));
+  return mark_of(copier->is_written, parameter);
+}
+
+static bool copy_arguments(Copier *copier, Function *caller, Ref call) {
+  Ir *ir = copier->ir;
+  if (ir_op(ir, call_callee(ir, call)) != OpFunction) return false;
+  const Words *parameters = &ir_function(ir, call_callee(ir, call))->parameters;
   Cursor before = ir_before(ir, call), after = ir_after(ir, call);
   bool changed = false;
-  Marks copy_of = ir_new_marks(ir); /* a pointer that is passed twice has one copy */
+  clear_marks(ir, &copier->copy_of);
   for (uint32_t i = 0; i < parameters->count; i++) {
-    Ref parameter = parameters->items[i], pointer = ir_arg(ir, call, i + 1), type = ir_pointee(ir, pointer);
-    if (!type || !is_part_of_variable(ir, pointer) || ir_storage_class(ir, parameter) != StorageClassFunction ||
-        !ir_has_flag(ir, ir_type(ir, parameter), TYPE_LOGICAL_POINTER))
-      continue;
-    if (!mark_of(copy_of, pointer)) {
-      Ref copy = ir_add_local(ir, caller, type);
-      set_mark(copy_of, pointer, copy);
+    Ref pointer = ir_arg(ir, call, CALL_ARGUMENTS + i), copy = mark_of(copier->copy_of, pointer);
+    if (!needs_copy(ir, pointer, parameters->items[i])) continue;
+    if (!copy) {
+      copy = ir_add_local(ir, caller, ir_pointee(ir, pointer));
+      set_mark(copier->copy_of, pointer, copy);
       copy_through(&before, copy, pointer);
-      if (!root_is_read_only(ir, pointer_root(ir, pointer))) copy_through(&after, pointer, copy);
     }
-    ir_set_arg(ir, call, i + 1, mark_of(copy_of, pointer));
+    if (is_written(copier, parameters->items[i]) && !root_is_read_only(ir, pointer_root(ir, pointer)) &&
+        !add_mark(copier->copy_of, copy, true))
+      copy_through(&after, pointer, copy);
+    ir_set_arg(ir, call, CALL_ARGUMENTS + i, copy);
     changed = true;
   }
-  release_last_marks(ir);
   return changed;
 }
 
 bool copy_chain_arguments(Ir *ir) {
+  Copier copier = {ir, ir_find_uses(ir, ir->scratch)};
+  copier.copy_of = ir_new_marks(ir);
+  copier.is_written = ir_new_marks(ir);
   bool changed = false;
   ir_each (ir, function, ir->functions)
-    each_inst_of_function (ir, inst, function)
-      if (ir_op(ir, inst) == OpFunctionCall) changed |= copy_arguments(ir, ir_function(ir, function), inst);
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
+      if (ir_op(ir, inst) == OpFunctionCall) changed |= copy_arguments(&copier, ir_function(ir, function), inst);
   return changed;
 }

@@ -1,10 +1,14 @@
-/* Removes the instructions that the module's one stage cannot run. */
-#include "transform/module/module.h"
+/* Removes the derivatives and control barriers that the module's one stage cannot run. Their results become zero.
+ *
+ * Needs: entry points of one stage, and no linkage, so that the stage of every function is known.
+ * The input is invalid, and has no meaning to keep; each removal gets a warning. */
+#include "transform/code/code.h"
+#include "transform/variables.h"
 
 static bool has_derivatives(const Ir *ir, uint32_t model) {
   ir_each (ir, mode, ir->modes)
-    if (ir_literal(ir, mode, 0) == ExecutionModeDerivativeGroupQuadsKHR ||
-        ir_literal(ir, mode, 0) == ExecutionModeDerivativeGroupLinearKHR)
+    if (mode_kind(ir, mode) == ExecutionModeDerivativeGroupQuadsKHR ||
+        mode_kind(ir, mode) == ExecutionModeDerivativeGroupLinearKHR)
       return true;
   return model == ExecutionModelFragment;
 }
@@ -27,12 +31,13 @@ bool replace_invalid_instructions(Ir *ir) {
   if (ir_has_capability(ir, CapabilityLinkage)) return false;
   uint32_t model = ExecutionModelKernel, count = 0;
   ir_each (ir, entry_point, ir->entry_points) {
-    if (count++ && model != ir_literal(ir, entry_point, 0)) return false;
-    model = ir_literal(ir, entry_point, 0);
+    if (count++ && model != entry_point_model(ir, entry_point)) return false;
+    model = entry_point_model(ir, entry_point);
   }
   if (model == ExecutionModelKernel) return false;
   bool derivatives = has_derivatives(ir, model), barriers = has_control_barriers(ir, model), changed = false;
-  each_inst_of_module (ir, inst) {
+  Words insts = instructions_in_order(ir);
+  ir_each (ir, inst, insts) {
     uint32_t op = ir_op(ir, inst);
     if (op == OpControlBarrier ? barriers : derivatives || !opcode_takes_derivatives(op)) continue;
     warn_of_removal(ir, inst, model);

@@ -1,7 +1,11 @@
-/* Replaces the terminators that trouble inliners and drivers: OpKill under a continue construct, and OpUnreachable in a
- * loop. */
+/* Replaces the terminators that trouble inliners and drivers.
+ *
+ * Needs: CFG.
+ * A continue construct must reach its back edge, so a function with an OpKill cannot be inlined there. It can once the
+ * kill is a call, and that ends the invocation all the same. An OpUnreachable in a loop becomes a break: it never runs,
+ * so any way on will do, with any values. */
 #include "ir/uses.h"
-#include "transform/module/module.h"
+#include "transform/code/code.h"
 
 static Ref function_that_only(Ir *ir, uint32_t terminator) {
   Function *function = ir_add_function(ir, ir_intern(ir, OpTypeFunction, 0, LIST(ir_void_type(ir)), NONE));
@@ -27,11 +31,11 @@ bool wrap_kills(Ir *ir) {
   Words callees = {0};
   ir_each (ir, function, ir->functions) {
     require_cfg(ir, ir_function(ir, function));
-    each_inst_of_function (ir, inst, function) {
-      if (ir_op(ir, inst) != OpFunctionCall || ir_op(ir, ir_arg(ir, inst, 0)) != OpFunction) continue;
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
+      if (ir_op(ir, inst) != OpFunctionCall || ir_op(ir, call_callee(ir, inst)) != OpFunction) continue;
       const Block *block = ir_block(ir, ir_parent(ir, inst));
       if (block->in_continue || block->continue_target == ir_parent(ir, inst))
-        vec_push(ir->scratch, callees, ir_arg(ir, inst, 0));
+        vec_push(ir->scratch, callees, call_callee(ir, inst));
     }
   }
   Words functions = ir_call_order(ir, ir->scratch, span_of(callees));
@@ -49,6 +53,11 @@ bool wrap_kills(Ir *ir) {
   return wrappers[0] || wrappers[1];
 }
 
+/* A logical pointer may be null, but not undefined. */
+static Ref any_value(Ir *ir, Ref type) {
+  return ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) ? ir_null(ir, type) : ir_undef(ir, type);
+}
+
 static bool break_out_of_loops(Ir *ir, Function *function) {
   bool changed = false;
   ir_each (ir, label, function->blocks) {
@@ -58,7 +67,7 @@ static bool break_out_of_loops(Ir *ir, Function *function) {
     /* Only the block with the back edge may leave a continue construct. */
     if (block->order >= ir_block(ir, header->continue_target)->order) continue;
     ir_rewrite(ir, block->last, OpBranch, LIST(header->merge), NONE);
-    ir_each_phi (ir, phi, header->merge) ir_phi_append(ir, phi, ir_undef(ir, ir_type(ir, phi)), label);
+    ir_each_phi (ir, phi, header->merge) ir_phi_append(ir, phi, any_value(ir, ir_type(ir, phi)), label);
     changed = true;
   }
   if (!changed) return false;

@@ -1,5 +1,9 @@
-/* Raises bindings until no entry point uses two variables with the same one, and keeps their order. */
+/* Raises bindings until no entry point uses two variables with the same one.
+ *
+ * Variables are taken in the order of their bindings, and each gets the lowest from its own on that is free in all the
+ * entry points that use it. So their order stays, and a module without conflicts is unchanged. */
 #include "base/sort.h"
+#include "transform/descriptors/descriptors.h"
 #include "transform/variables.h"
 
 typedef struct Resource {
@@ -17,16 +21,14 @@ static bool comes_before(const void *context, const void *left, const void *righ
 }
 
 static void note_uses(Ir *ir, Resource *resources, const Map *places, uint32_t entry_point) {
-  Words functions = ir_call_order(ir, ir->scratch, LIST(ir_arg(ir, ir->entry_points.items[entry_point], 0)));
+  Words functions = ir_call_order(ir, ir->scratch, LIST(entry_point_function(ir, ir->entry_points.items[entry_point])));
   ir_each (ir, function, functions) {
-    ir_each (ir, block, ir_function(ir, function)->blocks) {
-      ir_each_inst (ir, inst, block) {
-        for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
-          uint32_t place = map_get(places, ir_arg(ir, inst, i));
-          if (!place) continue;
-          Words *users = &resources[place - 1].entry_points;
-          if (!users->count || vec_last(*users) != entry_point) vec_push(ir->scratch, *users, entry_point);
-        }
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
+      for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+        uint32_t place = map_get(places, ir_arg(ir, inst, i));
+        if (!place) continue;
+        Words *users = &resources[place - 1].entry_points;
+        if (!users->count || vec_last(*users) != entry_point) vec_push(ir->scratch, *users, entry_point);
       }
     }
   }
@@ -38,7 +40,7 @@ bool resolve_binding_conflicts(Ir *ir) {
   ir_each (ir, global, ir->globals) {
     DescriptorSlot slot;
     if (!read_descriptor_slot(ir, global, &slot)) continue;
-    Ref type = ir_op(ir, global) == OpVariable ? ir_pointee(ir, global) : ir_arg(ir, global, 0);
+    Ref type = held_type(ir, global);
     vec_push(ir->scratch, resources, (Resource){global, slot, ir_op(ir, innermost_element(ir, type)) == OpTypeSampler});
     map_put(ir->scratch, &places, global, resources.count);
   }

@@ -1,4 +1,9 @@
-/* Turns the images at given bindings into combined image samplers, which absorb the samplers at those bindings. */
+/* Turns the images at given bindings into combined image samplers, which absorb the samplers at those bindings.
+ *
+ * Needs: each such image loaded straight from its variable, and each such sampler used with its own image alone.
+ * A load of the image becomes a load of both and an OpImage. An OpSampledImage of the two halves of one descriptor is
+ * that load again, and hands it its NonUniform. */
+#include "transform/descriptors/descriptors.h"
 #include "transform/variables.h"
 
 typedef struct Combiner {
@@ -8,9 +13,9 @@ typedef struct Combiner {
 } Combiner;
 
 static bool can_be_sampled(const Ir *ir, Ref image) {
-  enum { DIM = 0, SAMPLED = 4, FOR_STORAGE = 2 };
-  uint32_t dim = ir_literal(ir, image, DIM);
-  return ir_literal(ir, image, SAMPLED) != FOR_STORAGE && dim != DimSubpassData &&
+  enum { FOR_STORAGE = 2 };
+  uint32_t dim = image_type_dim(ir, image);
+  return image_type_sampled(ir, image) != FOR_STORAGE && dim != DimSubpassData &&
          (dim != DimBuffer || ir->version < 0x10600);
 }
 
@@ -18,6 +23,8 @@ static void convert_image(Combiner *combiner, Ref variable) {
   Ir *ir = combiner->ir;
   Ref image = innermost_element(ir, ir_pointee(ir, variable));
   if (!can_be_sampled(ir, image)) refuse_to(ir, "combine", variable, "this kind of image cannot have a sampler");
+  if (has_linkage(ir, variable))
+    refuse_to(ir, "combine", variable, "it is imported or exported; link the module first");
   Ref combined = ir_intern(ir, OpTypeSampledImage, 0, LIST(image), NONE);
   Words pointers = {0};
   vec_push(ir->scratch, pointers, variable);
@@ -43,11 +50,11 @@ static void convert_image(Combiner *combiner, Ref variable) {
 }
 
 static bool same_descriptor(const Ir *ir, Ref a, Ref b) {
-  for (;; a = ir_arg(ir, a, 0), b = ir_arg(ir, b, 0)) {
+  for (;; a = chain_base(ir, a), b = chain_base(ir, b)) {
     a = behind_copies(ir, a);
     b = behind_copies(ir, b);
     if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b))) break;
-    if (!span_equal(span_from(ir_args(ir, a), 1), span_from(ir_args(ir, b), 1))) return false;
+    if (!span_equal(chain_indexes(ir, a), chain_indexes(ir, b))) return false;
   }
   DescriptorSlot left, right;
   return read_descriptor_slot(ir, a, &left) && read_descriptor_slot(ir, b, &right) && left.set == right.set &&
@@ -56,15 +63,17 @@ static bool same_descriptor(const Ir *ir, Ref a, Ref b) {
 
 /* The load of a combined sampler that can stand for this user of a sampler; 0 if there is none. */
 static Ref combined_load(const Ir *ir, Ref user) {
-  Ref image = behind_copies(ir, ir_arg(ir, user, 0)), sampler = behind_copies(ir, ir_arg(ir, user, 1));
-  Ref load = ir_arg(ir, image, 0);
+  Ref image = behind_copies(ir, sampled_image(ir, user)), sampler = behind_copies(ir, sampled_sampler(ir, user));
+  Ref load = unary_operand(ir, image);
   bool fits = ir_op(ir, user) == OpSampledImage && ir_op(ir, image) == OpImage && ir_op(ir, load) == OpLoad &&
               ir_op(ir, sampler) == OpLoad && ir_type(ir, load) == ir_type(ir, user);
-  return fits && same_descriptor(ir, ir_arg(ir, load, 0), ir_arg(ir, sampler, 0)) ? load : 0;
+  return fits && same_descriptor(ir, load_pointer(ir, load), load_pointer(ir, sampler)) ? load : 0;
 }
 
 static void absorb_sampler(Combiner *combiner, Ref variable) {
   Ir *ir = combiner->ir;
+  if (has_linkage(ir, variable))
+    refuse_to(ir, "combine", variable, "it is imported or exported; link the module first");
   Words derived = {0};
   vec_push(ir->scratch, derived, variable);
   ir_each (ir, source, derived) {
@@ -77,7 +86,12 @@ static void absorb_sampler(Combiner *combiner, Ref variable) {
       }
       Ref load = combined_load(ir, user);
       if (!load) refuse_to(ir, "combine", variable, "it is used other than with the image at its own binding");
+      inherit(ir, load, source, KIN_DERIVED);
       ir_replace(ir, user, load);
+      Ref combined = pointer_root(ir, load_pointer(ir, load));
+      if (ir_has_decoration(ir, variable, DecorationBlockMatchSamplerQCOM) &&
+          !ir_has_decoration(ir, combined, DecorationBlockMatchSamplerQCOM))
+        ir_decorate(ir, combined, DecorationBlockMatchSamplerQCOM, NONE);
     }
   }
   vec_each (Ref, each, derived) ir_remove(ir, *each);

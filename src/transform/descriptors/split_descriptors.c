@@ -1,4 +1,9 @@
-/* Gives each descriptor in an array or a struct a variable and a binding of its own. */
+/* Gives each descriptor in an array or a struct a variable and a binding of its own.
+ *
+ * Needs: constant indexes, and no pointer to several descriptors passed on; else it refuses.
+ * Each access then names one descriptor, and goes to that one's variable. A part's binding is the whole's plus the
+ * number of descriptors before it, whether those are used or not, so that all shaders agree on it. */
+#include "transform/descriptors/descriptors.h"
 #include "transform/variable_parts.h"
 
 /* A buffer's struct describes memory, and is one descriptor. */
@@ -13,7 +18,7 @@ static bool is_either(const Ir *ir, Ref type) { return is_sized_array(ir, type) 
 
 /* The arrays around a struct must go for the struct to go. */
 static bool leads_to_struct(const Ir *ir, Ref type) {
-  while (is_sized_array(ir, type)) type = ir_arg(ir, type, 0);
+  while (is_sized_array(ir, type)) type = array_type_element(ir, type);
   return is_descriptor_struct(ir, type);
 }
 
@@ -24,7 +29,7 @@ static uint32_t count_bindings(PartSplitter *splitter, Ref type, uint32_t depth)
   if (count) return (uint32_t)count;
   check_resource_depth(ir, depth);
   if (is_sized_array(ir, type)) {
-    count = (uint64_t)ir_part_count(ir, type) * count_bindings(splitter, ir_arg(ir, type, 0), depth + 1);
+    count = (uint64_t)ir_part_count(ir, type) * count_bindings(splitter, array_type_element(ir, type), depth + 1);
   } else if (is_descriptor_struct(ir, type)) {
     for (uint32_t i = 0; i < ir_arg_count(ir, type); i++) {
       count += count_bindings(splitter, ir_arg(ir, type, i), depth + 1);
@@ -40,7 +45,7 @@ static uint32_t count_bindings(PartSplitter *splitter, Ref type, uint32_t depth)
 
 static uint64_t bindings_before(PartSplitter *splitter, Ref type, uint32_t index) {
   if (ir_op(splitter->ir, type) == OpTypeArray)
-    return (uint64_t)index * count_bindings(splitter, ir_arg(splitter->ir, type, 0), 0);
+    return (uint64_t)index * count_bindings(splitter, array_type_element(splitter->ir, type), 0);
   count_bindings(splitter, type, 0);
   return map_get(&splitter->counts, map_key(type, index));
 }
@@ -57,7 +62,7 @@ static bool split_where(Ir *ir, bool (*splits)(const Ir *ir, Ref type)) {
   /* All of a variable that an entry point lists stays in its interface. */
   Map listed = {0};
   ir_each (ir, entry_point, ir->entry_points)
-    for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++)
+    for (uint32_t i = ENTRY_POINT_VARIABLES; i < ir_arg_count(ir, entry_point); i++)
       map_put(ir->scratch, &listed, ir_arg(ir, entry_point, i), true);
   vec_each (Ref, variable, variables) {
     bool keeps_all = job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS) || map_get(&listed, *variable);

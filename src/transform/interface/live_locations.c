@@ -1,4 +1,8 @@
-/* Finds the locations and built-ins that one stage reads, and drops the previous stage's stores to all others. */
+/* Finds the locations and built-ins that one stage reads, and drops the previous stage's stores to all others.
+ *
+ * Needs: entry points of one stage.
+ * A pointer is followed down constant indexes, and any use of it but a store makes all that it then reaches live. So
+ * does a reader that no instruction shows. A store goes only if nothing that it reaches is live. */
 #include "transform/interface/stage_variables.h"
 
 /* The built-ins that an earlier stage need not write if the next does not read them. */
@@ -101,7 +105,8 @@ static Reach narrow(Liveness *liveness, Reach reach, const Slots *members, Ref i
 /* Collects the stores to a variable. Any other use makes what it reaches live. */
 static void survey_variable(Liveness *liveness, Ref variable) {
   Ir *ir = liveness->ir;
-  if (!ir_users(&liveness->uses, variable).count) return;
+  bool is_all_read = is_read_from_outside(ir, variable);
+  if (!ir_users(&liveness->uses, variable).count && !is_all_read) return;
   Ref type = type_per_vertex(ir, variable, liveness->stage);
   Reach start = {variable, type, type != ir_pointee(ir, variable), ir_op(ir, type) == OpTypeStruct,
                  variable_slots(liveness, variable, type)};
@@ -113,16 +118,16 @@ static void survey_variable(Liveness *liveness, Ref variable) {
     const Slots *ranges = reach.is_whole_block ? members : arena_copy(ir->scratch, &reach.slots, sizeof reach.slots);
     uint32_t count = reach.is_whole_block ? ir_arg_count(ir, type) : 1;
     Span users = ir_users(&liveness->uses, reach.pointer);
-    bool is_read = false;
+    bool is_read = is_all_read;
     for (uint32_t i = 0; i < users.count; i++) {
       Ref user = users.items[i];
       if (extends_pointer(ir, user, reach.pointer)) {
         Reach inner = reach;
-        for (uint32_t at = 1; at < ir_arg_count(ir, user); at++)
+        for (uint32_t at = CHAIN_INDEXES; at < ir_arg_count(ir, user); at++)
           inner = narrow(liveness, inner, members, ir_arg(ir, user, at));
         inner.pointer = user;
         vec_push(ir->scratch, pending, inner);
-      } else if (ir_op(ir, user) == OpStore && ir_arg(ir, user, 1) != reach.pointer) {
+      } else if (ir_op(ir, user) == OpStore && store_value(ir, user) != reach.pointer) {
         vec_push(ir->scratch, liveness->stores, (Store){user, ranges, count});
       } else {
         is_read |= !set_is_non_semantic(ir_set_of(ir, user));

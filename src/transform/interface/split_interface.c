@@ -1,4 +1,8 @@
-/* Gives each element of an Input or Output array, and each column of a matrix, a variable at its own location. */
+/* Gives each element of an Input or Output array, and each column of a matrix, a variable at its own location.
+ *
+ * Needs: constant indexes, but for the one that picks a vertex; else it refuses.
+ * Stages meet by location, so the parts meet what the whole did. Each keeps the whole's decorations, and even an unused
+ * one stays in the interface, as it may be passed through or turn on shading per sample. */
 #include "transform/interface/stage_variables.h"
 #include "transform/variable_parts.h"
 
@@ -17,15 +21,15 @@ static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
   return (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
          ir_has_decoration(ir, variable, DecorationLocation) && !ir_has_decoration(ir, variable, DecorationPerViewNV) &&
          is_array_or_matrix(ir, type_per_vertex(ir, variable, stage)) && !is_captured(ir, variable) &&
-         !(is_per_vertex(ir, variable, stage) && ir_arg(ir, variable, 0));
+         !(is_per_vertex(ir, variable, stage) && variable_initializer(ir, variable));
 }
 
 bool split_stage_variables(Ir *ir) {
   Words variables = {0};
   Map ways = {0};
   ir_each (ir, entry_point, ir->entry_points) {
-    int32_t stage = (int32_t)ir_literal(ir, entry_point, 0);
-    for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+    int32_t stage = (int32_t)entry_point_model(ir, entry_point);
+    for (uint32_t i = ENTRY_POINT_VARIABLES; i < ir_arg_count(ir, entry_point); i++) {
       Ref variable = ir_arg(ir, entry_point, i);
       if (ir_is_dead(ir, variable) || ir_parent(ir, variable) || !can_split(ir, variable, stage)) continue;
       if (!map_get(&ways, variable)) vec_push(ir->scratch, variables, variable);
@@ -35,10 +39,10 @@ bool split_stage_variables(Ir *ir) {
   }
   if (!variables.count) return false;
   ir_each (ir, entry_point, ir->entry_points) {
-    for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+    for (uint32_t i = ENTRY_POINT_VARIABLES; i < ir_arg_count(ir, entry_point); i++) {
       Ref variable = ir_arg(ir, entry_point, i);
       uint32_t way = map_get(&ways, variable);
-      if (way && is_per_vertex(ir, variable, (int32_t)ir_literal(ir, entry_point, 0)) != !!(way & SPLIT_PER_VERTEX))
+      if (way && is_per_vertex(ir, variable, (int32_t)entry_point_model(ir, entry_point)) != !!(way & SPLIT_PER_VERTEX))
         refuse_to(ir, "split", variable, "it has an element for each vertex in one entry point, and not in another");
     }
   }

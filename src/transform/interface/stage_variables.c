@@ -3,15 +3,14 @@
 int32_t sole_stage(const Ir *ir) {
   int32_t stage = NO_STAGE;
   ir_each (ir, entry_point, ir->entry_points) {
-    int32_t model = (int32_t)ir_literal(ir, entry_point, 0);
+    int32_t model = (int32_t)entry_point_model(ir, entry_point);
     if (stage != NO_STAGE && stage != model) return NO_STAGE;
     stage = model;
   }
   return stage;
 }
 
-/* On the variable, or on a member of its block. */
-static bool has_anywhere(const Ir *ir, Ref variable, int32_t decoration) {
+bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration) {
   ir_each_attribute (ir, each, innermost_element(ir, ir_pointee(ir, variable)))
     if (ir_attribute_decoration(ir, each) == decoration) return true;
   return ir_has_decoration(ir, variable, (uint32_t)decoration);
@@ -21,10 +20,10 @@ bool is_per_vertex(const Ir *ir, Ref variable, int32_t stage) {
   bool is_input = ir_storage_class(ir, variable) == StorageClassInput;
   if (ir_op(ir, ir_pointee(ir, variable)) != OpTypeArray) return false;
   switch (stage) {
-    case ExecutionModelTessellationControl: return !has_anywhere(ir, variable, DecorationPatch);
-    case ExecutionModelTessellationEvaluation: return is_input && !has_anywhere(ir, variable, DecorationPatch);
+    case ExecutionModelTessellationControl: return !is_decorated_anywhere(ir, variable, DecorationPatch);
+    case ExecutionModelTessellationEvaluation: return is_input && !is_decorated_anywhere(ir, variable, DecorationPatch);
     case ExecutionModelGeometry: return is_input;
-    case ExecutionModelFragment: return is_input && has_anywhere(ir, variable, DecorationPerVertexKHR);
+    case ExecutionModelFragment: return is_input && is_decorated_anywhere(ir, variable, DecorationPerVertexKHR);
     case ExecutionModelMeshNV:
     case ExecutionModelMeshEXT: return !is_input;
     default: return false;
@@ -33,11 +32,16 @@ bool is_per_vertex(const Ir *ir, Ref variable, int32_t stage) {
 
 Ref type_per_vertex(const Ir *ir, Ref variable, int32_t stage) {
   Ref type = ir_pointee(ir, variable);
-  return is_per_vertex(ir, variable, stage) ? ir_arg(ir, type, 0) : type;
+  return is_per_vertex(ir, variable, stage) ? array_type_element(ir, type) : type;
 }
 
 bool is_captured(const Ir *ir, Ref variable) {
-  return ir_storage_class(ir, variable) == StorageClassOutput && has_anywhere(ir, variable, DecorationOffset);
+  return ir_storage_class(ir, variable) == StorageClassOutput && is_decorated_anywhere(ir, variable, DecorationOffset);
+}
+
+bool is_read_from_outside(const Ir *ir, Ref variable) {
+  return is_captured(ir, variable) || is_decorated_anywhere(ir, variable, DecorationPassthroughNV) ||
+         has_linkage(ir, variable);
 }
 
 /* Also remembers, under the key (type, N), the count for a struct's first N members. */
@@ -52,9 +56,9 @@ static uint32_t count_locations(Ir *ir, Map *known, Ref type, uint32_t depth) {
     }
   } else if (ir_is_array_type(ir, type) || ir_op(ir, type) == OpTypeMatrix) {
     count = ir_part_count(ir, type) ? ir_part_count(ir, type) : LOCATION_LIMIT;
-    count *= count_locations(ir, known, ir_arg(ir, type, 0), depth + 1);
+    count *= count_locations(ir, known, ir_part_type(ir, type, 0), depth + 1);
   } else {
-    count = ir_lane_count(ir, type) > 2 && ir_literal(ir, ir_scalar_type(ir, type), 0) == 64 ? 2 : 1;
+    count = ir_lane_count(ir, type) > 2 && number_type_width(ir, ir_scalar_type(ir, type)) == 64 ? 2 : 1;
   }
   count = MIN(MAX(count, 1), LOCATION_LIMIT);
   map_put(ir->scratch, known, type, (uint32_t)count);
@@ -68,6 +72,6 @@ uint32_t locations_before(Ir *ir, Map *known, Ref type, uint32_t index) {
     locations_of(ir, known, type);
     return map_get(known, map_key(type, index));
   }
-  uint64_t count = (uint64_t)index * locations_of(ir, known, ir_arg(ir, type, 0));
+  uint64_t count = (uint64_t)index * locations_of(ir, known, ir_part_type(ir, type, 0));
   return (uint32_t)MIN(count, LOCATION_LIMIT);
 }

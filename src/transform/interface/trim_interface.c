@@ -1,4 +1,8 @@
-/* Cuts the unused elements and members off the end of Input and Output variables. */
+/* Cuts the unused elements and members off the end of Input and Output variables.
+ *
+ * Needs: entry points of one stage.
+ * A variable is cut only if every use is a chain with a constant index, and no use is hidden. What stays keeps its
+ * numbers and locations, so no instruction changes. */
 #include "transform/interface/stage_variables.h"
 
 /* How many leading parts are used, and at least 1; UINT32_MAX if any may be. Earlier indexes number `skipped`. */
@@ -8,16 +12,25 @@ static uint32_t used_parts(const Ir *ir, const Uses *uses, Ref variable, uint32_
   for (uint32_t i = 0; i < users.count; i++) {
     uint64_t index;
     if (!op_is_access_chain(ir_op(ir, users.items[i])) ||
-        !ir_constant_bits(ir, ir_arg(ir, users.items[i], 1 + skipped), &index) || index >= UINT32_MAX)
+        !ir_constant_bits(ir, ir_arg(ir, users.items[i], CHAIN_INDEXES + skipped), &index) || index >= UINT32_MAX)
       return UINT32_MAX;
     count = MAX(count, (uint32_t)index + 1);
   }
   return count;
 }
 
+/* How many leading members it takes to keep those that speak for the whole block, used or not. */
+static uint32_t decisive_members(const Ir *ir, Ref type) {
+  uint32_t count = 0;
+  ir_each_attribute (ir, each, type)
+    if (ir_attribute_decoration(ir, each) == DecorationSample)
+      count = MAX(count, (uint32_t)(ir_attribute_member(ir, each) + 1));
+  return count;
+}
+
 static Ref shortened(Ir *ir, Ref type, uint32_t count) {
   if (ir_op(ir, type) == OpTypeArray)
-    return ir_intern(ir, OpTypeArray, 0, LIST(ir_arg(ir, type, 0), ir_uint(ir, count)), NONE);
+    return ir_intern(ir, OpTypeArray, 0, LIST(array_type_element(ir, type), ir_uint(ir, count)), NONE);
   Ref copy = ir_add_global(ir, OpTypeStruct, 0, (Span){ir_args(ir, type).items, count}, NONE);
   ir_copy_attributes(ir, copy, type);
   ir_each_attribute (ir, each, copy)
@@ -29,15 +42,17 @@ static bool trim_variable(Ir *ir, const Uses *uses, Ref variable, int32_t stage)
   Ref whole = ir_pointee(ir, variable), type = type_per_vertex(ir, variable, stage);
   uint32_t storage_class = ir_storage_class(ir, variable);
   /* The length of a built-in array has a meaning of its own. */
-  if (ir_arg(ir, variable, 0) || ir_has_decoration(ir, variable, DecorationBuiltIn) || is_captured(ir, variable))
+  if (variable_initializer(ir, variable) || ir_has_decoration(ir, variable, DecorationBuiltIn) ||
+      is_read_from_outside(ir, variable))
     return false;
   /* Between two stages an array must have one length, and the other stage may index it at run time. */
   bool meets_no_stage = stage == (storage_class == StorageClassInput ? ExecutionModelVertex : ExecutionModelFragment);
   if (ir_op(ir, type) != OpTypeStruct && (ir_op(ir, type) != OpTypeArray || !meets_no_stage)) return false;
   uint32_t count = used_parts(ir, uses, variable, type != whole);
+  count = MAX(count, decisive_members(ir, type));
   if (count >= ir_part_count(ir, type)) return false;
   Ref trimmed = shortened(ir, type, count);
-  if (type != whole) trimmed = ir_intern(ir, OpTypeArray, 0, LIST(trimmed, ir_arg(ir, whole, 1)), NONE);
+  if (type != whole) trimmed = ir_intern(ir, OpTypeArray, 0, LIST(trimmed, array_type_length(ir, whole)), NONE);
   ir_node(ir, variable)->type = ir_pointer_type(ir, storage_class, trimmed);
   return true;
 }

@@ -1,5 +1,8 @@
 /* Derives each id from a hash of what it names, so that the same thing gets the same id in different modules, and a
- * compressor finds the same words in them. The input's numbering has no influence. */
+ * compressor finds the same words in them.
+ *
+ * No two things get one id, and nothing else changes, so the module means what it did. The input's numbering has no
+ * influence. */
 #include "base/bits.h"
 #include "ir/module.h"
 #include "transform/module/module.h"

@@ -1,5 +1,8 @@
-/* Removes the capabilities that nothing in the module needs, and their extensions. It reads the module as written,
- * since that has every operand's kind and no type that goes unwritten. */
+/* Removes the capabilities that nothing in the module needs, and their extensions.
+ *
+ * A capability only permits; it changes what no instruction does. So one may go once all its needs are known, and only
+ * those in the table below are: any other stays. The pass reads the module as written, since that has every operand's
+ * kind and no type that goes unwritten. */
 #include "base/bits.h"
 #include "grammar/target.h"
 #include "ir/module.h"

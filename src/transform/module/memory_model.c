@@ -1,96 +1,12 @@
 /* Moves a module from the GLSL450 memory model to Vulkan's, where Coherent and Volatile are said by each access instead
- * of by the memory. A value's mark holds the NODE_COHERENT and NODE_VOLATILE of the memory that it may lead to. */
-#include "analysis/memory.h"
-#include "ir/uses.h"
+ * of by the memory.
+ *
+ * An access that may reach coherent memory makes its write available, or its read visible, to the queue family; that is
+ * what Coherent meant. Saying so of an access that does not is harmless, so where a pointer may lead to several places
+ * it takes the qualifiers of all. An instruction that reaches such memory and has no operand to say so is refused. */
 #include "transform/module/module.h"
-
-enum { QUALIFIERS = NODE_COHERENT | NODE_VOLATILE };
-
-typedef struct Tracer {
-  Ir *ir;
-  Words pending;
-  Map members; /* from a struct and a member's number to its qualifiers */
-  Marks qualifiers;
-} Tracer;
-
-static bool leads_to_memory(const Ir *ir, Ref type) {
-  return ir_is_pointer_type(ir, type) || ir_has_flag(ir, type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER);
-}
-
-static void qualify(Tracer *tracer, Ref value, uint32_t qualifiers) {
-  Ir *ir = tracer->ir;
-  if (!value || !(qualifiers & ~mark_of(tracer->qualifiers, value))) return;
-  set_mark(tracer->qualifiers, value, mark_of(tracer->qualifiers, value) | qualifiers);
-  vec_push(ir->scratch, tracer->pending, value);
-}
-
-static void take_decorations(Tracer *tracer, Ref target) {
-  Ir *ir = tracer->ir;
-  ir_each_attribute (ir, attribute, target) {
-    int32_t decoration = ir_attribute_decoration(ir, attribute), member = ir_attribute_member(ir, attribute);
-    if (decoration != DecorationCoherent && decoration != DecorationVolatile) continue;
-    uint32_t qualifier = decoration == DecorationCoherent ? NODE_COHERENT : NODE_VOLATILE;
-    uint64_t key = map_key(target, (uint32_t)member);
-    map_put(ir->scratch, &tracer->members, key, map_get(&tracer->members, key) | qualifier);
-    if (member == NO_MEMBER && ir_type(ir, target)) qualify(tracer, target, qualifier);
-    ir_detach(ir, attribute);
-  }
-}
-
-/* Those of the members that an access chain passes through. */
-static uint32_t chain_qualifiers(const Tracer *tracer, Ref chain) {
-  const Ir *ir = tracer->ir;
-  uint32_t op = ir_op(ir, chain), qualifiers = 0;
-  bool is_untyped = op == OpUntypedAccessChainKHR || op == OpUntypedInBoundsAccessChainKHR ||
-                    op == OpUntypedPtrAccessChainKHR || op == OpUntypedInBoundsPtrAccessChainKHR;
-  bool has_element = op == OpPtrAccessChain || op == OpInBoundsPtrAccessChain || op == OpUntypedPtrAccessChainKHR ||
-                     op == OpUntypedInBoundsPtrAccessChainKHR;
-  if (!is_untyped && !has_element && !op_is_access_chain(op)) return 0;
-  Ref type = is_untyped ? ir_arg(ir, chain, 0) : ir_pointee(ir, ir_arg(ir, chain, 0));
-  for (uint32_t i = 1 + is_untyped + has_element; i < ir_arg_count(ir, chain); i++) {
-    uint64_t index = 0;
-    ir_constant_bits(ir, ir_arg(ir, chain, i), &index);
-    if (ir_op(ir, type) == OpTypeStruct)
-      qualifiers |= map_get(&tracer->members, map_key(type, (uint32_t)index)) |
-                    map_get(&tracer->members, map_key(type, (uint32_t)NO_MEMBER));
-    type = ir_part_type(ir, type, (uint32_t)index);
-  }
-  return qualifiers;
-}
-
-static void pass_on(Tracer *tracer, Ref value, Ref user) {
-  Ir *ir = tracer->ir;
-  uint32_t op = ir_op(ir, user), qualifiers = mark_of(tracer->qualifiers, value);
-  Ref first = ir_arg(ir, user, 0);
-  if (op == OpFunctionCall && first != value && ir_op(ir, first) == OpFunction) {
-    const Words *parameters = &ir_function(ir, first)->parameters;
-    for (uint32_t i = 0; i < parameters->count; i++)
-      if (ir_arg(ir, user, i + 1) == value) qualify(tracer, parameters->items[i], qualifiers);
-  } else if (op == OpReturnValue) {
-    qualify(tracer, ir_parent(ir, ir_parent(ir, user)), qualifiers);
-  } else if (op == OpStore) {
-    Ref holder = first != value ? pointer_root(ir, first) : 0;
-    uint32_t storage_class = ir_storage_class(ir, holder);
-    if (storage_class == StorageClassFunction || storage_class == StorageClassPrivate)
-      qualify(tracer, holder, qualifiers);
-  } else if (leads_to_memory(ir, ir_type(ir, user))) {
-    qualify(tracer, user, qualifiers);
-  }
-}
-
-static Marks trace_qualifiers(Ir *ir) {
-  Tracer tracer = {.ir = ir};
-  Uses uses = ir_find_uses(ir, ir->scratch);
-  tracer.qualifiers = ir_new_marks(ir);
-  for (Ref ref = 1; ref < ir->node_count; ref++) take_decorations(&tracer, ref);
-  each_inst_of_module (ir, inst) qualify(&tracer, inst, chain_qualifiers(&tracer, inst));
-  while (tracer.pending.count) {
-    Ref value = vec_pop(tracer.pending);
-    Span users = ir_users(&uses, value);
-    for (uint32_t i = 0; i < users.count; i++) pass_on(&tracer, value, users.items[i]);
-  }
-  return tracer.qualifiers;
-}
+#include "transform/module/qualifiers.h"
+#include "transform/variables.h"
 
 /* ---- Accesses ---- */
 
@@ -107,13 +23,15 @@ static bool is_shared(const Ir *ir, Ref pointer) {
          storage_class == StorageClassStorageBuffer || storage_class == StorageClassPhysicalStorageBuffer;
 }
 
-/* An access to a whole struct takes on what any of its members has. */
-static uint32_t qualifiers_of(const Ir *ir, Marks traced, Ref pointer) {
-  return mark_of(traced, pointer) | (ir_node(ir, ir_pointee(ir, pointer))->flags & QUALIFIERS);
+/* An access to a whole struct takes on what any of its members has. Through an untyped pointer, the access says what
+ * it reaches. */
+static uint32_t qualifiers_of(const Ir *ir, Marks traced, Ref pointer, Ref accessed) {
+  Ref held = held_type(ir, behind_copies(ir, pointer));
+  return mark_of(traced, pointer) | ((ir_node(ir, held)->flags | ir_node(ir, accessed)->flags) & MEMORY_QUALIFIERS);
 }
 
-static Access access_through(Ir *ir, Marks traced, Ref pointer, bool writes) {
-  uint32_t qualifiers = qualifiers_of(ir, traced, pointer);
+static Access access_through(Ir *ir, Marks traced, Ref pointer, Ref accessed, bool writes) {
+  uint32_t qualifiers = qualifiers_of(ir, traced, pointer, accessed);
   Access access = {qualifiers & NODE_VOLATILE ? MemoryAccessVolatile : 0, 0};
   bool in_workgroup = ir_storage_class(ir, pointer) == StorageClassWorkgroup; /* always coherent in GLSL450 */
   if (!in_workgroup && !(qualifiers & NODE_COHERENT && is_shared(ir, pointer))) return access;
@@ -143,30 +61,48 @@ static void set_operands(Ir *ir, Ref inst, uint32_t fixed, Span scopes, Span lit
   ir_rewrite(ir, inst, ir_op(ir, inst), span_of(args), literals);
 }
 
-static void upgrade_access(Ir *ir, Marks traced, Ref inst, uint32_t fixed, bool writes) {
-  Access access = access_through(ir, traced, ir_arg(ir, inst, 0), writes);
+/* How many ids come before the instruction's memory operands; 0 if it takes none. */
+static uint32_t args_before_memory_operands(uint32_t op) {
+  const GrammarEntry *entry = op < OP_GLSL ? grammar_opcode(op) : NULL;
+  for (uint32_t i = 0, ids = 0; entry && i < entry->operand_count; i++) {
+    if (entry_operands(entry)[i].kind == KindMemoryAccess) return ids;
+    ids += entry_operands(entry)[i].kind == KindIdRef;
+  }
+  return 0;
+}
+
+/* For loads and stores of every kind: of cooperative matrices and vectors too. */
+static void upgrade_access(Ir *ir, Marks traced, Ref inst) {
+  bool writes = !ir_type(ir, inst);
+  Ref pointer = access_pointer(ir, inst);
+  Access access = access_through(ir, traced, pointer, ir_type(ir, writes ? store_value(ir, inst) : inst), writes);
   if (!access.mask) return;
+  uint32_t fixed = args_before_memory_operands(ir_op(ir, inst));
+  if (ir_arg_count(ir, inst) < fixed)
+    refuse_to(ir, "upgrade an access to", pointer_root(ir, pointer),
+              "it has no stride, which memory operands must follow");
   Words literals = {0};
-  append_operands(ir, &literals, ir_literals(ir, inst), access.mask);
+  Span rest = append_operands(ir, &literals, ir_literals(ir, inst), access.mask);
+  words_append(ir->scratch, &literals, rest.items, rest.count);
   set_operands(ir, inst, fixed, LIST(access.scope), span_of(literals));
 }
 
 static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
-  Ref target = ir_arg(ir, copy, 0), source = ir_arg(ir, copy, 1);
-  Access write = access_through(ir, traced, target, true), read = access_through(ir, traced, source, false);
+  Ref target = copy_target(ir, copy), source = copy_source(ir, copy);
+  Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
+  Access write = access_through(ir, traced, target, type, true), read = access_through(ir, traced, source, type, false);
   if (!write.mask && !read.mask) return;
   Words literals = {0};
   Span first = ir_literals(ir, copy), second = append_operands(ir, &literals, first, write.mask);
   if (!second.count) second = first;
-  Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
   if ((write.scope || read.scope) && is_shared(ir, target) != is_shared(ir, source) &&
       ir_op(ir, copy) == OpCopyMemory && type) {
     /* NonPrivatePointer on a copy would speak of the private side too. */
     Cursor cursor = ir_before(ir, copy);
     Ref load = ir_emit(&cursor, OpLoad, type, LIST(source), second);
-    upgrade_access(ir, traced, load, 1, false);
+    upgrade_access(ir, traced, load);
     ir_rewrite(ir, copy, OpStore, LIST(target, load), first);
-    upgrade_access(ir, traced, copy, 2, true);
+    upgrade_access(ir, traced, copy);
     return;
   }
   if (ir->version >= 0x10400) {
@@ -174,11 +110,12 @@ static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
   } else {
     literals.items[0] |= read.mask;
   }
-  set_operands(ir, copy, ir_op(ir, copy) == OpCopyMemory ? 2 : 3, LIST(write.scope, read.scope), span_of(literals));
+  set_operands(ir, copy, args_before_memory_operands(ir_op(ir, copy)), LIST(write.scope, read.scope),
+               span_of(literals));
 }
 
 static void upgrade_texel_access(Ir *ir, Marks traced, Ref inst, uint32_t coherent_bit) {
-  uint32_t qualifiers = mark_of(traced, ir_arg(ir, inst, 0)), mask = ir_literal(ir, inst, 0);
+  uint32_t qualifiers = mark_of(traced, texel_image(ir, inst)), mask = texel_mask(ir, inst);
   if (!qualifiers) return;
   if (qualifiers & NODE_VOLATILE) mask |= ImageOperandsVolatileTexel;
   if (qualifiers & NODE_COHERENT) mask |= ImageOperandsNonPrivateTexel | coherent_bit;
@@ -186,16 +123,24 @@ static void upgrade_texel_access(Ir *ir, Marks traced, Ref inst, uint32_t cohere
   set_operands(ir, inst, ir_arg_count(ir, inst), LIST(scope), LIST(mask));
 }
 
-/* Modf and Frexp write through a pointer, and have no memory operands; a store has. */
-static void upgrade_second_result(Ir *ir, Marks traced, Ref inst, uint32_t struct_form) {
-  Ref pointer = ir_arg(ir, inst, 1), second_type = ir_pointee(ir, pointer);
-  if (!second_type || !ir_type(ir, inst) || !access_through(ir, traced, pointer, true).mask) return;
-  Cursor cursor = ir_before(ir, inst);
-  Ref type = ir_add_global(ir, OpTypeStruct, 0, LIST(ir_type(ir, inst), second_type), NONE);
-  Ref pair = ir_emit(&cursor, OP_GLSL + struct_form, type, LIST(ir_arg(ir, inst, 0)), NONE);
-  Ref second = ir_emit(&cursor, OpCompositeExtract, second_type, LIST(pair), LIST(1));
-  upgrade_access(ir, traced, ir_emit(&cursor, OpStore, 0, LIST(pointer, second), NONE), 2, true);
-  ir_rewrite(ir, inst, OpCompositeExtract, LIST(pair), LIST(0));
+static void upgrade_second_result(Ir *ir, Marks traced, Ref inst) {
+  Ref pointer = binary_right(ir, inst);
+  if (ir_pointee(ir, pointer) && ir_type(ir, inst) && access_through(ir, traced, pointer, 0, true).mask)
+    upgrade_access(ir, traced, store_second_result(ir, inst));
+}
+
+static void check_other_access(Ir *ir, Marks traced, Ref inst) {
+  switch (ir_op(ir, inst)) {
+    case OpTensorReadARM:
+    case OpTensorWriteARM:
+    case OpCooperativeVectorMatrixMulNV:
+    case OpCooperativeVectorMatrixMulAddNV: break;
+    default: return;
+  }
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++)
+    if (mark_of(traced, ir_arg(ir, inst, i)))
+      refuse_to(ir, "upgrade an access to", pointer_root(ir, ir_arg(ir, inst, i)),
+                arena_printf(ir->scratch, "it is coherent or volatile, and used by %s", opcode_name(ir_op(ir, inst))));
 }
 
 /* ---- Atomics and barriers ---- */
@@ -226,15 +171,15 @@ static void upgrade_semantics(Ir *ir, Ref inst, uint32_t at, uint32_t strongest,
 
 static void upgrade_atomic(Ir *ir, Marks traced, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  uint32_t more = qualifiers_of(ir, traced, ir_arg(ir, inst, 0)) & NODE_VOLATILE ? MemorySemanticsVolatile : 0;
-  upgrade_scope(ir, inst, 1);
-  upgrade_semantics(ir, inst, 2,
+  uint32_t more = qualifiers_of(ir, traced, atomic_pointer(ir, inst), 0) & NODE_VOLATILE ? MemorySemanticsVolatile : 0;
+  upgrade_scope(ir, inst, ATOMIC_SCOPE);
+  upgrade_semantics(ir, inst, ATOMIC_SEMANTICS,
                     op == OpAtomicLoad    ? MemorySemanticsAcquire
                     : op == OpAtomicStore ? MemorySemanticsRelease
                                           : MemorySemanticsAcquireRelease,
                     more);
   if (op == OpAtomicCompareExchange || op == OpAtomicCompareExchangeWeak)
-    upgrade_semantics(ir, inst, 3, MemorySemanticsAcquire, more);
+    upgrade_semantics(ir, inst, ATOMIC_SEMANTICS + 1, MemorySemanticsAcquire, more);
 }
 
 static void upgrade_barrier(Ir *ir, Ref inst, uint32_t scope_at) {
@@ -246,36 +191,31 @@ static void upgrade_barrier(Ir *ir, Ref inst, uint32_t scope_at) {
 static void order_outputs(Ir *ir, Ref barrier) {
   uint32_t orders = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsAcquireRelease;
   uint64_t scope, semantics;
-  if (!ir_constant_bits(ir, ir_arg(ir, barrier, 1), &scope) ||
-      !ir_constant_bits(ir, ir_arg(ir, barrier, 2), &semantics))
+  if (!ir_constant_bits(ir, control_barrier_memory(ir, barrier), &scope) ||
+      !ir_constant_bits(ir, control_barrier_semantics(ir, barrier), &semantics))
     return;
-  if (scope == ScopeInvocation || scope == ScopeSubgroup) set_constant_arg(ir, barrier, 1, ScopeWorkgroup);
-  set_constant_arg(ir, barrier, 2,
+  if (scope == ScopeInvocation || scope == ScopeSubgroup)
+    set_constant_arg(ir, barrier, CONTROL_BARRIER_MEMORY, ScopeWorkgroup);
+  set_constant_arg(ir, barrier, CONTROL_BARRIER_SEMANTICS,
                    (semantics & ~(uint64_t)orders) | MemorySemanticsAcquireRelease | MemorySemanticsOutputMemory);
 }
 
 static void upgrade_instruction(Ir *ir, Marks traced, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   switch (op) {
-    case OpLoad: upgrade_access(ir, traced, inst, 1, false); break;
-    case OpStore: upgrade_access(ir, traced, inst, 2, true); break;
-    case OpCooperativeVectorLoadNV: upgrade_access(ir, traced, inst, 2, false); break;
-    case OpCooperativeVectorStoreNV: upgrade_access(ir, traced, inst, 3, true); break;
-    case OpCooperativeMatrixLoadNV: upgrade_access(ir, traced, inst, 3, false); break;
-    case OpCooperativeMatrixStoreNV: upgrade_access(ir, traced, inst, 4, true); break;
     case OpCopyMemory:
     case OpCopyMemorySized: upgrade_copy(ir, traced, inst); break;
     case OpImageRead:
     case OpImageSparseRead: upgrade_texel_access(ir, traced, inst, ImageOperandsMakeTexelVisible); break;
     case OpImageWrite: upgrade_texel_access(ir, traced, inst, ImageOperandsMakeTexelAvailable); break;
-    case OP_GLSL + GlslModf: upgrade_second_result(ir, traced, inst, GlslModfStruct); break;
-    case OP_GLSL + GlslFrexp: upgrade_second_result(ir, traced, inst, GlslFrexpStruct); break;
-    case OpMemoryBarrier: upgrade_barrier(ir, inst, 0); break;
-    case OpControlBarrier:
-    case OpControlBarrierArriveEXT:
-    case OpControlBarrierWaitEXT: upgrade_barrier(ir, inst, 1); break;
+    case OP_GLSL + GlslModf:
+    case OP_GLSL + GlslFrexp: upgrade_second_result(ir, traced, inst); break;
     default:
-      if (op < OP_GLSL && grammar_opcode(op)->opcode_class == CLASS_ATOMIC) upgrade_atomic(ir, traced, inst);
+      if (op_form(op) == FORM_MEMORY_BARRIER) upgrade_barrier(ir, inst, MEMORY_BARRIER_MEMORY);
+      if (op_form(op) == FORM_CONTROL_BARRIER) upgrade_barrier(ir, inst, CONTROL_BARRIER_MEMORY);
+      if (op_form(op) == FORM_ATOMIC) upgrade_atomic(ir, traced, inst);
+      if (args_before_memory_operands(op)) upgrade_access(ir, traced, inst);
+      check_other_access(ir, traced, inst);
   }
 }
 
@@ -287,12 +227,13 @@ bool upgrade_memory_model(Ir *ir) {
   ir->memory_model = MemoryModelVulkan;
   ir_add_capability(ir, CapabilityVulkanMemoryModel);
   if (ir->version < 0x10500) ir_add_extension(ir, "SPV_KHR_vulkan_memory_model");
-  Marks traced = trace_qualifiers(ir);
-  each_inst_of_module (ir, inst) upgrade_instruction(ir, traced, inst);
-  for (Ref ref = 1; ref < ir->node_count; ref++) ir_node(ir, ref)->flags &= ~QUALIFIERS;
+  Marks traced = take_memory_qualifiers(ir);
+  ir_each (ir, function, ir->functions)
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) upgrade_instruction(ir, traced, inst);
+  for (Ref ref = 1; ref < ir->node_count; ref++) ir_node(ir, ref)->flags &= ~MEMORY_QUALIFIERS;
   Words functions = functions_of_models(ir, LIST(ExecutionModelTessellationControl));
   ir_each (ir, function, functions)
-    each_inst_of_function (ir, inst, function)
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
       if (ir_op(ir, inst) == OpControlBarrier) order_outputs(ir, inst);
   return true;
 }

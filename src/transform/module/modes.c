@@ -1,4 +1,7 @@
-/* What a module declares about itself: its version, execution modes and function controls. */
+/* Changes what a module declares about itself: its version, execution modes and function controls.
+ *
+ * DontInline is a hint, so it can always go. Maximal reconvergence only narrows what a driver may do, but it forbids
+ * some shapes of control flow; adding it needs the CFG to look for those, and refuses a module that has one. */
 #include "grammar/target.h"
 #include "ir/uses.h"
 #include "transform/module/module.h"
@@ -16,7 +19,8 @@ Words functions_of_models(Ir *ir, Span models) {
   Words roots = {0};
   ir_each (ir, entry_point, ir->entry_points)
     for (uint32_t i = 0; i < models.count; i++)
-      if (ir_literal(ir, entry_point, 0) == models.items[i]) vec_push(ir->scratch, roots, ir_arg(ir, entry_point, 0));
+      if (entry_point_model(ir, entry_point) == models.items[i])
+        vec_push(ir->scratch, roots, entry_point_function(ir, entry_point));
   return ir_call_order(ir, ir->scratch, span_of(roots));
 }
 
@@ -26,7 +30,7 @@ bool remove_dont_inline(Ir *ir) {
 }
 
 static void check_repacking(Ir *ir, Ref function) {
-  each_inst_of_function (ir, inst, function)
+  ir_each_inst_of (ir, inst, ir_function(ir, function))
     if (opcode_repacks_invocations(ir_op(ir, inst)))
       job_fail(ir->job, SPRY_ERROR_REFUSED, "Vulkan forbids maximal reconvergence in an entry point that uses %s",
                opcode_name(ir_op(ir, inst)));
@@ -34,12 +38,11 @@ static void check_repacking(Ir *ir, Ref function) {
 
 /* Under maximal reconvergence, paths may meet only where the structure says that they do. */
 static void check_reconvergence(Ir *ir, Function *function) {
-  if (!function->blocks.count) return;
   require_cfg(ir, function);
   ir_each (ir, label, function->blocks) {
     const Block *block = ir_block(ir, label);
     Ref branch = block->last;
-    if (ir_op(ir, branch) == OpBranchConditional && ir_arg(ir, branch, 1) == ir_arg(ir, branch, 2))
+    if (ir_op(ir, branch) == OpBranchConditional && conditional_if_true(ir, branch) == conditional_if_false(ir, branch))
       job_fail(ir->job, SPRY_ERROR_REFUSED,
                "maximal reconvergence forbids the branch of block %%%u, whose two targets are the same",
                ir_node(ir, label)->id);
@@ -61,8 +64,8 @@ void modify_reconvergence(Ir *ir, const char *value) {
     job_fail(ir->job, SPRY_ERROR_ARGUMENT, "--modify-maximal-reconvergence takes 'add' or 'remove', not '%s'", value);
   Marks has_mode = ir_new_marks(ir);
   ir_each (ir, mode, ir->modes) {
-    if (ir_literal(ir, mode, 0) != ExecutionModeMaximallyReconvergesKHR) continue;
-    set_mark(has_mode, ir_arg(ir, mode, 0), true);
+    if (mode_kind(ir, mode) != ExecutionModeMaximallyReconvergesKHR) continue;
+    set_mark(has_mode, mode_function(ir, mode), true);
     if (!adds) ir_remove(ir, mode);
   }
   if (!adds) {
@@ -71,7 +74,7 @@ void modify_reconvergence(Ir *ir, const char *value) {
   }
   Words changed = {0};
   ir_each (ir, entry_point, ir->entry_points) {
-    Ref function = ir_arg(ir, entry_point, 0);
+    Ref function = entry_point_function(ir, entry_point);
     if (mark_of(has_mode, function)) continue;
     if (!ir_is_structured(ir))
       job_fail(ir->job, SPRY_ERROR_REFUSED, "maximal reconvergence needs a module with the Shader capability");

@@ -1,8 +1,8 @@
-/* Transforms of a module's modes, features and instructions. docs/passes.md describes each under its flag. */
+/* Transforms of a module's modes, features and ids. docs/passes.md describes each under its flag. */
 #ifndef SPRY_TRANSFORM_MODULE_H
 #define SPRY_TRANSFORM_MODULE_H
 
-#include "opt/passes.h"
+#include "transform/code/code.h"
 
 bool strip_debug(Ir *ir);
 bool strip_non_semantic(Ir *ir);
@@ -11,19 +11,9 @@ bool canonicalize_ids(Ir *ir);
 bool trim_capabilities(Ir *ir);
 bool upgrade_memory_model(Ir *ir);
 bool spread_volatile(Ir *ir);
-bool replace_amd_instructions(Ir *ir);
 /* The value is "add" or "remove". */
 void modify_reconvergence(Ir *ir, const char *value);
 bool remove_dont_inline(Ir *ir);
-
-bool relax_float_operations(Ir *ir);
-bool convert_relaxed_to_half(Ir *ir);
-
-bool wrap_kills(Ir *ir);
-bool break_instead_of_unreachable(Ir *ir);
-bool replace_invalid_instructions(Ir *ir);
-bool copy_chain_arguments(Ir *ir);
-bool sink_loads(Ir *ir);
 
 /* ---- Shared by the transforms ---- */
 

@@ -1,4 +1,7 @@
-/* Removes debug information, or all that is non-semantic. */
+/* Removes debug information, or all that is non-semantic.
+ *
+ * Only a non-semantic instruction may use another, so removing them with their users leaves the code whole; a module
+ * that breaks that rule is refused. An extension goes only with the last thing that it provided. */
 #include "ir/uses.h"
 #include "transform/module/module.h"
 
@@ -28,7 +31,7 @@ static void remove_orphans(Ir *ir, Marks uses_of) {
   ir_each (ir, function, ir->functions) {
     mark_kept_args(ir, uses_of, function);
     vec_each (Ref, parameter, ir_function(ir, function)->parameters) mark_kept_args(ir, uses_of, *parameter);
-    each_inst_of_function (ir, inst, function) mark_kept_args(ir, uses_of, inst);
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) mark_kept_args(ir, uses_of, inst);
   }
   ir_each (ir, global, ir->globals) {
     uint32_t op = ir_op(ir, global);
@@ -42,7 +45,6 @@ static void remove_orphans(Ir *ir, Marks uses_of) {
 static void remove_sets(Ir *ir, Marks uses_of, SetFilter *goes) {
   Uses uses = ir_find_uses(ir, ir->scratch);
   Words pending = {0};
-
   for (Ref ref = 1; ref < ir->node_count; ref++) {
     if (!goes(ir_op(ir, ref) == OpExtInstImport ? ir_node(ir, ref)->set : ir_set_of(ir, ref))) continue;
     ir_remove(ir, ref);
@@ -97,25 +99,27 @@ bool strip_debug(Ir *ir) {
 }
 
 bool strip_non_semantic(Ir *ir) {
-  bool has_string_decoration = false;
+  bool has_string_decoration = false, has_id_decoration = false;
   for (Ref ref = 1; ref < ir->node_count; ref++) {
     ir_each_attribute (ir, attribute, ref) {
       int32_t decoration = ir_attribute_decoration(ir, attribute);
       if (decoration == DecorationUserSemantic || decoration == DecorationUserTypeGOOGLE ||
           decoration == DecorationCounterBuffer) {
         ir_detach(ir, attribute);
-      } else if (ir_op(ir, attribute) == OpDecorateString || ir_op(ir, attribute) == OpMemberDecorateString) {
-        has_string_decoration = true;
+      } else {
+        has_string_decoration |=
+            ir_op(ir, attribute) == OpDecorateString || ir_op(ir, attribute) == OpMemberDecorateString;
+        has_id_decoration |= ir_op(ir, attribute) == OpDecorateId;
       }
     }
   }
-  /* Either of the first two extensions provides OpDecorateString. */
+  /* Either of the first two extensions provides OpDecorateString, and the second OpDecorateId. */
   if (has_string_decoration && ir->version < 0x10400) {
     ir_add_extension(ir, "SPV_GOOGLE_decorate_string");
   } else {
     ir_remove_extension(ir, "SPV_GOOGLE_decorate_string");
   }
-  ir_remove_extension(ir, "SPV_GOOGLE_hlsl_functionality1");
+  if (!has_id_decoration || ir->version >= 0x10200) ir_remove_extension(ir, "SPV_GOOGLE_hlsl_functionality1");
   ir_remove_extension(ir, "SPV_GOOGLE_user_type");
   remove_sets(ir, ir_new_marks(ir), set_is_non_semantic);
   return true;

@@ -1,5 +1,8 @@
 /* Makes volatile the built-ins that can change under a shader, as Vulkan demands: by a decoration, or under the Vulkan
- * memory model, which has none, on each read. */
+ * memory model, which has none, on each read.
+ *
+ * A pointer to an input cannot be passed or stored, so every read leads back to its variable. Another stage that shares
+ * the variable or a function reads it as volatile too, which only forbids optimizations. */
 #include "analysis/memory.h"
 #include "transform/module/module.h"
 
@@ -16,7 +19,7 @@ static bool is_one_of(const Ir *ir, Ref variable, Span built_ins) {
 
 /* A copy's second mask, if it has one, is the source's. */
 static void make_read_volatile(Ir *ir, Ref inst) {
-  uint32_t count = ir_literals(ir, inst).count, second = ir_literal(ir, inst, 0) & MemoryAccessAligned ? 2 : 1;
+  uint32_t count = ir_literals(ir, inst).count, second = access_mask(ir, inst) & MemoryAccessAligned ? 2 : 1;
   uint32_t at = second < count ? second : 0;
   if (count) {
     ir_set_literal(ir, inst, at, ir_literal(ir, inst, at) | MemoryAccessVolatile);
@@ -28,8 +31,8 @@ static void make_read_volatile(Ir *ir, Ref inst) {
 static void spread(Ir *ir, Span models, Span built_ins) {
   if (ir->memory_model != MemoryModelVulkan) {
     ir_each (ir, entry_point, ir->entry_points) {
-      if (!contains(models, ir_literal(ir, entry_point, 0))) continue;
-      for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
+      if (!contains(models, entry_point_model(ir, entry_point))) continue;
+      for (uint32_t i = ENTRY_POINT_VARIABLES; i < ir_arg_count(ir, entry_point); i++) {
         Ref variable = ir_arg(ir, entry_point, i);
         if (is_one_of(ir, variable, built_ins) && !ir_has_decoration(ir, variable, DecorationVolatile))
           ir_decorate(ir, variable, DecorationVolatile, NONE);
@@ -39,10 +42,10 @@ static void spread(Ir *ir, Span models, Span built_ins) {
   }
   Words functions = functions_of_models(ir, models);
   ir_each (ir, function, functions) {
-    each_inst_of_function (ir, inst, function) {
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
       uint32_t op = ir_op(ir, inst);
       if (op != OpLoad && op != OpCopyMemory) continue;
-      if (is_one_of(ir, pointer_root(ir, ir_arg(ir, inst, op == OpCopyMemory)), built_ins))
+      if (is_one_of(ir, pointer_root(ir, op == OpLoad ? load_pointer(ir, inst) : copy_source(ir, inst)), built_ins))
         make_read_volatile(ir, inst);
     }
   }
