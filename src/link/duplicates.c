@@ -1,12 +1,12 @@
-/* Merges what a module says twice. Types may be recursive, so they are compared as a graph: all that look alike start
- * in one class, which is split wherever their operands differ. */
+/* Merges what a module says twice.
+ *
+ * Two types or constants can stand for each other if they have the same contents and decorations; names do not count.
+ * Types may be recursive, so they are compared as a graph: all that look alike start in one class, which is split
+ * wherever their operands differ. A specialization constant without a SpecId keeps its identity. */
 #include "base/sort.h"
-#include "ir/attributes.h"
-#include "ir/edit.h"
-#include "ir/marks.h"
-#include "ir/types.h"
 #include "link/link.h"
 #include "link/partition.h"
+#include "opt/passes.h"
 
 typedef struct Merger {
   Ir *ir;
@@ -124,8 +124,8 @@ static void follow_merges(Ir *ir, Span candidates) {
   for (Ref ref = 1; ref < ir->node_count; ref++) {
     Node *node = ir_node(ir, ref);
     node->type = ir_resolve(ir, node->type);
-    if (node->op == OpCopyLogical && ir_resolve(ir, ir_type(ir, node_arg(ir, node, 0))) == node->type)
-      node->op = OpCopyObject;
+    bool converts = node->op == OpCopyLogical || node->op == OpBitcast; /* these must change the type */
+    if (converts && ir_resolve(ir, ir_type(ir, unary_operand(ir, ref))) == node->type) node->op = OpCopyObject;
   }
   ir_each (ir, ref, ir->functions) ir_function(ir, ref)->signature = ir_resolve(ir, ir_function(ir, ref)->signature);
   for (uint32_t i = 0; i < candidates.count; i++) {

@@ -2,12 +2,11 @@
 #include "link/link.h"
 
 #include "grammar/target.h"
-#include "ir/attributes.h"
 #include "ir/module.h"
 #include "ir/uses.h"
 #include "link/linker.h"
 
-static uint32_t unit_number(const Linker *linker, Ref ref) {
+uint32_t linker_unit_of(const Linker *linker, Ref ref) {
   uint32_t low = 0;
   for (uint32_t high = linker->units.count; high - low > 1;) {
     uint32_t middle = (low + high) / 2;
@@ -16,7 +15,9 @@ static uint32_t unit_number(const Linker *linker, Ref ref) {
   return low;
 }
 
-const char *linker_origin(const Linker *linker, Ref ref) { return linker->units.items[unit_number(linker, ref)].name; }
+const char *linker_origin(const Linker *linker, Ref ref) {
+  return linker->units.items[linker_unit_of(linker, ref)].name;
+}
 
 void linker_error(Linker *linker, const char *hint, const char *format, ...) {
   va_list arguments;
@@ -35,7 +36,7 @@ typedef struct Reading {
   Arena *arena;
 } Reading;
 
-/* Inputs are not validated: compilers of kernels often break a rule that no driver minds. */
+/* An invalid input is taken: compilers of kernels often break a rule that no driver minds. */
 static void read_input(Job *job, void *argument) {
   const Reading *reading = argument;
   Ir *ir = reading->ir;
@@ -98,50 +99,10 @@ static void read_inputs(Linker *linker, const SpryLinkInput *inputs, size_t coun
   ir->generator = generator;
 }
 
-/* ---- What one module cannot hold ---- */
-
-static void check_entry_points(Linker *linker) {
-  Ir *ir = linker->ir;
-  Map seen = {0};
-  ir_each (ir, entry_point, ir->entry_points) {
-    Span identity = ir_literals(ir, entry_point);
-    uint64_t key = hash_words(0, identity.items, identity.count);
-    Ref other;
-    while ((other = map_get(&seen, key)) && !span_equal(ir_literals(ir, other), identity)) key++;
-    if (other) {
-      linker_error(linker, NULL, "the %s entry point '%s' is in both %s and %s",
-                   entry_name(grammar_find(KindExecutionModel, identity.items[0])), ir_string(ir, entry_point, 1),
-                   linker_origin(linker, other), linker_origin(linker, entry_point));
-    } else {
-      map_put(ir->scratch, &seen, key, entry_point);
-    }
-  }
-}
-
-static bool has_workgroups(uint32_t model) {
-  return model == ExecutionModelGLCompute || model == ExecutionModelTaskNV || model == ExecutionModelMeshNV ||
-         model == ExecutionModelTaskEXT || model == ExecutionModelMeshEXT;
-}
-
-/* A WorkgroupSize constant overrides the size of every entry point in its module. */
-static void check_workgroup_size(Linker *linker) {
-  Ir *ir = linker->ir;
-  Ref *size_in = arena_zeroed_array(ir->scratch, Ref, linker->units.count), size = 0;
-  vec_each (Ref, global, ir->globals) {
-    uint32_t built_in;
-    if (opcode_is_constant(ir_op(ir, *global)) && ir_decoration_value(ir, *global, DecorationBuiltIn, &built_in) &&
-        built_in == BuiltInWorkgroupSize)
-      size = size_in[unit_number(linker, *global)] = ir_resolve(ir, *global);
-  }
-  ir_each (ir, entry_point, ir->entry_points) {
-    if (!has_workgroups(ir_literal(ir, entry_point, 0)) || size_in[unit_number(linker, entry_point)] == size) continue;
-    job_report(linker->job, SPRY_SEVERITY_WARNING, "the WorkgroupSize constant of %s now also applies to '%s' of %s",
-               linker_origin(linker, size), ir_string(ir, entry_point, 1), linker_origin(linker, entry_point));
-  }
-}
+/* ---- Writing ---- */
 
 /* Decoding shows that no id has two definitions. Initializers that lead to each other leave one used too early. */
-static void check_output(Job *job, Words words) {
+static void check_order_of_globals(Job *job, Words words) {
   const Index *index = index_read(job, &job->arena, words.items, words.count, 0);
   for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++) {
     if (inst->opcode == OpFunction) break;
@@ -166,17 +127,22 @@ Words link_modules(Job *job, const SpryLinkInput *inputs, size_t count) {
   Scratch scratch = begin_scratch(ir);
   read_inputs(&linker, inputs, count);
   if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
+  linker.has_libraries = ir_has_capability(ir, CapabilityLinkage);
+  if (linker.mixes_versions) modernize_inputs(ir);
   remove_duplicates(ir);
   end_scratch(ir, scratch);
-  check_entry_points(&linker);
+  check_entry_point_names(&linker);
   resolve_symbols(&linker);
   if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
-  check_workgroup_size(&linker);
+  if (linker.joined_functions) join_shared_variables(&linker);
+  keep_workgroup_sizes(&linker);
+  if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
   if (linker.joined_functions || linker.joined_variables || linker.mixes_versions) ir_update_interfaces(ir, false);
   end_scratch(ir, scratch);
   ir->compact_ids = true;
   Words words = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
-  if (linker.joined_variables || job_option(job, SPRY_OPTION_LINK_VERIFY_IDS)) check_output(job, words);
+  if (linker.joined_variables || job_option(job, SPRY_OPTION_LINK_VERIFY_IDS)) check_order_of_globals(job, words);
+  check_linked_module(&linker, inputs, words);
   return words;
 }

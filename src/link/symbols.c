@@ -1,8 +1,6 @@
 /* Matches imports with exports (section 2.13 of the specification, and SPV_KHR_linkonce_odr). */
-#include "ir/attributes.h"
-#include "ir/edit.h"
-#include "ir/types.h"
 #include "link/linker.h"
+#include "transform/variables.h"
 
 typedef struct Symbol {
   const char *name;
@@ -47,7 +45,8 @@ static void add_symbol(Resolver *resolver, Ref ref) {
 }
 
 static bool can_cast(const Ir *ir, Ref from, Ref to) {
-  return ir_is_pointer_type(ir, from) && ir_is_pointer_type(ir, to) && ir_literal(ir, from, 0) == ir_literal(ir, to, 0);
+  return ir_is_pointer_type(ir, from) && ir_is_pointer_type(ir, to) &&
+         pointer_type_storage_class(ir, from) == pointer_type_storage_class(ir, to);
 }
 
 /* NULL if `model` can stand for `ref`; else how they differ. */
@@ -57,22 +56,22 @@ static const char *find_mismatch(Resolver *resolver, Ref ref, Ref model, const c
   if (is_function != (ir_op(ir, model) == OpFunction)) return "one is a function and the other a variable";
   if (!is_function) {
     if (ir_storage_class(ir, ref) != ir_storage_class(ir, model)) return "the storage classes differ";
-    bool holds_other_data = ir_op(ir, ref) == OpUntypedVariableKHR && ir_arg(ir, ref, 0) && ir_arg(ir, model, 0) &&
-                            ir_arg(ir, ref, 0) != ir_arg(ir, model, 0);
+    Ref held = held_type(ir, ref), defined = held_type(ir, model);
+    bool holds_other_data = held && defined && held != defined;
     return ir_type(ir, ref) != ir_type(ir, model) || holds_other_data ? "the types differ" : NULL;
   }
-  if (ir_function(ir, ref)->signature == ir_function(ir, model)->signature) return NULL;
-  Span given = ir_args(ir, ir_function(ir, ref)->signature), wanted = ir_args(ir, ir_function(ir, model)->signature);
-  if (given.items[0] != wanted.items[0]) return "the return types differ";
+  Ref declared = ir_function(ir, ref)->signature, defined = ir_function(ir, model)->signature;
+  if (signature_result(ir, declared) != signature_result(ir, defined)) return "the return types differ";
+  Span given = signature_parameters(ir, declared), wanted = signature_parameters(ir, defined);
   if (given.count != wanted.count) return "the numbers of parameters differ";
-  for (uint32_t i = 1; i < given.count; i++) {
+  for (uint32_t i = 0; i < given.count; i++) {
     if (given.items[i] == wanted.items[i]) continue;
     if (can_cast(ir, given.items[i], wanted.items[i])) {
       resolver->needs_casts = job_option(ir->job, SPRY_OPTION_LINK_ALLOW_POINTER_MISMATCH);
       if (resolver->needs_casts) continue;
       *hint = "--allow-pointer-mismatch casts such pointers";
     }
-    return arena_printf(ir->scratch, "the types of parameter %u differ", i);
+    return arena_printf(ir->scratch, "the types of parameter %u differ", i + 1);
   }
   return NULL;
 }
@@ -105,21 +104,21 @@ static void resolve(Resolver *resolver, const Symbol *symbol) {
 }
 
 static void cast_arguments(Ir *ir, Ref call) {
-  Ref callee = ir_arg(ir, call, 0);
+  Ref callee = call_callee(ir, call);
   if (ir_op(ir, callee) != OpFunction) return;
-  for (uint32_t i = 1; i < ir_arg_count(ir, call); i++) {
-    Ref argument = ir_arg(ir, call, i), wanted = ir_arg(ir, ir_function(ir, callee)->signature, i);
+  Span parameters = signature_parameters(ir, ir_function(ir, callee)->signature);
+  for (uint32_t i = 0; i < parameters.count; i++) {
+    Ref argument = ir_arg(ir, call, CALL_ARGUMENTS + i), wanted = parameters.items[i];
     if (ir_type(ir, argument) == wanted || !can_cast(ir, ir_type(ir, argument), wanted)) continue;
     Cursor cursor = ir_before(ir, call);
-    ir_set_arg(ir, call, i, ir_emit(&cursor, OpBitcast, wanted, LIST(argument), NONE));
+    ir_set_arg(ir, call, CALL_ARGUMENTS + i, ir_emit(&cursor, OpBitcast, wanted, LIST(argument), NONE));
   }
 }
 
 static void cast_all_arguments(Ir *ir) {
   ir_each (ir, function, ir->functions)
-    ir_each (ir, block, ir_function(ir, function)->blocks)
-      ir_each_inst (ir, inst, block)
-        if (ir_op(ir, inst) == OpFunctionCall) cast_arguments(ir, inst);
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
+      if (ir_op(ir, inst) == OpFunctionCall) cast_arguments(ir, inst);
 }
 
 static void drop_exports(Resolver *resolver) {
@@ -141,7 +140,7 @@ void resolve_symbols(Linker *linker) {
   Ir *ir = linker->ir;
   Resolver resolver = {linker, ir};
   ir_each (ir, global, ir->globals)
-    if (ir_op(ir, global) == OpVariable || ir_op(ir, global) == OpUntypedVariableKHR) add_symbol(&resolver, global);
+    if (ir_is(ir, global, OP_DECLARES)) add_symbol(&resolver, global);
   ir_each (ir, function, ir->functions) add_symbol(&resolver, function);
   vec_each (Symbol, symbol, resolver.symbols) resolve(&resolver, symbol);
   if (linker->error_count) return;

@@ -20,9 +20,9 @@ static void remove_entry_point(Cutter *cutter, Ref entry_point) {
   Ir *ir = cutter->ir;
   ir_remove(ir, entry_point);
   ir_each (ir, other, ir->entry_points)
-    if (ir_arg(ir, other, 0) == ir_arg(ir, entry_point, 0)) return;
+    if (entry_point_function(ir, other) == entry_point_function(ir, entry_point)) return;
   ir_each (ir, mode, ir->modes)
-    if (ir_arg(ir, mode, 0) == ir_arg(ir, entry_point, 0)) ir_remove(ir, mode);
+    if (mode_function(ir, mode) == entry_point_function(ir, entry_point)) ir_remove(ir, mode);
 }
 
 static void find_unused_functions(Cutter *cutter) {
@@ -144,7 +144,7 @@ static void drop_last_case(Cutter *cutter, Ref block) {
   Ir *ir = cutter->ir;
   Ref branch = ir_terminator(ir, block);
   Span args = ir_args(ir, branch), values = ir_literals(ir, branch);
-  values.count -= values.count / (args.count - 2);
+  values.count -= values.count / switch_cases(ir, branch).count;
   args.count--;
   ir_rewrite(ir, branch, OpSwitch, args, values);
 }
@@ -168,9 +168,8 @@ static void run_loop_once(Cutter *cutter, Ref header) {
 static void find_code(Cutter *cutter, bool (*suits)(const Cutter *cutter, Ref inst)) {
   Ir *ir = cutter->ir;
   ir_each (ir, function, cutter->functions)
-    ir_each (ir, block, ir_function(ir, function)->blocks)
-      ir_each_inst (ir, inst, block)
-        if (inst != ir_terminator(ir, block) && suits(cutter, inst)) add_site(cutter, inst);
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
+      if (inst != ir_terminator(ir, ir_parent(ir, inst)) && suits(cutter, inst)) add_site(cutter, inst);
 }
 
 static bool is_unused(const Cutter *cutter, Ref inst) { return !cutter->is_used[inst]; }

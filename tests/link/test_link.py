@@ -54,7 +54,7 @@ def variables(decorations, declarations):
     return f"{KERNEL}OpMemoryModel Physical64 OpenCL\n{decorations}\n{TYPES}{declarations}"
 
 
-class LinkTest(unittest.TestCase):
+class Linking(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -72,7 +72,7 @@ class LinkTest(unittest.TestCase):
         done = self.attempt(modules, ["--verify-ids", *flags])
         self.assertEqual((done.returncode, done.stderr), (0, b""))
         linked = (self.folder / "out.spv").read_bytes()
-        output("spirv-val", "-", stdin=linked)
+        output("spirv-val", *(flag for flag in flags if flag.startswith("--target-env")), "-", stdin=linked)
         (self.folder / "out.spv").unlink()
         return disassemble(linked)
 
@@ -82,6 +82,8 @@ class LinkTest(unittest.TestCase):
         self.assertFalse((self.folder / "out.spv").exists())
         return done.stderr.decode()
 
+
+class LinkTest(Linking):
     def test_an_import_becomes_its_export(self):
         for modules in (caller(), callee()), (callee(), caller()):
             text = self.link(*modules)
@@ -187,23 +189,6 @@ class LinkTest(unittest.TestCase):
 
     def test_a_broken_input_is_named(self):
         self.assertIn("in 'b.spv': ", self.refusal(caller(), assemble(callee(), "--target-env=spv1.4")[:-4]))
-
-    def test_a_workgroup_size_that_spreads(self):
-        def shader(name, size):
-            return f"""OpCapability Shader
-OpMemoryModel Logical GLSL450
-OpEntryPoint GLCompute %main "{name}"
-OpExecutionMode %main LocalSize 2 1 1
-{"OpDecorate %size BuiltIn WorkgroupSize" if size else ""}
-{TYPES}%triple = OpTypeVector %uint 3
-%size = OpConstantComposite %triple %one %one %one
-%main = OpFunction %void None %action
-%start = OpLabel
-OpReturn
-OpFunctionEnd"""
-
-        self.link(shader("x", True), shader("y", True))
-        self.assertIn(b"of 'a.spv' now also applies to 'y'", self.attempt([shader("x", 1), shader("y", 0)], []).stderr)
 
 
 class DuplicatesTest(unittest.TestCase):

@@ -167,11 +167,31 @@ static void compare_with_linked(Job *job, const Index *input, void *argument) {
     add_to_fault(linked->judgement, arena_printf(&job->arena, "the linker changed a result: %s", comparison.text));
 }
 
+static bool has_linkage(const Module *module) {
+  for (uint32_t at = HEADER_WORDS; (uint16_t)module->words[at] == OpCapability; at += 2)
+    if (module->words[at + 1] == CapabilityLinkage) return true;
+  return false;
+}
+
+/* The linker refuses an invalid output as a clash of its inputs, which could hide a bug. One input cannot clash. */
+static void link_alone(const Case *subject, const SpryLinkInput *input, Judgement *judgement) {
+  Call call;
+  begin_call(&call, subject);
+  spry_options_set(call.options, SPRY_OPTION_LINK_CREATE_LIBRARY, 1);
+  spry_options_set(call.options, SPRY_OPTION_LINK_ALLOW_PARTIAL, 1);
+  if (spry_link(call.context, call.options, input, 1, &call.result) != SPRY_OK &&
+      (!call.result || strstr(spry_result_message(call.result, 0)->text, "the inputs are valid")))
+    blame(judgement, call.result);
+  end_call(&call);
+}
+
 static void judge_linker(Call *call, const Case *subject, Judgement *judgement) {
   const Module *modules = subject->modules;
   SpryLinkInput inputs[] = {{modules[0].words, modules[0].count}, {modules[1].words, modules[1].count}};
   SpryStatus status = spry_link(call->context, call->options, inputs, COUNT_OF(inputs), &call->result);
   if (is_spry_at_fault(status)) blame(judgement, call->result);
+  for (uint32_t i = 0; i < COUNT_OF(inputs) && status == SPRY_ERROR_REFUSED && !judgement->fault; i++)
+    link_alone(subject, &inputs[i], judgement);
   if (status != SPRY_OK) return;
   size_t count;
   const uint32_t *words = spry_result_words(call->result, &count);
@@ -181,9 +201,10 @@ static void judge_linker(Call *call, const Case *subject, Judgement *judgement) 
     blame(judgement, verdict);
   }
   spry_result_destroy(verdict);
-  /* A warning says that the link changes what an input does. */
-  for (uint32_t i = 0; i < COUNT_OF(inputs) && !judgement->fault && !spry_result_message_count(call->result); i++)
-    with_module(subject, &modules[i], compare_with_linked, &(Linked){{words, (uint32_t)count}, judgement});
+  /* An entry point that calls into the other module had no result of its own. */
+  for (uint32_t i = 0; i < COUNT_OF(inputs) && !judgement->fault; i++)
+    if (!has_linkage(&modules[i]))
+      with_module(subject, &modules[i], compare_with_linked, &(Linked){{words, (uint32_t)count}, judgement});
 }
 
 void judge_case(const Case *subject, Judgement *judgement) {
