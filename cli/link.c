@@ -55,7 +55,7 @@ const Command link_command = {
     .name = "link",
     .summary = "join modules, and resolve their imports",
     .usage = "[options] FILE... [-o OUTPUT]",
-    .details = "The output is out.spv unless -o names another. Neither the inputs nor the output are validated.",
+    .details = "The output is out.spv unless -o names another. If the inputs are valid, so is the output.",
     .flags = {output_flags, flags, target_flags},
     .run = run,
 };

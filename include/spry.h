@@ -261,8 +261,8 @@ typedef struct SpryLinkInput {
   const char *name; /* for messages; NULL gives "module 1" and so on */
 } SpryLinkInput;
 
-/* Joins modules into one, and replaces each import by the export of its name. It does not validate them. A symbol that
- * is missing, exported twice or of two types gives SPRY_ERROR_REFUSED. */
+/* Joins modules into one, and replaces each import by the export of its name. A symbol that is missing, exported twice
+ * or of two types gives SPRY_ERROR_REFUSED, and so do valid inputs that would make an invalid module. */
 SPRY_API SpryStatus spry_link(const SpryContext *context, const SpryOptions *options, const SpryLinkInput *inputs,
                               size_t input_count, SpryResult **result);
 
