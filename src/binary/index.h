@@ -75,5 +75,9 @@ static inline uint32_t string_word_count(const char *string) { return (uint32_t)
 static inline bool inst_is_extended(const Inst *inst) {
   return inst->opcode == OpExtInst || inst->opcode == OpExtInstWithForwardRefsKHR;
 }
+/* The three debug-info sets number the instructions that they share alike. */
+static inline bool inst_is_debug(const Inst *inst, uint32_t number) {
+  return set_is_debug_info(inst->set) && inst->opcode != OpExtInstImport && inst->words[4] == number;
+}
 
 #endif

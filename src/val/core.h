@@ -12,10 +12,6 @@ static inline uint32_t entry_function_id(const EntryPoint *entry) {
 }
 
 static inline uint32_t ext_number(const Inst *inst) { return inst->words[4]; }
-/* The three debug-info sets number the instructions that they share alike. */
-static inline bool inst_is_debug(const Inst *inst, uint32_t number) {
-  return set_is_debug_info(inst->set) && inst->opcode != OpExtInstImport && ext_number(inst) == number;
-}
 /* Of a set that is there for tools alone. */
 static inline bool set_is_auxiliary(uint32_t set) { return set_is_non_semantic(set) || set_is_debug_info(set); }
 

@@ -184,6 +184,7 @@ static void check_entry_interface(Validator *v, uint32_t number) {
     if (!is_input_or_output(global)) continue;
     variables[ends.count++] = global;
     check_per_primitive(v, &stage, global);
+    check_stage_offsets(v, &stage, global);
     if (v->vulkan) check_vulkan_variable(v, &stage, global);
   }
   if (!v->vulkan) return;

@@ -40,7 +40,7 @@ static uint32_t float_holds(uint32_t width, uint32_t encoding) {
     case FPEncodingBFloat16KHR: return HOLDS_BFLOAT16;
     case FPEncodingFloat8E4M3EXT:
     case FPEncodingFloat8E5M2EXT: return HOLDS_FLOAT8;
-    default: return HOLDS_OTHER_FLOAT;
+    default: return HOLDS_OTHER_FLOAT | (width < 8 ? HOLDS_SUB_BYTE_FLOAT : 0);
   }
 }
 
@@ -166,6 +166,9 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
     case OpTypeTensorViewNV:
     case OpTypeGraphARM: make_other(shape, HOLDS_NO_NULL); break;
     case OpTypeBufferEXT: make_other(shape, HOLDS_OPAQUE | HOLDS_NO_NULL); break;
+    case OpTypeRayQueryKHR:
+      make_other(shape, HOLDS_OPAQUE | HOLDS_NON_DESCRIPTOR | HOLDS_NO_NULL | HOLDS_RAY_QUERY);
+      break;
     case OpTypeEvent:
     case OpTypeDeviceEvent:
     case OpTypeReserveId:
@@ -198,6 +201,18 @@ bool val_types_match_logically(Validator *v, const Shape *a, const Shape *b) {
   if (!match) v->matches = (Map){0};
   arena_rewind(&v->job->scratch, mark);
   return match;
+}
+
+bool val_awaits_image_format(const Validator *v, const Shape *a, const Shape *b) {
+  enum { FORMAT_WORD = 8, DEEPEST_NEST = 16 };
+  if (!v->job->options->will_legalize) return false;
+  for (uint32_t depth = 0; depth < DEEPEST_NEST && a->opcode == b->opcode && a->count == b->count; depth++) {
+    if (a->opcode == OpTypeImage)
+      return memcmp(a->inst->words + 2, b->inst->words + 2, (FORMAT_WORD - 2) * sizeof(uint32_t)) == 0;
+    a = a->element;
+    b = b->element;
+  }
+  return false;
 }
 
 /* ---- Constants ---- */

@@ -79,8 +79,10 @@ void val_check_call(Validator *v, const Inst *inst) {
   for (uint32_t i = 0; i < type->count; i++) {
     uint32_t id = inst->words[4 + i];
     const Shape *argument = val_type_of(v, id), *parameter = val_type(v, type->inst->words[3 + i]);
-    val_require(v, argument == parameter || passes_before_legalization(v, argument, parameter), NULL,
-                "the argument %s must be of type %s, not %s", val_name(v, id), val_name(v, parameter->id),
+    val_require(v,
+                argument == parameter || passes_before_legalization(v, argument, parameter) ||
+                    val_awaits_image_format(v, argument, parameter),
+                NULL, "the argument %s must be of type %s, not %s", val_name(v, id), val_name(v, parameter->id),
                 val_name(v, argument->id));
     if (parameter->form == FORM_POINTER && limits_pointers) check_pointer_argument(v, id, parameter->storage);
   }

@@ -187,6 +187,7 @@ const Shape *stage_type(const Validator *v, const Stage *stage, const Global *va
 void check_locations(Validator *v, const Stage *stage);
 
 void check_stage_built_ins(Validator *v, const Stage *stage);
+void check_stage_offsets(Validator *v, const Stage *stage, const Global *global); /* under any target */
 void check_transform_feedback(Validator *v, const Stage *stage);
 /* This one takes the whole interface. */
 void check_tile_images(Validator *v, const Stage *stage);

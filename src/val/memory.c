@@ -105,7 +105,15 @@ static inline const Shape *accessed_pointer(Validator *v, uint32_t id) {
   return pointer;
 }
 
+static void refuse_ray_query(Validator *v, const Shape *type) {
+  val_require(v,
+              innermost(v, type)->opcode != OpTypeRayQueryKHR || v->job->options->will_legalize ||
+                  val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
+              NULL, "a ray query cannot be loaded, stored or copied" HINT "use it through its pointer");
+}
+
 static void check_unusual_data(Validator *v, const Shape *type) {
+  refuse_ray_query(v, type);
   val_require(v, !(type->holds & HOLDS_RUNTIME_ARRAY), NULL, "%s has no fixed size, since it holds a runtime array",
               val_name(v, type->id));
   val_require(
@@ -115,12 +123,12 @@ static void check_unusual_data(Validator *v, const Shape *type) {
 
 void check_load(Validator *v, const Inst *inst) {
   const Shape *type = val_result_type(v, inst), *pointer = accessed_pointer(v, inst->words[3]);
-  if (UNLIKELY(pointer->element != type)) {
+  if (UNLIKELY(pointer->element != type) && !val_awaits_image_format(v, pointer->element, type)) {
     val_require(v, pointer->opcode == OpTypeUntypedPointerKHR, NULL, "the Result Type is %s, but the pointer is to %s",
                 val_name(v, type->id), val_name(v, pointer->element->id));
     require_layout(v, type, pointer->storage, inst);
   }
-  if (UNLIKELY(type->holds & (HOLDS_RUNTIME_ARRAY | v->storage_only))) check_unusual_data(v, type);
+  if (UNLIKELY(type->holds & (HOLDS_RUNTIME_ARRAY | HOLDS_RAY_QUERY | v->storage_only))) check_unusual_data(v, type);
   if (UNLIKELY(inst->word_count > 4 || pointer->storage == StorageClassPhysicalStorageBuffer))
     check_memory_operands(v, inst, 4, (Access){{pointer, pointer}, type, READS});
   if (UNLIKELY(pointer->storage == StorageClassOutput) && v->vulkan && v->function &&
@@ -205,6 +213,7 @@ static void check_other_stored_type(Validator *v, const Inst *inst, const Shape 
     require_layout(v, type, pointer->storage, inst);
     return;
   }
+  if (val_awaits_image_format(v, pointer->element, type)) return;
   val_require(v, val_option(v, SPRY_OPTION_RELAX_STRUCT_STORE) && same_layout(v, pointer->element, type), NULL,
               "the Object has type %s, but the pointer is to %s", val_name(v, type->id),
               val_name(v, pointer->element->id));
@@ -217,7 +226,8 @@ void check_store(Validator *v, const Inst *inst) {
   if (UNLIKELY(pointer->element != type)) check_other_stored_type(v, inst, pointer, type);
   if (UNLIKELY(inst->word_count > 3 || pointer->storage == StorageClassPhysicalStorageBuffer))
     check_memory_operands(v, inst, 3, (Access){{pointer, pointer}, type, WRITES});
-  if (UNLIKELY(type->holds & (v->storage_only | HOLDS_HANDLE | HOLDS_TENSOR | HOLDS_LOGICAL_POINTER))) {
+  if (UNLIKELY(type->holds &
+               (v->storage_only | HOLDS_HANDLE | HOLDS_TENSOR | HOLDS_LOGICAL_POINTER | HOLDS_RAY_QUERY))) {
     check_unusual_data(v, type);
     if (type->holds & (HOLDS_HANDLE | HOLDS_TENSOR)) check_handle_store(v, type);
     if (is_logical_pointer(v, type) && v->interface->strictly_logical) require_pointer_capability(v, type);
@@ -261,6 +271,8 @@ void check_copy_memory(Validator *v, const Inst *inst) {
   const Shape *target = accessed_pointer(v, inst->words[1]), *source = accessed_pointer(v, inst->words[2]);
   const Shape *type = &v->no_shape;
   uint32_t first = 3;
+  refuse_ray_query(v, target->element);
+  refuse_ray_query(v, source->element);
   if (inst->opcode == OpCopyMemorySized)
     check_copy_size(v, inst->words[first++], target, source);
   else

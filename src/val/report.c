@@ -1,10 +1,7 @@
 /* Errors, and the names and places in them. Nothing here runs on a valid module. */
 #include "base/sort.h"
-#include "text/disassemble.h"
+#include "text/places.h"
 #include "val/core.h"
-
-/* An instruction such as OpSource can be very long. */
-enum { MAX_SHOWN_BYTES = 1000 };
 
 typedef struct Reporter {
   const Names *names;
@@ -140,76 +137,6 @@ bool val_attempt(Validator *v, Rule *rule, const void *subject) {
 
 /* ---- Places ---- */
 
-typedef struct SourcePlace {
-  uint32_t file, line; /* the id of an OpString */
-} SourcePlace;
-
-/* Follows the module's line information. It trusts nothing, since the module is invalid. */
-typedef struct Cursor {
-  const Inst *next, *function;
-  SourcePlace place;
-  Map declarations; /* from a variable or function to the debug instruction that gives its place */
-} Cursor;
-
-static SourcePlace debug_place(const Validator *v, const Inst *inst, uint32_t source_word) {
-  const Inst *source = val_def(v, inst_word(inst, source_word));
-  uint32_t line = inst_word(inst, source_word + 1);
-  if (inst->set == SET_SHADER_DEBUG) line = val_def(v, line)->opcode == OpConstant ? val_def(v, line)->words[3] : 0;
-  return (SourcePlace){inst_is_debug(source, ShaderDebugSource) ? inst_word(source, 5) : 0, line};
-}
-
-static void find_declarations(Validator *v, Map *declarations) {
-  for (const Inst *inst = v->index.insts; inst != v->index.insts + v->index.inst_count; inst++) {
-    if (inst_is_debug(inst, ShaderDebugGlobalVariable)) map_put(v->arena, declarations, inst_word(inst, 12), inst->id);
-    if (inst_is_debug(inst, ShaderDebugDeclare) || inst_is_debug(inst, ShaderDebugFunctionDefinition))
-      map_put(v->arena, declarations, inst->words[6], inst->words[5]);
-    if (inst_is_debug(inst, ShaderDebugFunction) && inst->set != SET_SHADER_DEBUG)
-      map_put(v->arena, declarations, inst_word(inst, 14), inst->id);
-  }
-}
-
-static void advance(const Validator *v, Cursor *cursor, const Inst *to) {
-  for (const Inst *inst = cursor->next; inst <= to; cursor->next = ++inst) {
-    if (inst[-1].opcode == OpFunctionEnd) cursor->function = NULL;
-    if (opcode_is_terminator(inst[-1].opcode) || inst->opcode == OpNoLine || inst_is_debug(inst, ShaderDebugNoLine))
-      cursor->place = (SourcePlace){0};
-    if (inst->opcode == OpFunction) cursor->function = inst;
-    /* A global's line says nothing of the function that follows it. */
-    if (inst->opcode == OpFunction && inst[-1].opcode != OpLine) cursor->place = (SourcePlace){0};
-    if (inst->opcode == OpLine) cursor->place = (SourcePlace){inst->words[1], inst->words[2]};
-    if (inst_is_debug(inst, ShaderDebugLine)) cursor->place = debug_place(v, inst, 5);
-  }
-}
-
-static const char *show_instruction(Validator *v, const Inst *inst) {
-  Text text = {.arena = &v->job->arena};
-  disassemble_instruction(&text, &v->index, reporter_of(v)->names, inst);
-  if (text.count > MAX_SHOWN_BYTES) {
-    for (text.count = MAX_SHOWN_BYTES; (text.items[text.count] & 0xC0) == 0x80 && text.count;) text.count--;
-    text_add(&text, " ...");
-  }
-  return text_string(&text);
-}
-
-static void place_message(Validator *v, Cursor *cursor, SpryMessage *message) {
-  Arena *arena = &v->job->arena;
-  const Inst *inst = &v->index.insts[message->line - 1];
-  advance(v, cursor, inst);
-  message->offset = index_offset(&v->index, inst);
-  message->instruction = show_instruction(v, inst);
-  if (cursor->function) {
-    uint32_t id = cursor->function->id;
-    bool has_name = names_find(reporter_of(v)->names, id); /* a bare number keeps its % */
-    message->function = arena_printf(arena, "%s", val_name(v, id) + has_name);
-  }
-  const Inst *declaration = val_def(v, inst->id ? map_get(&cursor->declarations, inst->id) : 0);
-  SourcePlace place = set_is_debug_info(declaration->set) ? debug_place(v, declaration, 7) : cursor->place;
-  const Inst *file = val_def(v, place.file);
-  if (file->opcode != OpString) return;
-  message->source_file = arena_printf(arena, "%s", inst_string(file, 2));
-  message->source_line = place.line;
-}
-
 static bool comes_before(const void *context, const void *a, const void *b) {
   (void)context;
   return ((const SpryMessage *)a)->line < ((const SpryMessage *)b)->line;
@@ -219,10 +146,10 @@ void val_finish_messages(Validator *v, uint32_t first) {
   SpryMessage *messages = v->job->messages.items + first;
   uint32_t count = v->job->messages.count - first;
   sort_stable(v->arena, messages, count, sizeof *messages, comes_before, NULL);
-  Cursor cursor = {v->index.insts};
-  find_declarations(v, &cursor.declarations);
-  for (uint32_t i = 0; i < count; i++)
-    if (messages[i].line) place_message(v, &cursor, &messages[i]);
+  PlaceFinder finder = places_begin(v->arena, &v->index);
+  for (SpryMessage *message = messages; message != messages + count; message++)
+    if (message->line)
+      places_fill_message(v->job, &finder, reporter_of(v)->names, &v->index.insts[message->line - 1], message);
   if (val_is_full(v) && v->error_count > 1)
     job_report(v->job, SPRY_SEVERITY_NOTE, "validation stopped after %u errors", v->error_count);
 }

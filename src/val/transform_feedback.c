@@ -1,4 +1,4 @@
-/* The outputs that a Vulkan stage with the Xfb mode captures. */
+/* Offsets on inputs and outputs, and the outputs that a Vulkan stage with the Xfb mode captures. */
 #include "base/sort.h"
 #include "val/interface.h"
 
@@ -17,16 +17,40 @@ static const Decorated *inherited(const Validator *v, const Decorated *own, cons
   return decoration ? decoration : val_find_decoration(v, outer, kind);
 }
 
+static void require_capture_buffer(Validator *v, const Decorated *own, const Decorated *outer) {
+  const Decorated *offset = val_find_decoration(v, own, DecorationOffset);
+  val_require_at(
+      v, offset->inst,
+      !offset || (inherited(v, own, outer, DecorationXfbBuffer) && inherited(v, own, outer, DecorationXfbStride)),
+      STANDALONE("Offset-04716"), "an output with an Offset is captured, so it needs an XfbBuffer and an XfbStride");
+}
+
+void check_stage_offsets(Validator *v, const Stage *stage, const Global *global) {
+  const Inst *inst = global->inst;
+  const Decorated *list = val_decorations(v, inst->id);
+  bool output = global->storage == StorageClassOutput;
+  if (has_member_with(v, variable_type(v, inst), DecorationOffset)) {
+    val_require_at(v, inst, output, STANDALONE("Offset-12509"), "the members of the input %s cannot have an Offset",
+                   val_name(v, inst->id));
+    val_require_at(v, inst, val_has(v, CapabilityTransformFeedback), STANDALONE("Offset-04716"),
+                   "the members of the output %s can have an Offset only for transform feedback",
+                   val_name(v, inst->id));
+  }
+  if (!output || !v->vulkan) return;
+  require_capture_buffer(v, list, list);
+  const Shape *type = stage_type(v, stage, global);
+  for (uint32_t i = 0; has_member_with(v, type, DecorationOffset) && is_block(v, type) && i < type->count; i++)
+    require_capture_buffer(v, val_member_decorations(v, type, i), list);
+}
+
 static void add_capture(Validator *v, Captures *captures, const Inst *variable, const Shape *type,
                         const Decorated *own) {
   const Decorated *outer = val_decorations(v, variable->id), *offset = val_find_decoration(v, own, DecorationOffset);
   const Decorated *buffer = inherited(v, own, outer, DecorationXfbBuffer);
   Capture capture = {variable, inherited(v, own, outer, DecorationXfbStride),
                      inherited(v, own, outer, DecorationStream)};
-  if (offset) {
+  if (offset && capture.stride) {
     uint32_t alignment = type_info(v, type)->tally.largest_scalar;
-    val_require_at(v, offset->inst, buffer && capture.stride, STANDALONE("Offset-04716"),
-                   "an output with an Offset is captured, so it needs an XfbBuffer and an XfbStride");
     val_require_at(v, offset->inst, alignment < 4 || offset->operands[0] % alignment == 0,
                    alignment == 8 ? STANDALONE("Offset-04687") : STANDALONE("Offset-04691"),
                    "the Offset of this captured output must be a multiple of %u", alignment);

@@ -60,7 +60,7 @@ enum {
   HOLDS_FLOAT64 = 1 << 5,
   HOLDS_BFLOAT16 = 1 << 6,
   HOLDS_FLOAT8 = 1 << 7,      /* E4M3 or E5M2 */
-  HOLDS_OTHER_FLOAT = 1 << 8, /* any other encoding */
+  HOLDS_OTHER_FLOAT = 1 << 8, /* a microscaling encoding */
   HOLDS_OPAQUE = 1 << 9,
   HOLDS_HANDLE = 1 << 10, /* an image, sampler, sampled image or acceleration structure */
   HOLDS_RUNTIME_ARRAY = 1 << 11,
@@ -77,6 +77,8 @@ enum {
   HOLDS_NO_NULL = 1 << 22,        /* a type that has no null value */
   HOLDS_NON_DESCRIPTOR = 1 << 23, /* an opaque type that is neither a handle nor a buffer */
   HOLDS_SAMPLED_IMAGE = 1 << 24,
+  HOLDS_SUB_BYTE_FLOAT = 1 << 25,
+  HOLDS_RAY_QUERY = 1 << 26,
   HOLDS_POINTER = HOLDS_LOGICAL_POINTER | HOLDS_PHYSICAL_POINTER,
 };
 
@@ -330,6 +332,10 @@ static inline const Shape *val_member(const Validator *v, const Shape *type, uin
 
 /* Whether two types are the same, or are arrays or structs that OpCopyLogical could convert between. */
 bool val_types_match_logically(Validator *v, const Shape *a, const Shape *b);
+
+/* Whether the module goes on to the legalizer, and the types differ only in the format of an image, under any pointers
+ * and arrays. DXC gives [[vk::image_format]] to the variable alone, and the legalizer hands it on. */
+bool val_awaits_image_format(const Validator *v, const Shape *a, const Shape *b);
 
 /* Into Validator.blocks; 0 outside a function. */
 static inline uint32_t val_block_of(const Validator *v, const Inst *inst) {

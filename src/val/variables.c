@@ -170,8 +170,11 @@ static void check_vulkan_type(Validator *v, const Inst *inst, const Shape *type,
       storage_name(storage));
 }
 
-static void check_unusual_vectors(Validator *v, const Shape *type, uint32_t storage) {
+static void check_local_only_types(Validator *v, const Shape *type, uint32_t storage) {
   if (storage == StorageClassFunction || storage == StorageClassPrivate) return;
+  val_require(v, !(type->holds & HOLDS_SUB_BYTE_FLOAT), NULL,
+              "a float of 4 or 6 bits can only be in the Function or Private storage class" HINT
+              "store integers, and take them apart with OpBitcastExtractEXT");
   val_require(v, !(type->holds & HOLDS_COOPERATIVE_MATRIX), NULL,
               "a cooperative matrix can only be in the Function or Private storage class");
   val_require(v, !(type->holds & HOLDS_VECTOR_ID) || val_has(v, CapabilityLongVectorEXT), NULL,
@@ -222,8 +225,8 @@ void check_variable(Validator *v, const Inst *inst) {
       (storage != StorageClassFunction || type->form & ~FORM_SCALAR_OR_VECTOR || val_decorations(v, inst->id)))
     check_vulkan_type(v, inst, type, storage);
   if (v->vulkan && type->holds & HOLDS_RUNTIME_ARRAY) check_runtime_arrays(v, type, storage);
-  if (type->holds & (HOLDS_COOPERATIVE_MATRIX | HOLDS_VECTOR_ID | HOLDS_LONG_VECTOR))
-    check_unusual_vectors(v, type, storage);
+  if (type->holds & (HOLDS_COOPERATIVE_MATRIX | HOLDS_VECTOR_ID | HOLDS_LONG_VECTOR | HOLDS_SUB_BYTE_FLOAT))
+    check_local_only_types(v, type, storage);
   if (type->holds & v->storage_only & HOLDS_INT8) check_narrow_numbers(v, type, storage, 8);
   if (type->holds & v->storage_only & ~HOLDS_INT8) check_narrow_numbers(v, type, storage, 16);
   if (storage == StorageClassFunction && v->vulkan && v->version >= 0x15) forbid_layout(v, inst, type);

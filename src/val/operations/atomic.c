@@ -39,6 +39,8 @@ static uint32_t needed_capability(const Inst *inst, const Shape *data) {
 
 static void check_storage(Validator *v, uint32_t word) {
   uint32_t storage = operand_type(v, word)->storage;
+  /* HLSL front ends pass any memory as a Function pointer, until the call is inlined. */
+  if (storage == StorageClassFunction && v->job->options->will_legalize) return;
   if (v->vulkan)
     EXPECT_STORAGE(v, word, STANDALONE("None-04686"), StorageClassStorageBuffer, StorageClassUniform,
                    StorageClassWorkgroup, StorageClassImage, StorageClassPhysicalStorageBuffer,

@@ -2,6 +2,14 @@
 #include "val/operations/families.h"
 #include "val/operations/signature.h"
 
+static void check_microscaling_conversion(Validator *v, const Shape *result, const Shape *source) {
+  val_require(v, v->inst->opcode == OpFConvert, STANDALONE("OpConvertFToU-12465"),
+              "Vulkan cannot convert between integers and the microscaling type %s",
+              val_name(v, result->holds & HOLDS_OTHER_FLOAT ? result->id : source->id));
+  val_require(v, !(result->holds & HOLDS_OTHER_FLOAT), STANDALONE("OpFConvert-12466"),
+              "Vulkan converts from microscaling types, but not to one such as %s", val_name(v, result->id));
+}
+
 static void check_numeric(Validator *v, const Inst *inst, Pattern to, Pattern from) {
   const Shape *result = result_type(v), *source = operand_type(v, 3);
   if (result->form == FORM_COOPERATIVE_MATRIX && result->opcode == source->opcode) {
@@ -17,6 +25,8 @@ static void check_numeric(Validator *v, const Inst *inst, Pattern to, Pattern fr
   if (inst->opcode == OpFConvert)
     require_operand(v, 3, shape_component(source) != shape_component(result),
                     "of another component type than Result Type");
+  if (v->vulkan && (result->holds | source->holds) & HOLDS_OTHER_FLOAT)
+    check_microscaling_conversion(v, result, source);
 }
 
 static void check_address_conversion(Validator *v, uint32_t pointer_word, uint32_t integer_word) {
@@ -139,6 +149,10 @@ bool val_check_conversion_extension(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
     case OpBitcastExtractEXT:
       require_operand(v, 3, source->width > result_type(v)->width, "of wider components than Result Type");
+      val_require(v, !v->vulkan || result_type(v)->holds & HOLDS_SUB_BYTE_FLOAT, STANDALONE("Result-12468"),
+                  "in Vulkan, OpBitcastExtractEXT gives floats of 4 or 6 bits, not %s", val_name(v, inst->type));
+      val_require(v, !v->vulkan || source->scalar & SCALAR_INT, STANDALONE("Base-12469"),
+                  "in Vulkan, the Base of OpBitcastExtractEXT must be made of integers");
       break;
     case OpConvertUToAccelerationStructureKHR: val_expect_64_bits(v, 3); break;
     case OpConvertUToImageNV:

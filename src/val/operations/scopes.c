@@ -96,6 +96,9 @@ void val_check_memory_scope(Validator *v, uint32_t id) {
 
 static const char *lowest_semantic(uint32_t bits) { return grammar_name(KindMemorySemantics, bits & (0u - bits)); }
 
+/* The Vulkan memory model brings Vulkan's rules on semantics with it, whatever the target. */
+static bool has_vulkan_semantics(const Validator *v) { return v->vulkan || v->memory_model == MemoryModelVulkan; }
+
 static void refuse_orders(Validator *v, uint32_t orders, const char *vuid) {
   val_require(v, !orders, vuid, "%s cannot have %s semantics", opcode_name(v->inst->opcode), lowest_semantic(orders));
 }
@@ -105,7 +108,7 @@ static void check_order(Validator *v, uint32_t bits) {
   val_require(v, !(order & (order - 1)), STANDALONE("MemorySemantics-10865"),
               "memory semantics can have only one of Acquire, Release, AcquireRelease and SequentiallyConsistent" HINT
               "to both acquire and release, use AcquireRelease alone");
-  val_require(v, order != MemorySemanticsSequentiallyConsistent || !(v->vulkan || v->memory_model == MemoryModelVulkan),
+  val_require(v, order != MemorySemanticsSequentiallyConsistent || !has_vulkan_semantics(v),
               STANDALONE("MemorySemantics-10866"), "Vulkan and its memory model have no SequentiallyConsistent order");
   switch (v->inst->opcode) {
     case OpAtomicFlagClear:
@@ -118,7 +121,7 @@ static void check_order(Validator *v, uint32_t bits) {
       if (v->vulkan) refuse_orders(v, bits & RELEASES, STANDALONE("MemorySemantics-13557"));
       break;
     case OpMemoryBarrier:
-      val_require(v, order || !v->vulkan, STANDALONE("MemorySemantics-10869"),
+      val_require(v, order || !has_vulkan_semantics(v), STANDALONE("MemorySemantics-10869"),
                   "in Vulkan, OpMemoryBarrier needs Acquire, Release or AcquireRelease semantics");
       break;
     default: break;
@@ -133,7 +136,7 @@ void val_check_semantics(Validator *v, uint32_t id, uint32_t memory_scope_id) {
   val_require(v, !(bits & MEMORY_MODEL_BITS) || val_has(v, CapabilityVulkanMemoryModel), NULL,
               "%s semantics need the VulkanMemoryModel capability", lowest_semantic(bits & MEMORY_MODEL_BITS));
   check_order(v, bits);
-  if (v->vulkan) {
+  if (has_vulkan_semantics(v)) {
     val_require(v, !(bits & ORDERS) || bits & VULKAN_STORAGE, STANDALONE("MemorySemantics-10870"),
                 "in Vulkan, %s semantics need one of UniformMemory, WorkgroupMemory, ImageMemory and OutputMemory",
                 lowest_semantic(bits & ORDERS));
@@ -147,7 +150,7 @@ void val_check_semantics(Validator *v, uint32_t id, uint32_t memory_scope_id) {
               "MakeVisible semantics need Acquire or AcquireRelease");
   val_require(v, !(bits & MemorySemanticsVolatile) || grammar_opcode(v->inst->opcode)->opcode_class == CLASS_ATOMIC,
               STANDALONE("MemorySemantics-13551"), "only atomic instructions can have Volatile semantics");
-  if (v->vulkan && bits & ORDERS && known_value(v, memory_scope_id, &scope))
+  if (has_vulkan_semantics(v) && bits & ORDERS && known_value(v, memory_scope_id, &scope))
     val_require(v, scope != ScopeInvocation, STANDALONE("None-04641"),
                 "in Vulkan, the Invocation memory scope cannot have %s semantics", lowest_semantic(bits & ORDERS));
 }
@@ -163,9 +166,10 @@ void val_check_unequal_semantics(Validator *v, uint32_t equal_id, uint32_t unequ
   val_require(v, !stronger, STANDALONE("UnequalMemorySemantics-10876"),
               "the Unequal semantics cannot have a stronger order than the Equal ones");
   uint32_t extra = unequal & ~equal;
-  val_require(v, !v->vulkan || !(extra & VULKAN_STORAGE), STANDALONE("UnequalMemorySemantics-10877"),
+  val_require(v, !has_vulkan_semantics(v) || !(extra & VULKAN_STORAGE), STANDALONE("UnequalMemorySemantics-10877"),
               "the Unequal semantics have %s, which the Equal ones lack", lowest_semantic(extra & VULKAN_STORAGE));
-  val_require(v, !v->vulkan || !(extra & MemorySemanticsMakeVisible), STANDALONE("UnequalMemorySemantics-10878"),
+  val_require(v, !has_vulkan_semantics(v) || !(extra & MemorySemanticsMakeVisible),
+              STANDALONE("UnequalMemorySemantics-10878"),
               "the Unequal semantics have MakeVisible, which the Equal ones lack");
   val_require(v, !((equal ^ unequal) & MemorySemanticsVolatile), STANDALONE("UnequalMemorySemantics-10879"),
               "the Equal and Unequal semantics must both be Volatile, or neither");
