@@ -129,6 +129,7 @@ typedef struct Report {
   bool spans_files; /* the messages name their files themselves, and most have no position */
   bool failed;
   Buffer text;
+  Buffer assembly; /* the text that read_module assembled, if it did */
 } Report;
 
 /* Returns false. */
@@ -148,8 +149,10 @@ typedef struct Module {
 } Module;
 
 bool read_file(Report *report, const char *path, Buffer *contents);
-/* Reads a binary module, or a dump of one in hex. */
+/* Reads a binary module, a dump of one in hex or, except under the peer's names, assembly text. */
 bool read_module(Report *report, const char *path, Module *module);
+/* The same, but one that ends inside a word is reported and still read. */
+bool read_damaged_module(Report *report, const char *path, Module *module);
 /* A regular file is replaced whole or left as it was. */
 bool write_file(Report *report, const char *path, const void *data, size_t size);
 /* Writes the result's words or text. */

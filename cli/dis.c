@@ -11,12 +11,26 @@ static bool choose_color(Invocation *invocation, const Flag *flag, const char *v
   return set_option(invocation, flag->option, !strcmp(flag->name, "--color"));
 }
 
+/* What can be read of a damaged module goes to standard output, but never replaces a file. */
+static void disassemble_file(Report *report, const char *output) {
+  Module module;
+  if (!read_damaged_module(report, report->path, &module)) return;
+  SpryResult *result;
+  SpryStatus status = spry_disassemble(report->invocation->context, report->invocation->options, module.words,
+                                       module.word_count, &result);
+  report_result(report, status, result);
+  if (spry_result_text(result, NULL) && (!report->failed || !strcmp(output, "-"))) write_result(report, output, result);
+  spry_result_destroy(result);
+  free(module.words);
+}
+
 static int run(Invocation *invocation) {
   Report report = {invocation, single_input(invocation)};
   if (!report.path) return EXIT_FAILURE;
   const char *output = invocation->output ? invocation->output : "-";
   if (!color_chosen) set_option(invocation, SPRY_OPTION_COLOR, !strcmp(output, "-") && wants_color(stdout));
-  process_module(&report, spry_disassemble, output);
+  set_option(invocation, SPRY_OPTION_SHOW_DAMAGED, true);
+  disassemble_file(&report, output);
   return report_finish(&report);
 }
 
@@ -41,7 +55,7 @@ const Command dis_command = {
     .usage = "[options] [FILE]",
     .details =
         "FILE is a binary module, or a dump of its words or bytes in hex; standard input if it is - or absent.\n"
-        "Writes to standard output, unless -o says otherwise.",
+        "Writes to standard output, unless -o says otherwise. A damaged module is shown as far as it can be read.",
     .flags = {output_flags, flags},
     .run = run,
 };

@@ -57,6 +57,7 @@ static void append_json_message(Buffer *buffer, const SpryMessage *message) {
   append_json_field(buffer, "text", message->text);
   append_json_field(buffer, "rule", message->rule);
   if (message->line) buffer_printf(buffer, ", \"line\": %zu, \"offset\": %zu", message->line, message->offset);
+  if (message->column) buffer_printf(buffer, ", \"column\": %zu", message->column);
   append_json_field(buffer, "instruction", message->instruction);
   append_json_field(buffer, "function", message->function);
   append_json_field(buffer, "source_file", message->source_file);
@@ -133,6 +134,14 @@ bool report_error(Report *report, const char *format, ...) {
 }
 
 bool report_result(Report *report, SpryStatus status, const SpryResult *result) {
+  const Invocation *invocation = report->invocation;
+  SpryResult *restated = NULL;
+  if (report->assembly.data && !report->spans_files && spry_result_message_count(result) &&
+      spry_restate_messages(invocation->context, invocation->options, report->assembly.data, report->assembly.size,
+                            result, &restated) == SPRY_OK) {
+    result = restated;
+    report->text_input = true;
+  }
   bool explained = false;
   for (size_t i = 0; i < spry_result_message_count(result); i++) {
     const SpryMessage *message = spry_result_message(result, i);
@@ -140,6 +149,7 @@ bool report_result(Report *report, SpryStatus status, const SpryResult *result) 
     explained |= message->severity == SPRY_SEVERITY_ERROR;
     append_message(report, message, true);
   }
+  spry_result_destroy(restated);
   if (status == SPRY_OK) return true;
   report->failed = true;
   if (status == SPRY_ERROR_MEMORY) return report_error(report, "out of memory on '%s'", report->path);
@@ -158,6 +168,7 @@ int report_finish(Report *report) {
     fputs(messages, stderr);
   }
   free(report->text.data);
-  report->text = (Buffer){0};
+  free(report->assembly.data);
+  report->text = report->assembly = (Buffer){0};
   return report->failed ? EXIT_FAILURE : 0;
 }

@@ -164,7 +164,10 @@ typedef enum SpryOption {
 
   /* Reducer, which also takes the validator's options */
   SPRY_OPTION_REDUCE_FUNCTION, /* the id of the only function to change; 0 for the whole module */
-  SPRY_OPTION_REDUCE_FAIL_ON_INVALID
+  SPRY_OPTION_REDUCE_FAIL_ON_INVALID,
+
+  /* Disassembler: after SPRY_ERROR_BINARY, the result still has the text of all that could be read */
+  SPRY_OPTION_SHOW_DAMAGED
 } SpryOption;
 
 typedef struct SpryOptions SpryOptions;
@@ -224,6 +227,10 @@ SPRY_API SpryStatus spry_assemble(const SpryContext *context, const SpryOptions 
                                   size_t length, SpryResult **result);
 SPRY_API SpryStatus spry_disassemble(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                      size_t word_count, SpryResult **result);
+/* Gives a result's messages again in the %names, lines and columns of assembly text. The result must come from a call
+ * on the module that spry_assemble makes of that text under these options. */
+SPRY_API SpryStatus spry_restate_messages(const SpryContext *context, const SpryOptions *options, const char *text,
+                                          size_t length, const SpryResult *original, SpryResult **result);
 SPRY_API SpryStatus spry_validate(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                   size_t word_count, SpryResult **result);
 /* Runs the passes that were added to the options, in order. */

@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "spry.h"
 
-enum { OPTION_COUNT = SPRY_OPTION_REDUCE_FAIL_ON_INVALID + 1 };
+enum { OPTION_COUNT = SPRY_OPTION_SHOW_DAMAGED + 1 };
 
 typedef struct PassFlag {
   struct PassFlag *next;

@@ -11,46 +11,65 @@ typedef struct Reader {
   uint32_t at;    /* its next word */
 } Reader;
 
-COLD PRINTF_LIKE(4, 5) static _Noreturn void fail_at(Job *job, size_t line, size_t offset, const char *format, ...) {
+/* ---- Faults ---- */
+
+/* `line` is 1 + the number of the instruction, or 0 for the header. It returns only under READ_DAMAGED. */
+COLD PRINTF_LIKE(4, 5) static void report_fault(const Reader *reader, uint32_t line, size_t offset, const char *format,
+                                                ...) {
+  Job *job = reader->job;
   va_list arguments;
   va_start(arguments, format);
   SpryMessage *message = job_vreport(job, SPRY_SEVERITY_ERROR, format, arguments);
   va_end(arguments);
   message->line = line;
   message->offset = offset;
-  job_abandon(job, SPRY_ERROR_BINARY);
+  if (!(reader->flags & READ_DAMAGED)) job_abandon(job, SPRY_ERROR_BINARY);
+  map_put(reader->arena, &reader->index->faults, line, job->messages.count);
 }
 
-COLD static _Noreturn void fail_in(const Reader *reader, const Inst *inst, const char *cause) {
+COLD static void report_fault_in(const Reader *reader, const Inst *inst, const char *cause) {
   uint32_t offset = index_offset(reader->index, inst);
-  fail_at(reader->job, index_number(reader->index, inst) + 1, offset, "%s at word %u %s",
-          grammar_opcode(inst->opcode) ? opcode_name(inst->opcode) : "the instruction", offset, cause);
+  report_fault(reader, index_number(reader->index, inst) + 1, offset, "%s at word %u %s",
+               grammar_opcode(inst->opcode) ? opcode_name(inst->opcode) : "the instruction", offset, cause);
+}
+
+COLD static void report_stray_ids(const Reader *reader, uint32_t end) {
+  const Index *index = reader->index;
+  Inst *inst = (Inst *)index->insts;
+  for (uint32_t at = HEADER_WORDS; at < end; at++) {
+    if (at == index_offset(index, inst) + inst->word_count) inst++;
+    uint32_t id = index->words[at];
+    if (!kind_is_id(index->kinds[at]) || id - 1 < reader->largest_id) continue;
+    if (!id && index->kinds[at] == KindIdResult) inst->unknown = true;
+    if (map_get(&index->faults, index_number(index, inst) + 1)) continue;
+    report_fault_in(
+        reader, inst,
+        id ? arena_printf(reader->arena, "has the id %u, which is not below the module's bound of %u", id, index->bound)
+           : "has the id 0, which is reserved");
+  }
 }
 
 /* Holds the ids before this word to the bound, all in one loop, which compilers turn into vector code. */
 static void check_ids(const Reader *reader, uint32_t end) {
   const Index *index = reader->index;
-  uint32_t strays = 0, at = 0;
+  uint32_t strays = 0;
   for (size_t i = 0; i < end; i++) strays |= kind_is_id(index->kinds[i]) & (index->words[i] - 1 >= reader->largest_id);
-  if (!strays) return;
-  while (!kind_is_id(index->kinds[at]) || index->words[at] - 1 < reader->largest_id) at++;
-  const Inst *inst = index->insts;
-  while (index_offset(index, inst) + inst->word_count <= at) inst++;
-  fail_in(reader, inst,
-          index->words[at] ? arena_printf(reader->arena, "has the id %u, which is not below the module's bound of %u",
-                                          index->words[at], index->bound)
-                           : "has the id 0, which is reserved");
+  if (strays) report_stray_ids(reader, end);
 }
 
+/* Gives up on the instruction in hand. */
 COLD PRINTF_LIKE(2, 3) static _Noreturn void fail(const Reader *reader, const char *format, ...) {
-  check_ids(reader, index_offset(reader->index, reader->inst) + reader->at);
+  if (!(reader->flags & READ_DAMAGED)) check_ids(reader, index_offset(reader->index, reader->inst) + reader->at);
   Text cause = {.arena = reader->arena};
   va_list arguments;
   va_start(arguments, format);
   text_vprintf(&cause, format, arguments);
   va_end(arguments);
-  fail_in(reader, reader->inst, text_string(&cause));
+  report_fault_in(reader, reader->inst, text_string(&cause));
+  job_abandon(reader->job, SPRY_ERROR_BINARY);
 }
+
+/* ---- Operands ---- */
 
 static inline uint32_t take_word(Reader *reader, uint32_t kind) {
   if (UNLIKELY(reader->at == reader->inst->word_count))
@@ -80,12 +99,16 @@ static void read_number(Reader *reader, const Inst *type) {
 
 static void read_operands(Reader *reader, const GrammarEntry *entry, uint32_t first);
 
-/* Leaves the rest of the instruction undecoded, if the caller allows that. */
-static bool skip_as_unknown(Reader *reader) {
-  if (!(reader->flags & READ_UNKNOWN_OPCODES)) return false;
+static void leave_undecoded(Reader *reader) {
   reader->inst->unknown = true;
   reader->at = reader->inst->word_count;
   memset(reader->kinds, KindNone, reader->at);
+}
+
+/* Leaves the instruction undecoded, if the caller allows that. */
+static bool skip_as_unknown(Reader *reader) {
+  if (!(reader->flags & READ_UNKNOWN_OPCODES)) return false;
+  leave_undecoded(reader);
   return true;
 }
 
@@ -114,6 +137,11 @@ static void read_extended_instruction(Reader *reader) {
   const Inst *import = index_def(reader->index, set_id);
   if (import->opcode != OpExtInstImport) fail(reader, "takes %%%u as its set, which is not an earlier import", set_id);
   inst->set = import->set;
+  if (!inst->set) {
+    memset(reader->kinds + reader->at, KindNone, inst->word_count - reader->at);
+    reader->at = inst->word_count;
+    return;
+  }
   const GrammarEntry *entry = grammar_find(grammar_set_table(import->set), number);
   if (entry) read_operands(reader, entry, 0);
   /* A non-semantic set may grow, by instructions and by operands, and all of those are ids. */
@@ -200,7 +228,9 @@ static void read_instruction(Reader *reader, Inst *inst, const OpcodeShape *shap
     fail(reader, "has %u words, but its operands end after %u", inst->word_count, reader->at);
   if (inst->opcode == OpExtInstImport) {
     inst->set = grammar_set_from_import(inst_string(inst, 2));
-    if (!inst->set) fail(reader, "imports the unknown instruction set '%s'", inst_string(inst, 2));
+    if (!inst->set && !(reader->flags & READ_UNKNOWN_OPCODES))
+      report_fault_in(reader, inst,
+                      arena_printf(reader->arena, "imports the unknown instruction set '%s'", inst_string(inst, 2)));
   }
   bool has_type = entry->flags & ENTRY_HAS_TYPE;
   if (has_type) {
@@ -240,19 +270,22 @@ static inline bool fits_shape(const Index *index, const OpcodeShape *shape, cons
 /* For an id that is new to the map, or not new at all. */
 static void define_carefully(Reader *reader, Inst *inst) {
   if (!inst->id) return;
-  point_at(reader, inst, inst->word_count);
-  if (index_place(reader->index, inst->id)) fail(reader, "defines the id %u a second time", inst->id);
-  map_put(reader->arena, &reader->index->sparse_defs, inst->id, index_number(reader->index, inst) + 1);
+  if (!index_place(reader->index, inst->id)) {
+    map_put(reader->arena, &reader->index->sparse_defs, inst->id, index_number(reader->index, inst) + 1);
+    return;
+  }
+  if (!(reader->flags & READ_DAMAGED)) check_ids(reader, index_offset(reader->index, inst) + inst->word_count);
+  report_fault_in(reader, inst, arena_printf(reader->arena, "defines the id %%%u a second time", inst->id));
 }
 
 /* Each instruction's kinds run over into the next one's, and are overwritten in turn. */
-static void read_instructions(Reader *reader, Inst *inst, uint8_t *kinds) {
+static void read_instructions(Reader *reader, Inst *inst, uint32_t offset) {
   static const OpcodeShape no_shape = {0};
   const Index *index = reader->index;
-  const uint32_t *words = index->words + HEADER_WORDS, inst_count = index->inst_count, dense_count = index->dense_count;
+  const uint32_t *words = index->words + offset, inst_count = index->inst_count, dense_count = index->dense_count;
   uint32_t *dense_defs = index->dense_defs;
-  kinds += HEADER_WORDS;
-  for (uint32_t place = 1; place <= inst_count; place++, inst++) {
+  uint8_t *kinds = (uint8_t *)index->kinds + offset;
+  for (uint32_t place = index_number(index, inst) + 1; place <= inst_count; place++, inst++) {
     uint32_t opcode = *words & 0xFFFF, count = *words >> 16;
     const OpcodeShape *shape = opcode < SHAPED_OPCODES ? &grammar_shapes[opcode] : &no_shape;
     memcpy(kinds, shape->kinds, SHAPE_WORDS);
@@ -274,8 +307,23 @@ static void read_instructions(Reader *reader, Inst *inst, uint8_t *kinds) {
     words += count;
     kinds += count;
   }
-  check_ids(reader, index->word_count);
 }
+
+static void read_after_fault(Job *job, void *argument) {
+  (void)job;
+  Reader *reader = argument;
+  read_instructions(reader, reader->inst + 1, index_offset(reader->index, reader->inst) + reader->at);
+}
+
+COLD static void read_past_faults(Reader *reader) {
+  point_at(reader, (Inst *)reader->index->insts - 1, HEADER_WORDS);
+  while (job_attempt(reader->job, read_after_fault, reader) != SPRY_OK) {
+    leave_undecoded(reader);
+    reader->inst->type = reader->inst->id = reader->inst->set = 0;
+  }
+}
+
+/* ---- The module ---- */
 
 static uint32_t swap_bytes(uint32_t word) {
   return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
@@ -288,18 +336,21 @@ static bool looks_like_text(const uint32_t *words, size_t word_count) {
   return true;
 }
 
-static void read_header(Job *job, Arena *arena, Index *index, const uint32_t *words, size_t word_count) {
-  if (!words || !word_count) fail_at(job, 0, 0, "the module is empty");
+static void read_header(const Reader *reader, const uint32_t *words, size_t word_count) {
+  Job *job = reader->job;
+  Index *index = reader->index;
+  const Reader strict = {.job = job};
+  if (!words || !word_count) job_fail(job, SPRY_ERROR_BINARY, "the module is empty");
   index->byte_swapped = words[0] == swap_bytes(SPIRV_MAGIC);
   if (words[0] != SPIRV_MAGIC && !index->byte_swapped)
-    fail_at(job, 0, 0, "word 0 is 0x%08x, not SPIR-V's magic number%s", words[0],
-            looks_like_text(words, word_count) ? "; this looks like text, which must be assembled first" : "");
+    job_fail(job, SPRY_ERROR_BINARY, "word 0 is 0x%08x, not SPIR-V's magic number%s", words[0],
+             looks_like_text(words, word_count) ? "; this looks like text, which must be assembled first" : "");
   if (word_count < HEADER_WORDS)
-    fail_at(job, 0, word_count, "the module is cut off at word %zu, inside its header of 5 words", word_count);
+    report_fault(&strict, 0, word_count, "the module is cut off at word %zu, inside its header of 5 words", word_count);
   if (word_count > MAX_MODULE_WORDS)
     job_fail(job, SPRY_ERROR_LIMIT, "the module has %zu words; the limit is %u", word_count, MAX_MODULE_WORDS);
   if (index->byte_swapped) {
-    uint32_t *swapped = arena_array(arena, uint32_t, word_count);
+    uint32_t *swapped = arena_array(reader->arena, uint32_t, word_count);
     for (size_t i = 0; i < word_count; i++) swapped[i] = swap_bytes(words[i]);
     words = swapped;
   }
@@ -310,18 +361,30 @@ static void read_header(Job *job, Arena *arena, Index *index, const uint32_t *wo
   index->bound = words[3];
   index->schema = words[4];
   if ((index->version & ~0xFF00u) != 0x10000 || index->version > 0x10600)
-    fail_at(job, 0, 1, "word 1 is 0x%08x, not a SPIR-V version from 1.0 to 1.6", index->version);
+    report_fault(reader, 0, 1, "word 1 is 0x%08x, not a SPIR-V version from 1.0 to 1.6", index->version);
 }
 
-static uint32_t count_instructions(Job *job, const Index *index) {
+/* The module ends before this instruction. */
+COLD static void report_word_count(const Reader *reader, uint32_t line, uint32_t at) {
+  Index *index = reader->index;
+  uint32_t length = index->words[at] >> 16, remaining = index->word_count - at;
+  if (length)
+    report_fault(reader, line, at, "the module is cut off: the instruction at word %u (%s) has %u words, and %u remain",
+                 at, opcode_name(index->words[at] & 0xFFFF), length, remaining);
+  else
+    report_fault(reader, line, at, "the instruction at word %u has a word count of zero", at);
+  index->word_count = at;
+}
+
+static uint32_t count_instructions(const Reader *reader) {
+  const Index *index = reader->index;
   uint32_t count = 0;
-  for (uint32_t at = HEADER_WORDS, length; at < index->word_count; at += length) {
+  for (uint32_t at = HEADER_WORDS, length; at < index->word_count; at += length, count++) {
     length = index->words[at] >> 16;
-    count++;
-    if (UNLIKELY(!length)) fail_at(job, count, at, "the instruction at word %u has a word count of zero", at);
-    if (UNLIKELY(length > index->word_count - at))
-      fail_at(job, count, at, "the module is cut off: the instruction at word %u (%s) has %u words, and %u remain", at,
-              opcode_name(index->words[at] & 0xFFFF), length, index->word_count - at);
+    if (UNLIKELY(length - 1 >= index->word_count - at)) {
+      report_word_count(reader, count + 1, at);
+      break;
+    }
   }
   return count;
 }
@@ -334,14 +397,15 @@ static bool is_fragment(const Index *index) {
 
 const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t word_count, uint32_t read_flags) {
   Index *index = arena_new(arena, Index);
-  read_header(job, arena, index, words, word_count);
+  Reader reader = {.job = job, .arena = arena, .index = index, .flags = read_flags};
+  read_header(&reader, words, word_count);
   uint32_t bound_limit = job_option(job, SPRY_OPTION_MAX_ID_BOUND);
   if (!(read_flags & (READ_ANY_IDS | READ_AS_ASSEMBLED)) && index->bound > bound_limit) {
     job_report(job, SPRY_SEVERITY_ERROR, "the id bound in word 3 is %u; the limit is %u", index->bound, bound_limit)
         ->offset = 3;
     job_abandon(job, SPRY_ERROR_LIMIT);
   }
-  index->inst_count = count_instructions(job, index);
+  index->inst_count = count_instructions(&reader);
   Inst *insts = arena_array(arena, Inst, index->inst_count + 1);
   *insts++ = (Inst){.words = index->words};
   uint8_t *kinds = arena_zeroed(arena, word_count + SHAPE_WORDS);
@@ -350,9 +414,12 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   index->dense_count = MIN(index->bound, 2 * index->word_count + 4096);
   index->dense_defs = arena_zeroed_array(arena, uint32_t, index->dense_count);
 
-  Reader reader = {.job = job, .arena = arena, .index = index, .flags = read_flags};
   bool takes_any_id = read_flags & READ_ANY_IDS || (read_flags & READ_AS_ASSEMBLED && is_fragment(index));
   reader.largest_id = takes_any_id ? UINT32_MAX : MAX(index->bound, 1) - 1;
-  read_instructions(&reader, insts, kinds);
+  if (read_flags & READ_DAMAGED)
+    read_past_faults(&reader);
+  else
+    read_instructions(&reader, insts, HEADER_WORDS);
+  check_ids(&reader, index->word_count);
   return index;
 }

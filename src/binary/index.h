@@ -13,7 +13,7 @@ typedef struct Inst {
   uint32_t type, id;     /* 0 where it has none */
   uint16_t opcode, word_count;
   uint8_t set;         /* the ExtSet of an OpExtInstImport, OpExtInst or OpExtInstWithForwardRefsKHR */
-  bool unknown;        /* kept undecoded by READ_UNKNOWN_OPCODES */
+  bool unknown;        /* kept undecoded by READ_UNKNOWN_OPCODES or READ_DAMAGED */
   uint8_t leading_ids; /* this many words after the opcode are ids, and no others; or IDS_ANYWHERE */
 } Inst;
 
@@ -32,14 +32,19 @@ typedef struct Index {
   uint32_t *dense_defs;
   uint32_t dense_count;
   Map sparse_defs;
+  /* Under READ_DAMAGED: from 1 + an instruction's number to 1 + the place of its fault among the job's messages. A
+   * fault in the header is at 0, and one that ended the reading is past the last instruction. */
+  Map faults;
 } Index;
 
 enum {
-  READ_UNKNOWN_OPCODES = 1, /* keep instructions with an unknown opcode, enumerant or extended one, with no kinds */
-  READ_ANY_IDS = 2,         /* do not hold ids to the bound, nor the bound to SPRY_OPTION_MAX_ID_BOUND */
+  READ_UNKNOWN_OPCODES =
+      1,            /* keep what is unknown, with no kinds: an opcode, enumerant, or extended instruction or set */
+  READ_ANY_IDS = 2, /* do not hold ids to the bound, nor the bound to SPRY_OPTION_MAX_ID_BOUND */
   /* Take all that an assembler writes: any bound; an OpPhi that ends in half a pair; and, in a fragment that has no
    * OpMemoryModel, ids past the bound, which does not count those written as ! words. */
   READ_AS_ASSEMBLED = 4,
+  READ_DAMAGED = 8, /* report each fault and go on, as far as the word counts allow */
 };
 
 /* Decodes a module, or fails the job with SPRY_ERROR_BINARY (SPRY_ERROR_LIMIT for its size or bound). It checks the

@@ -401,7 +401,30 @@ static void take_instruction(Assembler *as) {
   }
 }
 
-Words assemble_module(Job *job, const char *text, size_t length, bool preserve_numeric_ids) {
+/* ---- The module ---- */
+
+COLD static void note_statement(const Assembler *as, Origin *origin) {
+  const Lexer *lexer = &as->lexer;
+  uint32_t mark = (uint32_t)lexer->mark_length, byte = mark + (uint32_t)(lexer->token.start - lexer->text);
+  Statement place = origin->statements.count ? vec_last(origin->statements) : (Statement){0, mark, 1, 1};
+  for (; place.byte != byte; place.byte++) {
+    bool ends_line = lexer->text[place.byte - mark] == '\n';
+    place.line += ends_line;
+    place.column = ends_line ? 1 : place.column + 1;
+  }
+  place.word = as->words.count;
+  vec_push(as->arena, origin->statements, place);
+}
+
+COLD static void note_written_names(const Assembler *as, Origin *origin) {
+  vec_each (const Symbol, symbol, as->symbols.all) {
+    if (!symbol->length) continue;
+    const char *name = arena_printf(as->arena, "%.*s", (int)symbol->length, as->lexer.text + symbol->name_at);
+    vec_push(as->arena, origin->names, (WrittenName){symbol->id, name});
+  }
+}
+
+static Words assemble_text(Job *job, const char *text, size_t length, bool preserve_numeric_ids, Origin *origin) {
   ArenaMark mark = arena_mark(&job->scratch);
   Assembler as = {.arena = &job->arena};
   lexer_begin(&as.lexer, job, &job->scratch, text, length);
@@ -411,9 +434,21 @@ Words assemble_module(Job *job, const char *text, size_t length, bool preserve_n
 
   vec_reserve(as.arena, as.words, length / TYPICAL_BYTES_PER_WORD + HEADER_WORDS);
   as.words.count = HEADER_WORDS;
-  while (as.lexer.token.kind != TOKEN_END) take_instruction(&as);
+  while (as.lexer.token.kind != TOKEN_END) {
+    if (origin) note_statement(&as, origin);
+    take_instruction(&as);
+  }
+  if (origin) note_written_names(&as, origin);
   const uint32_t header[HEADER_WORDS] = {SPIRV_MAGIC, version_to_word(as.version), GENERATOR_WORD, as.symbols.bound};
   memcpy(as.words.items, header, sizeof header);
   arena_rewind(&job->scratch, mark);
   return as.words;
+}
+
+Words assemble_module(Job *job, const char *text, size_t length, bool preserve_numeric_ids) {
+  return assemble_text(job, text, length, preserve_numeric_ids, NULL);
+}
+
+Words assemble_with_origin(Job *job, const char *text, size_t length, Origin *origin) {
+  return assemble_text(job, text, length, job_option(job, SPRY_OPTION_PRESERVE_NUMERIC_IDS), origin);
 }

@@ -17,6 +17,7 @@ typedef struct DecorationLinks {
 
 typedef struct Listing {
   Printer printer;
+  const Job *job;
   Arena *scratch;
   uint32_t style;
   uint32_t indent;
@@ -166,19 +167,38 @@ static void print_comment(Listing *listing, const Inst *inst, uint32_t line_star
 
 /* ---- Lines ---- */
 
+/* Text from the module must not end the comment's line. */
+COLD static void print_remark(const Listing *listing, const char *lead, const char *remark) {
+  Text *text = listing->printer.text;
+  add_spaces(text, listing->indent);
+  text_add(text, lead);
+  for (; *remark; remark++) text_add_char(text, (unsigned char)*remark < ' ' ? '?' : *remark);
+  text_add_char(text, '\n');
+}
+
+/* `line` is a key of Index.faults. */
+COLD static void print_fault(const Listing *listing, uint32_t line) {
+  uint32_t place = map_get(&listing->printer.index->faults, line);
+  if (place) print_remark(listing, "; error: ", listing->job->messages.items[place - 1].text);
+}
+
 static ALWAYS_INLINE void print_line(Listing *listing, const Inst *inst, uint32_t nesting) {
   Text *text = listing->printer.text;
   uint32_t line_start = text->count;
   if (UNLIKELY(inst->unknown)) {
     add_spaces(text, listing->indent);
     print_unknown(text, inst);
-    text_add(text, "  ; note: ID bound may be incorrect after reassembly");
+    if (!listing->printer.index->faults.count) text_add(text, "  ; note: ID bound may be incorrect after reassembly");
     listing->comment_column = 0;
   } else {
     print_instruction(&listing->printer, inst, listing->indent, nesting);
     if (listing->style & (STYLE_OFFSETS | STYLE_COMMENTS)) print_comment(listing, inst, line_start);
   }
   text_add_char(text, '\n');
+  if (UNLIKELY(listing->printer.index->faults.count))
+    print_fault(listing, index_number(listing->printer.index, inst) + 1);
+  if (UNLIKELY(inst->opcode == OpExtInstImport) && !inst->set && !inst->unknown)
+    print_remark(listing, "; imports ", inst_string(inst, 2));
 }
 
 /* Prints the blocks from a function's first label on, and returns their end. */
@@ -204,6 +224,7 @@ void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style
   ArenaMark mark = arena_mark(&job->scratch);
   const Names *names = style & STYLE_RAW_IDS ? NULL : names_build(&job->scratch, index);
   Listing listing = {.printer = {text, index, names, style & STYLE_COLOR},
+                     .job = job,
                      .scratch = &job->scratch,
                      .style = style,
                      .indent = style & STYLE_NO_INDENT ? 0 : OPCODE_COLUMN};
@@ -211,6 +232,7 @@ void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style
     listing.decorations = arena_zeroed_array(&job->scratch, DecorationLinks, index->inst_count + 1);
   vec_reserve(text->arena, *text, (uint64_t)index->word_count * TYPICAL_BYTES_PER_WORD + 16 * NAME_ROOM);
   if (!(style & STYLE_NO_HEADER)) disassemble_header(text, index);
+  if (index->faults.count) print_fault(&listing, 0);
   for (const Inst *inst = index->insts, *end = inst + index->inst_count; inst != end;) {
     if (inst->opcode == OpLabel && style & (STYLE_NESTED_INDENT | STYLE_REORDER_BLOCKS)) {
       inst = print_blocks(&listing, inst);
@@ -219,5 +241,6 @@ void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style
       print_line(&listing, inst++, 0);
     }
   }
+  if (index->faults.count) print_fault(&listing, index->inst_count + 1);
   arena_rewind(&job->scratch, mark);
 }

@@ -32,6 +32,13 @@ static char *put_mask(char *out, const Printer *printer, const Inst *inst, uint3
   return out - 1;
 }
 
+/* The rest of an instruction that has an unknown set, as words that assemble again. */
+COLD static char *put_raw_words(char *out, const Inst *inst, const uint32_t *first) {
+  for (const uint32_t *word = first; word != inst->words + inst->word_count; word++)
+    out = number_print_word(put(out, word == first ? "!" : " !"), *word);
+  return out;
+}
+
 static char *put_extended_instruction(char *out, ExtSet set, uint32_t number) {
   /* Other assemblers know DebugBreak only by its number. */
   const GrammarEntry *entry = set == SET_DEBUG_BREAK ? NULL : grammar_find(grammar_set_table(set), number);
@@ -50,8 +57,11 @@ static char *put_literal(char *out, const Printer *printer, const Inst *inst, ui
       return put_color(number_print_word(put_color(out, printer, COLOR_RED), *word), printer, COLOR_RESET);
     case KindLiteralFloat: return put_number(out, printer, (NumberType){NUMBER_FLOAT32, 32}, word);
     case KindLiteralContextDependentNumber: return put_number(out, printer, literal_type(printer->index, inst), word);
-    case KindLiteralString: return put_string(out, printer, (const char *)word);
+    case KindLiteralString:
+      if (inst->opcode == OpExtInstImport && !inst->set) return put_raw_words(out, inst, word);
+      return put_string(out, printer, (const char *)word);
     case KindLiteralExtInstInteger:
+      if (!inst->set) return put_raw_words(out, inst, word);
       return put_extended_instruction(put_color(out, printer, COLOR_RED), inst->set, *word);
     case KindLiteralSpecConstantOpInteger:
       return put(put_color(out, printer, COLOR_RED), opcode_name(*word) + strlen("Op"));

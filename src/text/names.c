@@ -238,8 +238,8 @@ const Names *names_build(Arena *arena, const Index *index) {
     if (inst->id) {
       /* The opcodes in between, which fill a function, spell no name. */
       if (opcode <= OpConstant || opcode >= OpTypePipeStorage || namer.has_numerals) name_id(&namer, inst->id);
-    } else if (opcode == OpName || (opcode == OpDecorate && inst->words[2] == DecorationBuiltIn)) {
-      name_id(&namer, inst->words[1]);
+    } else if (opcode == OpName || (opcode == OpDecorate && inst_word(inst, 2) == DecorationBuiltIn)) {
+      name_id(&namer, inst_word(inst, 1));
     }
   }
   return names;

@@ -53,7 +53,8 @@ SourcePlace places_find(PlaceFinder *finder, const Inst *inst) {
   return set_is_debug_info(declaration->set) ? debug_source_place(finder->index, declaration, 7) : finder->line;
 }
 
-const char *places_shorten(Text *text) {
+/* An instruction can be as long as a shader's source. */
+static const char *shortened_for_message(Text *text) {
   if (text->count > MAX_SHOWN_BYTES) {
     for (text->count = MAX_SHOWN_BYTES; (text->items[text->count] & 0xC0) == 0x80 && text->count;) text->count--;
     text_add(text, " ...");
@@ -68,7 +69,7 @@ void places_fill_message(Job *job, PlaceFinder *finder, const Names *names, cons
   disassemble_instruction(&text, finder->index, names, inst);
   message->line = index_number(finder->index, inst) + 1;
   message->offset = index_offset(finder->index, inst);
-  message->instruction = places_shorten(&text);
+  message->instruction = shortened_for_message(&text);
   if (finder->function) {
     uint32_t id = finder->function->id;
     /* A bare number keeps its %. */

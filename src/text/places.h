@@ -26,7 +26,4 @@ SourcePlace places_find(PlaceFinder *finder, const Inst *inst);
 /* Gives a message the instruction's number, offset, text, function and source line. Names may be NULL. */
 void places_fill_message(Job *job, PlaceFinder *finder, const Names *names, const Inst *inst, SpryMessage *message);
 
-/* Cuts an instruction's text, which can be as long as a shader's source, to what suits a message. */
-const char *places_shorten(Text *text);
-
 #endif

@@ -233,7 +233,8 @@ static void check_built_in_target(Validator *v, const Decorated *decoration, uin
                    grammar_name(KindBuiltIn, built_in));
 }
 
-static void check_target(Validator *v, uint32_t item) {
+static void check_target(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Decorated *decoration = &v->decorations.all.items[item];
   const Inst *inst = decoration->inst, *target = val_def(v, decoration->target);
   uint32_t kind = decoration->kind, is = ON_MEMBER;
@@ -259,10 +260,7 @@ static void check_target(Validator *v, uint32_t item) {
   if (is & ON_DECLARATION && v->vulkan) check_vulkan_storage(v, decoration, val_result_type(v, target)->storage);
 }
 
-void check_decoration_targets(Validator *v) {
-  v->interface->annotations_checked = true;
-  check_each(v, v->decorations.all.count, check_target);
-}
+void check_decoration_targets(Validator *v) { val_attempt_each(v, check_target, NULL, v->decorations.all.count); }
 
 static void check_group_uses(Validator *v, const Inst *group) {
   Uses uses = val_uses(v, group->id);

@@ -34,6 +34,8 @@ typedef struct Layout {
 typedef struct Placed {
   uint64_t offset, end, padded_end;
   uint32_t member;
+  uint32_t alignment; /* that its offset needs */
+  bool may_straddle;
 } Placed;
 
 typedef struct Checker {
@@ -230,24 +232,29 @@ static const char *missing_layout_vuid(const Checker *checker) {
   return checker->demand->via->opcode == OpBufferPointerEXT ? STANDALONE("Result-11346") : NULL;
 }
 
+static unsigned long long least_stride(Extent element) {
+  return layout_round_up(MAX(element.size, 1), element.alignment);
+}
+
 static void check_stride(const Checker *checker, const Shape *type, const char *what, uint64_t stride, Extent element) {
   if (stride == UNKNOWN_AMOUNT) return;
-  if (!stride) fail_layout(checker, type, NULL, "%s cannot be 0", what);
+  if (!stride) fail_layout(checker, type, NULL, "%s cannot be 0; %llu would be right", what, least_stride(element));
   if (stride % element.alignment)
-    fail_layout(checker, type, NULL, "%s is %llu, not a multiple of the alignment %u", what, (unsigned long long)stride,
-                element.alignment);
+    fail_layout(checker, type, NULL, "%s is %llu, not a multiple of the alignment %u; %llu would be right", what,
+                (unsigned long long)stride, element.alignment, least_stride(element));
   if (stride < element.size)
-    fail_layout(checker, type, NULL, "%s is %llu, so elements of %llu bytes overlap", what, (unsigned long long)stride,
-                (unsigned long long)element.size);
+    fail_layout(checker, type, NULL, "%s is %llu, so elements of %llu bytes overlap; %llu would be right", what,
+                (unsigned long long)stride, (unsigned long long)element.size, least_stride(element));
 }
 
 COLD static void find_faulty_array(const Checker *checker, const Shape *array, Extent inner) {
   for (; array->form & FORM_ANY_ARRAY; array = array->element) {
     uint64_t stride;
+    Extent element = {nest_of(checker->v, array->element).last_offset + inner.size, inner.alignment};
     if (!find_stride(checker->v, array, &stride))
-      fail_layout(checker, array, missing_layout_vuid(checker), "the array needs an ArrayStride");
-    check_stride(checker, array, "the ArrayStride", stride,
-                 (Extent){nest_of(checker->v, array->element).last_offset + inner.size, inner.alignment});
+      fail_layout(checker, array, missing_layout_vuid(checker), "the array needs an ArrayStride; %llu would be right",
+                  least_stride(element));
+    check_stride(checker, array, "the ArrayStride", stride, element);
   }
 }
 
@@ -285,20 +292,49 @@ static const char *alignment_vuid(const Shape *type) {
   }
 }
 
-static void check_offset(const Checker *checker, uint32_t member, const Shape *type, uint64_t offset, Extent extent) {
+/* Whether a member would cross a multiple of 16 bytes, wherever the struct may start. */
+static bool straddles_at(const Checker *checker, const Placed *placed, uint64_t offset) {
+  return !placed->may_straddle &&
+         shift_starts(checker->demand->starts, offset) >> (17 - MIN(placed->end - placed->offset, 16));
+}
+
+/* The lowest offset that a member may have behind another, which may be NULL. */
+COLD static unsigned long long right_offset(const Checker *checker, const Placed *before, const Placed *placed) {
+  uint64_t offset = layout_round_up(before ? before->padded_end : 0, placed->alignment),
+           last = offset + LAYOUT_REGISTER_BYTES;
+  while (offset < last && straddles_at(checker, placed, offset)) offset += placed->alignment;
+  return offset;
+}
+
+static Placed place_member(const Checker *checker, uint32_t number, const Shape *type, const Decorated *list,
+                           uint64_t offset, Extent extent) {
   const Validator *v = checker->v;
   bool relaxed = type->form == FORM_VECTOR && checker->rules != LAYOUT_SCALAR &&
                  (v->target->client_version >= 0x11 || val_option(v, SPRY_OPTION_RELAX_BLOCK_LAYOUT));
-  uint32_t alignment = relaxed ? MAX(type->width / 8, 1) : extent.alignment;
-  if (offset % alignment)
+  /* HLSL packs members behind the last row of a matrix. */
+  bool padded =
+      checker->rules != LAYOUT_SCALAR && (type->form & (FORM_STRUCT | FORM_ARRAY) ||
+                                          (type->form == FORM_MATRIX && !list_has(v, list, DecorationRowMajor)));
+  uint64_t end = offset + extent.size;
+  return (Placed){offset,
+                  end,
+                  padded ? layout_round_up(end, extent.alignment) : end,
+                  number,
+                  relaxed ? MAX(type->width / 8, 1) : extent.alignment,
+                  !relaxed};
+}
+
+static void check_offset(const Checker *checker, const Shape *type, const Placed *before, const Placed *placed) {
+  if (placed->offset % placed->alignment)
     fail_layout(checker, checker->type, alignment_vuid(type),
-                "member %u is at offset %llu, not a multiple of its alignment %u", member, (unsigned long long)offset,
-                alignment);
-  /* A vector must start early enough to end within the same 16 bytes, or at their start if it is longer. */
-  if (relaxed && shift_starts(checker->demand->starts, offset) >> (17 - MIN(extent.size, 16)))
-    fail_layout(checker, checker->type, NULL,
-                "the vector in member %u, at offset %llu, straddles an alignment of 16 bytes", member,
-                (unsigned long long)offset);
+                "member %u is at offset %llu, not a multiple of its alignment %u; offset %llu would be right",
+                placed->member, (unsigned long long)placed->offset, placed->alignment,
+                right_offset(checker, before, placed));
+  if (straddles_at(checker, placed, placed->offset))
+    fail_layout(
+        checker, checker->type, NULL,
+        "the vector in member %u, at offset %llu, straddles an alignment of 16 bytes; offset %llu would be right",
+        placed->member, (unsigned long long)placed->offset, right_offset(checker, before, placed));
 }
 
 static bool placed_before(const void *context, const void *a, const void *b) {
@@ -311,12 +347,15 @@ static void check_overlap(const Checker *checker, const Placed *placed, uint32_t
     const Placed *before = &placed[i - 1], *next = &placed[i];
 
     if (next->offset < before->end)
-      fail_layout(checker, checker->type, NULL, "member %u at offset %llu overlaps member %u, which ends at %llu",
-                  next->member, (unsigned long long)next->offset, before->member, (unsigned long long)before->end);
-    if (next->offset < before->padded_end)
       fail_layout(checker, checker->type, NULL,
-                  "member %u at offset %llu is in the padding that aligns the end of member %u to %llu", next->member,
-                  (unsigned long long)next->offset, before->member, (unsigned long long)before->padded_end);
+                  "member %u at offset %llu overlaps member %u, which ends at %llu; offset %llu would be right",
+                  next->member, (unsigned long long)next->offset, before->member, (unsigned long long)before->end,
+                  right_offset(checker, before, next));
+    if (next->offset < before->padded_end)
+      fail_layout(
+          checker, checker->type, NULL,
+          "member %u at offset %llu is in the padding that aligns the end of member %u; offset %llu would be right",
+          next->member, (unsigned long long)next->offset, before->member, right_offset(checker, before, next));
   }
 }
 
@@ -333,9 +372,8 @@ static void check_struct(const Checker *checker) {
   for (uint32_t i = 0; i < type->count; i++) {
     const Shape *member = val_member(v, type, i), *inner = innermost(v, member);
     const Decorated *list = val_member_decorations(v, type, i);
-    uint64_t offset;
-    if (!find_offset(v, list, &offset))
-      fail_layout(checker, type, missing_layout_vuid(checker), "member %u needs an Offset", i);
+    uint64_t offset = 0;
+    bool has_offset = find_offset(v, list, &offset);
     if (offset == UNKNOWN_AMOUNT) continue;
     if (offset > last_offset)
       fail_layout(checker, type, STANDALONE("OpTypeRuntimeArray-04680"), "member %u lies after the runtime array", i);
@@ -343,16 +381,15 @@ static void check_struct(const Checker *checker) {
         inner->form == FORM_MATRIX ? check_matrix(checker, i, list, inner) : plain_extent(v, checker->rules, inner);
     if (member != inner) extent = check_arrays(checker, member, extent);
     whole.alignment = MAX(whole.alignment, extent.alignment);
-
-    check_offset(checker, i, member, offset, extent);
-    uint64_t end = offset + extent.size;
-    /* HLSL packs members behind the last row of a matrix. */
-    bool padded =
-        checker->rules != LAYOUT_SCALAR && (member->form & (FORM_STRUCT | FORM_ARRAY) ||
-                                            (member->form == FORM_MATRIX && !list_has(v, list, DecorationRowMajor)));
-    sorted &= !count || placed[count - 1].offset <= offset;
-    placed[count++] = (Placed){offset, end, padded ? layout_round_up(end, extent.alignment) : end, i};
-    whole.size = MAX(whole.size, MIN(end, LAYOUT_HUGE_SIZE));
+    const Placed *before = count ? &placed[count - 1] : NULL;
+    Placed *next = &placed[count++];
+    *next = place_member(checker, i, member, list, offset, extent);
+    if (!has_offset)
+      fail_layout(checker, type, missing_layout_vuid(checker), "member %u needs an Offset; %llu would be right", i,
+                  right_offset(checker, before, next));
+    check_offset(checker, member, before, next);
+    sorted &= !before || before->offset <= offset;
+    whole.size = MAX(whole.size, MIN(next->end, LAYOUT_HUGE_SIZE));
   }
   checker->demand->extent = (Extent){whole.size, layout_aggregate_alignment(checker->rules, whole.alignment)};
   if (!sorted) sort_stable(&v->job->scratch, placed, count, sizeof *placed, placed_before, NULL);
@@ -360,7 +397,8 @@ static void check_struct(const Checker *checker) {
 }
 
 /* An item is an aggregate under one set of rules. */
-static void check_aggregate(Validator *v, uint32_t item) {
+static void check_aggregate(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Shape *type = v->interface->aggregates.items[item / RULES_COUNT];
   Layout *layout = type_info(v, type)->layout;
   LayoutRules rules = (LayoutRules)(item % RULES_COUNT);
@@ -402,5 +440,5 @@ void check_block_layouts(Validator *v) {
     const Layout *layout = type_info(v, state->aggregates.items[i])->layout;
     if (layout) pass_demands_down(v, state->aggregates.items[i], layout);
   }
-  check_each(v, state->aggregates.count * RULES_COUNT, check_aggregate);
+  val_attempt_each(v, check_aggregate, NULL, state->aggregates.count * RULES_COUNT);
 }

@@ -152,9 +152,10 @@ static const Decorated *list_of(const Validator *v, const Decorated *decoration)
              : val_member_decorations(v, val_type(v, decoration->target), decoration->member);
 }
 
-static void check_built_in(Validator *v, uint32_t item) {
+static void check_built_in(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Decorated *decoration = &v->decorations.all.items[item];
-  if (decoration->kind != DecorationBuiltIn) return;
+  if (decoration->kind != DecorationBuiltIn || (v->error_count && val_has_error(v, decoration->inst))) return;
   const Inst *target = val_def(v, decoration->target);
   uint32_t built_in = decoration->operands[0];
   bool member = decoration->member != WHOLE_TARGET;
@@ -204,7 +205,7 @@ void check_built_ins(Validator *v) {
     if (!info->built_in_use) info->built_in_use = arena_new(v->arena, BuiltInUse);
     add_use(info->built_in_use, global);
   }
-  check_each(v, v->decorations.all.count, check_built_in);
+  val_attempt_each(v, check_built_in, NULL, v->decorations.all.count);
 }
 
 /* ---- The built-ins that an entry point lists ---- */
@@ -226,27 +227,27 @@ static void check_primitive_count(Validator *v, const Listing *listing, uint32_t
   const Inst *mode = val_mode(listing->entry, ExecutionModeOutputPrimitivesEXT);
   if (!mode || type->form != FORM_ARRAY || !type->count) return;
   uint64_t wanted = (uint64_t)mode->words[3] * per_primitive;
-  val_require_at(v, listing->variable->inst, type->count == wanted, vuid,
-                 "the %s built-in has %u elements, but OutputPrimitivesEXT calls for %llu", built_in_name(built_in),
-                 type->count, (unsigned long long)wanted);
+  val_check_at(v, listing->variable->inst, type->count == wanted, vuid,
+               "the %s built-in has %u elements, but OutputPrimitivesEXT calls for %llu", built_in_name(built_in),
+               type->count, (unsigned long long)wanted);
 }
 
 static void check_listed_rule(Validator *v, const Listing *listing, const Decorated *decoration, const StageRule *row) {
   const Inst *variable = listing->variable->inst;
   uint32_t built_in = row->built_in;
   if (row->need == NEED_MODE)
-    val_require_at(v, variable, val_mode(listing->entry, row->value), vuid_of(v, built_in, row->vuid),
-                   "the %s built-in needs the %s execution mode", built_in_name(built_in),
-                   grammar_name(KindExecutionMode, row->value));
+    val_check_at(v, variable, val_mode(listing->entry, row->value), vuid_of(v, built_in, row->vuid),
+                 "the %s built-in needs the %s execution mode", built_in_name(built_in),
+                 grammar_name(KindExecutionMode, row->value));
   else if (row->need == NEED_DECORATION)
-    val_require_at(v, variable,
-                   list_has(v, list_of(v, decoration), row->value) || is_decorated(v, variable->id, row->value),
-                   vuid_of(v, built_in, row->vuid), "in a mesh shader the %s built-in must also be decorated with %s",
-                   built_in_name(built_in), decoration_name(row->value));
+    val_check_at(v, variable,
+                 list_has(v, list_of(v, decoration), row->value) || is_decorated(v, variable->id, row->value),
+                 vuid_of(v, built_in, row->vuid), "in a mesh shader the %s built-in must also be decorated with %s",
+                 built_in_name(built_in), decoration_name(row->value));
   else if (row->need == NEED_TYPE)
-    val_require_at(v, variable, decoration->member == WHOLE_TARGET || is_block(v, val_type(v, decoration->target)),
-                   vuid_of(v, built_in, row->vuid),
-                   "the struct that holds the %s built-in must be decorated with Block", built_in_name(built_in));
+    val_check_at(v, variable, decoration->member == WHOLE_TARGET || is_block(v, val_type(v, decoration->target)),
+                 vuid_of(v, built_in, row->vuid), "the struct that holds the %s built-in must be decorated with Block",
+                 built_in_name(built_in));
   else if (row->need == (decoration->member == WHOLE_TARGET ? NEED_PRIMITIVE_COUNT : NEED_BLOCK_PRIMITIVE_COUNT))
     check_primitive_count(v, listing, built_in, vuid_of(v, built_in, row->vuid), 1);
 }
@@ -271,13 +272,12 @@ static void check_listed(Validator *v, Listing *listing, const Decorated *decora
   uint32_t built_in = decoration->operands[0], model = listing->entry->model;
   const Inst *variable = listing->variable->inst;
   bool output = listing->variable->storage == StorageClassOutput;
-  val_require_at(v, variable, bits_add(listing->seen[output], place_of(built_in)),
-                 built_in == BuiltInCullPrimitiveEXT ? "VUID-CullPrimitiveEXT-CullPrimitiveEXT-10591"
-                 : output                            ? STANDALONE("OpEntryPoint-09659")
-                                                     : STANDALONE("OpEntryPoint-09658"),
-                 "the entry point %s has the %s built-in twice among its %s",
-                 val_name(v, listing->entry->function->inst->id), built_in_name(built_in),
-                 output ? "outputs" : "inputs");
+  val_check_at(v, variable, bits_add(listing->seen[output], place_of(built_in)),
+               built_in == BuiltInCullPrimitiveEXT ? "VUID-CullPrimitiveEXT-CullPrimitiveEXT-10591"
+               : output                            ? STANDALONE("OpEntryPoint-09659")
+                                                   : STANDALONE("OpEntryPoint-09658"),
+               "the entry point %s has the %s built-in twice among its %s",
+               val_name(v, listing->entry->function->inst->id), built_in_name(built_in), output ? "outputs" : "inputs");
   if (built_in == BuiltInPrimitiveIndicesNV && decoration->member == WHOLE_TARGET) check_primitive_indices(v, listing);
   if (!output || !(model & MODEL_MESH || built_in == BuiltInFragDepth)) return;
   StageRules rules = vulkan_stage_rules(built_in);
@@ -292,9 +292,9 @@ static void check_relative_viewport(Validator *v, const Stage *stage, const List
     return;
   for (uint32_t i = 0; i < stage->count; i++) {
     const Global *global = stage->variables[i];
-    val_require_at(v, global->inst, !global->models || !is_decorated(v, global->inst->id, DecorationViewportRelativeNV),
-                   STANDALONE("ViewportRelativeNV-04673"),
-                   "ViewportRelativeNV needs the ViewportIndex or ViewportMaskNV built-in");
+    val_check_at(v, global->inst, !global->models || !is_decorated(v, global->inst->id, DecorationViewportRelativeNV),
+                 STANDALONE("ViewportRelativeNV-04673"),
+                 "ViewportRelativeNV needs the ViewportIndex or ViewportMaskNV built-in");
   }
 }
 

@@ -72,8 +72,9 @@ COLD static void report_capability(Validator *v, const Inst *inst, uint32_t tabl
   if (list[0] == CapabilityTileShadingQCOM && table == KindExecutionMode)
     vuid = entry->value == ExecutionModeTileShadingRateQCOM ? STANDALONE("TileShadingRateQCOM-10691")
                                                             : STANDALONE("NonCoherentTileAttachmentReadQCOM-10690");
-  val_report(v, inst, vuid, "%s needs the capability %s" HINT "add 'OpCapability %s'", describe(v, table, entry),
-             list_names(v, KindCapability, list, entry->capability_count), grammar_name(KindCapability, list[0]));
+  val_report(val_about(v, SPRY_TOPIC_CAPABILITY), inst, vuid, "%s needs the capability %s" HINT "add 'OpCapability %s'",
+             describe(v, table, entry), list_names(v, KindCapability, list, entry->capability_count),
+             grammar_name(KindCapability, list[0]));
 }
 
 COLD static void report_version(Validator *v, const Inst *inst, uint32_t table, const GrammarEntry *entry) {
@@ -81,12 +82,14 @@ COLD static void report_version(Validator *v, const Inst *inst, uint32_t table, 
   const char *extensions = list_names(v, TABLE_EXTENSIONS, entry_extensions(entry), entry->extension_count);
   uint32_t minor = v->version & 15u, first = entry->first_version & 15u;
   if (v->version > entry->last_version) {
-    val_report(v, inst, NULL, "%s was removed after SPIR-V 1.%u, and the module is 1.%u", what,
-               entry->last_version & 15u, minor);
+    val_report(val_about(v, SPRY_TOPIC_VERSION), inst, NULL, "%s was removed after SPIR-V 1.%u, and the module is 1.%u",
+               what, entry->last_version & 15u, minor);
   } else if (!entry->extension_count) {
-    val_report(v, inst, NULL, "%s needs SPIR-V 1.%u, but the module is 1.%u", what, first, minor);
+    val_report(val_about(v, SPRY_TOPIC_VERSION), inst, NULL, "%s needs SPIR-V 1.%u, but the module is 1.%u", what,
+               first, minor);
   } else {
-    val_report(v, inst, NULL, "%s needs %sthe extension %s" HINT "add 'OpExtension \"%s\"'", what,
+    val_report(val_about(v, SPRY_TOPIC_EXTENSION), inst, NULL,
+               "%s needs %sthe extension %s" HINT "add 'OpExtension \"%s\"'", what,
                entry->first_version == NO_VERSION ? "" : arena_printf(v->arena, "SPIR-V 1.%u or ", first), extensions,
                grammar_name(TABLE_EXTENSIONS, entry_extensions(entry)[0]));
   }
@@ -206,7 +209,8 @@ void val_check_capability(Validator *v, const Inst *inst) {
   const GrammarEntry *entry = grammar_find(KindCapability, inst->words[1]);
   bool taken = v->vulkan ? vulkan_takes(v, entry) : !v->opencl || opencl_takes(v, entry->value);
   if (!taken && !has_extension_of(v, entry))
-    val_report(v, inst, NULL, "%s does not take the capability %s%s", v->target->name, entry_name(entry),
+    val_report(val_about(v, SPRY_TOPIC_CAPABILITY), inst, NULL, "%s does not take the capability %s%s", v->target->name,
+               entry_name(entry),
                entry->extension_count
                    ? arena_printf(v->arena, " without the extension %s",
                                   list_names(v, TABLE_EXTENSIONS, entry_extensions(entry), entry->extension_count))
@@ -235,8 +239,8 @@ void val_check_extension(Validator *v, const Inst *inst) {
   const GrammarEntry *entry = v->version < 0x14 ? find_extension(inst_string(inst, 1)) : NULL;
   for (size_t i = 0; entry && i < COUNT_OF(oldest); i++)
     if (oldest[i].extension == entry->value && v->version < oldest[i].version)
-      val_report(v, inst, NULL, "%s needs SPIR-V 1.%u, but the module is 1.%u", entry_name(entry),
-                 oldest[i].version & 15u, v->version & 15u);
+      val_report(val_about(v, SPRY_TOPIC_VERSION), inst, NULL, "%s needs SPIR-V 1.%u, but the module is 1.%u",
+                 entry_name(entry), oldest[i].version & 15u, v->version & 15u);
 }
 
 uint32_t val_import_version(const Inst *import) {

@@ -79,38 +79,53 @@ static void find_predecessors(Flow *flow) {
   flow->predecessors = (Edges){starts, sources};
 }
 
-/* A predecessor's stamp is the number of the phi that last named it, or of the block's label before the first. */
-static void check_phi(Flow *flow, const Dominators *tree, uint32_t node, const Inst *phi, uint32_t previous_stamp) {
+/* A predecessor's stamp is the number of the phi that last named it, or of the block's label before the first. Returns
+ * whether the phi names each one, which the stamps of the block's next phi rest on. */
+static bool check_phi(Flow *flow, const Dominators *tree, uint32_t node, const Inst *phi, uint32_t previous_stamp) {
   Validator *v = flow->v;
   uint32_t stamp = flow->count + 1 + index_number(&v->index, phi), count = (phi->word_count - 3u) / 2;
-  val_require_at(v, phi, count == flow->branch_predecessors[node], NULL,
-                 "OpPhi has %u incoming values, but its block has %u predecessors", count,
-                 flow->branch_predecessors[node]);
+  if (count != flow->branch_predecessors[node]) {
+    val_report(v, phi, NULL, "OpPhi has %u incoming values, but its block has %u predecessors", count,
+               flow->branch_predecessors[node]);
+    return false;
+  }
   for (uint32_t word = 3; word < phi->word_count; word += 2) {
     uint32_t parent = target_node(flow, phi, word + 1);
-    val_require_at(v, phi, flow->nodes[parent].stamp == previous_stamp, NULL, "%s is %s", flow_name(flow, parent),
-                   flow->nodes[parent].stamp == stamp ? "named twice" : "not a predecessor of this block");
+    if (flow->nodes[parent].stamp != previous_stamp) {
+      val_report(v, phi, NULL, "%s is %s", flow_name(flow, parent),
+                 flow->nodes[parent].stamp == stamp ? "named twice" : "not a predecessor of this block");
+      return false;
+    }
     flow->nodes[parent].stamp = stamp;
     const Facts *value = val_facts(v, phi->words[word]);
     if (value->role != ROLE_LOCAL || value->slot == flow->first_block) continue;
     uint32_t home = value->slot - flow->first_block;
     val_require_at(v, phi, home <= flow->count, NULL, "%s is used outside its function", val_name(v, phi->words[word]));
-    val_require_at(v, phi, !tree->preorder[parent] || dominates(tree, home, parent), NULL,
-                   "%s is defined in %s, which does not dominate the predecessor %s", val_name(v, phi->words[word]),
-                   flow_name(flow, home), flow_name(flow, parent));
+    if (tree->preorder[parent] && !dominates(tree, home, parent))
+      val_report(val_about(v, SPRY_TOPIC_ID), phi, NULL,
+                 "%s is defined in %s, which does not dominate the predecessor %s", val_name(v, phi->words[word]),
+                 flow_name(flow, home), flow_name(flow, parent));
   }
+  return true;
+}
+
+static void stamp_predecessors(Flow *flow, uint32_t node, uint32_t stamp) {
+  for (uint32_t i = 0; i < flow->branch_predecessors[node]; i++)
+    flow->nodes[flow->predecessors.targets[flow->predecessors.starts[node] + i]].stamp = stamp;
 }
 
 static void check_phis(Flow *flow, const Dominators *tree, uint32_t node) {
   const Index *index = &flow->v->index;
   const Inst *inst = flow_label(flow, node);
   uint32_t stamp = flow->count + 1 + index_number(index, inst);
-  for (uint32_t i = 0; i < flow->branch_predecessors[node]; i++)
-    flow->nodes[flow->predecessors.targets[flow->predecessors.starts[node] + i]].stamp = stamp;
+  stamp_predecessors(flow, node, stamp);
   for (uint32_t left = flow->blocks[node].phi_count; left; inst++) {
     if (inst->opcode != OpPhi) continue;
-    check_phi(flow, tree, node, inst, stamp);
-    stamp = flow->count + 1 + index_number(index, inst);
+    /* A phi that is too short has changed no stamp, and must not cost the time of a long one. */
+    if (check_phi(flow, tree, node, inst, stamp))
+      stamp = flow->count + 1 + index_number(index, inst);
+    else if (inst->word_count / 2u > flow->branch_predecessors[node])
+      stamp_predecessors(flow, node, stamp);
     left--;
   }
 }
@@ -130,7 +145,7 @@ static void check_dominance(Flow *flow, const Function *function) {
     uint32_t home = v->facts[crossing.definition].slot - flow->first_block,
              node = v->facts[crossing.user].slot - flow->first_block;
     if (tree.preorder[node] && !dominates(&tree, home, node))
-      val_report(v, &v->index.insts[crossing.user], NULL,
+      val_report(val_about(v, SPRY_TOPIC_ID), &v->index.insts[crossing.user], NULL,
                  "%s is defined in %s, which does not dominate its use in %s" HINT
                  "pass the value through an OpPhi or a variable",
                  val_name(v, v->index.insts[crossing.definition].id), flow_name(flow, home), flow_name(flow, node));
@@ -149,13 +164,17 @@ static void check_reconvergence(const Flow *flow) {
   }
 }
 
-void val_check_control_flow(Validator *v, const Function *function) {
-  const Block *blocks = &v->blocks.items[function->first_block];
+static void check_flow_graph(Validator *v, const void *subject) {
+  const Function *function = subject;
   uint32_t count = function->block_count - 1;
-  if (!count || (count == 1 && blocks[1].last->opcode - (uint32_t)OpBranch > OpSwitch - OpBranch)) return;
   Arena *arena = &v->job->scratch;
   ArenaMark mark = arena_mark(arena);
-  Flow flow = {v, arena, blocks, function->first_block, count, arena_zeroed_array(arena, Node, count + 1)};
+  Flow flow = {v,
+               arena,
+               &v->blocks.items[function->first_block],
+               function->first_block,
+               count,
+               arena_zeroed_array(arena, Node, count + 1)};
   flow.branch_predecessors = arena_zeroed_array(arena, uint32_t, count + 1);
   find_successors(&flow);
   find_predecessors(&flow);
@@ -163,4 +182,12 @@ void val_check_control_flow(Validator *v, const Function *function) {
   if (val_has(v, CapabilityShader)) flow_check_structure(&flow);
   if (val_reconverges_maximally(v, function)) check_reconvergence(&flow);
   arena_rewind(arena, mark);
+}
+
+void val_check_control_flow(Validator *v, const Function *function) {
+  uint32_t count = function->block_count - 1;
+  const Inst *last = v->blocks.items[function->first_block + count].last;
+  if (!count || (count == 1 && last->opcode - (uint32_t)OpBranch > OpSwitch - OpBranch)) return;
+  if (!val_attempt(v, check_flow_graph, function))
+    val_note_skipped(v, "not checked: the rest of the control flow in %s", val_name(v, function->inst->id));
 }

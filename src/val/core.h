@@ -17,12 +17,15 @@ static inline bool set_is_auxiliary(uint32_t set) { return set_is_non_semantic(s
 
 /* report.c */
 bool val_is_full(const Validator *v);
+/* Whether the instruction has failed, or uses the result or the type of one that has. It is then counted as skipped. */
+COLD bool val_skips(Validator *v, const Inst *inst);
 COLD PRINTF_LIKE(4, 5) void val_note(Validator *v, const Inst *inst, const char *vuid, const char *format, ...);
 /* Puts the job's messages from `first` on in the module's order, and adds their instructions and places. */
 COLD void val_finish_messages(Validator *v, uint32_t first);
 
 /* scan.c */
-void val_scan(Validator *v);
+/* Returns false if it lost its way. */
+bool val_scan(Validator *v);
 
 /* ids.c */
 void val_check_special_use(Validator *v, const Inst *inst, uint32_t word);

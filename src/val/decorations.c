@@ -231,9 +231,11 @@ static void check_linkage(Validator *v, const Decorated *decoration) {
               val_name(v, target->id));
 }
 
-static void check_decoration(Validator *v, uint32_t item) {
+static void check_decoration(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Decorated *decoration = &v->decorations.all.items[item];
   if (val_def(v, decoration->target)->opcode == OpDecorationGroup) return;
+  if (v->error_count && val_has_error(v, decoration->inst)) return;
   v->inst = decoration->inst;
   if (decoration->next) check_neighbours(v, decoration, val_next_decoration(v, decoration));
   switch (decoration->kind) {
@@ -264,7 +266,8 @@ static void check_decoration(Validator *v, uint32_t item) {
   }
 }
 
-static void check_struct(Validator *v, uint32_t item) {
+static void check_struct(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Shape *type = v->interface->aggregates.items[item];
   if (type->form != FORM_STRUCT) return;
   bool block = is_block(v, type), built_ins = has_member_with(v, type, DecorationBuiltIn);
@@ -279,7 +282,8 @@ static void check_struct(Validator *v, uint32_t item) {
   }
 }
 
-static void check_declaration(Validator *v, uint32_t item) {
+static void check_declaration(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Function *function = &v->functions.items[item];
   if (function->block_count > 1) return;
   const Decorated *linkage = val_decoration(v, function->inst->id, DecorationLinkageAttributes);
@@ -288,8 +292,8 @@ static void check_declaration(Validator *v, uint32_t item) {
 }
 
 void check_decorations(Validator *v) {
-  check_each(v, v->decorations.all.count, check_decoration);
+  val_attempt_each(v, check_decoration, NULL, v->decorations.all.count);
   v->inst = NULL;
-  check_each(v, v->interface->aggregates.count, check_struct);
-  check_each(v, v->functions.count, check_declaration);
+  val_attempt_each(v, check_struct, NULL, v->interface->aggregates.count);
+  val_attempt_each(v, check_declaration, NULL, v->functions.count);
 }

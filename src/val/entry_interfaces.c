@@ -15,12 +15,15 @@ static Stage gather_interface(Validator *v, uint32_t number) {
   for (uint32_t i = 0; i < entry->interface_count; i++) {
     uint32_t id = entry->interface[i];
     const Global *global = val_global(v, id);
-    val_require(v, global, NULL, "the interface can only list global variables, and %s is not one", val_name(v, id));
-    val_require(v, v->version >= 0x14 || is_input_or_output(global), NULL,
-                "before SPIR-V 1.4 the interface lists only inputs and outputs, but %s is in the %s storage class",
-                val_name(v, id), storage_name(global->storage));
+    val_check_at(v, v->inst, global, NULL, "the interface can only list global variables, and %s is not one",
+                 val_name(v, id));
+    if (!global) continue;
+    val_check_at(v, v->inst, v->version >= 0x14 || is_input_or_output(global), NULL,
+                 "before SPIR-V 1.4 the interface lists only inputs and outputs, but %s is in the %s storage class",
+                 val_name(v, id), storage_name(global->storage));
     uint32_t *mark = &v->interface->listed_by[global - v->globals.items];
-    val_require(v, *mark != number + 1 || v->version < 0x14, NULL, "the interface lists %s twice", val_name(v, id));
+    val_check_at(v, v->inst, *mark != number + 1 || v->version < 0x14, NULL, "the interface lists %s twice",
+                 val_name(v, id));
     if (*mark != number + 1) variables[stage.count++] = global;
     *mark = number + 1;
   }
@@ -34,14 +37,14 @@ static void check_uses(Validator *v, uint32_t number) {
   vec_each (const uint32_t, use, *reached) {
     const Global *global = &v->globals.items[*use];
     uint32_t id = global->inst->id;
-    val_require_at(v, global->inst,
-                   v->interface->listed_by[*use] == number + 1 || (v->version < 0x14 && !is_input_or_output(global)),
-                   NULL, "the entry point %s uses %s, but does not list it" HINT "add it to the OpEntryPoint",
-                   val_name(v, entry->function->inst->id), val_name(v, id));
+    val_check_at(v, global->inst,
+                 v->interface->listed_by[*use] == number + 1 || (v->version < 0x14 && !is_input_or_output(global)),
+                 NULL, "the entry point %s uses %s, but does not list it" HINT "add it to the OpEntryPoint",
+                 val_name(v, entry->function->inst->id), val_name(v, id));
     if (global->storage != StorageClassPushConstant || !val_limits_push_constants(v)) continue;
-    val_require(v, !push_constants, STANDALONE("OpEntryPoint-06674"),
-                "an entry point can use one PushConstant variable, and this uses %s and %s",
-                val_name(v, push_constants), val_name(v, id));
+    val_check_at(v, v->inst, !push_constants, STANDALONE("OpEntryPoint-06674"),
+                 "an entry point can use one PushConstant variable, and this uses %s and %s",
+                 val_name(v, push_constants), val_name(v, id));
     push_constants = id;
   }
 }
@@ -69,17 +72,18 @@ static void check_singles(Validator *v, const Stage *stage) {
     if (is_input_or_output(global)) {
       if (!has_member_with(v, variable_type(v, global->inst), DecorationBuiltIn)) continue;
       uint32_t *first = &built_in_blocks[global->storage == StorageClassOutput];
-      val_require(v, !*first, NULL, "an entry point can have one %s struct of built-ins, and this has %s and %s",
-                  storage_name(global->storage), val_name(v, *first), val_name(v, id));
+      val_check_at(v, v->inst, !*first, NULL,
+                   "an entry point can have one %s struct of built-ins, and this has %s and %s",
+                   storage_name(global->storage), val_name(v, *first), val_name(v, id));
       *first = id;
       continue;
     }
     if (global->storage == StorageClassPushConstant && val_has(v, CapabilityPushConstantBanksNV)) continue;
     for (uint32_t row = 0; row < COUNT_OF(singles); row++) {
       if (singles[row].storage != global->storage || (singles[row].vulkan_only && !v->vulkan)) continue;
-      val_require(v, !firsts[row], *singles[row].vuid ? singles[row].vuid : NULL,
-                  "an interface can list one %s variable, and this lists %s and %s", storage_name(global->storage),
-                  val_name(v, firsts[row]), val_name(v, id));
+      val_check_at(v, v->inst, !firsts[row], *singles[row].vuid ? singles[row].vuid : NULL,
+                   "an interface can list one %s variable, and this lists %s and %s", storage_name(global->storage),
+                   val_name(v, firsts[row]), val_name(v, id));
       firsts[row] = id;
     }
   }
@@ -97,13 +101,13 @@ static void check_workgroup_blocks(Validator *v, const Stage *stage) {
     aliased += block && is_decorated(v, inst->id, DecorationAliased);
   }
   if (!blocks) return;
-  val_require(v, val_has(v, CapabilityWorkgroupMemoryExplicitLayoutKHR), NULL,
-              "a Workgroup variable that is a Block needs the WorkgroupMemoryExplicitLayoutKHR capability");
+  val_check_at(v, v->inst, val_has(v, CapabilityWorkgroupMemoryExplicitLayoutKHR), NULL,
+               "a Workgroup variable that is a Block needs the WorkgroupMemoryExplicitLayoutKHR capability");
   if (val_has(v, CapabilityUntypedPointersKHR)) return;
-  val_require(v, blocks == variables, NULL,
-              "either all of an entry point's Workgroup variables are blocks, or none is");
-  val_require(v, blocks == 1 || aliased == blocks, NULL,
-              "an entry point's Workgroup blocks share their memory, so each must be decorated with Aliased");
+  val_check_at(v, v->inst, blocks == variables, NULL,
+               "either all of an entry point's Workgroup variables are blocks, or none is");
+  val_check_at(v, v->inst, blocks == 1 || aliased == blocks, NULL,
+               "an entry point's Workgroup blocks share their memory, so each must be decorated with Aliased");
 }
 
 /* ---- Inputs and outputs ---- */
@@ -126,18 +130,18 @@ static void check_interpolation(Validator *v, const Stage *stage, const Global *
   bool input = global->storage == StorageClassInput;
   uint32_t model = stage->entry->model;
   if (model == (input ? MODEL_VERTEX : MODEL_FRAGMENT))
-    val_require_at(v, inst, !(kinds_in(list) & interpolations),
-                   input ? STANDALONE("Flat-06202") : STANDALONE("Flat-06201"),
-                   "a %s is not interpolated, so it cannot be Flat, NoPerspective, Sample or Centroid",
-                   input ? "vertex shader's input" : "fragment shader's output");
+    val_check_at(v, inst, !(kinds_in(list) & interpolations),
+                 input ? STANDALONE("Flat-06202") : STANDALONE("Flat-06201"),
+                 "a %s is not interpolated, so it cannot be Flat, NoPerspective, Sample or Centroid",
+                 input ? "vertex shader's input" : "fragment shader's output");
   if (list_has(v, list, DecorationPerVertexKHR)) {
-    val_require_at(v, inst, model == MODEL_FRAGMENT, STANDALONE("PerVertexKHR-06777"),
-                   "PerVertexKHR is for a fragment shader's inputs");
-    val_require_at(v, inst, type->form & FORM_ANY_ARRAY, STANDALONE("Input-06778"),
-                   "a PerVertexKHR input must be an array");
+    val_check_at(v, inst, model == MODEL_FRAGMENT, STANDALONE("PerVertexKHR-06777"),
+                 "PerVertexKHR is for a fragment shader's inputs");
+    val_check_at(v, inst, type->form & FORM_ANY_ARRAY, STANDALONE("Input-06778"),
+                 "a PerVertexKHR input must be an array");
   }
   if (input && model == MODEL_FRAGMENT && type->form & FORM_SCALAR_OR_VECTOR)
-    val_require_at(
+    val_check_at(
         v, inst,
         list_has(v, list, DecorationFlat) || !(type->scalar & SCALAR_INT || (type->width == 64 && type->count == 1)),
         STANDALONE("Flat-04744"), "integers and doubles cannot be interpolated" HINT "decorate %s with Flat",
@@ -148,30 +152,30 @@ static void check_per_primitive(Validator *v, const Stage *stage, const Global *
   const Inst *inst = global->inst;
   bool mesh = stage->entry->model == MODEL_MESH_EXT, output = global->storage == StorageClassOutput;
   if ((mesh || stage->entry->model == MODEL_FRAGMENT) && is_decorated(v, inst->id, DecorationPerPrimitiveEXT))
-    val_require_at(v, inst, mesh == output, mesh ? "VUID-PrimitiveId-PrimitiveId-04336" : NULL,
-                   "PerPrimitiveEXT is for a mesh shader's outputs and a fragment shader's inputs");
+    val_check_at(v, inst, mesh == output, mesh ? "VUID-PrimitiveId-PrimitiveId-04336" : NULL,
+                 "PerPrimitiveEXT is for a mesh shader's outputs and a fragment shader's inputs");
   if (mesh && output && v->vulkan)
-    val_require_at(v, inst, variable_type(v, inst)->form == FORM_ARRAY || is_decorated(v, inst->id, DecorationBuiltIn),
-                   NULL, "a mesh shader's output must be an array, with an element for each vertex or primitive");
+    val_check_at(v, inst, variable_type(v, inst)->form == FORM_ARRAY || is_decorated(v, inst->id, DecorationBuiltIn),
+                 NULL, "a mesh shader's output must be an array, with an element for each vertex or primitive");
 }
 
 static void check_vulkan_variable(Validator *v, const Stage *stage, const Global *global) {
   const Inst *inst = global->inst;
   const Shape *type = variable_type(v, inst);
-  val_require_at(v, inst, !(type->holds & HOLDS_PHYSICAL_POINTER), STANDALONE("Input-09557"),
-                 "an input or output cannot hold a PhysicalStorageBuffer pointer" HINT
-                 "pass the address as an integer");
+  val_check_at(v, inst, !(type->holds & HOLDS_PHYSICAL_POINTER), STANDALONE("Input-09557"),
+               "an input or output cannot hold a PhysicalStorageBuffer pointer" HINT "pass the address as an integer");
   if (has_member_with(v, innermost(v, type), DecorationBuiltIn)) {
-    val_require_at(v, inst, type->form != FORM_STRUCT || is_decorated(v, type->id, DecorationBlock),
-                   STANDALONE("Location-04919"), "%s is a struct of built-ins, so it must be decorated with Block",
-                   val_name(v, type->id));
-    val_require_at(v, inst, !is_decorated(v, inst->id, DecorationLocation), STANDALONE("Location-04915"),
-                   "a block of built-ins cannot have a Location");
+    val_check_at(v, inst, type->form != FORM_STRUCT || is_decorated(v, type->id, DecorationBlock),
+                 STANDALONE("Location-04919"), "%s is a struct of built-ins, so it must be decorated with Block",
+                 val_name(v, type->id));
+    val_check_at(v, inst, !is_decorated(v, inst->id, DecorationLocation), STANDALONE("Location-04915"),
+                 "a block of built-ins cannot have a Location");
   }
   check_interpolation(v, stage, global);
 }
 
-static void check_entry_interface(Validator *v, uint32_t number) {
+static void check_entry_interface(Validator *v, const void *unused, uint32_t number) {
+  (void)unused;
   v->inst = v->entry_points.items[number].inst;
   Stage stage = gather_interface(v, number);
   check_singles(v, &stage);
@@ -197,6 +201,6 @@ static void check_entry_interface(Validator *v, uint32_t number) {
 
 void check_entry_interfaces(Validator *v) {
   v->interface->listed_by = arena_zeroed_array(v->arena, uint32_t, v->globals.count);
-  check_each(v, v->entry_points.count, check_entry_interface);
+  val_attempt_each(v, check_entry_interface, NULL, v->entry_points.count);
   v->inst = NULL;
 }

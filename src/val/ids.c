@@ -79,7 +79,7 @@ static bool auxiliary_may_look_forward(const Inst *inst, uint32_t word) {
 }
 
 COLD static _Noreturn void fail_on_order(Validator *v, uint32_t id) {
-  val_fail(v, v->inst, NULL, "%s is %s", val_name(v, id),
+  val_fail(val_about(v, SPRY_TOPIC_ID), v->inst, NULL, "%s is %s", val_name(v, id),
            val_def(v, id)->id ? "used before its definition" : "never defined");
 }
 
@@ -94,7 +94,7 @@ void val_check_special_use(Validator *v, const Inst *inst, uint32_t word) {
   }
 
   if (def->opcode == OpFunction && takes_function(inst, word)) return;
-  val_require(v, !takes_label(inst, word), NULL, "%s is not a label", val_name(v, id));
+  if (takes_label(inst, word)) val_fail(val_about(v, SPRY_TOPIC_ID), inst, NULL, "%s is not a label", val_name(v, id));
   if (def >= inst && inst->opcode != OpPhi) fail_on_order(v, id);
   val_require(v, !set_is_auxiliary(def->set) || def->opcode == OpExtInstImport, NULL,
               "%s is a non-semantic instruction, which only others of its kind may use", val_name(v, id));
@@ -140,7 +140,11 @@ void val_check_references(Validator *v, const Inst *inst) {
   for (uint32_t word = 1; word < count; word++) {
     if (kind_is_use(kinds[word])) {
       const Facts *used = val_facts(v, inst->words[word]);
-      if (used < v->facts || (used >= own && !may_look_forward(v, inst, word))) fail_on_order(v, inst->words[word]);
+      /* An entry point is still one without that variable. */
+      if (UNLIKELY(used < v->facts) && inst->opcode == OpEntryPoint && word > 2)
+        val_report(val_about(v, SPRY_TOPIC_ID), inst, NULL, "%s is never defined", val_name(v, inst->words[word]));
+      else if (used < v->facts || (used >= own && !may_look_forward(v, inst, word)))
+        fail_on_order(v, inst->words[word]);
     } else if (kind_is_enum(kinds[word])) {
       val_check_enumerant(v, inst, word, kinds[word]);
     }

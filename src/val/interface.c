@@ -55,7 +55,7 @@ static void describe_type(Validator *v, const Shape *type) {
   vec_push(v->arena, v->interface->aggregates, type);
 }
 
-static void begin(Validator *v) {
+void val_interface_begin(Validator *v) {
   InterfaceState *state = v->interface = arena_new(v->arena, InterfaceState);
   state->types = arena_zeroed_array(v->arena, TypeInfo, v->types.count + 1);
   state->logical =
@@ -69,25 +69,10 @@ static void begin(Validator *v) {
   for (const Facts *facts = v->facts; facts != end; facts++)
     if (facts->role == ROLE_TYPE && v->types.items[facts->slot]->form != FORM_POINTER)
       describe_type(v, v->types.items[facts->slot]);
+  check_decoration_targets(v);
 }
 
 /* ---- Helpers ---- */
-
-typedef struct Items {
-  ItemRule *rule;
-  uint32_t *next;
-  uint32_t count;
-} Items;
-
-static void check_items(Validator *v, const void *subject) {
-  const Items *items = subject;
-  while (*items->next < items->count) items->rule(v, (*items->next)++);
-}
-
-void check_each(Validator *v, uint32_t count, ItemRule *rule) {
-  uint32_t next = 0;
-  while (next < count) val_attempt(v, check_items, &(Items){rule, &next, count});
-}
 
 /* NULL at a root. Only earlier instructions count, since dominance may not have been checked yet. */
 static const Inst *pointer_source(const Validator *v, const Inst *inst) {
@@ -175,14 +160,6 @@ static void check_operands(Validator *v, const Inst *inst) {
     case OpReturnValue: check_logical_operands(v, inst); break;
 
     case OpSamplerImageAddressingModeNV: v->interface->bindless_handle_size = inst->words[1] / 8; break;
-    case OpDecorate:
-    case OpMemberDecorate:
-    case OpDecorateId:
-    case OpMemberDecorateIdEXT:
-    case OpDecorateString:
-    case OpMemberDecorateString:
-      if (!v->interface->annotations_checked) check_decoration_targets(v);
-      break;
     case OpDecorationGroup:
     case OpGroupDecorate:
     case OpGroupMemberDecorate: check_annotation(v, inst); break;
@@ -191,7 +168,6 @@ static void check_operands(Validator *v, const Inst *inst) {
 }
 
 void val_interface_instruction(Validator *v, const Inst *inst) {
-  if (UNLIKELY(!v->interface)) begin(v);
   check_operands(v, inst);
   const Shape *type = val_result_type(v, inst);
   if (type->form != FORM_POINTER) return;
@@ -202,8 +178,6 @@ void val_interface_instruction(Validator *v, const Inst *inst) {
 }
 
 void val_interface_module(Validator *v) {
-  if (!v->interface) begin(v);
-
   check_decorations(v);
   check_resources(v);
   check_block_layouts(v);

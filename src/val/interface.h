@@ -37,7 +37,7 @@ typedef struct InterfaceState {
   Map same_layouts;                        /* pairs of struct ids that a relaxed store has found alike */
   const Inst *mesh_output_read;            /* the first load from an output that a MeshEXT shader reaches */
   uint32_t bindless_handle_size;           /* in bytes, from OpSamplerImageAddressingModeNV */
-  bool annotations_checked, has_layouts;
+  bool has_layouts;
   bool logical;          /* pointers are logical, but for those to PhysicalStorageBuffer */
   bool strictly_logical; /* and no option relaxes their rules */
 } InterfaceState;
@@ -117,9 +117,6 @@ static inline ChainForm chain_form(uint32_t opcode) {
 
 /* ---- interface.c ---- */
 
-/* Checks items 0 to count - 1, going on after one that fails. */
-typedef void ItemRule(Validator *v, uint32_t item);
-void check_each(Validator *v, uint32_t count, ItemRule *rule);
 /* Where a pointer comes from, through access chains and copies. */
 const Inst *pointer_root(Validator *v, uint32_t id);
 /* Whether an instruction only names, decorates or describes its operands. */

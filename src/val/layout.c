@@ -19,8 +19,10 @@ static const char section_names[][40] = {
     "graphs",
 };
 
-#define require_layout(v, scan, condition, ...) \
-  (UNLIKELY(!(condition)) ? ((scan)->lost = true, val_fail(v, (v)->inst, NULL, __VA_ARGS__)) : (void)0)
+#define require_layout(v, scan, condition, ...)                                                        \
+  (UNLIKELY(!(condition))                                                                              \
+       ? ((scan)->lost = true, val_fail(val_about(v, SPRY_TOPIC_ORDER), (v)->inst, NULL, __VA_ARGS__)) \
+       : (void)0)
 
 static inline Section section_of(const Inst *inst, const GrammarEntry *entry) {
   switch (inst->opcode) {
@@ -62,10 +64,22 @@ static inline Section section_of(const Inst *inst, const GrammarEntry *entry) {
   }
 }
 
+/* The scan can go on without a name or a decoration. Of a run of late ones, the first is reported. */
+COLD static _Noreturn void fail_on_late_instruction(Validator *v, Scan *scan, Section section) {
+  const Inst *inst = v->inst;
+  bool continues_run = scan->last_late == inst - 1;
+  scan->last_late = inst;
+  scan->lost = section < SECTION_NAMES || section > SECTION_ANNOTATIONS;
+  v->lacks_decorations |= section == SECTION_ANNOTATIONS;
+  if (continues_run && !scan->lost) val_abandon(v);
+  val_fail(val_about(v, SPRY_TOPIC_ORDER), inst, NULL, "%s is out of place: it must come before the %s",
+           opcode_name(inst->opcode), section_names[scan->section]);
+}
+
 static void enter_section(Validator *v, Scan *scan, Section section) {
   const Inst *inst = v->inst;
-  require_layout(v, scan, section >= scan->section, "%s is out of place: it must come before the %s",
-                 opcode_name(inst->opcode), section_names[scan->section]);
+  if (UNLIKELY(section < scan->section)) fail_on_late_instruction(v, scan, section);
+  if (section == SECTION_MODES) scan->first_mode = inst;
   require_layout(v, scan, section <= SECTION_MEMORY_MODEL || scan->memory_model,
                  "OpMemoryModel is missing: it must come before %s", opcode_name(inst->opcode));
   if (section == SECTION_ANNOTATIONS) scan->first_annotation = inst;
@@ -108,8 +122,8 @@ static void add_entry_point(Validator *v, const Inst *inst) {
 
 static void require_previous(Validator *v, const Inst *inst, uint32_t opener) {
   if (inst[-1].opcode != opener && inst[-1].opcode != inst->opcode)
-    val_report(v, inst, NULL, "%s must follow %s or another of its kind", opcode_name(inst->opcode),
-               opcode_name(opener));
+    val_report(val_about(v, SPRY_TOPIC_ORDER), inst, NULL, "%s must follow %s or another of its kind",
+               opcode_name(inst->opcode), opcode_name(opener));
 }
 
 static void scan_preamble(Validator *v, Scan *scan, const Inst *inst) {
@@ -211,6 +225,7 @@ static void scan_in_module(Validator *v, Scan *scan, const Inst *inst, const Gra
     enter_section(v, scan, section);
   }
   if (section < SECTION_GLOBALS) {
+    scan->has_entry_point |= section == SECTION_ENTRY_POINTS;
     val_check_references(v, inst);
     if (section < SECTION_NAMES) scan_preamble(v, scan, inst);
   } else if (inst->opcode == OpGraphEntryPointARM) {
@@ -373,15 +388,15 @@ void scan_instruction(Validator *v, Scan *scan, const Inst *inst) {
 void scan_finish(Validator *v, const void *subject) {
   Scan *scan = (Scan *)subject;
   v->inst = NULL;
-  val_require(v, scan->memory_model, NULL, "OpMemoryModel is missing");
-  val_require(v, scan->place == AT_MODULE, NULL, "the module ends inside a %s: %s is missing",
-              scan->place == AT_GRAPH ? "graph" : "function",
-              scan->place == AT_GRAPH ? "OpGraphEndARM" : "OpFunctionEnd");
+  require_layout(v, scan, scan->memory_model, "OpMemoryModel is missing");
+  require_layout(v, scan, scan->place == AT_MODULE, "the module ends inside a %s: %s is missing",
+                 scan->place == AT_GRAPH ? "graph" : "function",
+                 scan->place == AT_GRAPH ? "OpGraphEndARM" : "OpFunctionEnd");
   if (scan->section == SECTION_ANNOTATIONS) val_gather_decorations(v, scan->first_annotation, scan->end);
   if (val_has(v, CapabilityBindlessTextureNV) && !scan->handle_width)
     val_report(v, NULL, NULL, "the BindlessTextureNV capability needs an OpSamplerImageAddressingModeNV");
   if (val_has(v, CapabilityGraphARM) && !scan->has_graph_entry)
     val_report(v, NULL, NULL, "the GraphARM capability needs an OpGraphEntryPointARM");
-  if (!v->entry_points.count && !val_has(v, CapabilityLinkage) && !val_has(v, CapabilityGraphARM))
+  if (!scan->has_entry_point && !val_has(v, CapabilityLinkage) && !val_has(v, CapabilityGraphARM))
     val_report(v, NULL, NULL, "the module has no entry point" HINT "a library must declare the Linkage capability");
 }

@@ -52,35 +52,35 @@ static void claim_variable(Validator *v, const Stage *stage, const Global *globa
   const Shape *type = stage_type(v, stage, global), *inner = innermost(v, type);
   bool output = global->storage == StorageClassOutput;
   if (list_has(v, list, DecorationBuiltIn) || has_member_with(v, inner, DecorationBuiltIn) || !type->id) return;
-  val_require_at(v, inst, !(type_traits(v, type) & TRAIT_NO_LOCATION), NULL,
-                 "an input or output must be made of numbers, and %s is not", val_name(v, type->id));
-  val_require_at(v, inst, !list_has(v, list, DecorationIndex) || stage->entry->model == MODEL_FRAGMENT, NULL,
-                 "Index is for a fragment shader's outputs");
-  val_require_at(v, inst,
-                 !list_has(v, list, DecorationComponent) || type->element == inner || !(type->form & FORM_ANY_ARRAY),
-                 output ? STANDALONE("Execution-10585") : STANDALONE("Execution-10584"),
-                 "Component can decorate an array of arrays only where the outer one is of vertices or primitives");
+  val_check_at(v, inst, !(type_traits(v, type) & TRAIT_NO_LOCATION), NULL,
+               "an input or output must be made of numbers, and %s is not", val_name(v, type->id));
+  val_check_at(v, inst, !list_has(v, list, DecorationIndex) || stage->entry->model == MODEL_FRAGMENT, NULL,
+               "Index is for a fragment shader's outputs");
+  val_check_at(v, inst,
+               !list_has(v, list, DecorationComponent) || type->element == inner || !(type->form & FORM_ANY_ARRAY),
+               output ? STANDALONE("Execution-10585") : STANDALONE("Execution-10584"),
+               "Component can decorate an array of arrays only where the outer one is of vertices or primitives");
   Claim claim = {.variable = inst, .space = output ? SPACE_OUTPUT : 0, .interpolation = interpolation_of(v, list)};
   if (list_has(v, list, DecorationPatch) || has_member_with(v, inner, DecorationPatch)) claim.space |= SPACE_PATCH;
   if (literal_of(v, list, DecorationIndex)) claim.space |= SPACE_SECOND_INDEX;
   claim.space |= literal_of(v, list, DecorationStream) * SPACE_STREAM;
   if (list_has(v, list, DecorationLocation)) {
-    val_require_at(v, inst, !has_member_with(v, type, DecorationLocation), STANDALONE("Location-04918"),
-                   "%s has a Location, so its members cannot", val_name(v, inst->id));
+    val_check_at(v, inst, !has_member_with(v, type, DecorationLocation), STANDALONE("Location-04918"),
+                 "%s has a Location, so its members cannot", val_name(v, inst->id));
     add_claim(v, claims, claim, type, list);
     return;
   }
-  val_require_at(v, inst, is_decorated(v, type->id, DecorationBlock),
-                 type->form == FORM_STRUCT ? STANDALONE("Location-04917") : STANDALONE("Location-04916"),
-                 "the %s %s needs a Location", output ? "output" : "input", val_name(v, inst->id));
-  for (uint32_t i = 0; i < type->count; i++) {
+  val_check_at(v, inst, is_decorated(v, type->id, DecorationBlock),
+               type->form == FORM_STRUCT ? STANDALONE("Location-04917") : STANDALONE("Location-04916"),
+               "the %s %s needs a Location", output ? "output" : "input", val_name(v, inst->id));
+  for (uint32_t i = 0; is_block(v, type) && i < type->count; i++) {
     const Decorated *member_list = val_member_decorations(v, type, i);
     const Shape *member = val_member(v, type, i);
-    val_require_at(v, inst, list_has(v, member_list, DecorationLocation), STANDALONE("Location-04919"),
-                   "%s has no Location, so each member needs one, and member %u has none", val_name(v, inst->id), i);
-    val_require_at(v, inst, !has_member_with(v, innermost(v, member), DecorationLocation), STANDALONE("Location-04918"),
-                   "only a block's own members can have a Location, not those of member %u", i);
-    add_claim(v, claims, claim, member, member_list);
+    val_check_at(v, inst, list_has(v, member_list, DecorationLocation), STANDALONE("Location-04919"),
+                 "%s has no Location, so each member needs one, and member %u has none", val_name(v, inst->id), i);
+    val_check_at(v, inst, !has_member_with(v, innermost(v, member), DecorationLocation), STANDALONE("Location-04918"),
+                 "only a block's own members can have a Location, not those of member %u", i);
+    if (list_has(v, member_list, DecorationLocation)) add_claim(v, claims, claim, member, member_list);
   }
 }
 
@@ -101,7 +101,7 @@ static void sweep(Validator *v, const Stage *stage, const Claims *claims) {
       if (location >= claim->end) break;
       if (!(claim->components >> bit & 1)) continue;
       const Claim **holder = &holders[location % 2 * 4 + bit % 4];
-      val_require_at(
+      val_check_at(
           v, claim->variable, !shares || !*holder || (*holder)->space != claim->space || (*holder)->end <= location,
           output ? STANDALONE("OpEntryPoint-08722") : STANDALONE("OpEntryPoint-08721"),
           "%s and %s both take component %u of %s location %llu", val_name(v, (*holder)->variable->id),
@@ -109,10 +109,10 @@ static void sweep(Validator *v, const Stage *stage, const Claims *claims) {
       *holder = claim;
     }
     if (shares && !output && stage->entry->model == MODEL_FRAGMENT)
-      val_require_at(v, claim->variable, furthest->interpolation == claim->interpolation, STANDALONE("Input-10604"),
-                     "%s and %s share location %llu, so they must be interpolated alike",
-                     val_name(v, furthest->variable->id), val_name(v, claim->variable->id),
-                     (unsigned long long)claim->first);
+      val_check_at(v, claim->variable, furthest->interpolation == claim->interpolation, STANDALONE("Input-10604"),
+                   "%s and %s share location %llu, so they must be interpolated alike",
+                   val_name(v, furthest->variable->id), val_name(v, claim->variable->id),
+                   (unsigned long long)claim->first);
     if (!shares || claim->end > furthest->end) furthest = claim;
   }
 }
@@ -135,16 +135,17 @@ void check_tile_images(Validator *v, const Stage *stage) {
     const Inst *inst = stage->variables[i]->inst;
     const Decorated *list = val_decorations(v, inst->id);
     if (inst->words[3] != StorageClassTileImageEXT) continue;
-    val_require_at(v, inst, list_has(v, list, DecorationLocation), STANDALONE("TileImageEXT-08723"),
-                   "the tile image %s needs a Location", val_name(v, inst->id));
+    val_check_at(v, inst, list_has(v, list, DecorationLocation), STANDALONE("TileImageEXT-08723"),
+                 "the tile image %s needs a Location", val_name(v, inst->id));
+    if (!list_has(v, list, DecorationLocation)) continue;
     uint64_t first = literal_of(v, list, DecorationLocation);
     vec_push(v->arena, claims, (Claim){inst, first, first + MAX(variable_type(v, inst)->count, 1)});
   }
   sort_stable(&v->job->scratch, claims.items, claims.count, sizeof(Claim), claim_before, NULL);
   for (uint32_t i = 1; i < claims.count; i++) {
     const Claim *before = &claims.items[i - 1], *claim = &claims.items[i];
-    val_require_at(v, claim->variable, before->end <= claim->first, STANDALONE("TileImageEXT-08723"),
-                   "the tile images %s and %s both take location %llu", val_name(v, before->variable->id),
-                   val_name(v, claim->variable->id), (unsigned long long)claim->first);
+    val_check_at(v, claim->variable, before->end <= claim->first, STANDALONE("TileImageEXT-08723"),
+                 "the tile images %s and %s both take location %llu", val_name(v, before->variable->id),
+                 val_name(v, claim->variable->id), (unsigned long long)claim->first);
   }
 }

@@ -200,7 +200,8 @@ static bool is_variable_untyped(const Validator *v, const PointerNode *nodes, ui
   return nodes[node_of(v, id)].flags & IS_VARIABLE && val_type_of(v, id)->opcode == OpTypeUntypedPointerKHR;
 }
 
-static void check_flow(Validator *v, uint32_t number) {
+static void check_flow(Validator *v, const void *unused, uint32_t number) {
+  (void)unused;
   const PointerNode *nodes = v->interface->pointer_nodes;
   const Inst *inst = v->inst = &v->index.insts[number];
   const uint32_t *words = inst->words;
@@ -229,10 +230,14 @@ static void check_flow(Validator *v, uint32_t number) {
 
 void check_variable_pointers(Validator *v) {
   if (!v->interface->strictly_logical || !val_has(v, CapabilityVariablePointersStorageBuffer)) return;
+  if (v->unsound) {
+    val_note_skipped(v, "not checked: what variable pointers point to");
+    return;
+  }
   PointerFlow flow = {.v = v, .nodes = arena_zeroed_array(v->arena, PointerNode, 2 * (uint64_t)v->index.inst_count)};
   build_flow(&flow);
   spread(&flow);
   v->interface->pointer_nodes = flow.nodes;
-  check_each(v, v->index.inst_count, check_flow);
+  val_attempt_each(v, check_flow, NULL, v->index.inst_count);
   v->inst = NULL;
 }

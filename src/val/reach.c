@@ -276,7 +276,8 @@ const EntryPoint *val_entry_of_model(Validator *v, const Function *function, uin
 
 void val_fail_on_model(Validator *v, uint32_t models, const char *vuid, const char *what) {
   const EntryPoint *entry = val_entry_of_model(v, v->function, MODEL_ALL & ~models);
-  val_fail(v, v->inst, vuid, "%s needs the %s execution model, but the %s entry point %s reaches it",
+  val_fail(val_about(v, SPRY_TOPIC_ID), v->inst, vuid,
+           "%s needs the %s execution model, but the %s entry point %s reaches it",
            what ? what : opcode_name(v->inst->opcode), val_model_names(v, models), val_model_names(v, entry->model),
            val_name(v, entry->function->inst->id));
 }

@@ -5,13 +5,17 @@
 
 typedef struct Reporter {
   const Names *names;
-  uint64_t *failed; /* by instruction number */
+  /* By instruction number. One that failed has not been through all its rules, so what uses it is in doubt. */
+  uint64_t *reported, *failed, *skipped;
+  uint32_t skipped_count;
 } Reporter;
 
 static Reporter *reporter_of(Validator *v) {
   if (!v->reporter) {
     Reporter *reporter = arena_new(v->arena, Reporter);
+    reporter->reported = bits_new(v->arena, v->index.inst_count);
     reporter->failed = bits_new(v->arena, v->index.inst_count);
+    reporter->skipped = bits_new(v->arena, v->index.inst_count);
     reporter->names = val_option(v, SPRY_OPTION_RAW_IDS) ? NULL : names_build(v->arena, &v->index);
     v->reporter = reporter;
   }
@@ -49,26 +53,50 @@ static bool has_failed(const Validator *v, uint32_t id) {
   return def->id && bits_has(v->reporter->failed, index_number(&v->index, def));
 }
 
-/* An error is taken to follow from an earlier one if the instruction uses what that one was about. */
-static bool is_consequence(Validator *v, const Inst *inst) {
-  if (!bits_add(reporter_of(v)->failed, index_number(&v->index, inst))) return true;
-  const uint8_t *kinds = index_kinds(&v->index, inst);
-  for (uint32_t word = 1; v->error_count && word < inst->word_count; word++) {
-    if (!kind_is_use(kinds[word])) continue;
-    uint32_t id = inst->words[word];
-    if (has_failed(v, id) || has_failed(v, val_def(v, id)->type)) return true;
-    if (!val_def(v, id)->id && map_get(&v->unique, map_key(KindIdRef, id))) return true;
-  }
-  for (uint32_t word = 1; word < inst->word_count; word++)
-    if (kind_is_use(kinds[word]) && !val_def(v, inst->words[word])->id)
-      map_put(v->arena, &v->unique, map_key(KindIdRef, inst->words[word]), 1);
-  return false;
+bool val_has_error(const Validator *v, const Inst *inst) {
+  return v->reporter && bits_has(v->reporter->reported, index_number(&v->index, inst));
 }
 
-static bool is_computation(const Validator *v, const Inst *inst) {
-  uint32_t opcode_class = grammar_opcode(inst->opcode)->opcode_class;
-  return val_block_of(v, inst) && !(val_result_type(v, inst)->holds & HOLDS_POINTER) && opcode_class != CLASS_MEMORY &&
-         opcode_class != CLASS_FUNCTION && opcode_class != CLASS_CONTROL_FLOW;
+static bool uses_failed(const Validator *v, const Inst *inst) {
+  const uint8_t *kinds = index_kinds(&v->index, inst);
+  for (uint32_t word = 1; word < inst->word_count; word++) {
+    uint32_t id = inst->words[word];
+    if (kind_is_use(kinds[word]) && (has_failed(v, id) || has_failed(v, val_def(v, id)->type))) return true;
+  }
+  /* A return uses its function's type. */
+  return v->function && (inst->opcode == OpReturn || inst->opcode == OpReturnValue) &&
+         has_failed(v, v->function->inst->id);
+}
+
+bool val_skips(Validator *v, const Inst *inst) {
+  Reporter *reporter = reporter_of(v);
+  uint32_t number = index_number(&v->index, inst);
+  if (bits_has(reporter->failed, number)) return true;
+  if (!uses_failed(v, inst)) return false;
+  /* Names and decorations are not worth a mention. */
+  uint32_t opcode_class = opcode_class_of(inst->opcode);
+  if (opcode_class != CLASS_DEBUG && opcode_class != CLASS_ANNOTATION)
+    reporter->skipped_count += bits_add(reporter->skipped, number);
+  return true;
+}
+
+/* An id that is never defined is reported once. */
+static bool repeats_undefined_id(Validator *v, const Inst *inst) {
+  const uint8_t *kinds = index_kinds(&v->index, inst);
+  bool has_new = false, has_old = false;
+  for (uint32_t word = 1; word < inst->word_count; word++) {
+    if (!kind_is_use(kinds[word]) || val_def(v, inst->words[word])->id) continue;
+    uint64_t key = map_key(KindIdRef, inst->words[word]);
+    *(map_get(&v->unique, key) ? &has_old : &has_new) = true;
+    map_put(v->arena, &v->unique, key, 1);
+  }
+  return has_old && !has_new;
+}
+
+/* An error is taken to follow from an earlier one if the instruction uses what that one was about. */
+static bool is_consequence(Validator *v, const Inst *inst) {
+  if (!bits_add(reporter_of(v)->reported, index_number(&v->index, inst))) return true;
+  return (v->error_count && val_skips(v, inst)) || repeats_undefined_id(v, inst);
 }
 
 PRINTF_LIKE(5, 0)
@@ -80,6 +108,7 @@ static void add_message(Validator *v, SprySeverity severity, const Inst *inst, c
     *hint = '\0';
     message->hint = hint + 1;
   }
+  message->topic = v->topic;
   if (vuid) message->rule = arena_printf(&v->job->arena, "%s", vuid);
   if (inst) message->line = index_number(&v->index, inst) + 1;
 }
@@ -88,10 +117,16 @@ PRINTF_LIKE(4, 0)
 static void add_error(Validator *v, const Inst *inst, const char *vuid, const char *format, va_list arguments) {
   if (inst == v->view) inst = v->viewed;
   if (inst && inst < v->index.insts) inst = NULL;
-  v->has_structural_errors |= !inst || !is_computation(v, inst);
-  if (inst && is_consequence(v, inst)) return;
-  v->error_count++;
-  add_message(v, SPRY_SEVERITY_ERROR, inst, v->vulkan ? vuid : NULL, format, arguments);
+  if (!inst || !is_consequence(v, inst)) {
+    v->error_count++;
+    add_message(v, SPRY_SEVERITY_ERROR, inst, v->vulkan ? vuid : NULL, format, arguments);
+  }
+  v->topic = SPRY_TOPIC_OTHER;
+}
+
+void val_abandon(Validator *v) {
+  bits_add(reporter_of(v)->failed, index_number(&v->index, v->inst == v->view ? v->viewed : v->inst));
+  job_abandon(v->job, SPRY_ERROR_INVALID);
 }
 
 void val_fail(Validator *v, const Inst *inst, const char *vuid, const char *format, ...) {
@@ -99,6 +134,7 @@ void val_fail(Validator *v, const Inst *inst, const char *vuid, const char *form
   va_start(arguments, format);
   add_error(v, inst, vuid, format, arguments);
   va_end(arguments);
+  if (inst && inst == v->inst) val_abandon(v);
   job_abandon(v->job, SPRY_ERROR_INVALID);
 }
 
@@ -116,6 +152,15 @@ void val_note(Validator *v, const Inst *inst, const char *vuid, const char *form
   add_message(v, SPRY_SEVERITY_NOTE, inst, vuid, format, arguments);
   va_end(arguments);
 }
+
+void val_note_skipped(Validator *v, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  add_message(v, SPRY_SEVERITY_NOTE, NULL, NULL, format, arguments);
+  va_end(arguments);
+}
+
+/* ---- Going on after an error ---- */
 
 typedef struct Attempt {
   Validator *v;
@@ -135,11 +180,29 @@ bool val_attempt(Validator *v, Rule *rule, const void *subject) {
   return false;
 }
 
-/* ---- Places ---- */
+typedef struct Items {
+  ItemRule *rule;
+  const void *subject;
+  uint32_t *next;
+  uint32_t count;
+} Items;
+
+static void check_items(Validator *v, const void *subject) {
+  const Items *items = subject;
+  while (*items->next < items->count) items->rule(v, items->subject, (*items->next)++);
+}
+
+void val_attempt_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count) {
+  uint32_t next = 0;
+  while (next < count) val_attempt(v, check_items, &(Items){rule, subject, &next, count});
+}
+
+/* ---- The finished list ---- */
 
 static bool comes_before(const void *context, const void *a, const void *b) {
   (void)context;
-  return ((const SpryMessage *)a)->line < ((const SpryMessage *)b)->line;
+  const SpryMessage *first = a, *second = b;
+  return first->severity != second->severity ? first->severity < second->severity : first->line < second->line;
 }
 
 void val_finish_messages(Validator *v, uint32_t first) {
@@ -150,6 +213,10 @@ void val_finish_messages(Validator *v, uint32_t first) {
   for (SpryMessage *message = messages; message != messages + count; message++)
     if (message->line)
       places_fill_message(v->job, &finder, reporter_of(v)->names, &v->index.insts[message->line - 1], message);
+  uint32_t skipped = reporter_of(v)->skipped_count;
+  if (skipped && !val_is_full(v))
+    val_note_skipped(v, "not fully checked: %u more instruction%s what is wrong above", skipped,
+                     skipped == 1 ? " that uses" : "s that use");
   if (val_is_full(v) && v->error_count > 1)
     job_report(v->job, SPRY_SEVERITY_NOTE, "validation stopped after %u errors", v->error_count);
 }

@@ -5,7 +5,7 @@
 
 COLD static _Noreturn void fail_on_result_type(Validator *v, const Inst *inst) {
   const Inst *type = val_def(v, inst->type);
-  val_fail(v, inst, NULL, "the result type %s %s", val_name(v, inst->type),
+  val_fail(val_about(v, SPRY_TOPIC_ID), inst, NULL, "the result type %s %s", val_name(v, inst->type),
            !type->id                       ? "is never defined"
            : !opcode_is_type(type->opcode) ? "is not a type"
            : type > inst                   ? "is used before its definition"
@@ -29,8 +29,9 @@ static void note_global_use(Validator *v, const Inst *inst, uint32_t number) {
 
 static void note_crossing(Validator *v, const Inst *inst, const Facts *used) {
   const Inst *definition = v->index.insts + (used - v->facts);
-  val_require(v, v->function && used->slot >= v->function->first_block, NULL, "%s is used outside its function, %s",
-              val_name(v, definition->id), val_name(v, val_function_of(v, definition)->inst->id));
+  if (UNLIKELY(!v->function || used->slot < v->function->first_block))
+    val_fail(val_about(v, SPRY_TOPIC_ID), inst, NULL, "%s is used outside its function, %s",
+             val_name(v, definition->id), val_name(v, val_function_of(v, definition)->inst->id));
   /* The prologue and the first block dominate all others. */
   if (used->slot > v->function->first_block + 1 && inst->opcode != OpPhi)
     vec_push(v->arena, v->crossings, (Crossing){index_number(&v->index, inst), index_number(&v->index, definition)});
@@ -210,10 +211,8 @@ static void scan_instructions(Validator *v, const void *subject) {
   }
 }
 
-static void attach_modes(Validator *v) {
-  if (!v->entry_points.count) return;
-  const Inst *end = v->index.insts + v->index.inst_count;
-  for (const Inst *inst = vec_last(v->entry_points).inst + 1; inst != end; inst++) {
+static void attach_modes(Validator *v, const Scan *scan) {
+  for (const Inst *inst = scan->first_mode; inst && inst != scan->end; inst++) {
     if (inst->opcode != OpExecutionMode && inst->opcode != OpExecutionModeId) return;
     const Inst *target = val_def(v, inst->words[1]);
     if (target->opcode != OpFunction) continue;
@@ -224,7 +223,7 @@ static void attach_modes(Validator *v) {
   }
 }
 
-void val_scan(Validator *v) {
+bool val_scan(Validator *v) {
   Scan scan = {.end = v->index.insts + v->index.inst_count};
   val_declare_features(v);
   /* Room for a typical shader, so that these seldom move. */
@@ -236,10 +235,10 @@ void val_scan(Validator *v) {
   vec_push(v->arena, v->blocks, (Block){0});
   for (v->inst = v->index.insts; !val_attempt(v, scan_instructions, &scan); v->inst++) {
     v->unsound = true;
-    if (scan.lost) return;
+    if (scan.lost) return false;
   }
-  if (!val_attempt(v, scan_finish, &scan)) v->unsound = true;
-  if (v->unsound) return;
-  attach_modes(v);
+  if (!val_attempt(v, scan_finish, &scan)) return false;
+  attach_modes(v, &scan);
   val_link_entry_points(v);
+  return true;
 }

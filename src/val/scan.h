@@ -32,11 +32,11 @@ enum { COMMON_OPCODES = 256 };
 
 typedef struct Scan {
   const Inst *end;
-  const Inst *first_annotation, *memory_model, *handle_width, *graph;
+  const Inst *first_mode, *first_annotation, *memory_model, *handle_width, *graph, *last_late;
   Section section;
   Place place;
   uint32_t local_variables;
-  bool has_graph_entry;
+  bool has_entry_point, has_graph_entry;
   bool lost; /* after an error of layout, the rest cannot be placed */
   uint64_t routine_decorations;
   bool routine_opcodes[COMMON_OPCODES];

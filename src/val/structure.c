@@ -167,20 +167,19 @@ static void check_branches(Structure *s, uint32_t node) {
   const uint32_t *ends = flow->successors.targets + flow->successors.starts[node];
   uint32_t count = flow->nodes[node].branch_count;
   bool is_back_edge_block = construct->loop && s->places[construct->loop->header].back_edge_block == node;
-  val_require_at(s->v, last, count || !construct->in_continue, NULL,
-                 "%s is in a continue construct, where every path must lead to the back edge",
-                 opcode_name(last->opcode));
+  val_check_at(s->v, last, count || !construct->in_continue, NULL,
+               "%s is in a continue construct, where every path must lead to the back edge", opcode_name(last->opcode));
   bool breaks = false;
   for (uint32_t i = 0; i < count; i++) {
     bool stays = s->places[ends[i]].outer == construct && !is_back_edge_block && !is_back_edge(s, node, ends[i]);
-    val_require_at(s->v, last, stays || is_way_out(s, node, ends[i]), NULL,
-                   "the branch to %s is not a structured way out of the %s construct at %s", flow_name(flow, ends[i]),
-                   construct_names[construct->kind], flow_name(flow, construct->first));
+    val_check_at(s->v, last, stays || is_way_out(s, node, ends[i]), NULL,
+                 "the branch to %s is not a structured way out of the %s construct at %s", flow_name(flow, ends[i]),
+                 construct_names[construct->kind], flow_name(flow, construct->first));
     breaks |= !stays && is_merge_or_continue(s, ends[i]);
   }
   if (last[-1].opcode == OpSelectionMerge) return;
-  val_require_at(s->v, last, last->opcode != OpSwitch, NULL, "OpSwitch needs an OpSelectionMerge before it");
-  val_require_at(
+  val_check_at(s->v, last, last->opcode != OpSwitch, NULL, "OpSwitch needs an OpSelectionMerge before it");
+  val_check_at(
       s->v, last, count < 2 || breaks, NULL,
       "the branch needs an OpSelectionMerge before it, since neither label is a merge block or continue target");
 }

@@ -19,7 +19,7 @@ static const Decorated *inherited(const Validator *v, const Decorated *own, cons
 
 static void require_capture_buffer(Validator *v, const Decorated *own, const Decorated *outer) {
   const Decorated *offset = val_find_decoration(v, own, DecorationOffset);
-  val_require_at(
+  val_check_at(
       v, offset->inst,
       !offset || (inherited(v, own, outer, DecorationXfbBuffer) && inherited(v, own, outer, DecorationXfbStride)),
       STANDALONE("Offset-04716"), "an output with an Offset is captured, so it needs an XfbBuffer and an XfbStride");
@@ -29,12 +29,14 @@ void check_stage_offsets(Validator *v, const Stage *stage, const Global *global)
   const Inst *inst = global->inst;
   const Decorated *list = val_decorations(v, inst->id);
   bool output = global->storage == StorageClassOutput;
-  if (has_member_with(v, variable_type(v, inst), DecorationOffset)) {
-    val_require_at(v, inst, output, STANDALONE("Offset-12509"), "the members of the input %s cannot have an Offset",
-                   val_name(v, inst->id));
-    val_require_at(v, inst, val_has(v, CapabilityTransformFeedback), STANDALONE("Offset-04716"),
-                   "the members of the output %s can have an Offset only for transform feedback",
-                   val_name(v, inst->id));
+  const Shape *whole = variable_type(v, inst);
+  /* A task shader's block is laid out like a buffer. */
+  if (list_has(v, list, DecorationPerTaskNV) || val_member_decoration(v, whole, 0, DecorationPerTaskNV)) return;
+  if (has_member_with(v, whole, DecorationOffset)) {
+    val_check_at(v, inst, output, STANDALONE("Offset-12509"), "the members of the input %s cannot have an Offset",
+                 val_name(v, inst->id));
+    val_check_at(v, inst, val_has(v, CapabilityTransformFeedback), STANDALONE("Offset-04716"),
+                 "the members of the output %s can have an Offset only for transform feedback", val_name(v, inst->id));
   }
   if (!output || !v->vulkan) return;
   require_capture_buffer(v, list, list);
@@ -51,11 +53,11 @@ static void add_capture(Validator *v, Captures *captures, const Inst *variable, 
                      inherited(v, own, outer, DecorationStream)};
   if (offset && capture.stride) {
     uint32_t alignment = type_info(v, type)->tally.largest_scalar;
-    val_require_at(v, offset->inst, alignment < 4 || offset->operands[0] % alignment == 0,
-                   alignment == 8 ? STANDALONE("Offset-04687") : STANDALONE("Offset-04691"),
-                   "the Offset of this captured output must be a multiple of %u", alignment);
-    val_require_at(v, offset->inst, alignment < 8 || capture.stride->operands[0] % 8 == 0, STANDALONE("Offset-04689"),
-                   "64-bit numbers are captured, so the XfbStride must be a multiple of 8");
+    val_check_at(v, offset->inst, alignment < 4 || offset->operands[0] % alignment == 0,
+                 alignment == 8 ? STANDALONE("Offset-04687") : STANDALONE("Offset-04691"),
+                 "the Offset of this captured output must be a multiple of %u", alignment);
+    val_check_at(v, offset->inst, alignment < 8 || capture.stride->operands[0] % 8 == 0, STANDALONE("Offset-04689"),
+                 "64-bit numbers are captured, so the XfbStride must be a multiple of 8");
     capture.offset = offset->operands[0];
     capture.end = capture.offset + type_info(v, type)->tally.packed_size;
   }
@@ -74,14 +76,14 @@ static void add_block(Validator *v, Captures *captures, const Inst *variable, co
     add_capture(v, captures, variable, member, val_member_decorations(v, block, i));
     if (captures->count == count) continue;
     const Capture *capture = &vec_last(*captures);
-    val_require_at(v, variable, capture->buffer == captures->items[first].buffer, STANDALONE("XfbBuffer-04697"),
-                   "all members of a block must go to the same XfbBuffer");
+    val_check_at(v, variable, capture->buffer == captures->items[first].buffer, STANDALONE("XfbBuffer-04697"),
+                 "all members of a block must go to the same XfbBuffer");
     if (capture->end == capture->offset) continue;
     start = MIN(start, capture->offset);
     wide |= (member->holds & (HOLDS_INT64 | HOLDS_FLOAT64)) != 0;
   }
-  val_require_at(v, variable, !wide || start % 8 == 0, STANDALONE("Offset-04690"),
-                 "a captured block with 64-bit numbers must start at a multiple of 8");
+  val_check_at(v, variable, !wide || start % 8 == 0, STANDALONE("Offset-04690"),
+               "a captured block with 64-bit numbers must start at a multiple of 8");
 }
 
 static bool capture_before(const void *context, const void *first, const void *second) {
@@ -111,14 +113,14 @@ void check_transform_feedback(Validator *v, const Stage *stage) {
   Capture buffer = {0}; /* what is known so far of the buffer in hand */
   vec_each (const Capture, capture, captures) {
     if (capture->buffer != buffer.buffer) buffer = (Capture){.buffer = capture->buffer};
-    val_require_at(v, capture->variable, agrees(&buffer.stride, capture->stride), STANDALONE("XfbBuffer-04693"),
-                   "the outputs that go to XfbBuffer %u must have the same XfbStride", buffer.buffer);
+    val_check_at(v, capture->variable, agrees(&buffer.stride, capture->stride), STANDALONE("XfbBuffer-04693"),
+                 "the outputs that go to XfbBuffer %u must have the same XfbStride", buffer.buffer);
     if (capture->end == capture->offset) continue;
-    val_require_at(v, capture->variable, agrees(&buffer.stream, capture->stream), STANDALONE("Stream-04694"),
-                   "the outputs that go to XfbBuffer %u must have the same Stream", buffer.buffer);
-    val_require_at(v, capture->variable, capture->offset >= buffer.end, STANDALONE("XfbBuffer-04696"),
-                   "two outputs overlap at offset %llu of XfbBuffer %u", (unsigned long long)capture->offset,
-                   buffer.buffer);
+    val_check_at(v, capture->variable, agrees(&buffer.stream, capture->stream), STANDALONE("Stream-04694"),
+                 "the outputs that go to XfbBuffer %u must have the same Stream", buffer.buffer);
+    val_check_at(v, capture->variable, capture->offset >= buffer.end, STANDALONE("XfbBuffer-04696"),
+                 "two outputs overlap at offset %llu of XfbBuffer %u", (unsigned long long)capture->offset,
+                 buffer.buffer);
     buffer.end = capture->end;
   }
 }

@@ -5,11 +5,18 @@
 
 enum { NO_FAMILY = 0, OPERATIONS = 1, INTERFACE = 2, BOTH_FAMILIES = OPERATIONS | INTERFACE };
 
+static void enter_function(Validator *v, const Inst *inst) {
+  v->function = val_function_of(v, inst);
+  v->block = v->function->first_block;
+}
+
 /* Returns which other families have rules for the instruction; for the commonest opcodes it spares them the call. */
 static inline uint32_t check_structure(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
     case OpName:
     case OpMemberName:
+    case OpDecorate:
+    case OpMemberDecorate:
     case OpString:
     case OpLine:
     case OpNoLine:
@@ -23,9 +30,6 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
     case OpConstant:
     case OpSelectionMerge:
     case OpBranch: return NO_FAMILY;
-    case OpDecorate:
-    case OpMemberDecorate:
-      return inst[-1].opcode == OpDecorate || inst[-1].opcode == OpMemberDecorate ? NO_FAMILY : INTERFACE;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
       if (inst->set == SET_GRAPH_DEBUG) val_check_graph_debug_info(v, inst);
@@ -37,8 +41,7 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
 
     case OpTypeCooperativeMatrixKHR: val_check_workgroup_matrix(v, inst); break;
     case OpFunction:
-      v->function = val_function_of(v, inst);
-      v->block = v->function->first_block;
+      enter_function(v, inst);
       val_check_function(v, inst);
       break;
     case OpLabel: v->block++; return NO_FAMILY;
@@ -74,9 +77,18 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
   return BOTH_FAMILIES;
 }
 
+/* Whether the scan's errors leave enough of an instruction to check. If not, it still keeps track of the place. */
+COLD static bool can_check(Validator *v, const Inst *inst) {
+  if (!val_skips(v, inst) && opcode_class_of(inst->opcode) != CLASS_GRAPH) return true;
+  if (inst->opcode == OpGraphARM) val_note_skipped(v, "not checked: the graph %s", val_name(v, inst->id));
+  if (inst->opcode == OpFunction) enter_function(v, inst);
+  return false;
+}
+
 /* Goes on from the instruction in hand. */
 static void check_instructions(Validator *v, const void *end) {
   for (const Inst *inst = v->inst; inst != end; v->inst = ++inst) {
+    if (UNLIKELY(v->unsound) && !can_check(v, inst)) continue;
     uint32_t families = check_structure(v, inst);
     if (families & OPERATIONS) val_operations_instruction(v, inst);
     if (families & INTERFACE) val_interface_instruction(v, inst);
@@ -97,20 +109,25 @@ static void run_phases(Job *job, void *argument) {
   (void)job;
   Validator *v = argument;
   if (v->version > v->target->spirv_version)
-    val_report(v, NULL, NULL, "the module is SPIR-V 1.%u, and %s takes up to 1.%u", v->version & 15u, v->target->name,
-               v->target->spirv_version & 15u);
-  val_scan(v);
-  if (v->unsound) return;
+    val_report(val_about(v, SPRY_TOPIC_VERSION), NULL, NULL, "the module is SPIR-V 1.%u, and %s takes up to 1.%u",
+               v->version & 15u, v->target->name, v->target->spirv_version & 15u);
+  if (!val_scan(v)) {
+    val_note_skipped(v,
+                     "not checked: most rules, since they need the module's sections, functions and blocks in order");
+    return;
+  }
   val_check_entry_points(v);
   val_attempt(v, val_check_recursion, NULL);
+  v->inst = NULL;
+  val_interface_begin(v);
   v->inst = v->index.insts;
   while (!val_attempt(v, check_instructions, v->index.insts + v->index.inst_count)) v->inst++;
-  if (v->has_structural_errors) return;
   v->inst = NULL;
-  v->function = NULL;
-  v->block = 0;
-  val_attempt(v, check_interface, NULL);
-  if (!v->error_count) val_attempt(v, check_operations, NULL);
+  if (v->lacks_decorations)
+    val_note_skipped(v, "not checked: interfaces, built-ins and block layout, since a decoration is out of place");
+  else
+    val_attempt(v, check_interface, NULL);
+  val_attempt(v, check_operations, NULL);
 }
 
 /* People validate without a target, see success, and blame the next tool when a driver refuses the shader. */

@@ -1,17 +1,17 @@
 /* The validator's state, and what every family of rules may ask of it.
  *
  * A module goes through three phases:
- *  1. The scan checks the layout, ids, capabilities, types and constants, and gathers all that is below. If it finds
- *     the module unsound, nothing else runs. So later rules may trust that
- *       - every id operand is defined, and every result type is a type;
- *       - in a function, the operands of an ordinary instruction are values: never types, labels or functions;
+ *  1. The scan checks the layout, ids, capabilities, types and constants, and gathers all that is below. If it loses
+ *     its way in the layout, nothing else runs. Otherwise later rules may trust that
  *       - types are well formed and form no cycle, except through pointers (an image's own operands are not checked);
  *       - functions are made of blocks that end in a terminator; entry points and calls name functions.
  *  2. Each instruction, in order, goes to each family's val_*_instruction, except for some common opcodes that
- *     validate.c knows a family to have no rules for. The call graph is known by then. Do not assume that another
- *     instruction has passed its own rules.
- *  3. Each family's val_*_module runs: the interface's if the only errors so far are in instructions that compute
- *     something other than a pointer, and the operations' if there are none. */
+ *     validate.c knows a family to have no rules for. The call graph is known by then. One that the scan refused, or
+ *     that uses such a one, is left out. So for the instruction in hand
+ *       - every id operand is defined, and the result type is a type;
+ *       - in a function, the operands of an ordinary instruction are values: never types, labels or functions.
+ *  3. Each family's val_*_module runs.
+ * No rule may assume that another instruction has passed the scan or its own rules. */
 #ifndef SPRY_VAL_VALIDATOR_H
 #define SPRY_VAL_VALIDATOR_H
 
@@ -257,7 +257,9 @@ struct Validator {
   const Inst *view, *viewed; /* errors in `view`, which is not in the index, are placed at `viewed` */
   uint32_t error_count, visit;
   uint64_t checked_storage; /* the storage classes whose capabilities have been checked */
-  bool unsound, has_structural_errors, types_may_repeat;
+  SpryTopic topic;          /* of the next error */
+  bool unsound;             /* the scan refused an instruction */
+  bool lacks_decorations, types_may_repeat;
   struct Reporter *reporter;
   struct DebugState *debug;
   struct GraphState *graphs;
@@ -291,6 +293,8 @@ static inline bool val_limits_push_constants(const Validator *v) {
 /* Reports an error, and leaves the rule: the checks of the instruction in hand, or the innermost val_attempt. */
 COLD PRINTF_LIKE(4, 5) _Noreturn void val_fail(Validator *v, const Inst *inst, const char *vuid, const char *format,
                                                ...);
+/* The same, where an earlier error says all there is to say. */
+COLD _Noreturn void val_abandon(Validator *v);
 /* Reports an error and carries on, unless that was the last error allowed. */
 COLD PRINTF_LIKE(4, 5) void val_report(Validator *v, const Inst *inst, const char *vuid, const char *format, ...);
 
@@ -299,9 +303,27 @@ COLD PRINTF_LIKE(4, 5) void val_report(Validator *v, const Inst *inst, const cha
 #define val_require_at(v, inst, condition, vuid, ...) \
   (UNLIKELY(!(condition)) ? val_fail(v, inst, vuid, __VA_ARGS__) : (void)0)
 
+/* The same for a rule that those after it do not rest on, so that they still run. */
+#define val_check_at(v, inst, condition, vuid, ...) \
+  (UNLIKELY(!(condition)) ? val_report(v, inst, vuid, __VA_ARGS__) : (void)0)
+
+/* Gives the next error a topic: val_report(val_about(v, SPRY_TOPIC_VERSION), ...). */
+static inline Validator *val_about(Validator *v, SpryTopic topic) {
+  v->topic = topic;
+  return v;
+}
+
+COLD bool val_has_error(const Validator *v, const Inst *inst);
+/* Says in a note that something went unchecked because of an error. */
+COLD PRINTF_LIKE(2, 3) void val_note_skipped(Validator *v, const char *format, ...);
+
 /* Runs a rule, so that its failure does not end the caller's. Returns whether it ran to its end. */
 typedef void Rule(Validator *v, const void *subject);
 bool val_attempt(Validator *v, Rule *rule, const void *subject);
+
+/* Checks items 0 to count - 1, going on after one that fails. */
+typedef void ItemRule(Validator *v, const void *subject, uint32_t item);
+void val_attempt_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count);
 
 /* For messages. "%albedo"; "Fragment or GLCompute"; the grammar's name for the operand at a word, such as "Coordinate".
  */
@@ -431,6 +453,7 @@ const Words *val_reached_globals(Validator *v, const EntryPoint *entry);
 
 void val_operations_instruction(Validator *v, const Inst *inst);
 void val_operations_module(Validator *v);
+void val_interface_begin(Validator *v);
 void val_interface_instruction(Validator *v, const Inst *inst);
 void val_interface_module(Validator *v);
 

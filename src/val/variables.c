@@ -266,7 +266,8 @@ const Inst *use_by_models(const Validator *v, const Global *global, uint32_t mod
   return global->inst;
 }
 
-static void check_storage_use(Validator *v, uint32_t item) {
+static void check_storage_use(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Global *global = &v->globals.items[item];
   if (global->storage < StorageClassOutput) return;
   for (const StorageRule *rule = storage_rules; rule != storage_rules + COUNT_OF(storage_rules); rule++) {
@@ -280,7 +281,7 @@ static void check_storage_use(Validator *v, uint32_t item) {
 }
 
 void check_storage_uses(Validator *v) {
-  check_each(v, v->globals.count, check_storage_use);
+  val_attempt_each(v, check_storage_use, NULL, v->globals.count);
   if (v->interface->mesh_output_read)
     val_report(v, v->interface->mesh_output_read, STANDALONE("MeshEXT-07107"), "a mesh shader cannot read its outputs");
 }
@@ -295,7 +296,8 @@ static void check_binding(Validator *v, const Inst *inst) {
                  has_set ? "Binding" : "DescriptorSet");
 }
 
-static void check_resource(Validator *v, uint32_t item) {
+static void check_resource(Validator *v, const void *unused, uint32_t item) {
+  (void)unused;
   const Inst *inst = v->globals.items[item].inst;
   uint32_t storage = inst->words[3];
   const Shape *type = variable_type(v, inst), *block = innermost(v, type);
@@ -340,4 +342,4 @@ static void check_resource(Validator *v, uint32_t item) {
   }
 }
 
-void check_resources(Validator *v) { check_each(v, v->globals.count, check_resource); }
+void check_resources(Validator *v) { val_attempt_each(v, check_resource, NULL, v->globals.count); }

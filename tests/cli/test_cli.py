@@ -61,7 +61,8 @@ class Case(unittest.TestCase):
 
     def refused(self, pattern, *arguments, program="spry", **options):
         done = run(program, *arguments, **options)
-        self.assertEqual((done.returncode, done.stdout), (1, b""))
+        shows_damage = done.stdout.startswith(b"; SPIR-V")  # the disassembler
+        self.assertEqual((done.returncode, bool(done.stdout)), (1, shows_damage))
         self.assertRegex(done.stderr.decode(), "^error: .*" + pattern)
         return done.stderr.decode()
 
@@ -130,7 +131,7 @@ class Input(Case):
             (GOOD[:24], "cut off.*word 5"),
             (pack([*WORDS[:5], 17, *WORDS[6:]]), "word 5 has a word count of zero"),
             (pack([*WORDS[:5], 3 << 16 | 5, 1, 0x41414141]), "word 5 .*terminating zero"),
-            (TEXT.encode(), "is text.*\n.*spry as"),
+            (b"void main() {}", "is text, but neither"),
             (TEXT.encode("utf-16"), "UTF-16"),
             (b"\x89PNG\0\0\0\0" * 4, "magic number"),
             (b"0x07230203 0x00010000\noops", "line 2 of the hex dump"),

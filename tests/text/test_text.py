@@ -200,7 +200,7 @@ class Disassembler(unittest.TestCase):
         ]:
             with self.subTest(message=message):
                 done = run("spirv-dis", "-", stdin=module)
-                self.assertEqual((done.returncode, done.stdout), (1, b""))
+                self.assertEqual(done.returncode, 1)
                 self.assertRegex(done.stderr.decode(), f"^error: .*({message})")
 
     def test_a_fragment_may_use_ids_past_its_bound(self):

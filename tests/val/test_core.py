@@ -421,7 +421,60 @@ class Messages(unittest.TestCase):
             "%t = OpTypeImage %float 2D 0 0 0 1 Unknown".replace("%a =", "%i = OpUndef %t; %a ="),
         ):
             with self.subTest(code):
-                self.assertEqual(len(self.messages(code)), 1)
+                self.assertEqual([message["severity"] for message in self.messages(code)].count("error"), 1)
+
+    def test_independent_mistakes_get_a_message_each(self):
+        mistakes = [
+            "%a = OpNot %uint %typo",
+            "%t = OpTypeInt 24 0",
+            "%b = OpFNegate %uint %u1",
+            "OpStore %u0 %u1",
+            "%k = OpConstantTrue %uint",
+            "OpDecorate %u1 Block",
+            'OpName %nobody "a"',
+            "%s = OpTypeStruct %uint %vec; OpDecorate %s Block; %ps = OpTypePointer PushConstant %s; "
+            "%push = OpVariable %ps PushConstant",
+            "OpBranchConditional %yes %l %r; l: OpBranch %m; r: OpBranch %m; m: %c = OpCopyObject %uint %u0",
+            "OpBranchConditional %yes %l2 %r2; l2: OpBranch %m2; r2: OpBranch %m2; m2: %d = OpCopyObject %uint %u0",
+            "%pi = OpTypePointer Private %uint; %x = OpVariable %pi Private; %y = OpVariable %pi Private; "
+            "OpStore %x %u0; OpStore %y %u0",
+        ]
+        found = self.messages("; ".join(mistakes))
+        self.assertEqual([message["severity"] for message in found], ["error"] * (len(mistakes) + 1))
+
+    def test_skipped_checks_are_said(self):
+        for code, note in (
+            ("%t = OpTypeInt 24 0; %c = OpConstantNull %t", "1 more instruction that uses"),
+            ("OpBranch %u0; next: %x = OpNot %uint %u0", "the rest of the control flow"),
+            ("OpReturn; %x = OpNot %uint %u0", "most rules"),
+            ('%x = OpNot %uint %u0 | OpDecorate %u0 RelaxedPrecision; OpName %u0 "a"', "block layout"),
+        ):
+            with self.subTest(code):
+                error, last = self.messages(code)
+                self.assertEqual((error["severity"], last["severity"]), ("error", "note"))
+                self.assertIn(note, last["text"])
+
+    def test_a_layout_error_gives_the_right_offset(self):
+        block = (
+            "%v3 = OpTypeVector %float 3; %s = OpTypeStruct %vec %v3; OpDecorate %s Block; OpDecorate %u0 RelaxedPrecision;"
+            "%p = OpTypePointer PushConstant %s; %v = OpVariable %p PushConstant"
+        )
+        for offset in (4, 8, 18, 24):
+            offsets = f"OpMemberDecorate %s 0 Offset 0\nOpMemberDecorate %s 1 Offset {offset}"
+            text = module(block).replace("OpDecorate %u0 RelaxedPrecision", offsets)
+            self.assertIn("offset 16 would be right", validate(text, "vulkan1.3")[1])
+
+    def test_assembly_is_spoken_of_in_its_own_names_and_lines(self):
+        text = "; a comment\n\n" + module('OpName %f1 "one"; %sum = OpFAdd %float %f1 %vv; %7 = OpNot %float %f1')
+        line = text.splitlines().index("%sum = OpFAdd %float %f1 %vv") + 1
+        for command in (["val"], ["opt", "-O", "-o", "-"], ["run"]):
+            errors = run("spry", *command, "-", stdin=text.replace("%7 =", "  %7 =")).stderr.decode()
+            self.assertIn(f"error: {line}: 1: %vv is never defined\n  %sum = OpFAdd %float %f1 %vv\n", errors)
+            self.assertRegex(errors, rf"error: {line + 1}: 3: .*\n  %7 = OpNot %float %f1\n  in function 'main'")
+        twice = run("spry", "val", "-", stdin=module("%u1 = OpNot %uint %u0")).stderr
+        self.assertIn(b"defines the id %u1 a second time", twice)
+        self.assertEqual(run("spry", "val", "-", stdin=module("")).returncode, 0)
+        self.assertIn(b"is text, not a SPIR-V binary", run("spirv-val", "-", stdin=module("")).stderr)
 
     def test_the_number_of_errors_is_limited(self):
         code = "; ".join(f"%x{at} = OpNot %float %f1" for at in range(30))

@@ -83,6 +83,9 @@ XFB = """Capability TransformFeedback; ExecutionMode %main Xfb; %a: Output %v2; 
 Decorate %a Location 0;
 Decorate %c Location 1; Decorate %a XfbBuffer 0; Decorate %c XfbBuffer 0; Decorate %a XfbStride 16;
 Decorate %a Offset 0;"""
+FLOAT4 = """Capability Float4EXT; Capability BitcastExtractEXT; Extension "SPV_EXT_ocp_microscaling_types";
+Capability Int8; %byte = TypeInt 8 0; %q = TypeFloat 4 Float4E2M1EXT; %zero = ConstantNull %q;"""
+QUERY = 'Capability RayQueryKHR; Extension "SPV_KHR_ray_query"; %q = TypeRayQueryKHR; %a: Private %q; %c: Private %q;'
 FLOAT_IN_BLOCK = "%p = TypePointer StorageBuffer %float; %x = AccessChain %p %b %u0;"
 
 # fmt: off
@@ -135,6 +138,15 @@ VARIABLES = [
 ]
 
 MEMORY = [
+    case("float of 4 or 6 bits", FLOAT4 + "%v: <Private|Workgroup> %q"),
+    case("OpConvertFToU-12465", FLOAT4 + "%x = ConvertFToU %uint <%f0|%zero>"),
+    case("OpFConvert-12466", FLOAT4 + "%x = FConvert <%float %zero|%q %f0>"),
+    case("Result-12468", FLOAT4 + "%x = BitcastExtractEXT <%q|%byte> %u1 %u0"),
+    case("Base-12469", FLOAT4 + "%x = BitcastExtractEXT %q <%u1|%f0> %u0"),
+    case("ray query cannot be", QUERY + "%x = <CopyObject %a_ptr|Load %q> %a"),
+    case("ray query cannot be", QUERY + "<|CopyMemory %a %c>"),
+    case("need one of Acquire", VULKAN_MODEL + "%v: Workgroup %uint; %k = Constant %uint <258|256>;"
+         "%x = AtomicLoad %uint %v %u2 %k", env="spv1.5"),
     case("but the pointer is to", "%v: Private %float; %x = Load <%float|%uint> %v"),
     case("but the pointer is to", "%v: Private %float; Store %v <%f0|%u0>"),
     case("read-only", "%v: <Private|Input> %float; Store %v %f0"),
@@ -206,6 +218,12 @@ LAYOUTS = [
 
 TWO_INPUTS = "Decorate %a Location 0; %c: Input %float;"
 INTERFACES = [
+    fragment("Offset-12509",
+             "%s = TypeStruct %v4; %v: Input %s; Decorate %v Location 0; <|MemberDecorate %s 0 Offset 0>"),
+    vertex("Offset-04716",
+           "%s = TypeStruct %v4; %v: Output %s; Decorate %v Location 0; <|MemberDecorate %s 0 Offset 0>"),
+    vertex("Offset-04716",
+           XFB.replace("ExecutionMode %main Xfb", "") + "Decorate %c Offset 8; <Decorate %c XfbStride 16|>"),
     case("does not list it", '%v: Private %float; Store %v %f0; EntryPoint GLCompute %main "main" <%v|>', env="spv1.5"),
     case("only inputs and outputs", '%v: Private %float; EntryPoint GLCompute %main "main" <|%v>'),
     vertex("Location-04916", "%v: Input %float; <Decorate %v Location 0|>"),
@@ -327,9 +345,8 @@ class LargeTypes(unittest.TestCase):
             f"%t{i} = TypeStruct %t{i - 1} %t{i - 1}; MemberDecorate %t{i} 0 Offset 0; MemberDecorate %t{i} 1 Offset 0;"
             for i in range(1, 201)
         )
-        self.assertEqual(
-            validate(text + block("%t200", 0) + "%v: Input %t200; Decorate %v Location 0", model="Vertex"), (0, "")
-        )
+        text += block("%t200", 0) + "%in = TypeStruct %t200; %v: Input %in; Decorate %v Location 0"
+        self.assertEqual(validate(text, model="Vertex"), (0, ""))
 
     def test_a_deep_nest_of_arrays(self):
         text = "%t0 = TypeArray %float %u1;" + "".join(

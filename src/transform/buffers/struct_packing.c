@@ -87,7 +87,7 @@ static Footprint footprint_of(Packer *packer, Ref type, Member member, uint32_t 
   if (ir_is_array_type(ir, type)) {
     uint32_t stride = 0;
     ir_decoration_value(ir, type, DecorationArrayStride, &stride);
-    Footprint element = footprint_of(packer, ir_arg(ir, type, 0), member, depth + 1);
+    Footprint element = footprint_of(packer, array_type_element(ir, type), member, depth + 1);
     return repeated(packer, element, ir_part_count(ir, type), stride);
   }
   Ref scalar = ir_scalar_type(ir, type);
@@ -96,7 +96,7 @@ static Footprint footprint_of(Packer *packer, Ref type, Member member, uint32_t 
   uint32_t width = ir_is_pointer_type(ir, scalar) ? 8 * LAYOUT_POINTER_BYTES : MIN(ir_literal(ir, scalar, 0), 64);
   if (ir_op(ir, type) != OpTypeMatrix)
     return footprint_from(layout_vector(packer->packing, width, MAX(ir_lane_count(ir, type), 1)));
-  MatrixVectors vectors = layout_matrix(packer->packing, width, ir_lane_count(ir, ir_arg(ir, type, 0)),
+  MatrixVectors vectors = layout_matrix(packer->packing, width, ir_lane_count(ir, matrix_type_column(ir, type)),
                                         ir_part_count(ir, type), member.is_row_major);
   return repeated(packer, footprint_from(vectors.each), vectors.count, member.matrix_stride);
 }

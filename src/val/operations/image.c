@@ -20,7 +20,7 @@ Image val_sampled_image_operand(Validator *v, uint32_t word) {
   const Shape *type = operand_type(v, word);
   require_operand(v, word, type->opcode == OpTypeSampledImage, "a sampled image");
   /* The type's own error has been reported. */
-  if (type->element->opcode != OpTypeImage) job_abandon(v->job, SPRY_ERROR_INVALID);
+  if (type->element->opcode != OpTypeImage) val_abandon(v);
   val_require_local_sampled_image(v, v->inst->words[word]);
   return image_of(type->element);
 }
