@@ -456,7 +456,8 @@ class Messages(unittest.TestCase):
 
     def test_a_layout_error_gives_the_right_offset(self):
         block = (
-            "%v3 = OpTypeVector %float 3; %s = OpTypeStruct %vec %v3; OpDecorate %s Block; OpDecorate %u0 RelaxedPrecision;"
+            "%v3 = OpTypeVector %float 3; %s = OpTypeStruct %vec %v3; OpDecorate %s Block; "
+            "OpDecorate %u0 RelaxedPrecision; "
             "%p = OpTypePointer PushConstant %s; %v = OpVariable %p PushConstant"
         )
         for offset in (4, 8, 18, 24):

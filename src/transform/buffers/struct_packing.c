@@ -1,6 +1,7 @@
 /* Gives the members of one struct the lowest offsets that a layout rule allows, in their order. The strides and offsets
  * within a member stay as they are, so its size is read from them. */
 #include "binary/type_layout.h"
+#include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
 static const struct {

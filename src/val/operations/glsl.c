@@ -117,9 +117,11 @@ static void check_interpolation(Validator *v, const Inst *inst) {
               name);
   val_expect(v, 1, FLOATS | widths);
   if (inst->words[4] == GlslInterpolateAtOffset) val_expect(v, 6, VECTOR_OF(2) | OF_FLOAT | widths);
-  /* HLSL front ends pass the loaded value, which legalization replaces by its pointer. */
+  /* HLSL front ends pass the loaded value or a local copy, which legalization replaces by the input's pointer. */
   const Inst *load = val_def(v, inst->words[5]);
-  if (v->job->options->will_legalize && load->type == inst->type) return;
+  if (v->job->options->will_legalize &&
+      (load->type == inst->type || val_type_fits(v, operand_type(v, 5), INTO(Function) | INTO(Private) | SAME)))
+    return;
   if (load->opcode == OpLoad && val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION))
     val_expect_type(v, val_type_of(v, load->words[3]), INTO(Input) | SAME, "what interpolant is loaded from");
   else
