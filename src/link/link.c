@@ -127,14 +127,15 @@ Words link_modules(Job *job, const SpryLinkInput *inputs, size_t count) {
   Scratch scratch = begin_scratch(ir);
   read_inputs(&linker, inputs, count);
   if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
-  linker.has_libraries = ir_has_capability(ir, CapabilityLinkage);
+  linker.has_shaders = ir_has_capability(ir, CapabilityShader);
   if (linker.mixes_versions) modernize_inputs(ir);
   remove_duplicates(ir);
   end_scratch(ir, scratch);
   check_entry_point_names(&linker);
   resolve_symbols(&linker);
   if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
-  if (linker.joined_functions) join_shared_variables(&linker);
+  /* A kernel's built-ins are symbols, and have been joined by name. */
+  if (linker.has_shaders && linker.joined_functions) join_shared_variables(&linker);
   keep_workgroup_sizes(&linker);
   if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
   if (linker.joined_functions || linker.joined_variables || linker.mixes_versions) ir_update_interfaces(ir, false);

@@ -15,7 +15,7 @@ typedef struct Linker {
   Ir *ir;
   Vec(Unit) units;
   uint32_t error_count;
-  bool has_libraries, mixes_versions, joined_functions, joined_variables;
+  bool has_shaders, mixes_versions, joined_functions, joined_variables;
 } Linker;
 
 /* The number of the input that the node came from. */

@@ -155,8 +155,6 @@ static void join_for_entry_point(Linker *linker, Ref entry_point) {
 
 void join_shared_variables(Linker *linker) {
   Ir *ir = linker->ir;
-  /* A kernel's built-ins are symbols, and have been joined by name. */
-  if (!ir_has_capability(ir, CapabilityShader)) return;
   ir_each (ir, entry_point, ir->entry_points) {
     Scratch scratch = begin_scratch(ir);
     join_for_entry_point(linker, entry_point);

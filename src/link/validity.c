@@ -7,14 +7,7 @@
 #include "link/linker.h"
 #include "val/validate.h"
 
-static bool declares_linkage(const Index *index) {
-  for (uint32_t i = 0; i < index->inst_count && index->insts[i].opcode == OpCapability; i++)
-    if (index->insts[i].words[1] == CapabilityLinkage) return true;
-  return false;
-}
-
-/* The linker is not told the device's features, so it grants them all. Vulkan takes no library, so one is held to the
- * universal rules. */
+/* The linker is not told the device's features, so it grants them all. */
 static bool is_valid_on_some_device(Job *job, const uint32_t *words, size_t count, uint32_t target) {
   static const SpryOption features[] = {SPRY_OPTION_SCALAR_BLOCK_LAYOUT, SPRY_OPTION_WORKGROUP_SCALAR_BLOCK_LAYOUT,
                                         SPRY_OPTION_ALLOW_LOCAL_SIZE_ID, SPRY_OPTION_ALLOW_OFFSET_TEXTURE_OPERAND,
@@ -24,8 +17,8 @@ static bool is_valid_on_some_device(Job *job, const uint32_t *words, size_t coun
   const SpryOptions *given = job->options;
   SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
   for (size_t i = 0; i < COUNT_OF(features); i++) options->values[features[i]] = true;
-  bool is_library = targets[target].client == CLIENT_VULKAN && declares_linkage(index);
-  options->values[SPRY_OPTION_TARGET] = is_library ? SPRY_TARGET_ANY : target;
+  options->values[SPRY_OPTION_TARGET] = target;
+  options->allows_linkage = true;
   job->options = options;
   bool is_valid = validate_module(job, index);
   job->options = given;
@@ -52,7 +45,7 @@ static bool check_for_target(const Linker *linker, const SpryLinkInput *inputs, 
 void check_linked_module(const Linker *linker, const SpryLinkInput *inputs, Words output) {
   uint32_t target = job_option(linker->job, SPRY_OPTION_TARGET);
   /* With no target named, shaders that Vulkan takes must give one that it takes. */
-  bool may_be_for_vulkan = target == SPRY_TARGET_ANY && !linker->has_libraries;
+  bool may_be_for_vulkan = target == SPRY_TARGET_ANY && linker->has_shaders;
   if (may_be_for_vulkan && check_for_target(linker, inputs, output, SPRY_TARGET_VULKAN_1_4)) return;
   check_for_target(linker, inputs, output, target);
 }

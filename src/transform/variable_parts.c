@@ -87,8 +87,9 @@ static Ref variable_of(Split *split, Part *part) {
   Ref variable = part->variable = add_variable_like(ir, split->variable, type);
   if (part->initializer) ir_rewrite(ir, variable, OpVariable, LIST(part->initializer), ir_literals(ir, variable));
   if (part->name) ir_set_name(ir, variable, part->name);
-  advance_decoration(ir, variable, split->splitter->numbering, part->number);
-  advance_decoration(ir, variable, DecorationInputAttachmentIndex, part->number);
+  /* A uniform of OpenGL may have a location beside its binding. */
+  static const uint16_t numberings[] = {DecorationBinding, DecorationLocation, DecorationInputAttachmentIndex};
+  for (size_t i = 0; i < COUNT_OF(numberings); i++) advance_decoration(ir, variable, numberings[i], part->number);
   for (const Part *step = part; step->parent; step = step->parent) inherit_member_decorations(ir, variable, step);
   add_heir(ir, &split->splitter->heirs, split->variable, variable);
   return variable;

@@ -6,14 +6,13 @@
 
 typedef struct PartSplitter PartSplitter;
 
-/* The caller sets the first five fields, and zeroes the rest. */
+/* The caller sets the first four fields, and zeroes the rest. */
 struct PartSplitter {
   Ir *ir;
   Uses uses;
-  uint32_t numbering; /* the decoration that parts count on from: Binding or Location */
   /* Only a type with a known count of parts may. */
   bool (*splits)(const Ir *ir, Ref type);
-  /* How many numbers the parts of the type before this one take. */
+  /* How many bindings or locations the parts of the type before this one take. */
   uint64_t (*numbers_before)(PartSplitter *splitter, Ref type, uint32_t index);
   Map counts; /* for numbers_before to remember things in */
   Heirs heirs;

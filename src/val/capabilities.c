@@ -150,8 +150,8 @@ void val_check_enumerant(Validator *v, const Inst *inst, uint32_t word, uint32_t
 
 static bool vulkan_takes(const Validator *v, const GrammarEntry *entry) {
   switch (entry->value) {
+    case CapabilityLinkage: return v->job->options->allows_linkage;
     case CapabilityAddresses:
-    case CapabilityLinkage:
     case CapabilityKernel:
     case CapabilityVector16:
     case CapabilityFloat16Buffer:

@@ -73,9 +73,7 @@ class SharedVariables(Linking):
 
     def test_two_layouts_of_the_push_constants_are_refused(self):
         modules = both_read(BLOCK, "PushConstant", "%T = OpTypeStruct %uint", "%T = OpTypeStruct %float")
-        self.assertIn(
-            "the inputs are valid, but together they break a rule of Vulkan's", self.refusal(*modules, flags=VULKAN)
-        )
+        self.assertIn("the inputs are valid, but together they break a rule of Vulkan's", self.refusal(*modules))
 
     def test_separate_entry_points_keep_their_own(self):
         globals = "%p = OpTypePointer Input %uint\n%v = OpVariable %p Input"

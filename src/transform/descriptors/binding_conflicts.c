@@ -20,18 +20,23 @@ static bool comes_before(const void *context, const void *left, const void *righ
   return a->slot.binding != b->slot.binding ? a->slot.binding < b->slot.binding : a->is_sampler < b->is_sampler;
 }
 
-static void note_uses(Ir *ir, Resource *resources, const Map *places, uint32_t entry_point) {
-  Words functions = ir_call_order(ir, ir->scratch, LIST(entry_point_function(ir, ir->entry_points.items[entry_point])));
-  ir_each (ir, function, functions) {
-    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
-      for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
-        uint32_t place = map_get(places, ir_arg(ir, inst, i));
-        if (!place) continue;
-        Words *users = &resources[place - 1].entry_points;
-        if (!users->count || vec_last(*users) != entry_point) vec_push(ir->scratch, *users, entry_point);
-      }
-    }
+static void note_uses_among(Ir *ir, Span refs, Resource *resources, const Map *places, uint32_t entry_point) {
+  for (uint32_t i = 0; i < refs.count; i++) {
+    uint32_t place = map_get(places, refs.items[i]);
+    if (!place) continue;
+    Words *users = &resources[place - 1].entry_points;
+    if (!users->count || vec_last(*users) != entry_point) vec_push(ir->scratch, *users, entry_point);
   }
+}
+
+/* To Vulkan, a variable that the entry point only lists is used too. */
+static void note_uses(Ir *ir, Resource *resources, const Map *places, uint32_t number) {
+  Ref entry_point = ir->entry_points.items[number];
+  note_uses_among(ir, entry_point_variables(ir, entry_point), resources, places, number);
+  Words functions = ir_call_order(ir, ir->scratch, LIST(entry_point_function(ir, entry_point)));
+  ir_each (ir, function, functions)
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
+      note_uses_among(ir, ir_args(ir, inst), resources, places, number);
 }
 
 bool resolve_binding_conflicts(Ir *ir) {

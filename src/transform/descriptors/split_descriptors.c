@@ -58,7 +58,7 @@ static bool split_where(Ir *ir, bool (*splits)(const Ir *ir, Ref type)) {
         ir_storage_class(ir, global) != StorageClassAtomicCounter)
       vec_push(ir->scratch, variables, global);
   if (!variables.count) return false;
-  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), DecorationBinding, splits, bindings_before};
+  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), splits, bindings_before};
   /* All of a variable that an entry point lists stays in its interface. */
   Map listed = {0};
   ir_each (ir, entry_point, ir->entry_points)

@@ -46,7 +46,7 @@ bool split_stage_variables(Ir *ir) {
         refuse_to(ir, "split", variable, "it has an element for each vertex in one entry point, and not in another");
     }
   }
-  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), DecorationLocation, is_array_or_matrix, part_location};
+  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), is_array_or_matrix, part_location};
   vec_each (Ref, variable, variables) split_into_parts(&splitter, *variable, map_get(&ways, *variable));
   list_heirs(ir, &splitter.heirs);
   return true;

@@ -197,6 +197,11 @@ const Inst *edit_pick(Editor *editor, bool (*suits)(const Editor *editor, const 
   return chosen;
 }
 
+bool edit_is_fragment_shader(const Editor *editor) {
+  const Inst *last = &editor->index->insts[editor->ends[IN_ENTRY_POINTS] - 1];
+  return last->opcode == OpEntryPoint && last->words[1] == ExecutionModelFragment;
+}
+
 const Inst *edit_function_of(const Inst *inst) {
   while (inst->opcode != OpFunction) inst--;
   return inst;

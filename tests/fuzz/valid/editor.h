@@ -81,6 +81,8 @@ const Inst *edit_pick(Editor *editor, bool (*suits)(const Editor *editor, const 
 static inline bool edit_is_code(const Editor *editor, const Inst *inst) {
   return index_number(editor->index, inst) >= editor->ends[IN_GLOBALS];
 }
+/* Whether the last entry point is. */
+bool edit_is_fragment_shader(const Editor *editor);
 const Inst *edit_function_of(const Inst *inst);
 /* The values that are likely to dominate the instruction, oldest first, and the globals that its function uses. */
 Words edit_values_at(Editor *editor, const Inst *inst);

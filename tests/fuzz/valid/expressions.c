@@ -350,11 +350,30 @@ static uint32_t grow_select(Grower *grower, uint32_t type, uint32_t depth) {
       LIST(grow_value(grower, condition, depth + 1), grow_value(grower, type, depth), grow_value(grower, type, 0)));
 }
 
+/* Its result shows which invocations run it together, so control flow that a pass reshapes must keep that. */
+static uint32_t grow_convergent(Grower *grower, uint32_t type, uint32_t depth) {
+  Editor *editor = grower->editor;
+  const Inst *scalar = scalar_of(grower, type);
+  if (scalar->opcode == OpTypeFloat && scalar->words[2] == 32 && edit_is_fragment_shader(editor))
+    return apply(grower, ONE_OF(grower->random, OpDPdx, OpDPdy), type, type, 1, depth);
+  uint32_t value = grow_value(grower, type, depth);
+  if (version_from_word(editor->version) < 0x13) return value;
+  uint32_t scope = edit_uint(editor, ScopeSubgroup);
+  if (scalar->opcode != OpTypeInt || one_in(grower->random, 3)) {
+    edit_add_capability(editor, CapabilityGroupNonUniformBallot);
+    return grow(grower, OpGroupNonUniformBroadcastFirst, type, LIST(scope, value));
+  }
+  edit_add_capability(editor, CapabilityGroupNonUniformArithmetic);
+  return grow(grower, OpGroupNonUniformIAdd, type,
+              LIST(scope, below(grower->random, GroupOperationExclusiveScan + 1), value));
+}
+
 uint32_t grow_value(Grower *grower, uint32_t type, uint32_t depth) {
   if (!depth--) return grow_leaf(grower, type);
   const Inst *scalar = scalar_of(grower, type);
   bool is_plain = is_number(scalar) || scalar->opcode == OpTypeBool;
   if (one_in(grower->random, 40)) return apply(grower, OpCopyObject, type, type, 1, depth);
+  if (is_plain && one_in(grower->random, 25)) return grow_convergent(grower, type, depth);
   if (one_in(grower->random, 10)) return grow_select(grower, type, depth);
   if (part_count(grower->editor, def(grower, type)) && (!is_plain || one_in(grower->random, 2)))
     return grow_composite(grower, type, depth);

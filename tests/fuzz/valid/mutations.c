@@ -296,6 +296,19 @@ static void add_mode(Editor *editor) {
   edit_put(editor, &editor->appended[IN_MODES], OpExecutionMode, span_of(words));
 }
 
+static bool is_float_type(const Editor *editor, const Inst *inst) {
+  return !edit_is_code(editor, inst) && inst->opcode == OpTypeFloat;
+}
+
+static void add_fast_math_default(Editor *editor) {
+  uint32_t function = edit_pick(editor, is_entry_point)->words[2], type = edit_pick(editor, is_float_type)->id;
+  uint32_t freedoms =
+      below(editor->random, FPFastMathModeFast) | below(editor->random, 4) * FPFastMathModeAllowContract;
+  edit_add_capability(editor, CapabilityFloatControls2);
+  edit_put(editor, &editor->appended[IN_MODES], OpExecutionModeId,
+           LIST(function, ExecutionModeFPFastMathDefault, type, edit_uint(editor, freedoms)));
+}
+
 static void add_capability(Editor *editor) {
   uint32_t capability = ONE_OF(editor->random, CapabilityVariablePointers, CapabilityLinkage, CapabilityFloatControls2);
   edit_add_capability(editor, one_in(editor->random, 2) ? capability : any_entry(editor, KindCapability)->value);
@@ -341,6 +354,7 @@ static const Mutation mutations[] = {
     {"exit", add_exit, 10},
     {"early end", end_early, 4},
     {"mode", add_mode, 4},
+    {"fast math", add_fast_math_default, 2},
     {"capability", add_capability, 1},
     {"entry point", repeat_entry_point, 1},
     {"version", raise_version, 5},

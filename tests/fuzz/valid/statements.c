@@ -137,11 +137,6 @@ static void grow_return(Grower *grower) {
   }
 }
 
-static bool is_fragment_shader(const Editor *editor) {
-  const Inst *last = &editor->index->insts[editor->ends[IN_ENTRY_POINTS] - 1];
-  return last->opcode == OpEntryPoint && last->words[1] == ExecutionModelFragment;
-}
-
 /* Returns false if it left by a break, a continue or a return instead. */
 static bool end_arm(Grower *grower, uint32_t next) {
   uint32_t target = ONE_OF(grower->random, next, next, next, grower->break_target, grower->continue_target);
@@ -150,7 +145,7 @@ static bool end_arm(Grower *grower, uint32_t next) {
     return !target || target == next;
   }
   if (one_in(grower->random, 4)) {
-    grow_effect(grower, is_fragment_shader(grower->editor) ? OpKill : OpUnreachable, NONE);
+    grow_effect(grower, edit_is_fragment_shader(grower->editor) ? OpKill : OpUnreachable, NONE);
   } else {
     grow_return(grower);
   }
