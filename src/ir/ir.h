@@ -121,10 +121,14 @@ typedef struct Place {
   Ref scope, inlined_at;
 } Place;
 
-/* The strictest of all entry points, at all widths; see analysis/floats.h. */
+/* The fast-math flags that hold under every entry point, and those that hold under some; see analysis/floats.h. */
+typedef struct FastMath {
+  uint8_t surely, possibly;
+} FastMath;
+
 typedef struct FloatControls {
-  uint32_t fast_math; /* an FPFastMathMode mask, for instructions without one of their own */
-  bool flushes_denormals, rounds_toward_zero;
+  FastMath fast_math[3];                         /* at 16, 32 and 64 bits, for instructions without their own */
+  uint8_t flushes_denormals, rounds_toward_zero; /* the FloatWidths at which any entry point does */
 } FloatControls;
 
 enum { IR_MAX_NODES = 1 << 25 };
@@ -153,6 +157,7 @@ typedef struct Ir {
   bool has_scopes, has_records, has_sampled_images, has_linkage, has_attribute_args,
       has_spec_constants;     /* or once had */
   uint16_t qualifiers;        /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
+  bool had_undef;             /* the input had an undefined value; see analysis/poison.h */
   bool had_opaque_choice;     /* the input had a phi or select of an opaque type */
   bool compact_ids;           /* asks the writer to renumber */
   struct MarkSlot *tables[8]; /* see marks.h */

@@ -38,6 +38,7 @@ enum {
   OP_UNITES = 1 << 21,      /* is the same throughout a subgroup, whatever its operands */
   OP_UNITES_QUAD = 1 << 22, /* or throughout a quad */
   OP_REDUCES = 1 << 23,     /* unites where its group operation is Reduce */
+  OP_SHIFTS = 1 << 24,      /* by its right operand */
 };
 
 /* A row that was never set is all zeros, and must read as opaque. So those traits are stored inverted. */

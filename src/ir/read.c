@@ -169,6 +169,7 @@ static inline void read_declaration(Builder *builder, Node *node, bool is_type) 
   if (builder->group_uses.count) apply_groups(builder);
   check_declared_before(builder, node, is_type);
   if (is_type) ir_classify_type(builder->ir, builder->ref);
+  if (!is_type) builder->ir->had_undef |= node->op == OpUndef;
   if (!builder->function) node->place = current_place(builder);
   add_global(builder, node, is_type ? type_is_interned(node->op) : value_is_interned(node->op));
 }

@@ -1,4 +1,9 @@
-/* Constant folding: between the IR's constants and the evaluator's values. */
+/* Computes an instruction whose operands are known constants, with the evaluator of src/eval.
+ *
+ * Needs: nothing.
+ * The evaluator rounds to nearest even and keeps denormals, which a device may always do unless a mode or a decoration
+ * says otherwise. There the instruction stays. So does one whose result is poison or whose behaviour is undefined: any
+ * value would be right, but the device's own is what the author has seen. */
 #include "opt/fold.h"
 
 #include "base/bits.h"
@@ -6,13 +11,13 @@
 bool eval_type_of(const Ir *ir, Ref type, EvalType *out) {
   uint32_t columns = 1;
   if (ir_op(ir, type) == OpTypeMatrix) {
-    columns = ir_literal(ir, type, 0);
-    type = ir_arg(ir, type, 0);
+    columns = matrix_type_count(ir, type);
+    type = matrix_type_column(ir, type);
   }
   uint32_t rows = ir_lane_count(ir, type);
   if (!rows || !columns || (uint64_t)rows * columns > EVAL_MAX_LANES) return false;
-  const Node *scalar = ir_node(ir, ir_op(ir, type) == OpTypeVector ? ir_arg(ir, type, 0) : type);
-  uint32_t width = scalar->op == OpTypeBool ? 1 : node_literal(scalar, 0);
+  const Node *scalar = ir_node(ir, ir_op(ir, type) == OpTypeVector ? vector_type_component(ir, type) : type);
+  uint32_t width = scalar->op == OpTypeBool ? 1 : node_literal(scalar, NUMBER_TYPE_WIDTH);
   uint32_t kind = scalar->op == OpTypeBool ? EVAL_BOOL : scalar->op == OpTypeInt ? EVAL_INT : EVAL_FLOAT;
   *out = (EvalType){(uint8_t)kind, (uint8_t)width, (uint8_t)rows, (uint8_t)columns};
   if (scalar->op == OpTypeBool) return true;
@@ -42,7 +47,7 @@ bool eval_value_of(const Ir *ir, Ref constant, EvalValue *out) {
 static Ref make_constant(Ir *ir, Ref type, const uint64_t *lanes) {
   uint32_t count = ir_part_count(ir, type);
   if (!count) return ir_constant(ir, type, *lanes);
-  Ref part_type = ir_arg(ir, type, 0), parts[EVAL_MAX_LANES];
+  Ref part_type = ir_part_type(ir, type, 0), parts[EVAL_MAX_LANES];
   for (uint32_t i = 0; i < count; i++)
     parts[i] = make_constant(ir, part_type, lanes + i * ir_lane_count(ir, part_type));
   return ir_intern(ir, OpConstantComposite, type, (Span){parts, count}, NONE);
@@ -66,6 +71,10 @@ static bool only_moves_bits(uint32_t operation) {
          operation == OpVectorExtractDynamic || operation == OpVectorInsertDynamic || operation == OpQuantizeToF16;
 }
 
+static FloatWidths float_width_in(const EvalValue *value) {
+  return value->type.kind == EVAL_FLOAT ? value->type.width / 16u : 0;
+}
+
 Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type, Span operands) {
   EvalValue values[MAX_FOLDED_OPERANDS], result;
   if (!operands.count || operands.count > COUNT_OF(values)) return 0;
@@ -73,25 +82,29 @@ Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type,
     if (!ir_is_constant(ir, operands.items[i])) return 0;
   if (!eval_supports(operation) || !ir_type_allows_constant(ir, type) || !eval_type_of(ir, type, &result.type))
     return 0;
+  /* These two hold halves in an integer, where no denormal shows. */
+  bool packs_halves = operation == OP_GLSL + GlslPackHalf2x16 || operation == OP_GLSL + GlslUnpackHalf2x16;
+  FloatWidths widths = float_width_in(&result) | (packs_halves ? FLOATS_16 : 0);
   bool is_extreme = false;
   for (uint32_t i = 0; i < operands.count; i++) {
     if (!eval_value_of(ir, operands.items[i], &values[i])) return 0;
     is_extreme |= has_extreme_float(&values[i]);
+    widths |= float_width_in(&values[i]);
   }
   EvalOutcome outcome = eval_operation(operation, values, operands.count, &result);
   if (outcome == EVAL_UNSUPPORTED || result.undefined) return 0;
   if (!only_moves_bits(operation)) {
     is_extreme |= has_extreme_float(&result);
-    if (is_extreme && (controls.flushes_denormals || outcome == EVAL_APPROXIMATE)) return 0;
-    if (controls.rounds_toward_zero && result.type.kind != EVAL_BOOL &&
-        (result.type.kind == EVAL_FLOAT || operation >= OP_GLSL))
-      return 0;
+    if (is_extreme && outcome == EVAL_APPROXIMATE) return 0;
+    if ((is_extreme || packs_halves) && controls.flushes_denormals & widths) return 0;
+    bool may_round = result.type.kind == EVAL_FLOAT || operation >= OP_GLSL;
+    if (may_round && controls.rounds_toward_zero & widths) return 0;
   }
   return constant_of(ir, type, &result);
 }
 
-/* A precise result must match what the device computes elsewhere; other decorations choose a rounding or saturate. */
-static bool may_fold(const Ir *ir, Ref inst) {
+/* A precise result must match what the device computes elsewhere. */
+bool has_plain_arithmetic(const Ir *ir, Ref inst) {
   if (ir_has_flag(ir, inst, NODE_NO_CONTRACTION)) return false;
   ir_each_attribute (ir, attribute, inst) {
     int32_t decoration = ir_attribute_decoration(ir, attribute);
@@ -137,7 +150,7 @@ Ref fold_with(Ir *ir, FloatControls controls, Ref inst, Span constants) {
   const Node *node = ir_node(ir, inst);
   uint32_t known = 0;
   for (uint32_t i = 0; i < constants.count; i++) known += constants.items[i] != 0;
-  if (!known || !may_fold(ir, inst)) return 0;
+  if (!known || !has_plain_arithmetic(ir, inst)) return 0;
   Ref result = known == constants.count ? fold_known(ir, controls, node, constants) : 0;
   if (!result)
     result = node->op == OpSelect ? selected_operand(ir, constants) : absorbing_operand(ir, node->op, constants);

@@ -15,6 +15,9 @@ bool eval_type_of(const Ir *ir, Ref type, EvalType *out);
 bool eval_value_of(const Ir *ir, Ref constant, EvalValue *out);
 Ref constant_of(Ir *ir, Ref type, const EvalValue *value);
 
+/* Whether no decoration makes the instruction precise, chooses a rounding, saturates, or means something unknown. */
+bool has_plain_arithmetic(const Ir *ir, Ref inst);
+
 /* The constant that the operation gives on these operands, or 0 if one is no known constant, the result is undefined,
  * or the float controls could make it another. */
 Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type, Span operands);

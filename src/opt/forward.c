@@ -4,6 +4,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/memory.h"
+#include "analysis/poison.h"
 #include "ir/attributes.h"
 
 enum { MAX_STORES_COMPARED = 16, MAX_FORWARDED_PATH = 8 };
@@ -79,7 +80,7 @@ static Ref extract_from_base(const Forwarder *forwarder, Ref load, Ref root) {
   const Node *chain = ir_node(ir, ir_arg(ir, load, 0));
   if (!op_is_access_chain(chain->op) || chain->arg_count < 2 || chain->arg_count > MAX_FORWARDED_PATH) return 0;
   Ref whole = known_value(forwarder, node_arg(ir, chain, 0), root, ir_parent(ir, load)), type = ir_type(ir, whole);
-  if (!whole || !ir_type_allows_constant(ir, type)) return 0;
+  if (!whole || !ir_type_allows_constant(ir, type) || ir_has_rounding_mode(ir, whole)) return 0;
   if (ir_has_flag(ir, whole, NODE_RELAXED) && !ir_has_flag(ir, load, NODE_RELAXED)) return 0;
   uint32_t path[MAX_FORWARDED_PATH];
   for (uint32_t i = 1; i < chain->arg_count; i++) {
@@ -125,7 +126,8 @@ bool forward_store(Forwarder *forwarder, Ref store) {
   uint32_t storage_class = ir_storage_class(ir, root);
   bool is_private = storage_class == StorageClassFunction || storage_class == StorageClassPrivate;
   /* Even a store that changes nothing tells a driver or a reflection tool that an output or a buffer is written. */
-  if (is_private && (ir_op(ir, value) == OpUndef || known_value(forwarder, pointer, root, block) == value)) {
+  bool stores_nothing = ir_op(ir, value) == OpUndef && may_stand_for_undef(ir, 0);
+  if (is_private && (stores_nothing || known_value(forwarder, pointer, root, block) == value)) {
     ir_remove(ir, store);
     return true;
   }

@@ -1,4 +1,9 @@
-/* Matches and applies the rules of algebra.rules. */
+/* Rewrites an instruction by the first rule of algebra.rules that fits it and the instructions behind its operands.
+ *
+ * Needs: nothing. Only the root changes; what it no longer uses is left to the sweep.
+ * gen/prove.py shows that each replacement refines its pattern. This file sees to what the proofs take for granted: the
+ * replacement is well typed, each matched instruction grants the freedoms that the rule names, and the root promises
+ * no more afterwards than all that it stands for did before. */
 #include "opt/rules.h"
 
 #include <math.h>
@@ -14,7 +19,7 @@ bool match_scales_exactly(const Match *match, uint32_t slot) {
   return true;
 }
 
-uint32_t match_unit_lane(const Match *match, uint32_t slot) {
+uint64_t match_unit_lane(const Match *match, uint32_t slot) {
   EvalValue value;
   uint32_t lane = EVAL_MAX_LANES;
   if (!eval_value_of(match->ir, match->slots[slot], &value) || value.type.kind != EVAL_FLOAT) return lane;
@@ -42,7 +47,7 @@ static bool is_number(const Match *match, const Term *term, Ref value) {
   const Ir *ir = match->ir;
   uint64_t bits, wanted;
   if (!ir_splat_bits(ir, value, &bits) || !number_bits(ir, term, ir_type(ir, value), &wanted)) return false;
-  if (!wanted && match->rule->fast_math & FPFastMathModeNSZ) bits &= low_bits(scalar_width(ir, value) - 1);
+  if (!wanted && match->rule->fast_math & FAST_NSZ) bits &= low_bits(scalar_width(ir, value) - 1);
   return bits == wanted;
 }
 
@@ -72,34 +77,40 @@ static bool match_term(Match *match, const Term *term, Ref value) {
   return true;
 }
 
-/* Any other decoration may choose a rounding, saturate, or mean something unknown. */
-static bool has_only_hints(const Ir *ir, Ref inst) {
-  if (!ir_has_flag(ir, inst, NODE_DECORATED)) return true;
-  ir_each_attribute (ir, attribute, inst) {
-    int32_t decoration = ir_attribute_decoration(ir, attribute);
-    if (decoration != NO_DECORATION && decoration != DecorationFPFastMathMode && decoration != DecorationNoSignedWrap &&
-        decoration != DecorationNoUnsignedWrap)
-      return false;
-  }
-  return true;
+static bool promises_no_wrap(const Ir *ir, Ref inst, uint32_t wanted) {
+  uint32_t op = ir_op(ir, inst);
+  if (op != OpIAdd && op != OpISub && op != OpIMul && op != OpShiftLeftLogical && op != OpSNegate &&
+      op != OP_GLSL + GlslSAbs)
+    return true;
+  return (!(wanted & RULE_NO_SIGNED_WRAP) || ir_has_decoration(ir, inst, DecorationNoSignedWrap)) &&
+         (!(wanted & RULE_NO_UNSIGNED_WRAP) || ir_has_decoration(ir, inst, DecorationNoUnsignedWrap));
+}
+
+static bool grants_rule(const Match *match, Ref inst) {
+  const Ir *ir = match->ir;
+  const Rule *rule = match->rule;
+  EvalType shape;
+  FloatWidths unusual = match->controls.flushes_denormals | match->controls.rounds_toward_zero;
+  if (!has_plain_arithmetic(ir, inst) || !eval_type_of(ir, ir_type(ir, inst), &shape)) return false;
+  if (rule->computes_floats && unusual && unusual & float_widths_of(ir, inst)) return false;
+  if (rule->no_wrap && !promises_no_wrap(ir, inst, rule->no_wrap)) return false;
+  return !rule->fast_math || !(rule->fast_math & ~fast_math_of(ir, match->controls, inst).surely);
 }
 
 static bool is_allowed(Match *match) {
   const Ir *ir = match->ir;
   const Rule *rule = match->rule;
   EvalType shape;
-  if (rule->computes_floats && (match->controls.flushes_denormals || match->controls.rounds_toward_zero)) return false;
   for (uint32_t slot = 0; slot < SLOT_COUNT; slot++) {
-    if (match->slots[slot] && !eval_type_of(ir, ir_type(ir, match->slots[slot]), &shape)) return false;
-    if (rule->splat_slots >> slot & 1 && !ir_splat_bits(ir, match->slots[slot], &match->bits[slot])) return false;
+    Ref value = match->slots[slot];
+    if (!value) continue;
+    if (!eval_type_of(ir, ir_type(ir, value), &shape)) return false;
+    if (rule->splat_slots >> slot & 1 && !ir_splat_bits(ir, value, &match->bits[slot])) return false;
+    if (rule->fast_math & (FAST_NOT_NAN | FAST_NOT_INF) && is_written_as_extreme(ir, value)) return false;
   }
   if (!rule_expression(match, rule->condition)) return false;
-  for (uint32_t i = 0; i < match->inst_count; i++) {
-    Ref inst = match->insts[i];
-    if (ir_has_flag(ir, inst, NODE_NO_CONTRACTION) || !has_only_hints(ir, inst)) return false;
-    if (rule->fast_math && rule->fast_math & ~fast_math_of(ir, match->controls, inst)) return false;
-    if (!eval_type_of(ir, ir_type(ir, inst), &shape)) return false;
-  }
+  for (uint32_t i = 0; i < match->inst_count; i++)
+    if (!grants_rule(match, match->insts[i])) return false;
   return true;
 }
 
@@ -135,7 +146,7 @@ static Ref build_operand(const Match *match, const Term *term, Ref type) {
 
 static bool is_signed(const Ir *ir, Ref type) {
   Ref scalar = ir_scalar_type(ir, type);
-  return ir_op(ir, scalar) == OpTypeInt && ir_literal(ir, scalar, 1);
+  return ir_op(ir, scalar) == OpTypeInt && number_type_signedness(ir, scalar);
 }
 
 /* The evaluator checks shapes; the rest is what it does not know of. */
@@ -145,7 +156,7 @@ static bool is_well_typed(const Ir *ir, uint32_t operation, Ref type, Span args)
   for (uint32_t i = 0; i < args.count; i++) {
     Ref arg_type = ir_type(ir, args.items[i]);
     if (!eval_type_of(ir, arg_type, &operands[i].type) || !ir_type_allows_constant(ir, arg_type)) return false;
-    if (needs_own_type && arg_type != type && (i || operation != OpSelect)) return false;
+    if (needs_own_type && arg_type != type && (i != SELECT_CONDITION || operation != OpSelect)) return false;
   }
   if (!eval_type_of(ir, type, &result.type) || !ir_type_allows_constant(ir, type)) return false;
   if ((operation == OpUDiv || operation == OpUMod || operation == OpUConvert) && is_signed(ir, type)) return false;
@@ -155,16 +166,29 @@ static bool is_well_typed(const Ir *ir, uint32_t operation, Ref type, Span args)
          eval_operation(operation, operands, args.count, &result) != EVAL_UNSUPPORTED;
 }
 
+/* Whether the root has no fast-math flag that this instruction lacks, under any one entry point. */
+static bool is_as_strict_as(const Match *match, Ref inst) {
+  const Ir *ir = match->ir;
+  Ref root = match->insts[0];
+  FloatWidths widths = float_widths_of(ir, inst);
+  if (!widths) return true;
+  FloatWidths own = float_widths_of(ir, root);
+  bool is_decorated = ir_has_decoration(ir, root, DecorationFPFastMathMode);
+  if (!is_decorated && !ir_has_decoration(ir, inst, DecorationFPFastMathMode) && (!own || own == widths)) return true;
+  FastMath mode =
+      is_decorated ? fast_math_of(ir, match->controls, root) : default_fast_math(match->controls, own | widths);
+  return !(mode.possibly & ~fast_math_of(ir, match->controls, inst).surely);
+}
+
 /* The root's decorations will govern all that was matched, so they must ask for no less. */
 static bool root_can_stand_for_all(const Match *match, uint32_t operation) {
   const Ir *ir = match->ir;
   Ref root = match->insts[0];
   bool keeps_mode = operation == ir_op(ir, root) || operation == OpFAdd || operation == OpFSub || operation == OpFMul;
   if (!keeps_mode && ir_has_decoration(ir, root, DecorationFPFastMathMode)) return false;
-  uint32_t mode = fast_math_of(ir, match->controls, root);
   for (uint32_t i = 1; i < match->inst_count; i++) {
     Ref inst = match->insts[i];
-    if (mode & ~fast_math_of(ir, match->controls, inst)) return false;
+    if (!is_as_strict_as(match, inst)) return false;
     if (ir_has_flag(ir, root, NODE_RELAXED) && !ir_has_flag(ir, inst, NODE_RELAXED)) return false;
     /* A relaxed integer is widened according to its signedness. */
     if (ir_has_flag(ir, inst, NODE_RELAXED) && (ir_op(ir, inst) == OpBitcast || ir_op(ir, root) == OpBitcast))
@@ -173,12 +197,27 @@ static bool root_can_stand_for_all(const Match *match, uint32_t operation) {
   return true;
 }
 
+/* A relaxed operation may see only 16 bits of an integer, so a new constant must mean the same in those. */
+static bool suits_relaxed_root(const Match *match, uint32_t operation, Ref operand) {
+  EvalValue value;
+  for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
+    if (match->slots[slot] == operand) return true;
+  if (!eval_value_of(match->ir, operand, &value) || value.type.kind != EVAL_INT) return true;
+  int64_t limit = op_has(operation, OP_SHIFTS) ? 16 : 1 << 15;
+  for (uint32_t i = 0; i < value.type.rows; i++) {
+    int64_t number = sign_extend(value.lanes[i], value.type.width);
+    if (number >= limit || number < -limit) return false;
+  }
+  return true;
+}
+
 static Ref rewrite_root(const Match *match, uint32_t operation, Span args, Span literals) {
   Ir *ir = match->ir;
   Ref root = match->insts[0];
   if (!root_can_stand_for_all(match, operation) || !is_well_typed(ir, operation, ir_type(ir, root), args)) return 0;
-  for (uint32_t i = 1; i < match->inst_count; i++)
-    ir_node(ir, root)->flags |= ir_node(ir, match->insts[i])->flags & NODE_NON_UNIFORM;
+  for (uint32_t i = 0; i < args.count && ir_has_flag(ir, root, NODE_RELAXED); i++)
+    if (!suits_relaxed_root(match, operation, args.items[i])) return 0;
+  for (uint32_t i = 1; i < match->inst_count; i++) inherit(ir, root, match->insts[i], KIN_DERIVED);
   ir_undecorate(ir, root, DecorationNoSignedWrap);
   ir_undecorate(ir, root, DecorationNoUnsignedWrap);
   ir_rewrite(ir, root, operation, args, literals);
@@ -195,8 +234,9 @@ static bool has_result_shape(const Match *match, Ref value) {
 static Ref replace_by_value(const Match *match, Ref value) {
   Ir *ir = match->ir;
   Ref root = match->insts[0];
+  if (ir_has_rounding_mode(ir, value)) return 0;
   if (ir_type(ir, value) == ir_type(ir, root)) return value;
-  if (!has_result_shape(match, value) || (ir_op(ir, root) == OpBitcast && ir_arg(ir, root, 0) == value)) return 0;
+  if (!has_result_shape(match, value) || (ir_op(ir, root) == OpBitcast && unary_operand(ir, root) == value)) return 0;
   return rewrite_root(match, OpBitcast, LIST(value), NONE);
 }
 
@@ -210,9 +250,9 @@ static Ref replace(const Match *match) {
   if (operation == OpCompositeExtract)
     return rewrite_root(match, operation, LIST(args[0]),
                         LIST((uint32_t)rule_expression(match, rule_terms[term->args[1]].code)));
-  bool converts = operation == OpBitcast || (operation >= OpUConvert && operation <= OpFConvert);
+  bool converts = operation == OpBitcast || op_has(operation, OP_RESIZES);
   if (converts && has_result_shape(match, args[0])) return replace_by_value(match, args[0]);
-  if (operation >= OpIEqual && operation <= OpFUnordGreaterThanEqual) type = ir_type(ir, args[0]);
+  if (op_has(operation, OP_COMPARES_INTEGERS | OP_COMPARES_FLOATS)) type = ir_type(ir, args[0]);
   if (operation == OpVectorTimesScalar) type = ir_scalar_type(ir, type);
   for (uint32_t i = 1; i < term->arg_count; i++) args[i] = build_operand(match, &rule_terms[term->args[i]], type);
   return rewrite_root(match, operation, (Span){args, term->arg_count}, NONE);
@@ -243,7 +283,7 @@ static const RuleGroup *group_of(uint32_t operation) {
 
 /* Goes by the first component's words alone, at whatever width they could have. */
 static uint64_t constant_features(const Ir *ir, const Node *node) {
-  if (node->arg_count) node = ir_node(ir, node_arg(ir, node, 0));
+  if (node->arg_count) node = ir_node(ir, node_arg(ir, node, CONSTRUCT_PARTS));
   // clang-format off
   switch (node_literal(node, 0) | node_literal(node, 1) | (node->op == OpConstantTrue)) {
     case 0: case 0x8000: case 0x80000000: return FEATURE_CONSTANT | FEATURE_ZERO;

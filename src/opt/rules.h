@@ -2,6 +2,7 @@
 #ifndef SPRY_OPT_RULES_H
 #define SPRY_OPT_RULES_H
 
+#include "analysis/poison.h"
 #include "base/bits.h"
 #include "opt/fold.h"
 
@@ -41,9 +42,11 @@ enum {
 #define FEATURE_BIT(number) (6 + (number) % 58)
 #define FEATURE_OF(number) ((uint64_t)1 << FEATURE_BIT(number))
 
+enum { RULE_NO_SIGNED_WRAP = 1, RULE_NO_UNSIGNED_WRAP = 2 };
+
 typedef struct Rule {
   uint64_t features;
-  uint32_t fast_math;
+  uint8_t fast_math, no_wrap; /* the freedoms that it names */
   uint16_t line, pattern, replacement, condition;
   uint8_t splat_slots; /* the constants whose bits it reads */
   uint8_t swap_count;  /* its operations that have a mirror */
@@ -84,39 +87,54 @@ Ref apply_rule(Ir *ir, FloatControls controls, Ref inst, const Rule *rule);
 Ref simplify_operands(Ir *ir, Ref inst);
 
 static inline uint32_t scalar_width(const Ir *ir, Ref value) {
-  return MAX(ir_literal(ir, ir_scalar_type(ir, ir_type(ir, value)), 0), 1);
+  return MAX(number_type_width(ir, ir_scalar_type(ir, ir_type(ir, value))), 1);
 }
 /* Whether it is a bitcast that changes signedness alone. */
 static inline bool is_resign(const Ir *ir, Ref inst) {
-  Ref source = ir_arg(ir, inst, 0);
+  Ref source = unary_operand(ir, inst);
   return ir_op(ir, inst) == OpBitcast && ir_op(ir, ir_scalar_type(ir, ir_type(ir, inst))) == OpTypeInt &&
          ir_op(ir, ir_scalar_type(ir, ir_type(ir, source))) == OpTypeInt &&
          scalar_width(ir, inst) == scalar_width(ir, source);
 }
 
-/* ---- For conditions, which leave out "match_" and the first argument ---- */
+/* ---- The functions of conditions. gen/rule_model.py says the same of each to the prover. ---- */
 
-static inline uint32_t match_width(const Match *match, uint32_t slot) {
+static inline uint64_t rule_quotient(uint64_t a, uint64_t b) { return b ? a / b : UINT64_MAX; }
+static inline uint64_t rule_shifted_left(uint64_t a, uint64_t count) { return count < 64 ? a << count : 0; }
+static inline uint64_t rule_shifted_right(uint64_t a, uint64_t count) { return count < 64 ? a >> count : 0; }
+static inline uint64_t rule_low_bits(uint64_t count) { return rule_shifted_left(1, count) - 1; }
+
+static inline uint64_t match_width(const Match *match, uint32_t slot) {
   return scalar_width(match->ir, match->slots[slot]);
 }
-static inline uint64_t match_ones(const Match *match, uint32_t slot) { return low_bits(match_width(match, slot)); }
-static inline uint32_t match_result_width(const Match *match) { return scalar_width(match->ir, match->insts[0]); }
+static inline uint64_t match_ones(const Match *match, uint32_t slot) { return rule_low_bits(match_width(match, slot)); }
+static inline uint64_t match_result_width(const Match *match) { return scalar_width(match->ir, match->insts[0]); }
 /* Of the root's first operand. */
-static inline uint32_t match_operand_width(const Match *match) {
-  return scalar_width(match->ir, ir_arg(match->ir, match->insts[0], 0));
+static inline uint64_t match_operand_width(const Match *match) {
+  return scalar_width(match->ir, unary_operand(match->ir, match->insts[0]));
 }
 static inline bool match_has_result_type(const Match *match, uint32_t slot) {
   return ir_type(match->ir, match->slots[slot]) == ir_type(match->ir, match->insts[0]);
 }
-static inline int64_t match_integer(const Match *match, uint32_t slot) {
-  return sign_extend(match->bits[slot], match_width(match, slot));
+static inline bool match_never_poison(const Match *match, uint32_t slot) {
+  return is_stable(match->ir, match->slots[slot]);
+}
+static inline bool match_never_undefined(const Match *match, uint32_t slot) {
+  return is_never_undefined(match->ir, match->slots[slot]);
+}
+static inline uint64_t match_bits(const Match *match, uint32_t slot) { return match->bits[slot]; }
+static inline int64_t match_signed(const Match *match, uint32_t slot) {
+  return sign_extend(match->bits[slot], scalar_width(match->ir, match->slots[slot]));
 }
 static inline double match_real(const Match *match, uint32_t slot) {
-  return eval_float_value(match->bits[slot], match_width(match, slot));
+  return eval_float_value(match->bits[slot], scalar_width(match->ir, match->slots[slot]));
 }
 /* Whether each component is a power of two, of either sign, so that a product with it is not rounded. */
 bool match_scales_exactly(const Match *match, uint32_t slot);
 /* The one component that is 1 where all others are 0; else EVAL_MAX_LANES. */
-uint32_t match_unit_lane(const Match *match, uint32_t slot);
+uint64_t match_unit_lane(const Match *match, uint32_t slot);
+static inline bool match_has_unit_lane(const Match *match, uint32_t slot) {
+  return match_unit_lane(match, slot) < EVAL_MAX_LANES;
+}
 
 #endif

@@ -1,6 +1,7 @@
 /* One walk in block order, in which each instruction is folded, rewritten and numbered after its operands were. Blocks
  * that only resolved branches lead to are skipped. */
 #include "analysis/effects.h"
+#include "analysis/poison.h"
 #include "opt/fold.h"
 #include "opt/forward.h"
 #include "opt/numbering.h"
@@ -50,7 +51,7 @@ static Ref fold_phi(const Simplifier *simplifier, Ref phi) {
     }
   }
   if (!only) return undefined;
-  return !undefined || ir_is_available(ir, only, node->parent) ? only : 0;
+  return !undefined || (may_stand_for_undef(ir, only) && ir_is_available(ir, only, node->parent)) ? only : 0;
 }
 
 /* As the functions of fold.h. */

@@ -122,7 +122,7 @@ static Ref fold_shuffle(Ir *ir, Ref type, Ref first, Ref second, Span lanes) {
 
 /* A conversion that loses nothing gives the same in every rounding mode. */
 static Ref fold_exact_conversion(Ir *ir, FloatControls controls, Ref type, Ref value) {
-  controls.rounds_toward_zero = false;
+  controls.rounds_toward_zero = 0;
   Ref converted = fold_operation(ir, controls, OpFConvert, type, LIST(value));
   return fold_operation(ir, controls, OpFConvert, ir_type(ir, value), LIST(converted)) == value ? converted : 0;
 }
@@ -140,9 +140,10 @@ static Ref value_of_operation(Settler *settler, Ref global) {
   if (operation == OpCompositeInsert) return fold_insert(settler, first, second, literals);
   if (operation == OpVectorShuffle) return fold_shuffle(ir, type, first, second, literals);
   FloatControls controls = settler->controls;
-  controls.rounds_toward_zero |= ir_has_decoration(ir, global, DecorationFPRoundingMode);
+  if (ir_has_decoration(ir, global, DecorationFPRoundingMode)) controls.rounds_toward_zero = FLOATS_ALL;
   if (ir_has_decoration(ir, global, DecorationSaturatedConversion)) return 0;
-  if (operation == OpFConvert && controls.rounds_toward_zero) return fold_exact_conversion(ir, controls, type, first);
+  if (operation == OpFConvert && controls.rounds_toward_zero & float_widths_of(ir, global))
+    return fold_exact_conversion(ir, controls, type, first);
   return fold_operation(ir, controls, operation, type, args);
 }
 

@@ -30,7 +30,10 @@ typedef struct Program {
   uint32_t count;
 } Program;
 
-static const FloatControls all_allowed = {UINT32_MAX};
+static FloatControls allowing(uint32_t flags, FloatWidths flushing) {
+  FastMath mode = {(uint8_t)flags, (uint8_t)flags};
+  return (FloatControls){{mode, mode, mode}, (uint8_t)flushing};
+}
 
 static uint32_t pick(Trial *trial, uint32_t count) { return (uint32_t)(next_random(&trial->random) % count); }
 
@@ -102,7 +105,8 @@ static bool find_operands(Trial *trial, const Term *term, EvalType shape, EvalVa
 static Ref build_leaf(Trial *trial, const Term *term, EvalType shape) {
   Ir *ir = trial->ir;
   Ref type = type_with_shape(trial, shape);
-  if (term->kind == TERM_VARIABLE) return ir_make(ir, OpFunctionParameter, type, NONE, NONE);
+  /* Like a parameter, it can have any value; but it is never poison, as some rules ask. */
+  if (term->kind == TERM_VARIABLE) return ir_make(ir, OpSpecConstant, type, NONE, NONE);
   EvalValue value = {shape};
   uint32_t style = pick(trial, 4);
   for (uint32_t i = 0; i < eval_lane_count(shape); i++) {
@@ -137,7 +141,11 @@ static Ref build(Trial *trial, const Term *term, EvalType shape) {
     if (!arg) return 0;
     args[i < 2 ? i ^ swapped : i] = arg;
   }
-  return ir_make(ir, swapped ? term->mirror : term->code, type_with_shape(trial, shape), (Span){args, count}, NONE);
+  Ref inst = ir_make(ir, swapped ? term->mirror : term->code, type_with_shape(trial, shape), (Span){args, count}, NONE);
+  if (trial->rule->no_wrap && (term->code == OpIAdd || term->code == OpShiftLeftLogical))
+    ir_decorate(ir, inst,
+                trial->rule->no_wrap == RULE_NO_SIGNED_WRAP ? DecorationNoSignedWrap : DecorationNoUnsignedWrap, NONE);
+  return inst;
 }
 
 static uint32_t flatten(const Ir *ir, Program *program, Ref ref) {
@@ -170,8 +178,23 @@ static void run(Program *program) {
 static bool is_ruled_out(const EvalValue *value, uint32_t mode) {
   for (uint32_t i = 0; value->type.kind == EVAL_FLOAT && i < eval_lane_count(value->type); i++) {
     double real = fabs(eval_float_value(value->lanes[i], value->type.width));
-    if ((isnan(real) && mode & FPFastMathModeNotNaN) || (isinf(real) && mode & FPFastMathModeNotInf)) return true;
-    if (mode & FPFastMathModeAllowReassoc && !(real > 0x1p-14 && real < 0x1p15)) return true;
+    if ((isnan(real) && mode & FAST_NOT_NAN) || (isinf(real) && mode & FAST_NOT_INF)) return true;
+    if (mode & (FAST_REASSOC | FAST_TRANSFORM) && !(real > 0x1p-14 && real < 0x1p15)) return true;
+  }
+  return false;
+}
+
+/* Whether a sum or a shift breaks the promise that the rule asks of it. */
+static bool wraps(const Program *program, const Step *step, uint32_t no_wrap) {
+  uint32_t width = step->value.type.width;
+  bool is_signed = no_wrap == RULE_NO_SIGNED_WRAP;
+  for (uint32_t i = 0; no_wrap && step->arg_count == 2 && i < step->value.type.rows; i++) {
+    uint64_t x = program->steps[step->args[0]].value.lanes[i], y = program->steps[step->args[1]].value.lanes[i];
+    uint64_t result = step->value.lanes[i], sign = (uint64_t)1 << (width - 1);
+    if (step->op == OpIAdd && (is_signed ? (x ^ result) & (y ^ result) & sign : result < x)) return true;
+    if (step->op != OpShiftLeftLogical || y >= width) continue;
+    if (is_signed ? sign_extend(result >> y, width - (uint32_t)y) != sign_extend(x, width) : result >> y != x)
+      return true;
   }
   return false;
 }
@@ -184,7 +207,7 @@ static bool agree(const EvalValue *before, const EvalValue *after, uint32_t mode
     if (before->type.kind != EVAL_FLOAT) return false;
     double a = eval_float_value(before->lanes[i], before->type.width);
     double b = eval_float_value(after->lanes[i], before->type.width);
-    if (!(isnan(a) && isnan(b)) && !(a == b && mode & FPFastMathModeNSZ)) return false;
+    if (!(isnan(a) && isnan(b)) && !(a == b && mode & FAST_NSZ)) return false;
   }
   return true;
 }
@@ -194,13 +217,13 @@ static bool computes_the_same(Trial *trial, Program *program, uint32_t before, u
   uint32_t input_bits = 0, mode = trial->rule->fast_math;
   for (uint32_t i = 0; i < before; i++) {
     EvalType type = program->steps[i].value.type;
-    if (program->steps[i].op == OpFunctionParameter) input_bits += type.width * eval_lane_count(type);
+    if (program->steps[i].op == OpSpecConstant) input_bits += type.width * eval_lane_count(type);
   }
   bool sweeps = input_bits <= sweep_bits;
   for (uint32_t input = 0; input < (sweeps ? 1u << input_bits : EDGE_RUNS); input++) {
     uint64_t rest = input;
     for (Step *step = program->steps; step < program->steps + before; step++) {
-      for (uint32_t i = 0; step->op == OpFunctionParameter && i < eval_lane_count(step->value.type); i++) {
+      for (uint32_t i = 0; step->op == OpSpecConstant && i < eval_lane_count(step->value.type); i++) {
         step->value.lanes[i] = sweeps ? rest & low_bits(step->value.type.width) : edge_value(trial, step->value.type);
         if (sweeps) rest >>= step->value.type.width;
       }
@@ -208,7 +231,8 @@ static bool computes_the_same(Trial *trial, Program *program, uint32_t before, u
     run(program);
     bool counts = true;
     for (uint32_t i = 0; i <= before; i++) counts &= !is_ruled_out(&program->steps[i].value, mode);
-    for (uint32_t i = 0; i < before; i++) counts &= !program->steps[i].value.undefined;
+    for (uint32_t i = 0; i < before; i++)
+      counts &= !program->steps[i].value.undefined && !wraps(program, &program->steps[i], trial->rule->no_wrap);
     if (counts && !agree(&program->steps[before].value, &program->steps[after].value, mode)) return false;
   }
   return true;
@@ -232,19 +256,19 @@ static Verdict try_instance(Trial *trial, uint32_t sweep_bits) {
   Program program = {.count = 0};
   uint32_t before = flatten(ir, &program, root);
   Ref twin = ir_clone(ir, root), other = ir_clone(ir, root);
-  Ref result = apply_rule(ir, (FloatControls){trial->rule->fast_math}, twin, trial->rule);
+  Ref result = apply_rule(ir, allowing(trial->rule->fast_math, 0), twin, trial->rule);
   if (!result) return NOT_APPLIED;
   CHECK(ir_type(ir, result) == ir_type(ir, root));
   if (!computes_the_same(trial, &program, before, flatten(ir, &program, result), sweep_bits)) return WRONG;
 
   /* The quick filter must let it through, and the rules must come to an end. */
   uint32_t steps = 0;
-  while (steps < 10 && (result = apply_rules(ir, all_allowed, other)) == other) steps++;
+  while (steps < 10 && (result = apply_rules(ir, allowing(FAST_ALL, 0), other)) == other) steps++;
   if (steps == 10 || !(steps || result)) return MISSED_OR_ENDLESS;
 
   for (uint32_t bit = 1; bit <= trial->rule->fast_math; bit *= 2)
-    if (trial->rule->fast_math & bit) CHECK(!apply_rule(ir, (FloatControls){~bit}, root, trial->rule));
-  if (trial->rule->computes_floats) CHECK(!apply_rule(ir, (FloatControls){UINT32_MAX, true}, root, trial->rule));
+    if (trial->rule->fast_math & bit) CHECK(!apply_rule(ir, allowing(~bit, 0), root, trial->rule));
+  if (trial->rule->computes_floats) CHECK(!apply_rule(ir, allowing(FAST_ALL, FLOATS_ALL), root, trial->rule));
   return RIGHT;
 }
 
@@ -304,7 +328,7 @@ static void wrong_rules_are_caught(Job *job, void *unused) {
   times_zero_changes_nothing.replacement = first_rule(OpIAdd, false, 0).replacement;
   CHECK(judge(job, &times_zero_changes_nothing, 1) == WRONG);
 
-  Rule zeros_have_no_sign = first_rule(OpFAdd, false, FPFastMathModeNSZ);
+  Rule zeros_have_no_sign = first_rule(OpFAdd, false, FAST_NSZ);
   zeros_have_no_sign.fast_math = 0;
   CHECK(judge(job, &zeros_have_no_sign, 4) == WRONG);
 }
