@@ -1,4 +1,11 @@
-/* Finds which components of each value are used, in one walk from the function's end to its start: every user is met
+/* Removes what computes only unused parts of composites, and puts an OpUndef in its place.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * An unused part may then hold anything, poison too. That is harmless in an operation that works lane by lane and is
+ * defined for all operands. A division, a conversion to an integer, or a sum that promises not to wrap has undefined
+ * behaviour even in a lane that nothing reads, so it uses all lanes of its operands.
+ *
+ * The used parts are found in one walk from the function's end to its start: every user is met
  * before the definition, apart from the phis of loops. Those count as wholly used, unless trial walks show better. */
 #include "opt/components.h"
 
@@ -44,10 +51,11 @@ static Ref bypass_hidden_inserts(Finder *finder, Ref user, uint32_t at, uint32_t
   Ref operand = node_arg(ir, node, at);
   for (uint32_t steps = 0; ir_op(ir, operand) == OpCompositeInsert && steps < MAX_BYPASSED; steps++) {
     const Node *insert = ir_node(ir, operand);
-    bool is_hidden = !(parts & part_bit(node_literal(insert, 0))) || (at == 1 && overwrites(node, insert));
+    bool is_hidden =
+        !(parts & part_bit(node_literal(insert, INSERT_PATH))) || (at == INSERT_COMPOSITE && overwrites(node, insert));
     if (!is_hidden || !insert->literal_count || finder->is_trial) break;
-    if (ir_type(ir, node_arg(ir, insert, 1)) != insert->type) break;
-    operand = node_arg(ir, insert, 1);
+    if (ir_type(ir, node_arg(ir, insert, INSERT_COMPOSITE)) != insert->type) break;
+    operand = node_arg(ir, insert, INSERT_COMPOSITE);
     ir_set_arg(ir, user, at, operand);
     add_mark(finder->used, user, ALTERED);
     finder->changed = finder->gives_more_to_simplify = true;
@@ -65,14 +73,14 @@ static void use(Finder *finder, Ref user, uint32_t at, uint32_t parts) {
 
 static void use_shuffled(Finder *finder, Ref shuffle, uint32_t parts) {
   const Ir *ir = finder->ir;
-  Span lanes = ir_literals(ir, shuffle);
-  uint32_t first_count = ir_lane_count(ir, ir_type(ir, ir_arg(ir, shuffle, 0))), used[2] = {0};
+  Span lanes = shuffle_lanes(ir, shuffle);
+  uint32_t first_count = ir_lane_count(ir, ir_type(ir, shuffle_first(ir, shuffle))), used[2] = {0};
   for (uint32_t i = 0; i < lanes.count; i++) {
     uint32_t lane = lanes.items[i], side = lane >= first_count;
     if (parts & part_bit(i) && lane != UINT32_MAX) used[side] |= part_bit(lane - side * first_count);
   }
-  use(finder, shuffle, 0, used[0]);
-  use(finder, shuffle, 1, used[1]);
+  use(finder, shuffle, SHUFFLE_FIRST, used[0]);
+  use(finder, shuffle, SHUFFLE_SECOND, used[1]);
 }
 
 static void use_constituents(Finder *finder, Ref construct, uint32_t parts) {
@@ -98,13 +106,14 @@ static bool has_uncounted_lanes(const Ir *ir, const Node *node) {
 static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
   Ir *ir = finder->ir;
   const Node *node = ir_node(ir, inst);
-  uint32_t index = node_literal(node, 0);
+  uint32_t index = node_literal(node, EXTRACT_PATH);
   if (node->op == OpCompositeExtract && node->literal_count) {
-    use(finder, inst, 0, part_bit(index));
+    use(finder, inst, EXTRACT_COMPOSITE, part_bit(index));
   } else if (node->op == OpCompositeInsert && node->literal_count) {
-    use(finder, inst, 0, parts & part_bit(index) ? ALL_PARTS : 0);
+    use(finder, inst, INSERT_OBJECT, parts & part_bit(index) ? ALL_PARTS : 0);
     parts &= bits_for(ir_part_count(ir, node->type));
-    use(finder, inst, 1, node->literal_count == 1 && index < LAST_PART ? parts & ~part_bit(index) : parts);
+    use(finder, inst, INSERT_COMPOSITE,
+        node->literal_count == 1 && index < LAST_PART ? parts & ~part_bit(index) : parts);
   } else if (node->op == OpVectorShuffle && !has_uncounted_lanes(ir, node)) {
     use_shuffled(finder, inst, parts);
   } else if (parts == ALL_PARTS || has_uncounted_lanes(ir, node)) {
@@ -113,7 +122,9 @@ static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
     use_constituents(finder, inst, parts);
   } else {
     bool copies = node->op == OpPhi || node->op == OpCopyObject;
-    uint32_t lanes = op_has(node->op, OP_LANEWISE) ? ir_lane_count(ir, node->type) : 1;
+    bool by_lane =
+        op_has(node->op, OP_LANEWISE) && !(node->flags & NODE_DECORATED && has_effects(ir, inst, OP_GUARDED));
+    uint32_t lanes = by_lane ? ir_lane_count(ir, node->type) : 1;
     for (uint32_t i = 0; i < node->arg_count; i++) {
       bool follows = copies || (lanes > 1 && ir_lane_count(ir, ir_type(ir, node_arg(ir, node, i))) == lanes);
       use(finder, inst, i, follows ? parts : ALL_PARTS);
@@ -125,13 +136,13 @@ static void visit(Finder *finder, Ref inst) {
   Ir *ir = finder->ir;
   const Node *node = ir_node(ir, inst);
   uint32_t mark = mark_of(finder->used, inst), parts = mark & ALL_PARTS;
-  if (!parts && node->type && node->op != OpVariable && !has_effects(ir, inst, OP_MUST_RUN)) {
+  if (!parts && node->type && !op_has(node->op, OP_DECLARES) && !has_effects(ir, inst, OP_MUST_RUN)) {
     if (finder->is_trial && ir_type_allows_constant(ir, node->type)) return;
     if (finder->is_trial) {
       parts = ALL_PARTS;
     } else if (!(mark & MENTIONED)) {
       finder->gives_more_to_simplify |=
-          node->op == OpLoad && !root_is_read_only(ir, pointer_root(ir, node_arg(ir, node, 0)));
+          node->op == OpLoad && !root_is_read_only(ir, pointer_root(ir, load_pointer(ir, inst)));
       ir_remove(ir, inst);
     } else if (ir_type_allows_constant(ir, node->type)) {
       ir_replace(ir, inst, ir_undef(ir, node->type));
@@ -147,8 +158,8 @@ static void walk(Finder *finder, Function *function) {
   clear_marks(ir, &finder->used);
   vec_each (LoopPhi, each, finder->loop_phis) {
     add_mark(finder->used, each->phi, each->parts);
-    for (uint32_t i = 0; i < ir_arg_count(ir, each->phi); i += 2)
-      add_mark(finder->used, ir_arg(ir, each->phi, i), each->parts | MENTIONED);
+    for (uint32_t i = 0; i < phi_count(ir, each->phi); i++)
+      add_mark(finder->used, phi_value_at(ir, each->phi, i), each->parts | MENTIONED);
   }
   for (uint32_t at = function->blocks.count; at--;) {
     for (Ref inst = ir_terminator(ir, function->blocks.items[at]), before; inst; inst = before) {

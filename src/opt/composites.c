@@ -1,4 +1,9 @@
-/* Folds what only moves the parts of structs, arrays and matrices about. */
+/* Folds what only moves the parts of structs, arrays and matrices about: an extract takes its part from where it was
+ * put in, and what is put together from parts becomes the whole that they came from, a constant, or one construct.
+ *
+ * Needs: nothing. Each operand that it hands on is an operand's operand, and so dominates.
+ * Moving a part never changes it, poison included; a relaxed move may, but need not. The one part that may turn into
+ * another is an undefined one, and analysis/poison.h says into what. */
 #include "opt/composites.h"
 
 enum { MAX_INSERTS_PASSED = 256, MAX_JOINED = 32, MAX_REBUILT_PARTS = 16 };
@@ -29,8 +34,8 @@ static bool has_listed_parts(const Ir *ir, Ref type) {
 }
 
 static Ref fold_extract(Ir *ir, Ref inst) {
-  Ref from = ir_arg(ir, inst, 0);
-  Span path = ir_literals(ir, inst);
+  Ref from = extract_composite(ir, inst);
+  Span path = extract_path(ir, inst);
   if (path.count == 1 && ir_op(ir, ir_type(ir, from)) == OpTypeVector) {
     Ref folded = fold_lane_extract(ir, inst);
     if (folded) return folded;
@@ -42,7 +47,7 @@ static Ref fold_extract(Ir *ir, Ref inst) {
       uint32_t common = common_length(path, node_literals(node));
       if (common == path.count && common < node->literal_count) break;
       bool is_inside = common == node->literal_count;
-      from = node_arg(ir, node, !is_inside);
+      from = node_arg(ir, node, is_inside ? INSERT_OBJECT : INSERT_COMPOSITE);
       if (is_inside) path = span_from(path, common);
       continue;
     }
@@ -54,24 +59,25 @@ static Ref fold_extract(Ir *ir, Ref inst) {
   }
   if (!path.count) return same_type(ir, inst, from);
   Joined joined;
-  if (ir_op(ir, from) == OpCompositeExtract && join(&joined, ir_literals(ir, from), path))
-    return become(ir, inst, OpCompositeExtract, LIST(ir_arg(ir, from, 0)), joined.span);
+  if (ir_op(ir, from) == OpCompositeExtract && join(&joined, extract_path(ir, from), path))
+    return become(ir, inst, OpCompositeExtract, LIST(extract_composite(ir, from)), joined.span);
   /* A logical copy differs from its source only in struct and array types. */
   uint32_t kind = ir_op(ir, ir_type(ir, inst));
-  if (ir_op(ir, from) == OpCopyLogical && kind != OpTypeStruct && kind != OpTypeArray) from = ir_arg(ir, from, 0);
+  if (ir_op(ir, from) == OpCopyLogical && kind != OpTypeStruct && kind != OpTypeArray) from = unary_operand(ir, from);
   return become(ir, inst, OpCompositeExtract, LIST(from), path);
 }
 
 /* The value whose parts these are, in order. */
 static Ref fold_rebuilt(Ir *ir, Ref inst, Span parts) {
-  Ref source = ir_arg(ir, parts.items[0], 0), type = ir_type(ir, source);
-  Span path = ir_literals(ir, parts.items[0]);
+  Ref source = extract_composite(ir, parts.items[0]), type = ir_type(ir, source);
+  Span path = extract_path(ir, parts.items[0]);
   if (!path.count) return 0;
   path.count--;
   for (uint32_t i = 0; i < parts.count; i++) {
     const Node *part = ir_node(ir, parts.items[i]);
-    if (part->op != OpCompositeExtract || node_arg(ir, part, 0) != source || part->literal_count != path.count + 1 ||
-        common_length(path, node_literals(part)) != path.count || node_literal(part, path.count) != i)
+    if (part->op != OpCompositeExtract || node_arg(ir, part, EXTRACT_COMPOSITE) != source ||
+        part->literal_count != path.count + 1 || common_length(path, node_literals(part)) != path.count ||
+        node_literal(part, path.count) != i)
       return 0;
   }
   for (uint32_t i = 0; i < path.count; i++) type = ir_part_type(ir, type, path.items[i]);
@@ -80,13 +86,13 @@ static Ref fold_rebuilt(Ir *ir, Ref inst, Span parts) {
       ir->version >= 0x10400 && !path.count && ir_op(ir, type) == ir_op(ir, ir_type(ir, inst)) &&
       (ir_op(ir, type) == OpTypeStruct
            ? ir_arg_count(ir, type) == parts.count
-           : ir_op(ir, type) == OpTypeArray && ir_arg(ir, type, 1) == ir_arg(ir, ir_type(ir, inst), 1));
+           : ir_op(ir, type) == OpTypeArray && array_type_length(ir, type) == array_type_length(ir, ir_type(ir, inst)));
   return matches_logically ? become(ir, inst, OpCopyLogical, LIST(source), NONE) : 0;
 }
 
 static Ref fold_construct(Ir *ir, Ref inst) {
   Ref type = ir_type(ir, inst);
-  Span parts = ir_args(ir, inst);
+  Span parts = construct_parts(ir, inst);
   if (!parts.count || parts.count != ir_part_count(ir, type)) return 0;
   if (ir_op(ir, parts.items[0]) == OpCompositeExtract) return fold_rebuilt(ir, inst, parts);
   uint32_t undefined = 0;
@@ -100,13 +106,14 @@ static Ref fold_construct(Ir *ir, Ref inst) {
 
 /* A chain of inserts that leaves nothing of an unknown base is a construct. */
 static Ref fold_insert(Ir *ir, Ref inst) {
-  Ref object = ir_arg(ir, inst, 0), base = ir_arg(ir, inst, 1), type = ir_type(ir, inst);
-  Span path = ir_literals(ir, inst);
-  if (ir_op(ir, object) == OpUndef || (ir_op(ir, object) == OpCompositeExtract && ir_arg(ir, object, 0) == base &&
-                                       span_equal(ir_literals(ir, object), path)))
+  Ref object = insert_object(ir, inst), base = insert_composite(ir, inst), type = ir_type(ir, inst);
+  Span path = insert_path(ir, inst);
+  if (ir_op(ir, object) == OpUndef && may_stand_for_undef(ir, base)) return same_type(ir, inst, base);
+  if (ir_op(ir, object) == OpCompositeExtract && extract_composite(ir, object) == base &&
+      span_equal(extract_path(ir, object), path))
     return same_type(ir, inst, base);
-  if (ir_op(ir, base) == OpCompositeInsert && common_length(path, ir_literals(ir, base)) == path.count)
-    return become(ir, inst, OpCompositeInsert, LIST(object, ir_arg(ir, base, 1)), path);
+  if (ir_op(ir, base) == OpCompositeInsert && common_length(path, insert_path(ir, base)) == path.count)
+    return become(ir, inst, OpCompositeInsert, LIST(object, insert_composite(ir, base)), path);
   uint32_t count = ir_part_count(ir, type), missing = count;
   if (!has_listed_parts(ir, type) || !count || count > MAX_REBUILT_PARTS || !path.count || path.items[0] >= count)
     return 0;
@@ -114,24 +121,23 @@ static Ref fold_insert(Ir *ir, Ref inst) {
   base = inst;
   if (path.count > 1) {
     /* Into a part of a known aggregate: insert there, where the whole part may come to be known. */
-    base = ir_arg(ir, inst, 1);
+    base = insert_composite(ir, inst);
     bool is_construct = ir_op(ir, base) == OpCompositeConstruct;
     Ref part = is_construct                        ? ir_arg(ir, base, path.items[0])
                : ir_type_allows_constant(ir, type) ? ir_constant_part(ir, base, path.items[0])
                                                    : 0;
     if (!part) return 0;
     Cursor cursor = ir_before(ir, inst);
-    parts[path.items[0]] =
-        ir_emit(&cursor, OpCompositeInsert, ir_type(ir, part), LIST(object, part), span_from(path, 1));
-    inherit(ir, parts[path.items[0]], inst, KIN_PART);
+    parts[path.items[0]] = emit_like(&cursor, inst, KIN_PART, OpCompositeInsert, ir_type(ir, part), LIST(object, part),
+                                     span_from(path, 1));
     missing--;
   }
-  for (uint32_t steps = 0; missing && ir_op(ir, base) == OpCompositeInsert; base = ir_arg(ir, base, 1)) {
-    uint32_t index = ir_literal(ir, base, 0);
+  for (uint32_t steps = 0; missing && ir_op(ir, base) == OpCompositeInsert; base = insert_composite(ir, base)) {
+    uint32_t index = ir_literal(ir, base, INSERT_PATH);
     if (index >= count || ++steps > 2 * MAX_REBUILT_PARTS) return 0;
     if (parts[index]) continue;
-    if (ir_literals(ir, base).count != 1) return 0;
-    parts[index] = ir_arg(ir, base, 0);
+    if (insert_path(ir, base).count != 1) return 0;
+    parts[index] = insert_object(ir, base);
     missing--;
   }
   for (uint32_t i = 0; i < count; i++) {
@@ -143,27 +149,27 @@ static Ref fold_insert(Ir *ir, Ref inst) {
 }
 
 static Ref fold_dynamic_index(Ir *ir, Ref inst) {
-  const Node *node = ir_node(ir, inst);
-  Ref vector = node_arg(ir, node, 0);
+  bool inserts = ir_op(ir, inst) == OpVectorInsertDynamic;
+  Ref vector = inserts ? lane_insert_vector(ir, inst) : lane_extract_vector(ir, inst);
   uint64_t index;
-  if (!ir_constant_bits(ir, node_arg(ir, node, node->arg_count - 1), &index) ||
+  if (!ir_constant_bits(ir, inserts ? lane_insert_index(ir, inst) : lane_extract_index(ir, inst), &index) ||
       index >= ir_part_count(ir, ir_type(ir, vector)))
     return 0;
-  if (node->op == OpVectorExtractDynamic)
-    return become(ir, inst, OpCompositeExtract, LIST(vector), LIST((uint32_t)index));
-  return become(ir, inst, OpCompositeInsert, LIST(node_arg(ir, node, 1), vector), LIST((uint32_t)index));
+  if (!inserts) return become(ir, inst, OpCompositeExtract, LIST(vector), LIST((uint32_t)index));
+  return become(ir, inst, OpCompositeInsert, LIST(lane_insert_value(ir, inst), vector), LIST((uint32_t)index));
 }
 
 static Ref fold_logical_copy(Ir *ir, Ref inst) {
-  Ref source = ir_arg(ir, inst, 0);
+  Ref source = unary_operand(ir, inst);
   if (same_type(ir, inst, source)) return source;
-  return ir_op(ir, source) == OpCopyLogical ? become(ir, inst, OpCopyLogical, LIST(ir_arg(ir, source, 0)), NONE) : 0;
+  return ir_op(ir, source) == OpCopyLogical ? become(ir, inst, OpCopyLogical, LIST(unary_operand(ir, source)), NONE)
+                                            : 0;
 }
 
 Ref fold_composite(Ir *ir, Ref inst) {
   const Node *node = ir_node(ir, inst);
   if (node->flags & NODE_DECORATED) return 0;
-  if (node->op == OpCopyObject) return same_type(ir, inst, node_arg(ir, node, 0));
+  if (node->op == OpCopyObject) return same_type(ir, inst, unary_operand(ir, inst));
   if (ir_has_flag(ir, node->type, TYPE_STORAGE_ONLY)) return 0;
   bool is_vector = ir_op(ir, node->type) == OpTypeVector;
   switch (node->op) {
@@ -182,8 +188,8 @@ Ref fold_composite(Ir *ir, Ref inst) {
     case OpVectorInsertDynamic: return fold_dynamic_index(ir, inst);
     case OpCopyLogical: return fold_logical_copy(ir, inst);
     case OpImage: {
-      Ref sampled = node_arg(ir, node, 0);
-      return ir_op(ir, sampled) == OpSampledImage ? same_type(ir, inst, ir_arg(ir, sampled, 0)) : 0;
+      Ref sampled = unary_operand(ir, inst);
+      return ir_op(ir, sampled) == OpSampledImage ? same_type(ir, inst, sampled_image(ir, sampled)) : 0;
     }
     default: return 0;
   }

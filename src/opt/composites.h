@@ -2,6 +2,7 @@
 #ifndef SPRY_OPT_COMPOSITES_H
 #define SPRY_OPT_COMPOSITES_H
 
+#include "analysis/poison.h"
 #include "opt/fold.h"
 
 /* Rewrites the instruction and returns it, or returns 0 if it is so already. */

@@ -1,4 +1,8 @@
-/* Replaces the load of a composite that is only taken apart by loads of those parts, at the same point. */
+/* Replaces the load of a composite that is only taken apart by loads of those parts.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * The new loads stand where the old one did, so they see the same memory. It must be a plain one through a logical
+ * pointer: a volatile or coherent access keeps its size, and an alignment would not hold for the parts. */
 #include "analysis/memory.h"
 #include "eval/eval.h"
 #include "opt/components.h"
@@ -22,17 +26,19 @@ static WideLoad *wide_load_of(const Survey *survey, Ref load) {
 }
 
 static Survey survey_loads(Ir *ir, Function *function) {
-  Survey survey = {0};
-  survey.marks = ir_new_marks(ir);
+  Survey survey = {.marks = ir_new_marks(ir)};
+  uint64_t longest_path = job_option(ir->job, SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES);
   vec_each (Ref, block, function->blocks) {
     ir_each_inst (ir, inst, *block) {
-      Ref load = ir_op(ir, inst) == OpCompositeExtract ? ir_arg(ir, inst, 0) : 0;
+      Ref load = ir_op(ir, inst) == OpCompositeExtract ? extract_composite(ir, inst) : 0;
       if (ir_op(ir, load) != OpLoad) continue;
       if (!mark_of(survey.marks, load)) {
         vec_push(ir->scratch, survey.loads, (WideLoad){load});
         set_mark(survey.marks, load, survey.loads.count);
       }
-      wide_load_of(&survey, load)->extracts++;
+      WideLoad *wide = wide_load_of(&survey, load);
+      wide->extracts++;
+      wide->is_used_whole |= extract_path(ir, inst).count > longest_path;
       vec_push(ir->scratch, survey.extracts, inst);
     }
   }
@@ -51,7 +57,7 @@ static Survey survey_loads(Ir *ir, Function *function) {
 }
 
 static bool can_narrow(const Ir *ir, const WideLoad *wide) {
-  Ref load = wide->load, pointer = ir_arg(ir, load, 0);
+  Ref load = wide->load, pointer = load_pointer(ir, load);
   bool has_parts = ir_op(ir, ir_type(ir, load)) == OpTypeArray || ir_part_count(ir, ir_type(ir, load));
   return !wide->is_used_whole && ir_pointee(ir, pointer) == ir_type(ir, load) && has_parts &&
          !ir_literals(ir, load).count && !ir_has_flag(ir, load, NODE_DECORATED) &&
@@ -59,8 +65,8 @@ static bool can_narrow(const Ir *ir, const WideLoad *wide) {
 }
 
 static void load_part(Ir *ir, Marks marks, Ref extract) {
-  Ref load = ir_arg(ir, extract, 0), pointer = ir_arg(ir, load, 0);
-  Span path = ir_literals(ir, extract);
+  Ref load = extract_composite(ir, extract), pointer = load_pointer(ir, load);
+  Span path = extract_path(ir, extract);
   Words args = {0};
   bool extends = op_is_access_chain(ir_op(ir, pointer)) && !ir_has_flag(ir, pointer, NODE_DECORATED) &&
                  ir_arg_count(ir, pointer) + path.count <= job_option(ir->job, SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES);
@@ -70,10 +76,8 @@ static void load_part(Ir *ir, Marks marks, Ref extract) {
   for (uint32_t i = 0; i < path.count; i++) vec_push(ir->scratch, args, ir_uint(ir, path.items[i]));
   Cursor cursor = ir_before(ir, load);
   Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), ir_type(ir, extract));
-  Ref chain = ir_emit(&cursor, OpAccessChain, type, span_of(args), NONE);
-  Ref part = ir_emit(&cursor, OpLoad, ir_type(ir, extract), LIST(chain), NONE);
-  inherit(ir, chain, pointer, KIN_DERIVED);
-  inherit(ir, part, load, KIN_VALUE);
+  Ref chain = emit_like(&cursor, pointer, KIN_DERIVED, OpAccessChain, type, span_of(args), NONE);
+  Ref part = emit_like(&cursor, load, KIN_VALUE, OpLoad, ir_type(ir, extract), LIST(chain), NONE);
   ir_copy_attributes(ir, part, extract);
   ir_replace(ir, extract, part);
   ir_node(ir, part)->id = ir_node(ir, extract)->id;
@@ -81,17 +85,17 @@ static void load_part(Ir *ir, Marks marks, Ref extract) {
 }
 
 static bool is_sole_use_of_chain(const Ir *ir, Marks marks, Ref load) {
-  Ref pointer = ir_arg(ir, load, 0);
+  Ref pointer = load_pointer(ir, load);
   return op_is_access_chain(ir_op(ir, pointer)) && mark_of(marks, pointer) == 1;
 }
 
 static bool narrow_chosen(Ir *ir, const Survey *survey) {
   bool changed = false;
   vec_each (Ref, extract, survey->extracts)
-    if (wide_load_of(survey, ir_arg(ir, *extract, 0))->narrows) load_part(ir, survey->marks, *extract);
+    if (wide_load_of(survey, extract_composite(ir, *extract))->narrows) load_part(ir, survey->marks, *extract);
   vec_each (WideLoad, wide, survey->loads) {
     if (!wide->narrows) continue;
-    if (is_sole_use_of_chain(ir, survey->marks, wide->load)) ir_remove(ir, ir_arg(ir, wide->load, 0));
+    if (is_sole_use_of_chain(ir, survey->marks, wide->load)) ir_remove(ir, load_pointer(ir, wide->load));
     ir_remove(ir, wide->load);
     changed = true;
   }
@@ -114,8 +118,8 @@ static void reduce_loads_in(Ir *ir, Function *function, double threshold) {
   Survey survey = survey_loads(ir, function);
   Map seen = {0};
   vec_each (Ref, extract, survey.extracts) {
-    uint64_t part = map_key(ir_arg(ir, *extract, 0), ir_literal(ir, *extract, 0));
-    wide_load_of(&survey, ir_arg(ir, *extract, 0))->distinct_parts += !map_get(&seen, part);
+    uint64_t part = map_key(extract_composite(ir, *extract), ir_literal(ir, *extract, EXTRACT_PATH));
+    wide_load_of(&survey, extract_composite(ir, *extract))->distinct_parts += !map_get(&seen, part);
     map_put(ir->scratch, &seen, part, 1);
   }
   vec_each (WideLoad, wide, survey.loads) {

@@ -1,4 +1,11 @@
-/* An instruction is listed on the mark of its newest operand, which is near in memory and has few users as a rule. The
+/* Finds an earlier instruction that computes the same value as this one.
+ *
+ * Needs: CFG. The caller asks only about functions of their operands, and ties to their block those that also depend on
+ * the quad or on the edge taken.
+ * The earlier one must dominate and have the same decorations, so that it is as exact and promises no more. NonUniform
+ * alone may differ, since it passes to whatever replaces a value.
+ *
+ * An instruction is listed on the mark of its newest operand, which is near in memory and has few users as a rule. The
  * hash table, where each look-up of a large function misses the cache, takes only what does not fit there. */
 #include "opt/numbering.h"
 
@@ -17,8 +24,8 @@ Numbering begin_numbering(Ir *ir) {
 /* A small constant index picks the same part whatever its type. Any other index is told by its Ref. */
 static uint32_t index_identity(const Ir *ir, Ref index) {
   const Node *node = ir_node(ir, index);
-  bool is_small = node->op == OpConstant && node->literal_count == 1 && node->words[0] <= INT8_MAX;
-  return is_small ? IR_MAX_NODES + node->words[0] : index;
+  bool is_small = node->op == OpConstant && node->literal_count == 1 && node_literal(node, 0) <= INT8_MAX;
+  return is_small ? IR_MAX_NODES + node_literal(node, 0) : index;
 }
 
 static bool index_alike(const Ir *ir, Span first, Span second) {
@@ -38,7 +45,7 @@ static bool compute_alike(const Ir *ir, Ref a, Ref b) {
   if (op_is_access_chain(first->op)) return index_alike(ir, node_args(ir, first), args);
   return span_equal(node_args(ir, first), args) ||
          (args.count == 2 && op_has(first->op, OP_COMMUTES) &&
-          span_equal(node_args(ir, first), LIST(args.items[1], args.items[0])));
+          span_equal(node_args(ir, first), LIST(args.items[BINARY_RIGHT], args.items[BINARY_LEFT])));
 }
 
 static bool can_stand_for(const Ir *ir, Ref earlier, Ref inst, bool is_tied) {
@@ -63,7 +70,9 @@ static uint64_t key_of(const Ir *ir, const Node *node, bool is_tied) {
     return key;
   }
   if (node->arg_count == 2 && !node->literal_count && op_has(node->op, OP_COMMUTES))
-    return hash_mix(key, map_key(MIN(node->words[0], node->words[1]), MAX(node->words[0], node->words[1])) * 3);
+    return hash_mix(key, map_key(MIN(node->words[BINARY_LEFT], node->words[BINARY_RIGHT]),
+                                 MAX(node->words[BINARY_LEFT], node->words[BINARY_RIGHT])) *
+                             3);
   return hash_words(key, node->words, node->arg_count + node->literal_count);
 }
 
@@ -77,8 +86,9 @@ Ref number_value(Numbering *numbering, Ref inst, bool is_tied) {
     anchor = MAX(anchor, local);
   }
   if (!anchor && node->arg_count)
-    anchor =
-        node->arg_count == 2 && op_has(node->op, OP_COMMUTES) ? MAX(node->words[0], node->words[1]) : node->words[0];
+    anchor = node->arg_count == 2 && op_has(node->op, OP_COMMUTES)
+                 ? MAX(node->words[BINARY_LEFT], node->words[BINARY_RIGHT])
+                 : node->words[0];
   uint64_t key = key_of(ir, node, is_tied);
   uint32_t first = mark_of(numbering->first_listed, anchor), listed = 0;
   for (uint32_t at = first; at; listed++) {

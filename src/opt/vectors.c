@@ -1,5 +1,9 @@
-/* Vectors that are only put together from lanes of others: finds where each lane comes from, and the one instruction
- * that gives them all. */
+/* Folds a vector that is only put together from lanes of others: finds where each lane comes from, and the one
+ * instruction that gives them all.
+ *
+ * Needs: nothing.
+ * Each lane keeps its source, so poison stays in its own lane. An undefined lane takes whatever is most convenient,
+ * unless that could be poison. */
 #include "opt/composites.h"
 
 enum { MAX_LANES = 16, MAX_LOOKS = 12, UNDEFINED_LANE = -1 };
@@ -24,8 +28,9 @@ static Lane scalar_lane(const Ir *ir, Ref scalar) {
   const Node *node = ir_node(ir, scalar);
   if (node->op == OpUndef) return (Lane){0};
   bool is_extracted =
-      node->op == OpCompositeExtract && node->literal_count == 1 && is_vector(ir, node_arg(ir, node, 0));
-  return is_extracted ? (Lane){scalar, node->words[0], node_literal(node, 0)} : (Lane){scalar};
+      node->op == OpCompositeExtract && node->literal_count == 1 && is_vector(ir, extract_composite(ir, scalar));
+  return is_extracted ? (Lane){scalar, extract_composite(ir, scalar), node_literal(node, EXTRACT_PATH)}
+                      : (Lane){scalar};
 }
 
 /* One step toward a lane's origin. Returns false where there is none to take. */
@@ -34,17 +39,21 @@ static bool look_through(Ir *ir, Lane *lane) {
   uint32_t index = lane->index;
   if (index >= ir_lane_count(ir, node->type)) return false;
   if (node->op == OpVectorShuffle) {
-    uint32_t pick = node_literal(node, index), first_count = ir_lane_count(ir, ir_type(ir, node_arg(ir, node, 0)));
-    Ref source = node_arg(ir, node, pick >= first_count);
-    if (!is_vector(ir, source) || !is_vector(ir, node_arg(ir, node, 0))) return false;
+    Ref first = node_arg(ir, node, SHUFFLE_FIRST);
+    uint32_t pick = node_literal(node, index), first_count = ir_lane_count(ir, ir_type(ir, first));
+    Ref source = pick < first_count ? first : node_arg(ir, node, SHUFFLE_SECOND);
+    if (!is_vector(ir, source) || !is_vector(ir, first)) return false;
+    /* Such a lane is an undefined value of the input, which may go on as an OpUndef. */
+    ir->had_undef |= pick == (uint32_t)UNDEFINED_LANE;
     *lane = pick == (uint32_t)UNDEFINED_LANE
                 ? (Lane){0}
                 : (Lane){lane->scalar, source, pick >= first_count ? pick - first_count : pick};
     return true;
   }
   if (node->op == OpCompositeInsert && node->literal_count == 1) {
-    *lane = node_literal(node, 0) == index ? scalar_lane(ir, node_arg(ir, node, 0))
-                                           : (Lane){lane->scalar, node_arg(ir, node, 1), index};
+    *lane = node_literal(node, INSERT_PATH) == index
+                ? scalar_lane(ir, node_arg(ir, node, INSERT_OBJECT))
+                : (Lane){lane->scalar, node_arg(ir, node, INSERT_COMPOSITE), index};
     return true;
   }
   for (uint32_t i = 0; node->op == OpCompositeConstruct && i < node->arg_count; i++) {
@@ -68,9 +77,9 @@ static Lane trace(Ir *ir, Ref vector, uint32_t index, uint32_t looks) {
 }
 
 Ref fold_lane_extract(Ir *ir, Ref inst) {
-  Ref vector = ir_arg(ir, inst, 0);
+  Ref vector = extract_composite(ir, inst);
   if (!is_vector(ir, vector)) return 0;
-  Lane lane = trace(ir, vector, ir_literal(ir, inst, 0), MAX_LOOKS);
+  Lane lane = trace(ir, vector, ir_literal(ir, inst, EXTRACT_PATH), MAX_LOOKS);
   if (lane.scalar) return ir_type(ir, lane.scalar) == ir_type(ir, inst) ? lane.scalar : 0;
   if (!lane.vector) return ir_undef(ir, ir_type(ir, inst));
   return become(ir, inst, OpCompositeExtract, LIST(lane.vector), LIST(lane.index));
@@ -83,7 +92,8 @@ static bool is_known(const Ir *ir, Lane lane) { return is_undefined(lane) || ir_
 static Ref constant_vector(Ir *ir, const Lanes *lanes) {
   Ref parts[MAX_LANES];
   for (uint32_t i = 0; i < lanes->count; i++)
-    parts[i] = ir_is_constant(ir, lanes->at[i].scalar) ? lanes->at[i].scalar : ir_null(ir, ir_arg(ir, lanes->type, 0));
+    parts[i] = ir_is_constant(ir, lanes->at[i].scalar) ? lanes->at[i].scalar
+                                                       : ir_null(ir, vector_type_component(ir, lanes->type));
   return ir_intern(ir, OpConstantComposite, lanes->type, (Span){parts, lanes->count}, NONE);
 }
 
@@ -112,7 +122,7 @@ static bool as_construct(Ir *ir, const Lanes *lanes, bool may_use_extracts, Form
     if (!run && lane.vector && (!lane.scalar || !may_use_extracts)) return false;
     form->args[form->arg_count++] = run           ? lane.vector
                                     : lane.scalar ? lane.scalar
-                                                  : ir_undef(ir, ir_arg(ir, lanes->type, 0));
+                                                  : ir_undef(ir, vector_type_component(ir, lanes->type));
     i += MAX(run, 1);
   }
   return form->arg_count > 1;
@@ -177,6 +187,20 @@ static Ref existing_value(Ir *ir, const Lanes *lanes) {
   return all_in_place && ir_type(ir, only) == lanes->type ? only : 0;
 }
 
+/* Makes undefined lanes those of an undefined vector, if another that might fill them could be poison. */
+static void pin_undefined_lanes(Ir *ir, Lanes *lanes) {
+  bool has_undefined = false, must_pin = false;
+  for (uint32_t i = 0; i < lanes->count; i++) has_undefined |= is_undefined(lanes->at[i]);
+  for (uint32_t i = 0; i < lanes->count && has_undefined && !must_pin; i++)
+    must_pin = lanes->at[i].vector && !may_stand_for_undef(ir, lanes->at[i].vector);
+  for (uint32_t i = 0; i < lanes->count && must_pin; i++) {
+    if (!is_undefined(lanes->at[i])) continue;
+    lanes->at[i].scalar = ir_undef(ir, vector_type_component(ir, lanes->type));
+    lanes->at[i].vector = ir_undef(ir, lanes->type);
+    lanes->at[i].index = i;
+  }
+}
+
 Ref fold_vector(Ir *ir, Ref inst) {
   if (!is_vector(ir, inst)) return 0;
   Lanes lanes = {.count = ir_lane_count(ir, ir_type(ir, inst)), .type = ir_type(ir, inst)};
@@ -187,15 +211,17 @@ Ref fold_vector(Ir *ir, Ref inst) {
       Lane lane = {0, inst, i};
       uint32_t taken = 0;
       while (taken < looks && lane.vector && look_through(ir, &lane)) taken++;
-      if (!taken || (lane.scalar && ir_type(ir, lane.scalar) != ir_arg(ir, lanes.type, 0))) return 0;
+      if (!taken || (lane.scalar && ir_type(ir, lane.scalar) != vector_type_component(ir, lanes.type))) return 0;
       if (lane.vector && lane.index >= ir_lane_count(ir, ir_type(ir, lane.vector))) return 0;
       looked_far |= taken > 1;
       lanes.at[i] = lane;
     }
+    if (ir->had_undef) pin_undefined_lanes(ir, &lanes);
     Ref value = existing_value(ir, &lanes);
     if (value) return value;
     Form form;
-    if ((ir_op(ir, inst) == OpCompositeInsert && as_insert(ir, &lanes, &form) && !ir_node(ir, form.args[1])->parent) ||
+    if ((ir_op(ir, inst) == OpCompositeInsert && as_insert(ir, &lanes, &form) &&
+         !ir_node(ir, form.args[INSERT_COMPOSITE])->parent) ||
         as_construct(ir, &lanes, false, &form) || as_shuffle(ir, &lanes, &form) || as_insert(ir, &lanes, &form) ||
         as_construct(ir, &lanes, true, &form))
       return become(ir, inst, form.op, (Span){form.args, form.arg_count}, (Span){form.literals, form.literal_count});

@@ -1,60 +1,47 @@
-/* Marks 32-bit float operations as RelaxedPrecision, and computes those so marked in 16 bits. */
+/* Marks 32-bit float operations as RelaxedPrecision, and computes those so marked in 16 bits.
+ *
+ * Needs: CFG.
+ * A half has the range and the precision that RelaxedPrecision asks for. An operation without the mark is narrowed only
+ * if it moves or compares values that are halves already. Derivatives, interpolation and image instructions need 32
+ * bits. Float modes go by type, so an operation also stays wide if halves would assume away a NaN, an infinity or a
+ * zero's sign that it keeps. */
+#include "analysis/floats.h"
 #include "eval/eval.h"
-#include "transform/module/module.h"
+#include "transform/code/code.h"
 
-/* A scalar, vector or matrix. */
-static bool is_float32(const Ir *ir, Ref type) {
-  Ref scalar = ir_scalar_type(ir, type);
-  return ir_op(ir, scalar) == OpTypeFloat && ir_literal(ir, scalar, 0) == 32;
-}
-
-static bool only_moves_values(uint32_t op) {
-  return (op >= OpVectorExtractDynamic && op <= OpTranspose) || op == OpSelect || op == OpPhi;
-}
-
-static bool compares_floats(uint32_t op) { return op >= OpFOrdEqual && op <= OpFUnordGreaterThanEqual; }
-
-/* Those that work alike at any width. Derivatives, interpolation and image instructions need 32 bits. */
-static bool is_float_arithmetic(uint32_t op) {
-  if (op >= OP_GLSL) {
-    uint32_t number = op - OP_GLSL;
-    return number <= GlslMatrixInverse || (number >= GlslFMin && number <= GlslFma) || number == GlslLdexp ||
-           (number >= GlslLength && number <= GlslRefract) || (number >= GlslNMin && number <= GlslNClamp);
-  }
-  return (op >= OpFNegate && op <= OpDot) || op == OpConvertSToF || op == OpConvertUToF;
-}
+static bool is_float32(const Ir *ir, Ref type) { return float_width_of(ir, type) == FLOATS_32; }
 
 static bool can_be_relaxed(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  if (compares_floats(op)) return is_float32(ir, ir_type(ir, ir_arg(ir, inst, 0)));
+  if (op_has(op, OP_COMPARES_FLOATS)) return is_float32(ir, ir_type(ir, binary_left(ir, inst)));
   if (!is_float32(ir, ir_type(ir, inst))) return false;
-  if (op >= OP_GLSL) return is_float_arithmetic(op);
-  uint32_t opcode_class = grammar_opcode(op)->opcode_class;
-  return is_float_arithmetic(op) || only_moves_values(op) || op == OpLoad || op == OpFConvert ||
-         opcode_class == CLASS_IMAGE || opcode_class == CLASS_DERIVATIVE;
+  if (op_has(op, OP_FLOAT_MATH | OP_MOVES | OP_READS_TEXEL) || op == OpLoad || op == OpFConvert) return true;
+  return op < OP_GLSL && grammar_opcode(op)->opcode_class == CLASS_DERIVATIVE;
 }
 
 bool relax_float_operations(Ir *ir) {
   if (!ir_has_capability(ir, CapabilityShader)) return false;
-  each_inst_of_module (ir, inst)
-    if (can_be_relaxed(ir, inst)) ir_node(ir, inst)->flags |= NODE_RELAXED;
+  ir_each (ir, function, ir->functions)
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
+      if (can_be_relaxed(ir, inst)) ir_node(ir, inst)->flags |= NODE_RELAXED;
   return true;
 }
 
 /* ---- Half precision ---- */
 
-/* A value's mark is its 16-bit form, in the function at hand. */
 typedef struct Narrower {
   Ir *ir;
   Function *function;
   Words originals;
   Map is_original; /* the same, as a set */
-  Marks half_of;
+  Marks half_of;   /* a value's 16-bit form */
+  FloatControls controls;
 } Narrower;
 
 static Ref half_type(Ir *ir, Ref type) {
   bool is_matrix = ir_op(ir, type) == OpTypeMatrix;
-  Ref half = ir_vector_type(ir, ir_float_type(ir, 16), ir_lane_count(ir, is_matrix ? ir_arg(ir, type, 0) : type));
+  Ref half =
+      ir_vector_type(ir, ir_float_type(ir, 16), ir_lane_count(ir, is_matrix ? matrix_type_column(ir, type) : type));
   return is_matrix ? ir_intern(ir, OpTypeMatrix, 0, LIST(half), ir_literals(ir, type)) : half;
 }
 
@@ -64,8 +51,8 @@ static Ref convert(Cursor *cursor, Ref value, Ref type) {
   if (ir_op(ir, type) != OpTypeMatrix) return ir_emit(cursor, OpFConvert, type, LIST(value), NONE);
   Words columns = {0};
   for (uint32_t i = 0; i < MIN(ir_part_count(ir, type), (uint32_t)EVAL_MAX_LANES); i++) {
-    Ref column = ir_emit(cursor, OpCompositeExtract, ir_arg(ir, ir_type(ir, value), 0), LIST(value), LIST(i));
-    column = ir_emit(cursor, OpFConvert, ir_arg(ir, type, 0), LIST(column), NONE);
+    Ref column = ir_emit(cursor, OpCompositeExtract, matrix_type_column(ir, ir_type(ir, value)), LIST(value), LIST(i));
+    column = ir_emit(cursor, OpFConvert, matrix_type_column(ir, type), LIST(column), NONE);
     vec_push(ir->scratch, columns, column);
   }
   return ir_emit(cursor, OpCompositeConstruct, type, span_of(columns), NONE);
@@ -82,7 +69,7 @@ static Ref half_constant(Ir *ir, Ref value, Ref type) {
   uint32_t count = ir_part_count(ir, type);
   if (!ir_is_constant(ir, value) || count > EVAL_MAX_LANES) return 0;
   for (uint32_t i = 0; i < count; i++) {
-    parts[i] = half_constant(ir, ir_constant_part(ir, value, i), ir_arg(ir, type, 0));
+    parts[i] = half_constant(ir, ir_constant_part(ir, value, i), ir_part_type(ir, type, i));
     if (!parts[i]) return 0;
   }
   return ir_intern(ir, OpConstantComposite, type, (Span){parts, count}, NONE);
@@ -116,18 +103,24 @@ static bool takes_only_halves(const Narrower *narrower, Ref inst) {
   return takes_any;
 }
 
+/* The conversions around it have no decoration, so the defaults of both widths count. */
+static bool keeps_special_values(const Narrower *narrower, Ref inst) {
+  uint32_t assumed = default_fast_math(narrower->controls, FLOATS_16 | FLOATS_32).possibly & FAST_ASSUMPTIONS;
+  return !(assumed & ~fast_math_of(narrower->ir, narrower->controls, inst).surely);
+}
+
 static bool should_narrow(const Narrower *narrower, Ref inst) {
   const Ir *ir = narrower->ir;
   uint32_t op = ir_op(ir, inst);
-  if (!is_float32(ir, ir_type(ir, inst))) return false;
+  if (!is_float32(ir, ir_type(ir, inst)) || !keeps_special_values(narrower, inst)) return false;
   /* Only these can be converted; a part of a struct, say, has the type that it has. */
   for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
     Ref type = ir_type(ir, ir_arg(ir, inst, i));
     uint32_t scalar = ir_op(ir, ir_scalar_type(ir, type));
     if (type && !is_float32(ir, type) && scalar != OpTypeInt && scalar != OpTypeBool) return false;
   }
-  if (ir_has_flag(ir, inst, NODE_RELAXED)) return is_float_arithmetic(op) || only_moves_values(op);
-  return only_moves_values(op) && takes_only_halves(narrower, inst);
+  if (ir_has_flag(ir, inst, NODE_RELAXED)) return op_has(op, OP_FLOAT_MATH | OP_MOVES);
+  return op_has(op, OP_MOVES) && takes_only_halves(narrower, inst);
 }
 
 /* The twin takes over the id; the original stays until it is known whether anything needs 32 bits. */
@@ -152,15 +145,16 @@ static void narrow_args(Narrower *narrower, Ref inst) {
 }
 
 static bool narrow_function(Ir *ir, Function *function) {
-  Narrower narrower = {.ir = ir, .function = function};
-  narrower.half_of = ir_new_marks(ir);
-  each_inst_of_function (ir, inst, function->ref) {
+  Narrower narrower = {.ir = ir, .function = function, .half_of = ir_new_marks(ir), .controls = float_controls(ir)};
+  ir_each_inst_of (ir, inst, function) {
     if (should_narrow(&narrower, inst)) add_twin(&narrower, inst);
-    if (compares_floats(ir_op(ir, inst)) && takes_only_halves(&narrower, inst)) narrow_args(&narrower, inst);
+    if (op_has(ir_op(ir, inst), OP_COMPARES_FLOATS) && takes_only_halves(&narrower, inst) &&
+        keeps_special_values(&narrower, inst))
+      narrow_args(&narrower, inst);
   }
   vec_each (Ref, original, narrower.originals) narrow_args(&narrower, mark_of(narrower.half_of, *original));
   vec_each (Ref, original, narrower.originals) ir_remove(ir, *original);
-  each_inst_of_function (ir, inst, function->ref) {
+  ir_each_inst_of (ir, inst, function) {
     for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
       Ref arg = ir_arg(ir, inst, i);
       if (!map_get(&narrower.is_original, arg)) continue;
