@@ -12,16 +12,25 @@ set(peer_commands
     reduce
 )
 
-find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/system_[a-z]+\\.c$")
 add_library(spry_cli_objects OBJECT ${sources})
-target_link_libraries(spry_cli_objects PUBLIC spry_static Threads::Threads)
-target_compile_definitions(spry_cli_objects PRIVATE _XOPEN_SOURCE=700 _DEFAULT_SOURCE _FILE_OFFSET_BITS=64
-                                                    SPRY_PEER_RELEASE="${peer_release}")
+target_link_libraries(spry_cli_objects PUBLIC spry_static)
+target_compile_definitions(spry_cli_objects PRIVATE SPRY_PEER_RELEASE="${peer_release}")
+if(WIN32)
+  target_sources(spry_cli_objects PRIVATE system_windows.c)
+  target_link_options(spry_cli_objects INTERFACE $<IF:$<BOOL:${MINGW}>,-municode,LINKER:/entry:wmainCRTStartup>)
+else()
+  find_package(Threads REQUIRED)
+  target_sources(spry_cli_objects PRIVATE system_posix.c)
+  target_link_libraries(spry_cli_objects PUBLIC Threads::Threads)
+  set_source_files_properties(system_posix.c PROPERTIES COMPILE_DEFINITIONS
+                              "_XOPEN_SOURCE=700;_DEFAULT_SOURCE;_DARWIN_C_SOURCE;_FILE_OFFSET_BITS=64")
+endif()
 
 function(add_program name)
-  add_executable(${name} $<TARGET_OBJECTS:spry_cli_objects>)
-  target_link_libraries(${name} PRIVATE spry_static Threads::Threads)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE spry_cli_objects)
 endfunction()
 
 add_program(spry)

@@ -1,26 +1,9 @@
 /* Runs a tool on one file or on many. Reports come out in the order of the files, however many threads there are. */
-#include <dirent.h>
-#include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "cli.h"
-
-#ifdef _WIN32
-#define lstat stat
-#endif
-
-/* Listing is the part that threads cannot share, so it saves a system call for each file where it can. */
-#ifdef DT_REG
-#define is_known_regular(entry) ((entry)->d_type == DT_REG)
-#else
-#define is_known_regular(entry) false
-#endif
-
-enum { MOST_THREADS = 256 };
 
 typedef struct Task {
   Report report;
@@ -31,22 +14,27 @@ typedef struct Batch {
   const Invocation *invocation;
   ModuleTool *tool;
   Strings inputs, outputs; /* in step; no outputs without -o */
-  bool unreadable_folder;
   Task *tasks;
-  pthread_mutex_t lock; /* guards what follows, and the tasks' finished flags */
-  size_t started, printed, failures;
+  size_t started, printed, failures; /* the threads' lock guards these, what follows, and the tasks' finished flags */
   bool shows_progress;
   time_t progress_time;
 } Batch;
 
-static bool process(Report *report, ModuleTool *tool, const char *output, bool make_folders) {
+/* An output that is already right keeps its time stamp, so that a build redoes nothing for it. */
+static bool write_batch_result(Report *report, const char *path, const SpryResult *result) {
+  size_t size;
+  const void *bytes = result_bytes(result, &size);
+  return make_parent_folders(report, path) && update_file(report, path, bytes, size);
+}
+
+static bool process(Report *report, ModuleTool *tool, const char *output, bool in_batch) {
   Module module;
   if (!read_module(report, report->path, &module)) return false;
   SpryResult *result;
   SpryStatus status =
       tool(report->invocation->context, report->invocation->options, module.words, module.word_count, &result);
   bool ok = report_result(report, status, result);
-  if (ok && output) ok = (!make_folders || make_parent_folders(report, output)) && write_result(report, output, result);
+  if (ok && output) ok = (in_batch ? write_batch_result : write_result)(report, output, result);
   spry_result_destroy(result);
   free(module.words);
   return ok;
@@ -77,55 +65,59 @@ static bool has_module_suffix(const char *name) {
   return dot && !strcmp(dot, ".spv");
 }
 
-static bool is_same_file(const char *path, const struct stat *other) {
-  struct stat status;
-  return path && !stat(path, &status) && status.st_ino && status.st_ino == other->st_ino &&
-         status.st_dev == other->st_dev;
+typedef struct Search {
+  const char *output, *folder;
+  Strings folders, *modules;
+} Search;
+
+/* Neither a link to a folder nor the output folder is entered. */
+static void note_entry(void *user, const char *name, PathKind kind) {
+  Search *search = user;
+  char *path = join_path(search->folder, name);
+  if (kind == PATH_FOLDER && !(search->output && is_same_folder(search->output, path))) {
+    strings_add(&search->folders, path);
+    return;
+  }
+  if (kind == PATH_OTHER) kind = path_kind_through_links(path);
+  if (has_module_suffix(name) && (kind == PATH_FILE || kind == PATH_ABSENT)) { /* a broken link is then reported */
+    strings_add(search->modules, path);
+  } else {
+    free(path);
+  }
 }
 
-/* Adds the modules under a folder, but not those behind a link to a folder nor those in the output folder. */
-static void find_modules(Batch *batch, const char *root) {
-  Strings folders = {0};
-  strings_add(&folders, new_string("%s", root));
-  for (size_t i = 0; i < folders.count; i++) {
-    DIR *folder = opendir(folders.items[i]);
-    if (!folder) {
-      fail("cannot read the folder '%s': %s", folders.items[i], strerror(errno));
-      batch->unreadable_folder = true;
-      continue;
-    }
-    for (struct dirent *entry; (entry = readdir(folder));) {
-      if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
-      char *path = join_path(folders.items[i], entry->d_name);
-      struct stat status;
-      bool regular = is_known_regular(entry);
-      if (!regular && !lstat(path, &status) && S_ISDIR(status.st_mode) &&
-          !is_same_file(batch->invocation->output, &status)) {
-        strings_add(&folders, path);
-      } else if (has_module_suffix(path) && (regular || stat(path, &status) || S_ISREG(status.st_mode))) {
-        strings_add(&batch->inputs, path);
-      } else {
-        free(path);
-      }
-    }
-    closedir(folder);
+/* Adds the file, or the modules under the folder in order. Returns false after printing an error. */
+static bool add_modules(const char *path, const char *output, Strings *modules) {
+  Search search = {.output = output, .modules = modules};
+  size_t first = modules->count;
+  bool ok = true;
+  strings_add(is_folder(path) ? &search.folders : modules, new_string("%s", path));
+  for (size_t i = 0; i < search.folders.count; i++) {
+    search.folder = search.folders.items[i];
+    int error = list_folder(search.folder, note_entry, &search);
+    if (error) ok = fail("cannot read the folder '%s': %s", search.folder, strerror(error));
   }
-  strings_free(&folders);
+  strings_free(&search.folders);
+  if (modules->count) sort_strings(modules->items + first, modules->count - first);
+  return ok;
+}
+
+bool list_modules(const Invocation *invocation, Strings *paths) {
+  bool ok = true;
+  for (size_t i = 0; i < invocation->inputs.count; i++)
+    ok &= add_modules(invocation->inputs.items[i], invocation->output, paths);
+  return ok;
 }
 
 /* A file's output takes its name; the outputs of a folder's files take their paths within it. */
-static void add_input(Batch *batch, const char *path) {
+static bool add_input(Batch *batch, const char *path) {
+  const char *output = batch->invocation->output;
   size_t first = batch->inputs.count, name_at = (size_t)(base_name(path) - path);
-  if (is_folder(path)) {
-    find_modules(batch, path);
-    if (batch->inputs.count) sort_strings(batch->inputs.items + first, batch->inputs.count - first);
-    name_at = strlen(path) + (path[name_at] != '\0');
-  } else {
-    strings_add(&batch->inputs, new_string("%s", path));
-  }
-  for (size_t i = first; batch->invocation->output && i < batch->inputs.count; i++) {
-    strings_add(&batch->outputs, join_path(batch->invocation->output, batch->inputs.items[i] + name_at));
-  }
+  if (is_folder(path)) name_at = strlen(path) + (path[name_at] != '\0');
+  bool ok = add_modules(path, output, &batch->inputs);
+  for (size_t i = first; output && i < batch->inputs.count; i++)
+    strings_add(&batch->outputs, join_path(output, batch->inputs.items[i] + name_at));
+  return ok;
 }
 
 static bool outputs_differ(const Strings *outputs) {
@@ -159,36 +151,26 @@ static void print_finished(Batch *batch) {
   }
 }
 
-static void *work(void *argument) {
+static void work(void *argument) {
   Batch *batch = argument;
-  pthread_mutex_lock(&batch->lock);
+  lock_threads();
   while (batch->started < batch->inputs.count) {
     size_t number = batch->started++;
-    pthread_mutex_unlock(&batch->lock);
+    unlock_threads();
     Task *task = &batch->tasks[number];
     task->report = (Report){batch->invocation, batch->inputs.items[number], .names_file = true};
     process(&task->report, batch->tool, batch->outputs.count ? batch->outputs.items[number] : NULL, true);
-    pthread_mutex_lock(&batch->lock);
+    lock_threads();
     task->finished = true;
     print_finished(batch);
   }
-  pthread_mutex_unlock(&batch->lock);
-  return NULL;
+  unlock_threads();
 }
 
-/* This thread works too, so the batch is done even if no other can be started. */
 static void run_tasks(Batch *batch) {
-  pthread_t helpers[MOST_THREADS - 1];
-  size_t count = 0;
+  size_t threads = batch->invocation->threads;
   batch->tasks = must_have(calloc(batch->inputs.count + 1, sizeof(Task)));
-  pthread_mutex_init(&batch->lock, NULL);
-  while (count < COUNT_OF(helpers) && count + 1 < batch->invocation->threads && count + 1 < batch->inputs.count &&
-         !pthread_create(&helpers[count], NULL, work, batch)) {
-    count++;
-  }
-  work(batch);
-  while (count) pthread_join(helpers[--count], NULL);
-  pthread_mutex_destroy(&batch->lock);
+  run_on_threads(threads < batch->inputs.count ? threads : batch->inputs.count, work, batch);
   free(batch->tasks);
   clear_progress(batch);
 }
@@ -197,7 +179,8 @@ static bool process_many(const Invocation *invocation, ModuleTool *tool, const c
   const char *output = invocation->output;
   if (output && !strcmp(output, "-")) return fail("with many inputs, -o names a folder, not standard output");
   Batch batch = {invocation, tool, .shows_progress = !invocation->as_peer && is_terminal(stderr)};
-  for (size_t i = 0; i < invocation->inputs.count; i++) add_input(&batch, invocation->inputs.items[i]);
+  bool listed_all = true;
+  for (size_t i = 0; i < invocation->inputs.count; i++) listed_all &= add_input(&batch, invocation->inputs.items[i]);
   size_t count = batch.inputs.count;
   bool ok = outputs_differ(&batch.outputs);
   if (!count && !invocation->as_peer) ok = fail("there is no .spv file in '%s'", invocation->inputs.items[0]);
@@ -208,7 +191,7 @@ static bool process_many(const Invocation *invocation, ModuleTool *tool, const c
   }
   strings_free(&batch.inputs);
   strings_free(&batch.outputs);
-  return ok && !batch.failures && !batch.unreadable_folder;
+  return ok && !batch.failures && listed_all;
 }
 
 int process_inputs(const Invocation *invocation, ModuleTool *tool, const char *success) {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "spry.h"
+#include "system.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #if defined(__MINGW32__)
@@ -155,13 +156,14 @@ bool read_module(Report *report, const char *path, Module *module);
 bool read_damaged_module(Report *report, const char *path, Module *module);
 /* A regular file is replaced whole or left as it was. */
 bool write_file(Report *report, const char *path, const void *data, size_t size);
-/* Writes the result's words or text. */
+/* The same, but a file that has these bytes already is left alone, time stamp and all. */
+bool update_file(Report *report, const char *path, const void *data, size_t size);
+/* The result's words or text. */
+const void *result_bytes(const SpryResult *result, size_t *size);
 bool write_result(Report *report, const char *path, const SpryResult *result);
 bool is_folder(const char *path);
-const char *base_name(const char *path);
 /* Makes the folders that lead to a file. */
 bool make_parent_folders(Report *report, const char *path);
-bool is_terminal(FILE *stream);
 /* Whether the stream is a terminal that wants colour. */
 bool wants_color(FILE *stream);
 
@@ -170,6 +172,8 @@ bool wants_color(FILE *stream);
 typedef SpryStatus ModuleTool(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                               size_t word_count, SpryResult **result);
 
+/* Adds the inputs to the paths, and for a folder its .spv files, in order. Returns false after printing an error. */
+bool list_modules(const Invocation *invocation, Strings *paths);
 /* Reads the module at report->path, runs the tool and, given an output path, writes what it made. */
 bool process_module(Report *report, ModuleTool *tool, const char *output);
 /* Runs the tool on every input file and on the .spv files in every input folder, and returns the exit code. With

@@ -1,14 +1,8 @@
 /* Picks the command, by the first argument or by the name that the program was started under. */
 #include <ctype.h>
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef _WIN32
-#include <fcntl.h>
-#include <io.h>
-#endif
 
 #include "cli.h"
 
@@ -100,15 +94,7 @@ static int dispatch(int count, char **arguments) {
   return EXIT_FAILURE;
 }
 
-int main(int count, char **arguments) {
-#ifdef _WIN32
-  _setmode(_fileno(stdin), _O_BINARY);
-  _setmode(_fileno(stdout), _O_BINARY);
-#else
-  /* A closed pipe and a file past its size limit become failed writes, which are reported and cleaned up. */
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
-#endif
+int run_program(int count, char **arguments) {
   int code = dispatch(count, arguments);
   if ((fflush(stdout) || ferror(stdout)) && !code) {
     fail("cannot write to standard output: %s", strerror(errno));

@@ -1,12 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli.h"
-
-#ifdef _WIN32
-#define lstat stat
-#endif
 
 static struct {
   bool source, entry_point, command, list, force;
@@ -67,10 +62,10 @@ static int visit(void *user, const SpryEmbedded *item) {
 static bool write_dump(Report *report, const Dump *dump) {
   for (size_t i = 0; i < dump->paths.count; i++) {
     const char *path = dump->paths.items[i];
-    struct stat status;
-    if (lstat(path, &status)) continue;
+    PathKind kind = path_kind(path);
+    if (kind == PATH_ABSENT) continue;
     /* A link could lead out of the folder. */
-    if (!S_ISREG(status.st_mode)) return report_error(report, "'%s' exists, and is not a regular file", path);
+    if (kind != PATH_FILE) return report_error(report, "'%s' exists, and is not a regular file", path);
     if (!wanted.force) return report_error(report, "'%s' exists; --force overwrites it", path);
   }
   for (size_t i = 0; i < dump->paths.count; i++) {

@@ -3,15 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef _WIN32
-#include <process.h>
-#else
-#include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
-extern char **environ;
-#endif
-
 #include "cli.h"
 
 static uint32_t step_limit = 2500;
@@ -26,33 +17,8 @@ typedef struct Reduction {
   char *best_file; /* stays until the output is written, so that an interrupted run leaves it */
 } Reduction;
 
-/* Runs the command, without a shell. Returns 0 or an errno value. */
-static int run_command(char **command, bool *succeeded) {
-#ifdef _WIN32
-  intptr_t code = _spawnvp(_P_WAIT, command[0], (const char *const *)command);
-  *succeeded = !code;
-  return code == -1 ? errno : 0;
-#else
-  posix_spawnattr_t attributes;
-  sigset_t ignored; /* by this program, but not by the command */
-  int error = posix_spawnattr_init(&attributes), status = 0;
-  if (error) return error;
-  sigemptyset(&ignored);
-  sigaddset(&ignored, SIGPIPE);
-  sigaddset(&ignored, SIGXFSZ);
-  posix_spawnattr_setsigdefault(&attributes, &ignored);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-  pid_t child;
-  error = posix_spawnp(&child, command[0], NULL, &attributes, command, environ);
-  posix_spawnattr_destroy(&attributes);
-  if (!error && waitpid(child, &status, 0) < 0) error = errno;
-  *succeeded = WIFEXITED(status) && !WEXITSTATUS(status);
-  return error;
-#endif
-}
-
 static void remove_temporary(char *path) {
-  if (path) remove(path);
+  if (path) remove_file(path);
   free(path);
 }
 
@@ -61,18 +27,15 @@ static bool try_module(Reduction *reduction, const uint32_t *words, size_t count
   size_t size = count * sizeof *words;
   char *path =
       new_string("%s%04lu.spv", temporary_prefix ? temporary_prefix : "temp_", (unsigned long)reduction->steps);
-  FILE *existing = fopen(path, "rb");
-  if (existing) {
-    fclose(existing);
-    report_error(reduction->report, "'%s' is in the way\nhint: remove it, or use --temp-file-prefix", path);
-  }
+  bool existing = path_kind(path) != PATH_ABSENT;
+  if (existing) report_error(reduction->report, "'%s' is in the way\nhint: remove it, or use --temp-file-prefix", path);
   if (existing || !write_file(reduction->report, path, words, size)) {
     free(path);
     return false;
   }
   bool is_interesting = false;
   reduction->command[reduction->word_count] = path;
-  int error = run_command(reduction->command, &is_interesting);
+  int error = run_process(reduction->command, &is_interesting);
   if (error) report_error(reduction->report, "cannot run '%s': %s", reduction->command[0], strerror(error));
   if (error || !is_interesting) {
     remove_temporary(path);
@@ -124,7 +87,7 @@ static void reduce(Reduction *reduction, Module input) {
     if (reduction->best_file) report_error(report, "the smallest module so far is in '%s'", reduction->best_file);
     return;
   }
-  if (!invocation->output || strcmp(invocation->output, reduction->best_file) != 0) remove(reduction->best_file);
+  if (!invocation->output || strcmp(invocation->output, reduction->best_file) != 0) remove_file(reduction->best_file);
   if (reduction->steps >= step_limit) fputs("warning: the reduction stopped at the step limit\n", stderr);
   if (!invocation->as_peer)
     fprintf(stderr, "%zu words reduced to %zu in %lu steps\n", input.word_count, best.word_count,
