@@ -3,6 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FUZZ_SECONDS ?= 1200
 MAKEFLAGS += --no-print-directory
+RELEASE = -DCMAKE_BUILD_TYPE=Release -DSPRY_TESTS=OFF
 # -O1 builds in half the time of a release, and SPRY_CHECKS verifies the IR after every pass.
 CHECKED = -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST=-O1 -DSPRY_CHECKS=ON
 WITH_CXX = $(if $(shell command -v $(CXX)),-DCMAKE_CXX_COMPILER=$(firstword $(CXX)))
@@ -12,10 +13,10 @@ need = @command -v $(1) >/dev/null || { echo "error: $(1) is missing; install it
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS) --target $(3)
 
-.PHONY: all tools python demo test bench fuzz sanitized judge lint clean
+.PHONY: all tools python amalgamation demo test bench fuzz sanitized judge lint clean
 
 all: tools
-	$(call build,$(BUILD),-DCMAKE_BUILD_TYPE=Release -DSPRY_TESTS=OFF,all)
+	$(call build,$(BUILD),$(RELEASE),all)
 
 tools:
 	$(call need,$(firstword $(CC)),gcc)
@@ -26,6 +27,10 @@ python:
 
 demo: all
 	@sh examples/demo.sh $(BUILD)
+
+# Spry as one C file, with its headers, in BUILD/amalgamation.
+amalgamation: tools python
+	$(call build,$(BUILD),$(RELEASE),spry_amalgamation)
 
 test: tools python
 	$(call build,$(BUILD)/test,$(CHECKED) $(WITH_CXX),all)

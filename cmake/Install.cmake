@@ -44,7 +44,8 @@ endif()
 
 # ---- The component "spry" ----
 
-spry_install_targets(spry SpryTargets spry_static spry_shared)
+list(TRANSFORM library_kinds PREPEND spry_ OUTPUT_VARIABLE spry_libraries)
+spry_install_targets(spry SpryTargets ${spry_libraries})
 install(EXPORT SpryTargets NAMESPACE Spry:: DESTINATION ${packages}/Spry COMPONENT spry)
 install(FILES include/spry.h TYPE INCLUDE COMPONENT spry)
 install(FILES LICENSE NOTICE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/spry COMPONENT spry)
@@ -83,7 +84,7 @@ if(SPRY_PEER_NAMES)
   # One copy of the program and links to it, so that this component works without the other.
   foreach(command ${peer_commands})
     set(name spirv-${command}${CMAKE_EXECUTABLE_SUFFIX})
-    if(command STREQUAL "as" OR WIN32)
+    if(command STREQUAL "as" OR WIN32 OR CMAKE_HOST_WIN32)
       install(PROGRAMS $<TARGET_FILE:spry> TYPE BIN RENAME ${name} COMPONENT spirv-tools)
     else()
       file(CREATE_LINK spirv-as ${staging}/${name} SYMBOLIC)
@@ -98,7 +99,10 @@ endif()
 # ---- Packages: a tarball of everything, and a .deb of each component ----
 
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_GENERATOR TGZ)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    list(APPEND CPACK_GENERATOR DEB)
+  endif()
   set(CPACK_PACKAGE_NAME spry)
   set(CPACK_PACKAGE_CONTACT "The Spry project")
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "SPIR-V assembler, disassembler, validator, optimizer and linker")

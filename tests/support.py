@@ -6,7 +6,14 @@ import subprocess
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("SPRY_BUILD", TESTS.parent / "build"))
+BUILD = Path(os.environ.get("SPRY_BUILD", TESTS.parent / "build")).resolve()
+# For a build for another platform: what runs its programs, such as wine, and how their names end.
+EMULATOR = os.environ.get("SPRY_EMULATOR", "").split()
+SUFFIX = os.environ.get("SPRY_SUFFIX", "")
+
+
+def command(program):
+    return [*EMULATOR, BUILD / "bin" / (program + SUFFIX)]
 
 
 def save_seed(data):
@@ -21,8 +28,9 @@ def run(program, *arguments, stdin=b"", **options):
     """Runs build/bin/PROGRAM. A crash is a failure, whatever the test expects."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
     save_seed(data)
-    command = [BUILD / "bin" / program, *map(str, arguments)]
-    done = subprocess.run(command, input=data, capture_output=True, timeout=120, **options)
+    done = subprocess.run(
+        [*command(program), *map(str, arguments)], input=data, capture_output=True, timeout=120, **options
+    )
     crashed = done.returncode < 0 or b"Sanitizer" in done.stderr or b"runtime error:" in done.stderr
     assert not crashed, f"{program} {arguments} crashed ({done.returncode}):\n{done.stderr.decode(errors='replace')}"
     return done

@@ -1,2 +1,6 @@
-# Needs: gcc-mingw-w64-x86-64-win32
-unoptimized mingw all -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc -DSPRY_TESTS=OFF
+# Needs: g++-mingw-w64-x86-64-win32 wine wine64
+start_wine &
+unoptimized mingw all --toolchain "$PWD/cmake/toolchains/mingw.cmake"
+wait $!
+ctest --test-dir build/mingw -j "$jobs" --output-on-failure
+same_bytes wine build/mingw/tests/portable/digest.exe

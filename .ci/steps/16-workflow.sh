@@ -1,0 +1,1 @@
+actionlint .github/workflows/*.yml
