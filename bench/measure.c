@@ -4,7 +4,7 @@
  *
  * JOB is as, dis, val, opt or opt-unvalidated. Each line of the list has, between tabs: a file, its environment, 1 for
  * the scalar block layout or 0, and optionally a pass to run first. "check" prints a line for each file: ok or failed,
- * and the peak of the heap if heap.c is preloaded. "time" prints the CPU seconds for the whole list, in one round. */
+ * and the peak of the heap if heap.c is preloaded. "time" prints the CPU seconds for each file, in one round. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +36,7 @@ typedef struct Input {
   spv_validator_options validator;
   spv_optimizer_options optimizer;
   char *first_pass;
+  double seconds;
 } Input;
 
 typedef bool Job(const Input *input);
@@ -138,13 +139,17 @@ static double cpu_seconds(void) {
 }
 
 static void time_job(Job *job) {
-  double start = cpu_seconds(), spent;
+  double start = cpu_seconds(), last = start;
   int repeats = 0;
-  do {
-    for (size_t i = 0; i < input_count; i++) require(job(&inputs[i]), "will not time", "a job that fails");
-    repeats++;
-  } while ((spent = cpu_seconds() - start) < shortest_round);
-  printf("%.9f\n", spent / repeats);
+  for (; input_count && last - start < shortest_round; repeats++) {
+    for (size_t i = 0; i < input_count; i++) {
+      require(job(&inputs[i]), "will not time", "a job that fails");
+      double now = cpu_seconds();
+      inputs[i].seconds += now - last;
+      last = now;
+    }
+  }
+  for (size_t i = 0; i < input_count; i++) printf("%.9f\n", inputs[i].seconds / repeats);
 }
 
 int main(int count, char **arguments) {

@@ -2,9 +2,15 @@
 """Measures Spry beside SPIRV-Tools, and prints the tables of docs/performance.md.
 
 Parts:
-  speed    CPU time and peak heap of each job on real modules, through libspirv.h on both sides
+  speed    CPU time and peak heap of each job on the modules, through libspirv.h on both sides
+  counts   machine instructions for each SPIR-V instruction, by callgrind, which needs valgrind
+  process  wall time of each program on one file
+  size     what linking the validator or the optimizer adds to a program
   growth   what ten times the input costs Spry, for each tool and each way that a shader grows
   threads  wall time of the command line on a folder, with -j 1 and -j 2
+
+The modules are those of --modules; or else the public ones, if SPRY_TEST_DATA names their folder; or else samples that
+are made here, which say less about real shaders.
 
 An input on which either side fails is listed and not timed; a failure of Spry's makes the exit code 1.
 Each list of inputs stays in BUILD/bench, to profile with: measure BUILD/lib time JOB [PASS...] < LIST
@@ -15,25 +21,28 @@ from __future__ import annotations
 import argparse
 import collections
 import functools
-import json
-import lzma
+import itertools
 import operator
 import os
+import re
 import statistics
 import struct
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import chart
+import footprint
+import inputs
 import shapes
+from inputs import ROOT, Module
+from tables import duration, print_header, print_row
 
 Timer = Callable[[], float]
-ROOT = Path(__file__).resolve().parent.parent
 OP_TYPE_INT, OP_SPEC_TRUE, OP_SPEC_FALSE, OP_SPEC_CONSTANT, OP_DECORATE, SPEC_ID = 21, 48, 49, 50, 71, 1
 GROWTH_LIMIT, GROWTH_TIMEOUT = 15, 60
 
@@ -53,6 +62,9 @@ JOBS = {
     "legalize": Job("--legalize-hlsl", ["opt", "--legalize-hlsl"]),
     "specialize": Job("specialize", ["opt-unvalidated", *SPECIALIZE]),
 }
+# The call of libspirv.h in which a job's machine instructions are counted.
+COUNTED = {"as": "spvTextToBinary", "dis": "spvBinaryToText", "val": "spvValidateWithOptions", "opt": "spvOptimizerRun"}
+COUNT_EVERY, BATCH_SIZE = 20, 14_000
 # Single passes that walk whole functions. They only grow.
 PASSES = {
     "dce": Job("", ["opt", "--eliminate-dead-code-aggressive"]),
@@ -70,24 +82,19 @@ COMMANDS = {
 }
 
 
-class Module(NamedTuple):
-    path: Path
-    env: str = "vulkan1.3"
-    scalar_layout: bool = False
-
-
-class Cost(NamedTuple):
-    seconds: float
-    peak: int
+def instructions(module: bytes) -> Iterator[tuple[int, tuple[int, ...]]]:
+    words = struct.unpack(f"<{len(module) // 4}I", module[: len(module) & ~3])
+    at = 5
+    while at < len(words):
+        operands = words[at + 1 : at + (words[at] >> 16)]
+        yield words[at] & 0xFFFF, operands
+        at += len(operands) + 1
 
 
 def spec_values(module: bytes) -> str:
     """Sets each boolean and 32-bit integer specialization constant to its default, which keeps the module valid."""
-    words = struct.unpack(f"<{len(module) // 4}I", module)
-    ids, integers, values, at = {}, set(), [], 5
-    while at < len(words):
-        opcode, operands = words[at] & 0xFFFF, words[at + 1 : at + (words[at] >> 16)]
-        at += len(operands) + 1
+    ids, integers, values = {}, set(), []
+    for opcode, operands in instructions(module):
         if opcode == OP_DECORATE and operands[1] == SPEC_ID:
             ids[operands[0]] = operands[2]
         elif opcode == OP_TYPE_INT and operands[1] == 32:
@@ -99,26 +106,6 @@ def spec_values(module: bytes) -> str:
     # Constants of different types may share an id, and no one text suits them all.
     sharers = collections.Counter(ids.values())
     return " ".join(f"{number}:{value}" for number, value in values if sharers[number] == 1)
-
-
-def print_row(cells: Iterable[object]) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_header(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    print_row(columns)
-    print("|" + "---|" * len(columns))
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
-
-
-def best_of_three(timers: Sequence[Timer]) -> list[float]:
-    """The timers take turns, so that a spell in which the machine is slow does not fall on one alone."""
-    rounds = [[timer() for timer in timers] for _ in range(3)]
-    return [min(each) for each in zip(*rounds)]
 
 
 def command_seconds(command: Sequence[str]) -> float:
@@ -136,22 +123,32 @@ class Bench:
         self.counting = {**os.environ, "LD_PRELOAD": str(self.work / "libheap.so")}
         self.failures: list[str] = []
 
-    def real_modules(self) -> dict[str, list[Module]]:
-        folder = self.work / "modules"
-        if not folder.exists():
-            subprocess.run([self.options.shared / "tools/conform", "unpack", folder], check=True)
-        sets: dict[str, list[Module]] = {"typical": [], "large": []}
-        with lzma.open(self.options.shared / "data/modules.jsonl.xz") as rows:
-            for row in map(json.loads, rows):
-                module = Module(folder / f"{row['name']}.spv", row["env"], "--scalar-block-layout" in row["relax"])
-                sets["large" if row["name"].startswith("large/") else "typical"].append(module)
-        return sets
+    @functools.cached_property
+    def sets(self) -> inputs.Sets:
+        if self.options.modules:
+            return inputs.from_folder(self.options.modules, self.options.target_env, self.work / "given")
+        if os.environ.get("SPRY_TEST_DATA"):
+            return inputs.from_test_data(Path(os.environ["SPRY_TEST_DATA"]), self.work / "modules")
+        print("The public modules are skipped, since SPRY_TEST_DATA is not set. These figures are for samples.")
+        return inputs.samples(self.spry, self.work / "samples")
+
+    @functools.cached_property
+    def prefixes(self) -> dict[str, Path]:
+        """Where each side has its bin and lib."""
+        if self.options.alone:
+            return {"Spry": self.build}
+        peer = self.options.peer or Path(subprocess.check_output([ROOT / "tools/get-peer"], text=True).strip(), "tools")
+        return {"Spry": self.build, "SPIRV-Tools": peer}
+
+    @functools.cached_property
+    def libraries(self) -> dict[str, Path]:
+        return {side: prefix / "lib" for side, prefix in self.prefixes.items()}
 
     def line(self, job: str, module: Module) -> str:
         """The module as measure takes it."""
         path = module.path.with_suffix(".spvasm") if job == "as" else module.path
-        if not path.exists():
-            subprocess.run([self.spry, "dis", module.path, "-o", path], check=True)
+        if not path.exists() or path.stat().st_mtime < module.path.stat().st_mtime:
+            path.write_bytes(subprocess.run([self.spry, "dis", module.path], capture_output=True).stdout)
         values = spec_values(path.read_bytes()) if job == "specialize" else ""
         first_pass = f"\t--set-spec-const-default-value={values}" if values else ""
         return f"{path}\t{module.env}\t{module.scalar_layout:d}{first_pass}\n"
@@ -166,8 +163,8 @@ class Bench:
             sys.exit(f"{' '.join(command)} ended with {done.returncode}")
         return done.stdout.splitlines()
 
-    def seconds(self, libraries: Path, job: str, lines: Sequence[str]) -> float:
-        return float(self.measure(libraries, "time", job, lines, None)[0])
+    def seconds(self, libraries: Path, job: str, lines: Sequence[str]) -> list[float]:
+        return [float(each) for each in self.measure(libraries, "time", job, lines, None)]
 
     def peaks(self, libraries: Path, job: str, lines: Sequence[str], timeout: float | None = None) -> list[int | None]:
         """The peak heap for each input; None where the job fails or crashes."""
@@ -179,53 +176,88 @@ class Bench:
                 found.append(None)
         return found
 
-    def compare(self, job: str, name: str, modules: list[Module], sides: dict[str, Path]) -> float | None:
-        """Prints a row of the speed table, and returns the speed-up."""
+    def usable(self, job: str, name: str, modules: list[Module]) -> dict[Module, list[int]]:
+        """The modules on which the job succeeds on every side, each with the sides' peaks."""
         lines = [self.line(job, module) for module in modules]
-        peaks = {side: self.peaks(libraries, job, lines) for side, libraries in sides.items()}
+        peaks = {side: self.peaks(libraries, job, lines) for side, libraries in self.libraries.items()}
         for side, each in peaks.items():
             failed = [f"{m.path.parent.name}/{m.path.stem}" for m, peak in zip(modules, each) if peak is None]
             if failed:
                 shown = ", ".join(failed[:3]) + ", ..." * (len(failed) > 3)
                 self.failures.append(f"{side} fails {job} on {len(failed)} {name} modules: {shown}")
-        good = [i for i in range(len(lines)) if all(each[i] is not None for each in peaks.values())]
-        if not good:
+        return {module: both for module, *both in zip(modules, *peaks.values()) if None not in both}
+
+    def compare(self, job: str, name: str, modules: list[Module]) -> float | None:
+        """Prints a row of the speed table, and returns the speed-up."""
+        peaks = self.usable(job, name, modules)
+        if not peaks:
             return None
-        timed = [lines[i] for i in good]
-        (self.work / f"{job}-{name}.list").write_text("".join(timed))
-        best = best_of_three([functools.partial(self.seconds, libraries, job, timed) for libraries in sides.values()])
-        costs = [Cost(seconds, max(peaks[side][i] or 0 for i in good)) for side, seconds in zip(sides, best)]
-        allowance = max((peaks["Spry"][i] or 0) / (20 * modules[i].path.stat().st_size + 1e6) for i in good)
-        ratio = costs[1].seconds / costs[0].seconds if len(costs) > 1 else None
-        absent = ["-"] * (2 - len(costs))
-        times = [
-            *(duration(cost.seconds / len(good)) for cost in costs),
-            *absent,
-            f"**{ratio:.1f}×**" if ratio else "-",
-        ]
-        heaps = [*(f"{cost.peak / 1e6:.2f} MB" for cost in costs), *absent, f"{allowance:.0%}"]
-        print_row([JOBS[job].title, f"{len(good)} {name}", *times, *heaps])
+        lines = [self.line(job, module) for module in peaks]
+        (self.work / f"{job}-{name}.list").write_text("".join(lines))
+        # The sides take turns, so that a spell in which the machine is slow does not fall on one alone.
+        rounds = [[self.seconds(libraries, job, lines) for libraries in self.libraries.values()] for _ in range(3)]
+        best = [[min(each) for each in zip(*side)] for side in zip(*rounds)]
+        ratios = list(map(operator.truediv, best[-1], best[0]))
+        ratio = None if self.options.alone else statistics.geometric_mean(ratios)
+        allowance = max(both[0] / (20 * module.path.stat().st_size + 1e6) for module, both in peaks.items())
+        absent = ["-"] * self.options.alone
+        times = [*(duration(statistics.geometric_mean(side)) for side in best), *absent]
+        speed = [f"**{ratio:.1f}×**", f"{min(ratios):.1f} to {max(ratios):.0f}"] if ratio else 2 * absent
+        heaps = [*(f"{max(side) / 1e6:.2f} MB" for side in zip(*peaks.values())), *absent, f"{allowance:.0%}"]
+        print_row([JOBS[job].title, f"{len(peaks)} {name}", *times, *speed, *heaps])
         return ratio
 
     def speed(self) -> None:
-        sides = {"Spry": self.build / "lib"}
-        if not self.options.alone:
-            peer = subprocess.check_output([self.options.shared / "tools/get-peer"], text=True).strip()
-            sides["SPIRV-Tools"] = Path(peer, "tools/lib")
-        sets, bars = self.real_modules(), []
+        sets, bars = self.sets, []
         every = {"typical": self.options.every, "large": self.options.every_large}
         print_header(
-            "Mean CPU time and highest peak of the heap. A module's allowance is 20 times its size plus 1 MB.",
-            *("job", "modules", "Spry", "SPIRV-Tools", "speed"),
+            "CPU time and speed, as geometric means over the modules, and the highest peak of the heap.\n"
+            "A module's allowance is 20 times its size plus 1 MB.",
+            *("job", "modules", "Spry", "SPIRV-Tools", "speed", "range"),
             *("Spry's heap", "SPIRV-Tools' heap", "most of an allowance"),
         )
         for job in (job for job in self.options.jobs if job in JOBS):
             for name in self.options.sets:
-                ratio = self.compare(job, name, sets[name][:: every[name]], sides)
+                ratio = self.compare(job, name, sets[name][:: every[name]])
                 if ratio:
                     bars.append((JOBS[job].title, name, ratio))
         if bars:
             (self.options.chart or self.work / "speed.svg").write_text(chart.draw(bars))
+
+    def machine_instructions(self, libraries: Path, job: str, modules: Sequence[Module]) -> int:
+        profile = self.work / f"{job}.callgrind"
+        tool = [
+            "valgrind",
+            "-q",
+            "--tool=callgrind",
+            f"--toggle-collect={COUNTED[job]}",
+            f"--callgrind-out-file={profile}",
+        ]
+        lines = "".join(self.line(job, module) for module in modules)
+        command = [*tool, str(self.work / "measure"), str(libraries), "check", *JOBS[job].arguments]
+        subprocess.run(command, input=lines, text=True, stdout=subprocess.DEVNULL, check=True)
+        return int(re.findall(r"^totals: (\d+)", profile.read_text(), re.MULTILINE)[0])
+
+    def counts(self) -> None:
+        sample = self.sets["typical"][:: max(self.options.every, COUNT_EVERY)]
+        title = (
+            f"Machine instructions for each SPIR-V instruction, inside the call, over {len(sample)} typical modules."
+        )
+        print_header(title, "job", *self.libraries)
+        for job in (job for job in self.options.jobs if job in COUNTED):
+            modules = list(self.usable(job, "typical", sample))
+            size = sum(1 for module in modules for _ in instructions(module.path.read_bytes()))
+            if size:
+                # Spry goes last, so that its profile is the one that stays.
+                totals = [self.machine_instructions(each, job, modules) for each in reversed(self.libraries.values())]
+                print_row([JOBS[job].title, *(f"{total / size:,.0f}" for total in reversed(totals))])
+
+    def process(self) -> None:
+        ordered = (sorted(self.sets[name], key=lambda module: module.path.stat().st_size) for name in self.options.sets)
+        footprint.whole_process(self.prefixes, [each[len(each) // 2] for each in ordered if each], self.work)
+
+    def size(self) -> None:
+        footprint.linked_size(self.build, self.work)
 
     def prepare(self, tool: str, module: Module) -> tuple[Timer, int] | None:
         """What times the tool on the module, and its peak heap; None if it fails."""
@@ -239,7 +271,7 @@ class Bench:
         lines = [self.line(tool, module)]
         (self.work / f"{tool}-{module.path.stem}.list").write_text(lines[0])
         peak = self.peaks(self.build / "lib", tool, lines, GROWTH_TIMEOUT)[0]
-        return None if peak is None else (functools.partial(self.seconds, self.build / "lib", tool, lines), peak)
+        return None if peak is None else (lambda: self.seconds(self.build / "lib", tool, lines)[0], peak)
 
     def growth_cell(self, tool: str, shape: str, modules: list[Module]) -> str:
         try:
@@ -263,26 +295,19 @@ class Bench:
         sizes = (self.options.size, 10 * self.options.size)
         title = f"Time / heap at {sizes[1]} of each thing, over those at {sizes[0]}; bold is over {GROWTH_LIMIT}."
         print_header(title, "shape", *tools)
-        (self.work / "shapes").mkdir(exist_ok=True)
         for shape in self.options.shapes:
-            modules = [Module(self.work / f"shapes/{shape}-{size}.spv") for size in sizes]
-            for size, module in zip(sizes, modules):
-                text = module.path.with_suffix(".spvasm")
-                text.write_text(shapes.generate(shape, size))
-                subprocess.run([self.spry, "as", "--target-env", module.env, text, "-o", module.path], check=True)
+            texts = {f"{shape}-{size}": shapes.generate(shape, size) for size in sizes}
+            modules = [inputs.assemble(self.spry, text, self.work / "shapes", name) for name, text in texts.items()]
             print_row([shape, *(self.growth_cell(tool, shape, modules) for tool in tools)])
         del os.environ["MALLOC_TRIM_THRESHOLD_"]
 
     def many_modules(self) -> tuple[Path, int]:
         """A folder in two equal halves, and its count of files: enough that the start of a thread does not show."""
-        paths = [module.path for module in self.real_modules()["typical"] if module.env == "vulkan1.3"]
-        root, folders = self.work / "files", ["a/1", "a/2", "b/1", "b/2"]
-        for folder in (root / name for name in folders):
-            if not folder.exists():
-                folder.mkdir(parents=True)
-                for number, path in enumerate(paths):
-                    (folder / f"{number}.spv").write_bytes(path.read_bytes())
-        return root, len(folders) * len(paths)
+        paths = [module.path for module in self.sets["typical"] if module.env == self.options.target_env]
+        root = self.work / "files"
+        for half, (number, path) in itertools.product("ab", zip(range(BATCH_SIZE // 2), itertools.cycle(paths))):
+            inputs.place(root, f"{half}/{number}.spv", path.read_bytes())
+        return root, BATCH_SIZE
 
     def wall_seconds(self, *commands: Sequence[str]) -> float:
         start = time.perf_counter()
@@ -298,7 +323,7 @@ class Bench:
         # Files are written to memory where that is possible, since a disk would be what is measured.
         with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as output:
             for tool in ("val", "opt -O"):
-                common = [self.spry, *tool.split(), "--target-env=vulkan1.3", "--scalar-block-layout"]
+                common = [self.spry, *tool.split(), f"--target-env={self.options.target_env}", "--scalar-block-layout"]
                 whole, *halves = (
                     [*common, f"{root}/{part}", *([] if tool == "val" else ["-o", f"{output}/{part}/"])]
                     for part in ("", "a", "b")
@@ -316,7 +341,7 @@ def main() -> int:
     def add_choice(flag: str, choices: list[str]) -> None:
         parser.add_argument(flag, nargs="+", choices=choices, default=choices, metavar="NAME", help=", ".join(choices))
 
-    add_choice("--parts", ["speed", "growth", "threads"])
+    add_choice("--parts", ["speed", "counts", "process", "size", "growth", "threads"])
     add_choice("--jobs", [*JOBS, *PASSES, *COMMANDS])
     add_choice("--sets", ["typical", "large"])
     add_choice("--shapes", list(shapes.SHAPES))
@@ -326,10 +351,14 @@ def main() -> int:
     parser.add_argument("--alone", action="store_true", help="leave SPIRV-Tools out")
     parser.add_argument("--chart", type=Path, help="where to draw the chart; BUILD/bench/speed.svg by default")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a build with the target bench_programs")
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="the modules, and get-peer")
+    parser.add_argument("--modules", type=Path, metavar="FOLDER", help="measure the .spv files under this folder")
+    parser.add_argument("--target-env", default="vulkan1.3", metavar="ENV", help="theirs; vulkan1.3 by default")
+    parser.add_argument(
+        "--peer", type=Path, help="a prefix with SPIRV-Tools' shared build; tools/get-peer's by default"
+    )
     options = parser.parse_args()
-    if options.parts != ["growth"] and not (options.shared / "data").is_dir():
-        parser.error(f"the real modules are not in {options.shared}; give --shared, or run --parts growth alone")
+    if options.modules and not any(options.modules.rglob("*.spv")):
+        parser.error(f"there is no .spv file under {options.modules}")
     bench = Bench(options)
     for part in options.parts:
         getattr(bench, part)()

@@ -410,9 +410,15 @@ OpBranch %head
 OpLoopMerge %exit %next None
 OpBranch %trip
 %trip = OpLabel
-{leave_if(s, n, "OpReturn")}""")
-    s.body += [f"%t{i} = OpPhi %uint {number(s, i)} %trip" for i in range(n)]
-    s.body.append("%more = OpULessThan %bool %v0 %seven\nOpBranchConditional %more %next %exit")
+{leave_if(s, n, "OpReturn")}
+%more = OpULessThan %bool %v0 %seven
+OpSelectionMerge %join None
+OpBranchConditional %more %then %join
+%then = OpLabel
+OpBranch %join
+%join = OpLabel""")
+    s.body += [f"%t{i} = OpPhi %uint %v0 %stay{n} {number(s, i)} %then" for i in range(n)]
+    s.body.append("OpBranchConditional %more %next %exit")
     s.body.append("%next = OpLabel\nOpBranch %head\n%exit = OpLabel")
     s.body += [step(i, f"%t{i}") for i in range(n)]
     return n
