@@ -1,3 +1,3 @@
-# Needs: pkg-config file
+# Needs: pkg-config file parallel
 make
 bash .ci/packages build

@@ -18,7 +18,7 @@ from generator import generate
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPRY_BUILD", ROOT / "build"))
-TOOLS = Path(os.environ.get("SPRY_SHARED", ROOT.parent / "shared")) / "tools"
+TOOLS = ROOT / "tools"
 TARGETS = ["vulkan1.0", "vulkan1.1", "vulkan1.3"]
 BATCH = 20
 DEBUG_EVERY = 4
