@@ -15,7 +15,7 @@ static bool read_constant(const Ir *ir, Ref value, uint32_t *out) {
 
 /* What the value adds to the phi. */
 static bool read_step(const Ir *ir, Ref phi, Ref value, uint32_t *step) {
-  Ref left = ir_arg(ir, value, 0), right = ir_arg(ir, value, 1);
+  Ref left = binary_left(ir, value), right = binary_right(ir, value);
   if (ir_op(ir, value) == OpIAdd)
     return (left == phi || right == phi) && read_constant(ir, left == phi ? right : left, step);
   if (ir_op(ir, value) != OpISub || left != phi || !read_constant(ir, right, step)) return false;
@@ -27,16 +27,16 @@ static bool find_line(const Ir *ir, const Loop *loop, Ref value, uint32_t depth,
   Ref type = ir_type(ir, value);
   uint32_t op = ir_op(ir, value);
   *out = (Line){0};
-  if (ir_op(ir, type) != OpTypeInt || ir_literal(ir, type, 0) != 32 || depth > MAX_LINE_DEPTH) return false;
+  if (ir_op(ir, type) != OpTypeInt || number_type_width(ir, type) != 32 || depth > MAX_LINE_DEPTH) return false;
   if (op == OpPhi)
     return ir_parent(ir, value) == loop->header &&
            read_constant(ir, entry_value(ir, value, loop->latch), &out->start) &&
            read_step(ir, value, ir_phi_value(ir, value, loop->latch), &out->step);
-  if (op == OpBitcast || op == OpCopyObject) return find_line(ir, loop, ir_arg(ir, value, 0), depth + 1, out);
+  if (op == OpBitcast || op == OpCopyObject) return find_line(ir, loop, unary_operand(ir, value), depth + 1, out);
   if (op != OpIAdd && op != OpISub && op != OpIMul) return read_constant(ir, value, &out->start);
   Line a, b;
-  if (!find_line(ir, loop, ir_arg(ir, value, 0), depth + 1, &a) ||
-      !find_line(ir, loop, ir_arg(ir, value, 1), depth + 1, &b))
+  if (!find_line(ir, loop, binary_left(ir, value), depth + 1, &a) ||
+      !find_line(ir, loop, binary_right(ir, value), depth + 1, &b))
     return false;
   if (op == OpIAdd) *out = (Line){a.start + b.start, a.step + b.step};
   if (op == OpISub) *out = (Line){a.start - b.start, a.step - b.step};
@@ -74,14 +74,14 @@ static void add_side(Comparison *comparison, Line line, bool is_signed, int sign
 bool comparison_of(const Ir *ir, const Loop *loop, Ref condition, Comparison *out) {
   size_t row = 0;
   while (row < COUNT_OF(relations) && relations[row].op != ir_op(ir, condition)) row++;
-  Ref first = ir_arg(ir, condition, 0);
+  Ref first = binary_left(ir, condition);
   Line left, right;
   if (row == COUNT_OF(relations) || !line_of(ir, loop, first, &left) ||
-      !line_of(ir, loop, ir_arg(ir, condition, 1), &right))
+      !line_of(ir, loop, binary_right(ir, condition), &right))
     return false;
   /* Equality holds under either reading; the type's is the one less likely to wrap. */
   bool is_equality = relations[row].op == OpIEqual || relations[row].op == OpINotEqual;
-  bool is_signed = is_equality ? ir_literal(ir, ir_type(ir, first), 1) : relations[row].is_signed;
+  bool is_signed = is_equality ? number_type_signedness(ir, ir_type(ir, first)) : relations[row].is_signed;
   *out = (Comparison){.last_exact = UINT32_MAX, .signs = relations[row].signs};
   add_side(out, left, is_signed, 1);
   add_side(out, right, is_signed, -1);
@@ -120,9 +120,11 @@ bool find_loop_test(const Ir *ir, const Loop *loop, LoopTest *out) {
   }
   if (!block || ir_block(ir, block)->loop != loop->header || !ir_dominates(ir, block, loop->latch)) return false;
   Ref branch = ir_terminator(ir, block);
-  if (ir_op(ir, branch) != OpBranchConditional || ir_arg(ir, branch, 1) == ir_arg(ir, branch, 2)) return false;
-  bool leaves_if = ir_arg(ir, branch, 1) == loop->merge;
-  *out = (LoopTest){block, ir_arg(ir, branch, 0), ir_arg(ir, branch, leaves_if ? 2 : 1), leaves_if};
+  if (ir_op(ir, branch) != OpBranchConditional || conditional_if_true(ir, branch) == conditional_if_false(ir, branch))
+    return false;
+  bool leaves_if = conditional_if_true(ir, branch) == loop->merge;
+  *out = (LoopTest){block, conditional_condition(ir, branch),
+                    ir_arg(ir, branch, leaves_if ? CONDITIONAL_IF_FALSE : CONDITIONAL_IF_TRUE), leaves_if};
   out->last_trip = find_last_trip(ir, loop, out);
   return true;
 }

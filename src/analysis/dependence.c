@@ -28,11 +28,11 @@ bool describe_plain_loop(const Ir *ir, const Loop *loop, PlainLoop *out) {
 
 bool accesses_may_conflict(const Ir *ir, Ref a, Ref b) {
   if (ir_op(ir, a) == OpLoad && ir_op(ir, b) == OpLoad) return false;
-  Ref root_a = pointer_root(ir, ir_arg(ir, a, 0)), root_b = pointer_root(ir, ir_arg(ir, b, 0));
+  Ref root_a = pointer_root(ir, access_pointer(ir, a)), root_b = pointer_root(ir, access_pointer(ir, b));
   if (root_is_read_only(ir, root_a) || root_is_read_only(ir, root_b)) return false;
   /* A base other than a variable may be another pointer on each trip. */
   if (ir_op(ir, root_a) != OpVariable || ir_op(ir, root_b) != OpVariable) return true;
-  return pointers_may_overlap(ir, ir_arg(ir, a, 0), ir_arg(ir, b, 0)) ||
+  return pointers_may_overlap(ir, access_pointer(ir, a), access_pointer(ir, b)) ||
          (root_a == root_b && indexes_descriptors(ir, root_a));
 }
 
@@ -62,11 +62,11 @@ static bool lines_stay_apart(const Ir *ir, const PlainLoop *plain, Line ahead, L
 bool conflicts_across_trips(const Ir *ir, const PlainLoop *ahead_loop, Ref ahead, const PlainLoop *behind_loop,
                             Ref behind) {
   if (!accesses_may_conflict(ir, ahead, behind)) return false;
-  Ref a = ir_arg(ir, ahead, 0), b = ir_arg(ir, behind, 0), base = ir_arg(ir, a, 0);
-  if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || base != ir_arg(ir, b, 0) ||
+  Ref a = access_pointer(ir, ahead), b = access_pointer(ir, behind), base = chain_base(ir, a);
+  if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || base != chain_base(ir, b) ||
       ir_op(ir, base) != OpVariable || indexes_descriptors(ir, base))
     return true;
-  for (uint32_t i = 1; i < MIN(ir_arg_count(ir, a), ir_arg_count(ir, b)); i++) {
+  for (uint32_t i = CHAIN_INDEXES; i < MIN(ir_arg_count(ir, a), ir_arg_count(ir, b)); i++) {
     Line line_a, line_b;
     if (line_of(ir, &ahead_loop->loop, ir_arg(ir, a, i), &line_a) &&
         line_of(ir, &behind_loop->loop, ir_arg(ir, b, i), &line_b) && lines_stay_apart(ir, ahead_loop, line_a, line_b))

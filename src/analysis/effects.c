@@ -3,12 +3,17 @@
 #include "analysis/memory.h"
 #include "ir/attributes.h"
 
+/* A storage image that cannot be traced to its variable may be any. */
+static bool image_may_be_volatile(const Ir *ir, Ref inst) {
+  Ref image = texel_image(ir, inst), root = ir_op(ir, image) == OpLoad ? pointer_root(ir, load_pointer(ir, image)) : 0;
+  bool is_traced = ir_op(ir, root) == OpVariable && ir_storage_class(ir, root) == StorageClassUniformConstant;
+  return is_traced ? ir_has_flag(ir, root, NODE_VOLATILE) : ir_is(ir, inst, OP_READS);
+}
+
 static Effects texel_effects(const Ir *ir, Ref inst, Effects effects) {
   uint32_t mask = texel_mask(ir, inst);
   if (mask & (ImageOperandsVolatileTexel | ImageOperandsMakeTexelVisible)) return OP_OPAQUE;
-  Ref image = texel_image(ir, inst);
-  if (ir_op(ir, image) == OpLoad && ir_has_flag(ir, pointer_root(ir, load_pointer(ir, image)), NODE_VOLATILE))
-    effects |= OP_READS | OP_STAYS;
+  if (ir->qualifiers & NODE_VOLATILE && image_may_be_volatile(ir, inst)) effects |= OP_READS | OP_STAYS;
   return mask & ImageOperandsNonPrivateTexel ? effects | OP_READS : effects;
 }
 
@@ -31,4 +36,11 @@ Effects effects_of(const Ir *ir, Ref inst) {
     case OpCopyMemory: return node->literal_count ? OP_OPAQUE : effects;
     default: return traits & OP_READS_TEXEL ? texel_effects(ir, inst, effects) : effects;
   }
+}
+
+bool is_convergent(const Ir *ir, Ref inst) {
+  /* A cooperative matrix is spread over its invocations, which must all take part in whatever is done with it. */
+  uint32_t kind = ir_op(ir, ir_type(ir, inst));
+  return has_effects(ir, inst, OP_CONVERGENT) || kind == OpTypeCooperativeMatrixKHR ||
+         kind == OpTypeCooperativeMatrixNV || needs_uniform_index(ir, inst);
 }

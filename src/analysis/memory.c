@@ -3,7 +3,26 @@
 #include "ir/attributes.h"
 #include "ir/types.h"
 
-/* Where the variable is not known, it may be any that the module has decorated. */
+Ref remembered_root(const Ir *ir, Marks roots, Ref pointer) {
+  Ref root = pointer;
+  while (op_extends_pointer(ir_op(ir, root)))
+    root = is_marked(roots, root) ? mark_of(roots, root) : chain_base(ir, root);
+  for (; pointer != root && !is_marked(roots, pointer); pointer = chain_base(ir, pointer))
+    set_mark(roots, pointer, root);
+  return root;
+}
+
+bool has_constant_place(const Ir *ir, Ref pointer) {
+  for (; op_is_access_chain(ir_op(ir, pointer)); pointer = chain_base(ir, pointer)) {
+    Span indexes = chain_indexes(ir, pointer);
+    for (uint32_t i = 0; i < indexes.count; i++)
+      if (!ir_is_constant(ir, indexes.items[i])) return false;
+  }
+  return ir_op(ir, pointer) == OpVariable;
+}
+
+/* Where the variable is not known, it may be any that the module has decorated. Only a block is sure to be no member
+ * of another struct, whose decorations would cover it. */
 static uint32_t memory_flags(const Ir *ir, Ref pointer) {
   if (!ir->qualifiers) return 0;
   Ref root = pointer_root(ir, pointer);
@@ -12,23 +31,23 @@ static uint32_t memory_flags(const Ir *ir, Ref pointer) {
   bool is_known =
       ir_op(ir, root) == OpVariable || storage_class == StorageClassFunction || storage_class == StorageClassPrivate ||
       storage_class == StorageClassUniformConstant ||
-      (storage_class == StorageClassPhysicalStorageBuffer && ir_op(ir, ir_pointee(ir, root)) == OpTypeStruct);
+      (storage_class == StorageClassPhysicalStorageBuffer && ir_has_flag(ir, ir_pointee(ir, root), NODE_BLOCK));
   return is_known ? flags : flags | ir->qualifiers;
 }
 
 static uint32_t flags_on_the_way(const Ir *ir, Ref access) {
-  return memory_flags(ir, ir_arg(ir, access, 0)) | ir_node(ir, access)->flags;
+  return memory_flags(ir, access_pointer(ir, access)) | ir_node(ir, access)->flags;
 }
 
 bool pointer_is_volatile(const Ir *ir, Ref pointer) { return memory_flags(ir, pointer) & NODE_VOLATILE; }
 
 bool access_is_volatile(const Ir *ir, Ref access) {
-  return ir_literal(ir, access, 0) & MemoryAccessVolatile || flags_on_the_way(ir, access) & NODE_VOLATILE;
+  return access_mask(ir, access) & MemoryAccessVolatile || flags_on_the_way(ir, access) & NODE_VOLATILE;
 }
 
 bool access_is_plain(const Ir *ir, Ref access) {
   uint32_t hints = MemoryAccessAligned | MemoryAccessNontemporal;
-  return !(ir_literal(ir, access, 0) & ~hints) && !(flags_on_the_way(ir, access) & (NODE_VOLATILE | NODE_COHERENT));
+  return !(access_mask(ir, access) & ~hints) && !(flags_on_the_way(ir, access) & (NODE_VOLATILE | NODE_COHERENT));
 }
 
 /* These can change under the shader: by a demotion, a reported hit, or the repacking of rays. */
@@ -53,23 +72,8 @@ static bool built_in_may_change(const Ir *ir, uint32_t built_in) {
 
 static Ref block_of(const Ir *ir, Ref variable) {
   Ref type = ir_pointee(ir, variable);
-  while (ir_is_array_type(ir, type)) type = ir_arg(ir, type, 0);
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
   return type;
-}
-
-/* Block and BufferBlock come first or last as a rule, and a struct may have thousands of member decorations between. */
-static bool is_uniform_block(const Ir *ir, Ref type) {
-  Ref first = ir_node(ir, type)->attributes;
-  for (Ref front = first, back = ir_node(ir, first)->prev; front;
-       front = ir_node(ir, front)->next, back = ir_node(ir, back)->prev) {
-    for (int end = 0; end < 2; end++) {
-      Ref attribute = end ? back : front;
-      if (ir_op(ir, attribute) != OpDecorate) continue;
-      if (ir_literal(ir, attribute, 0) == DecorationBlock) return true;
-      if (ir_literal(ir, attribute, 0) == DecorationBufferBlock) return false;
-    }
-  }
-  return false;
 }
 
 bool root_is_read_only(const Ir *ir, Ref root) {
@@ -80,11 +84,13 @@ bool root_is_read_only(const Ir *ir, Ref root) {
     case StorageClassPushConstant:
     case StorageClassShaderRecordBufferKHR: return true;
     case StorageClassInput:
-      return !ir_decoration_value(ir, root, DecorationBuiltIn, &built_in) || !built_in_may_change(ir, built_in);
-    case StorageClassUniform: return is_uniform_block(ir, block_of(ir, root));
+      return !ir_has_flag(ir, root, NODE_BUILT_IN) || !ir_decoration_value(ir, root, DecorationBuiltIn, &built_in) ||
+             !built_in_may_change(ir, built_in);
+    case StorageClassUniform:
+      return (ir_node(ir, block_of(ir, root))->flags & (NODE_BLOCK | NODE_BUFFER_BLOCK)) == NODE_BLOCK;
     case StorageClassTaskPayloadWorkgroupEXT:
       ir_each (ir, entry_point, ir->entry_points)
-        if (ir_literal(ir, entry_point, 0) != ExecutionModelMeshEXT) return false;
+        if (entry_point_model(ir, entry_point) != ExecutionModelMeshEXT) return false;
       return ir->entry_points.count;
     default: return false;
   }
@@ -98,13 +104,11 @@ Ref alias_class(const Ir *ir, Ref root) {
     case StorageClassPhysicalStorageBuffer:
     case StorageClassCrossWorkgroup: return ALIAS_BUFFERS;
     case StorageClassWorkgroup:
-      if (is_variable && ir_has_flag(ir, ir_pointee(ir, root), NODE_DECORATED) &&
-          is_uniform_block(ir, block_of(ir, root)))
-        return ALIAS_SHARED_BLOCKS;
-      return is_variable && !ir_has_decoration(ir, root, DecorationAliased) ? root : ALIAS_ANY;
+      if (is_variable && ir_has_flag(ir, block_of(ir, root), NODE_BLOCK)) return ALIAS_SHARED_BLOCKS;
+      return is_variable && !ir_has_flag(ir, root, NODE_ALIASED) ? root : ALIAS_ANY;
     case StorageClassFunction:
     case StorageClassPrivate:
-    case StorageClassOutput: return is_variable && !ir_has_decoration(ir, root, DecorationAliased) ? root : ALIAS_ANY;
+    case StorageClassOutput: return is_variable && !ir_has_flag(ir, root, NODE_ALIASED) ? root : ALIAS_ANY;
     default: return ALIAS_ANY;
   }
 }
@@ -115,16 +119,86 @@ bool indexes_descriptors(const Ir *ir, Ref variable) {
          (storage_class == StorageClassUniform || storage_class == StorageClassStorageBuffer);
 }
 
+Ref picked_descriptor(const Ir *ir, Ref chain) {
+  const OperationRow *row = ir_row(ir, chain);
+  if (row->form != FORM_CHAIN && row->form != FORM_UNTYPED_CHAIN) return 0;
+  Ref base = ir_arg(ir, chain, row->fixed_args - 1u);
+  Ref array = row->form == FORM_CHAIN ? ir_pointee(ir, base) : untyped_chain_base_type(ir, chain);
+  if (!ir_is_array_type(ir, array)) return 0;
+  bool holds_descriptors = ir_has_flag(ir, array_type_element(ir, array), NODE_BLOCK | NODE_BUFFER_BLOCK | TYPE_OPAQUE);
+  uint32_t storage_class = ir_storage_class(ir, base);
+  bool is_bound = storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
+                  storage_class == StorageClassStorageBuffer;
+  return holds_descriptors && is_bound ? ir_arg(ir, chain, row->fixed_args) : 0;
+}
+
+static bool has_run_time_index(const Ir *ir, Ref chain) {
+  for (uint32_t i = ir_row(ir, chain)->fixed_args; i < ir_arg_count(ir, chain); i++)
+    if (ir_parent(ir, ir_arg(ir, chain, i))) return true;
+  return false;
+}
+
+/* Takes a pointer or a handle. One that cannot be traced in a few steps may have any index. */
+static bool comes_by_uniform_index(const Ir *ir, Ref value, uint32_t steps) {
+  Ref type = ir_type(ir, value);
+  uint32_t storage_class =
+      ir_is_pointer_type(ir, type) ? pointer_type_storage_class(ir, type) : StorageClassUniformConstant;
+  bool is_push_constant = storage_class == StorageClassPushConstant;
+  if (!ir_parent(ir, value) || (!is_push_constant && !ir_has_flag(ir, type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER)) ||
+      storage_class == StorageClassFunction || storage_class == StorageClassPrivate)
+    return false;
+  const OperationRow *row = ir_row(ir, value);
+  if (!steps) return true;
+  if (row_traits(row) & OP_WALKS) {
+    if (is_push_constant ? has_run_time_index(ir, value) : ir_parent(ir, picked_descriptor(ir, value)) != 0)
+      return true;
+    bool is_untyped = row->form == FORM_UNTYPED_CHAIN || row->form == FORM_UNTYPED_ELEMENT_CHAIN;
+    return comes_by_uniform_index(ir, is_untyped ? untyped_chain_base(ir, value) : chain_base(ir, value), steps - 1);
+  }
+  switch (ir_op(ir, value)) {
+    case OpSampledImage:
+      return comes_by_uniform_index(ir, sampled_image(ir, value), steps - 1) ||
+             comes_by_uniform_index(ir, sampled_sampler(ir, value), steps - 1);
+    case OpLoad:
+      return ir_storage_class(ir, load_pointer(ir, value)) != StorageClassUniformConstant ||
+             comes_by_uniform_index(ir, load_pointer(ir, value), steps - 1);
+    case OpImage:
+    case OpCopyObject: return comes_by_uniform_index(ir, unary_operand(ir, value), steps - 1);
+    default: return true;
+  }
+}
+
+bool needs_uniform_index(const Ir *ir, Ref inst) {
+  enum { MAX_STEPS = 8 };
+  if (!ir_is(ir, inst, OP_ACCESSES)) return false;
+  for (uint32_t i = 0; i <= (ir_op(ir, inst) == OpCopyMemory); i++) {
+    Ref operand = ir_arg(ir, inst, ACCESS_POINTER + i);
+    bool is_excused =
+        ir_has_flag(ir, operand, NODE_NON_UNIFORM) && ir_storage_class(ir, operand) != StorageClassPushConstant;
+    if (!is_excused && comes_by_uniform_index(ir, operand, MAX_STEPS)) return true;
+  }
+  return false;
+}
+
+bool may_observe_others(const Ir *ir, Ref inst) {
+  uint32_t op = ir_op(ir, inst);
+  if (op == OpImageRead || op == OpImageSparseRead)
+    return ir->qualifiers || texel_mask(ir, inst) & ImageOperandsNonPrivateTexel;
+
+  return op == OpLoad && (!access_is_plain(ir, inst) || is_always_coherent(ir, load_pointer(ir, inst)));
+}
+
 bool pointers_may_overlap(const Ir *ir, Ref a, Ref b) {
   Ref class_a = alias_class(ir, pointer_root(ir, a)), class_b = alias_class(ir, pointer_root(ir, b));
   if (class_a != class_b) return class_a == ALIAS_ANY || class_b == ALIAS_ANY;
-  if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || ir_arg(ir, a, 0) != ir_arg(ir, b, 0))
+  if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || chain_base(ir, a) != chain_base(ir, b))
     return true;
-  if (indexes_descriptors(ir, ir_arg(ir, a, 0)) && ir_arg(ir, a, 1) != ir_arg(ir, b, 1)) return true;
+  if (indexes_descriptors(ir, chain_base(ir, a)) && ir_arg(ir, a, CHAIN_INDEXES) != ir_arg(ir, b, CHAIN_INDEXES))
+    return true;
   /* Two parts of one object differ if any index does, so long as indexes stay in bounds, as a kernel's need not. */
   if (ir->addressing_model == AddressingModelPhysical32 || ir->addressing_model == AddressingModelPhysical64)
     return true;
-  for (uint32_t i = 1; i < MIN(ir_arg_count(ir, a), ir_arg_count(ir, b)); i++) {
+  for (uint32_t i = CHAIN_INDEXES; i < MIN(ir_arg_count(ir, a), ir_arg_count(ir, b)); i++) {
     uint64_t index_a, index_b;
     if (ir_constant_bits(ir, ir_arg(ir, a, i), &index_a) && ir_constant_bits(ir, ir_arg(ir, b, i), &index_b) &&
         index_a != index_b)

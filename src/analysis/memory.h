@@ -2,17 +2,25 @@
 #ifndef SPRY_ANALYSIS_MEMORY_H
 #define SPRY_ANALYSIS_MEMORY_H
 
-#include "ir/ir.h"
+#include "ir/marks.h"
+#include "ir/types.h"
 
 /* The two whose indexes simply walk down the base's type. */
 static inline bool op_is_access_chain(uint32_t op) { return op == OpAccessChain || op == OpInBoundsAccessChain; }
 
-/* What the pointer is derived from by access chains and copies: a variable, or a pointer of unknown origin. */
+/* An access chain or a copy: a pointer into the memory that its first arg points to. */
+static inline bool op_extends_pointer(uint32_t op) { return op_is_access_chain(op) || op == OpCopyObject; }
+/* What the pointer is derived from by those: a variable, or a pointer of unknown origin. */
 static inline Ref pointer_root(const Ir *ir, Ref pointer) {
-  while (op_is_access_chain(ir_op(ir, pointer)) || ir_op(ir, pointer) == OpCopyObject) pointer = ir_arg(ir, pointer, 0);
+  while (op_extends_pointer(ir_op(ir, pointer))) pointer = chain_base(ir, pointer);
   return pointer;
 }
 
+/* The same for a pass that asks at every access, which long chains would make quadratic. The table is for this alone.
+ */
+Ref remembered_root(const Ir *ir, Marks roots, Ref pointer);
+/* Whether constant indexes alone lead from a variable to the pointer. */
+bool has_constant_place(const Ir *ir, Ref pointer);
 static inline bool is_local_variable(const Ir *ir, Ref ref) {
   return ir_op(ir, ref) == OpVariable && ir_parent(ir, ref);
 }
@@ -33,6 +41,19 @@ Ref alias_class(const Ir *ir, Ref root);
 
 /* Whether a variable is an array of buffers, two of which may be bound to the same memory. */
 bool indexes_descriptors(const Ir *ir, Ref variable);
+
+/* The index by which an access chain picks from an array of descriptors; 0 for any other instruction. */
+Ref picked_descriptor(const Ir *ir, Ref chain);
+/* Whether the instruction may reach a descriptor or a push constant by a run-time index on which, for want of
+ * NonUniform, all invocations that run it together must agree. */
+bool needs_uniform_index(const Ir *ir, Ref inst);
+/* Outside Vulkan's memory model, shared memory is coherent without a decoration. */
+static inline bool is_always_coherent(const Ir *ir, Ref pointer) {
+  return ir_storage_class(ir, pointer) == StorageClassWorkgroup && ir->memory_model != MemoryModelVulkan;
+}
+/* Whether it reads memory that another invocation may change without a barrier between, so that a loop can wait on it.
+ */
+bool may_observe_others(const Ir *ir, Ref inst);
 
 /* False only if the two are known to name separate memory. */
 bool pointers_may_overlap(const Ir *ir, Ref a, Ref b);

@@ -11,6 +11,24 @@ static uint32_t flag_for(uint32_t decoration) {
   }
 }
 
+static uint32_t flags_implied_by(int32_t decoration) {
+  switch (decoration) {
+    case NO_DECORATION: return 0;
+    case DecorationVolatile: return NODE_DECORATED | NODE_VOLATILE;
+    case DecorationCoherent: return NODE_DECORATED | NODE_COHERENT;
+    case DecorationAliased: return NODE_DECORATED | NODE_ALIASED;
+    case DecorationBuiltIn: return NODE_DECORATED | NODE_BUILT_IN;
+    case DecorationBlock: return NODE_DECORATED | NODE_BLOCK | TYPE_LAID_OUT;
+    case DecorationBufferBlock: return NODE_DECORATED | NODE_BUFFER_BLOCK | TYPE_LAID_OUT;
+    case DecorationOffset:
+    case DecorationArrayStride:
+    case DecorationMatrixStride:
+    case DecorationRowMajor:
+    case DecorationColMajor: return NODE_DECORATED | TYPE_LAID_OUT;
+    default: return NODE_DECORATED;
+  }
+}
+
 /* The first attribute's `prev` is the last. */
 void ir_attach(Ir *ir, Ref target, Ref attribute) {
   Node *owner = ir_node(ir, target), *node = ir_node(ir, attribute);
@@ -18,11 +36,10 @@ void ir_attach(Ir *ir, Ref target, Ref attribute) {
   if (decoration != NO_DECORATION) owner->flags &= ~NODE_INTERNED;
   if (node->op == OpDecorate && flag_for(decoration)) {
     owner->flags |= flag_for(decoration);
+    ir->has_non_uniform |= decoration == DecorationNonUniform;
     return;
   }
-  if (decoration != NO_DECORATION) owner->flags |= NODE_DECORATED;
-  if (decoration == DecorationVolatile) owner->flags |= NODE_VOLATILE;
-  if (decoration == DecorationCoherent) owner->flags |= NODE_COHERENT;
+  owner->flags |= flags_implied_by(decoration);
   ir->has_attribute_args |= node->arg_count != 0;
   ir->has_linkage |= decoration == DecorationLinkageAttributes;
   ir->qualifiers |= owner->flags & (NODE_VOLATILE | NODE_COHERENT);

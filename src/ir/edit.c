@@ -4,9 +4,15 @@
 #include "ir/debug.h"
 #include "ir/types.h"
 
+static bool is_leading(const Ir *ir, Ref inst) {
+  return ir_op(ir, inst) == OpPhi || ir_op(ir, inst) == OpVariable || ir_op(ir, inst) == OpUntypedVariableKHR;
+}
+
 static Ref skip_leading(const Ir *ir, Ref inst) {
-  while (ir_op(ir, inst) == OpPhi || ir_op(ir, inst) == OpVariable || ir_op(ir, inst) == OpUntypedVariableKHR)
-    inst = ir_node(ir, inst)->next;
+  if (!is_leading(ir, inst)) return inst;
+  Ref label = ir_parent(ir, inst), *last = &ir_block(ir, label)->leading;
+  if (is_leading(ir, *last) && ir_parent(ir, *last) == label && !ir_is_dead(ir, *last)) inst = *last;
+  for (; is_leading(ir, inst); inst = ir_node(ir, inst)->next) *last = inst;
   return inst;
 }
 
@@ -47,6 +53,7 @@ Ref ir_clone(Ir *ir, Ref inst) {
   Ref copy = ir_make(ir, original->op, original->type, node_args(ir, original), node_literals(original));
   Node *node = ir_node(ir, copy);
   node->place = original->place;
+  node->run_time_args = original->run_time_args;
   node->flags = original->flags & (NODE_DECORATION_FLAGS | TYPE_INHERITED_FLAGS | RECORD_GIVEN);
   if (original->attributes) ir_copy_attributes(ir, copy, inst);
   return copy;
@@ -75,6 +82,7 @@ void ir_move(Cursor *cursor, Ref inst) {
 
 void ir_rewrite(Ir *ir, Ref ref, uint32_t op, Span args, Span literals) {
   Node *node = ir_node(ir, ref);
+  if (node->op != op) node->run_time_args = 0;
   node->op = (uint16_t)op;
   set_operands(ir, node, args, literals);
 }

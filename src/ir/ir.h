@@ -47,7 +47,7 @@ enum {
   NODE_INTERNED = 1 << 5,
   NODE_FORWARD_DECLARED = 1 << 6, /* a pointer type that may close a cycle */
   NODE_TRAILING = 1 << 7,         /* a global that follows the functions: reflection, graphs */
-  /* An aggregate type inherits these from its parts. */
+  /* An aggregate type inherits these, and the two TYPE_ flags further down, from its parts. */
   NODE_VOLATILE = 1 << 8,
   NODE_COHERENT = 1 << 9,
   TYPE_OPAQUE = 1 << 10,
@@ -55,13 +55,22 @@ enum {
   TYPE_STORAGE_ONLY = 1 << 12, /* may be loaded, converted and stored, but has no constants or arithmetic */
   RECORD_GIVEN = 1 << 13,      /* a DebugValue from the input, or one that stands for it */
   NODE_TYPE = 1 << 14,
-  TYPE_INHERITED_FLAGS = NODE_VOLATILE | NODE_COHERENT | TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY,
+  TYPE_LAID_OUT = 1 << 15, /* has offsets or strides */
+  TYPE_MATRIX = 1 << 16,
+  TYPE_INHERITED_FLAGS = NODE_VOLATILE | NODE_COHERENT | TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY |
+                         TYPE_LAID_OUT | TYPE_MATRIX,
+  /* Each access asks about these decorations, and must not have to search for them. They stay once they are set. */
+  NODE_BLOCK = 1 << 17,
+  NODE_BUFFER_BLOCK = 1 << 18,
+  NODE_ALIASED = 1 << 19,
+  NODE_BUILT_IN = 1 << 20,
 };
 
 typedef struct Block {
   Ref first, last;
   Ref merge, continue_target; /* a header has a merge; a loop's header has both */
   Span control;               /* the literals of the merge instruction; none means None */
+  Ref leading;                /* one of its last phis or variables, or once was; spares a walk over them all */
   /* The rest is set by require_cfg. */
   Ref *preds; /* each once, in block order; unreachable ones too */
   uint32_t pred_count;
@@ -87,6 +96,7 @@ typedef struct Function {
   uint8_t valid_analyses, kept_analyses;
   bool has_loops, has_back_edges; /* as last analyzed; in a kernel an edge may go back with no loop declared */
   Words pred_storage;
+  Map uniformity; /* see analysis/uniformity.h */
 } Function;
 
 /* A pass says which analyses it keeps: it changes nothing that they hold, or only by edits that forget them. All others
@@ -95,13 +105,15 @@ static inline void keep_analyses(Function *function, uint8_t analyses) { functio
 static inline void forget_analyses(Function *function) { function->valid_analyses = 0; }
 
 typedef struct Node {
-  uint16_t op, flags;
+  uint16_t op;
   uint16_t arg_count, literal_count;
+  uint16_t run_time_args; /* a bit for each picky arg that came in as no constant; see shields.h */
   union {
     uint32_t *words;    /* the args, then the literals. Read args with ir_arg: they may have been replaced. */
     Block *block;       /* OpLabel */
     Function *function; /* OpFunction */
   };
+  uint32_t flags;
   Ref type;
   uint32_t id; /* from the input; 0 if the writer is to choose one */
   Ref parent;  /* an instruction's block, a block's or parameter's function, an attribute's target; 0 for a global */
@@ -154,7 +166,7 @@ typedef struct Ir {
   uint32_t interned_count, interned_slots;
   Ref imports[SET_COUNT]; /* the first of each set */
   Vec(Place) places;
-  bool has_scopes, has_records, has_sampled_images, has_linkage, has_attribute_args,
+  bool has_scopes, has_records, has_sampled_images, has_linkage, has_attribute_args, has_non_uniform,
       has_spec_constants;     /* or once had */
   uint16_t qualifiers;        /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
   bool had_undef;             /* the input had an undefined value; see analysis/poison.h */

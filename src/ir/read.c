@@ -4,6 +4,7 @@
 #include "ir/edit.h"
 #include "ir/module.h"
 #include "ir/operations.h"
+#include "ir/shields.h"
 #include "ir/types.h"
 
 typedef struct Builder {
@@ -291,8 +292,19 @@ static inline void append(Builder *builder, Node *node) {
 
 /* Most of a function's instructions, which need only be appended. */
 static bool is_plain_code(uint32_t op) {
-  return !op_has(op, OP_CLOBBERS | OP_STAYS) && op != OpSampledImage && op != OpSelect && op != OpPhi &&
+  return !op_has(op, OP_CLOBBERS | OP_STAYS | OP_SUBGROUP) && op != OpSampledImage && op != OpSelect && op != OpPhi &&
          op != OpCopyLogical;
+}
+
+static void note_run_time_args(const Builder *builder, Node *node) {
+  const uint8_t *kinds = index_kinds(builder->index, builder->inst);
+  uint32_t picky = picky_args(node->op);
+  for (uint32_t word = 1, at = 0; word < builder->inst->word_count && at < MIN(node->arg_count, 16); word++) {
+    if (!kind_is_id(kinds[word]) || kinds[word] == KindIdResult || kinds[word] == KindIdResultType) continue;
+    bool is_picky = picky >> at & 1 || kinds[word] == KindIdScope || kinds[word] == KindIdMemorySemantics;
+    if (is_picky && !opcode_is_constant(opcode_of(builder, node->words[at]))) node->run_time_args |= 1 << at;
+    at++;
+  }
 }
 
 static void read_in_block(Builder *builder, Node *node) {
@@ -330,6 +342,7 @@ static void read_in_block(Builder *builder, Node *node) {
           opcode_class == CLASS_ANNOTATION || opcode_class == CLASS_MODE_SETTING || opcode_class == CLASS_DEBUG ||
           node->op == OpExtInstImport || node->op == OpExtension)
         refuse(builder, "stands inside a function");
+      note_run_time_args(builder, node);
     }
   }
   append(builder, node);

@@ -73,7 +73,7 @@ static bool is_physical(const Ir *ir, uint32_t storage_class) {
 
 void ir_classify_type(Ir *ir, Ref type) {
   Node *node = ir_node(ir, type);
-  node->flags |= NODE_TYPE;
+  node->flags |= node->op == OpTypeMatrix ? NODE_TYPE | TYPE_MATRIX : NODE_TYPE;
   switch (node->op) {
     case OpTypeVoid:
     case OpTypeBool:
@@ -137,28 +137,6 @@ Ref ir_part_type(const Ir *ir, Ref type, uint32_t index) {
     case OpTypeCooperativeMatrixKHR:
     case OpTypeCooperativeMatrixNV: return ir_arg(ir, type, 0);
     default: return 0;
-  }
-}
-
-bool ir_type_allows_phi(const Ir *ir, Ref type) {
-  if (ir_type_allows_constant(ir, type)) return true;
-  if (!ir_is_pointer_type(ir, type)) return false;
-  uint32_t storage_class = ir_literal(ir, type, 0);
-  if (storage_class == StorageClassWorkgroup) return ir_has_capability(ir, CapabilityVariablePointers);
-  return storage_class == StorageClassStorageBuffer && ir_has_capability(ir, CapabilityVariablePointersStorageBuffer);
-}
-
-bool ir_type_allows_select(const Ir *ir, Ref type) {
-  if (!ir_type_allows_constant(ir, type)) return false;
-  switch (ir_op(ir, type)) {
-    case OpTypeBool:
-    case OpTypeInt:
-    case OpTypeFloat:
-    case OpTypeVector: return true;
-    case OpTypeMatrix:
-    case OpTypeArray:
-    case OpTypeStruct: return ir->version >= 0x10400;
-    default: return false;
   }
 }
 

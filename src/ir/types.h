@@ -4,17 +4,25 @@
 #define SPRY_IR_TYPES_H
 
 #include "ir/ir.h"
+#include "ir/operations.h"
+#include "ir/passage.h"
 
 /* The one global with these contents. A new one is written only if something uses it. */
 Ref ir_intern(Ir *ir, uint32_t op, Ref type, Span args, Span literals);
 /* Enters an existing global in the table, or returns the equal one that is there. */
 Ref ir_intern_node(Ir *ir, Ref ref);
+/* No specialization constant, and no OpUndef. */
+static inline bool op_is_known_constant(uint32_t op) {
+  return op == OpConstantTrue || op == OpConstantFalse || op == OpConstant || op == OpConstantComposite ||
+         op == OpConstantNull || op == OpConstantCompositeReplicateEXT;
+}
+
 /* Whether equal nodes of this op are one. */
 static inline bool type_is_interned(uint32_t op) {
   return op != OpTypeStruct && op != OpTypeOpaque && op != OpTypeNodePayloadArrayAMDX;
 }
 static inline bool value_is_interned(uint32_t op) {
-  return (op >= OpConstantTrue && op <= OpConstantNull) || op == OpConstantCompositeReplicateEXT || op == OpUndef;
+  return op_is_known_constant(op) || op == OpConstantSampler || op == OpUndef;
 }
 static inline bool op_is_interned(uint32_t op) {
   return opcode_is_type(op) ? type_is_interned(op) : value_is_interned(op) || op == OpExtInstImport;
@@ -38,27 +46,28 @@ static inline bool ir_is_array_type(const Ir *ir, Ref type) {
 }
 /* These two take a pointer value. An untyped one has no pointee. */
 static inline Ref ir_pointee(const Ir *ir, Ref pointer) {
-  return ir_op(ir, ir_type(ir, pointer)) == OpTypePointer ? ir_arg(ir, ir_type(ir, pointer), 0) : 0;
+  return ir_op(ir, ir_type(ir, pointer)) == OpTypePointer ? pointer_type_pointee(ir, ir_type(ir, pointer)) : 0;
 }
-static inline uint32_t ir_storage_class(const Ir *ir, Ref pointer) { return ir_literal(ir, ir_type(ir, pointer), 0); }
+static inline uint32_t ir_storage_class(const Ir *ir, Ref pointer) {
+  return pointer_type_storage_class(ir, ir_type(ir, pointer));
+}
 
 /* The components of a vector type; 1 for any other. */
 static inline uint32_t ir_lane_count(const Ir *ir, Ref type) {
-  return ir_op(ir, type) == OpTypeVector ? ir_literal(ir, type, 0) : 1;
+  return ir_op(ir, type) == OpTypeVector ? vector_type_count(ir, type) : 1;
 }
 /* The component type of a vector or matrix; any other type itself. */
 static inline Ref ir_scalar_type(const Ir *ir, Ref type) {
-  if (ir_op(ir, type) == OpTypeMatrix) type = ir_arg(ir, type, 0);
-  return ir_op(ir, type) == OpTypeVector ? ir_arg(ir, type, 0) : type;
+  if (ir_op(ir, type) == OpTypeMatrix) type = matrix_type_column(ir, type);
+  return ir_op(ir, type) == OpTypeVector ? vector_type_component(ir, type) : type;
 }
 /* The parts of a struct, array, matrix or vector; 0 for other types, and where the length is not a known constant. */
 uint32_t ir_part_count(const Ir *ir, Ref type);
 /* 0 if the type has no such part. An array's index is not checked. */
 Ref ir_part_type(const Ir *ir, Ref type, uint32_t index);
 
-/* Whether a pass may make a phi of this type; a select; a constant or an OpUndef. */
-bool ir_type_allows_phi(const Ir *ir, Ref type);
-bool ir_type_allows_select(const Ir *ir, Ref type);
+static inline bool ir_type_allows_phi(const Ir *ir, Ref type) { return ir_type_may_pass(ir, type, THROUGH_PHI); }
+/* Whether a pass may make a constant or an OpUndef of this type. */
 static inline bool ir_type_allows_constant(const Ir *ir, Ref type) {
   return !ir_has_flag(ir, type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY);
 }
@@ -70,12 +79,8 @@ Ref ir_bool(Ir *ir, bool value);
 Ref ir_null(Ir *ir, Ref type);
 Ref ir_undef(Ir *ir, Ref type);
 
-/* A constant whose value is known: no specialization constant, and no OpUndef (though a part may be one). */
-static inline bool ir_is_constant(const Ir *ir, Ref value) {
-  uint32_t op = ir_op(ir, value);
-  return (op >= OpConstantTrue && op <= OpConstantComposite) || op == OpConstantNull ||
-         op == OpConstantCompositeReplicateEXT;
-}
+/* A constant whose value is known, though a part of it may be an OpUndef. */
+static inline bool ir_is_constant(const Ir *ir, Ref value) { return op_is_known_constant(ir_op(ir, value)); }
 /* Reads a known scalar constant of up to 64 bits, zero-extended. */
 bool ir_constant_bits(const Ir *ir, Ref value, uint64_t *bits);
 /* The same for a scalar, or a vector whose components are all equal. */

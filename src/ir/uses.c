@@ -1,6 +1,7 @@
 #include "ir/uses.h"
 
 #include "ir/edit.h"
+#include "ir/implications.h"
 #include "ir/marks.h"
 #include "ir/operations.h"
 #include "ir/types.h"
@@ -102,7 +103,7 @@ static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
   for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
     Ref listed = ir_arg(ir, entry_point, i);
     if (ir_is_dead(ir, listed) || !belongs_in_interface(ir, listed) || mark_of(states, listed) == LISTED) continue;
-    if (drop_unused && !mark_of(states, listed)) continue;
+    if (drop_unused && !mark_of(states, listed) && !ir_has_hidden_use(ir, listed)) continue;
     set_mark(states, listed, LISTED);
     vec_push(ir->scratch, args, listed);
   }
@@ -112,6 +113,7 @@ static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
 }
 
 void ir_update_interfaces(Ir *ir, bool drop_unused) {
+  drop_unused &= !ir_modes_use_interfaces(ir);
   ir_each (ir, entry_point, ir->entry_points) {
     Scratch scratch = begin_scratch(ir);
     update_interface(ir, entry_point, drop_unused);

@@ -2,6 +2,7 @@
 #include "ir/cfg.h"
 #include "ir/debug.h"
 #include "ir/edit.h"
+#include "ir/shields.h"
 #include "ir/types.h"
 #include "ir/writer.h"
 
@@ -160,6 +161,27 @@ static void forget_lost_operands(CodeWriter *code, Ref inst) {
   }
 }
 
+static void shield_operands(CodeWriter *code, Ref inst) {
+  Ir *ir = code->ir;
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+    if (!needs_shield(ir, inst, i)) continue;
+    Cursor cursor = ir_before(ir, inst);
+    Ref operand = ir_arg(ir, inst, i), copy = ir_emit(&cursor, OpCopyObject, ir_type(ir, operand), LIST(operand), NONE);
+    write_node(code->writer, SECTION_CODE, copy);
+    ir_set_arg(ir, inst, i, copy);
+  }
+}
+
+/* Code that never runs may use any value that came before it in the input, and blocks are written in another order. */
+static void forget_later_values(CodeWriter *code, Ref inst) {
+  Ir *ir = code->ir;
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+    Ref arg = ir_arg(ir, inst, i);
+    if (ir_is_in_block(ir, arg) && !writer_has(code->writer, arg, STATE_WRITTEN))
+      ir_set_arg(ir, inst, i, ir_undef(ir, ir_type(ir, arg)));
+  }
+}
+
 static void write_merge(CodeWriter *code, const Block *block) {
   Writer *writer = code->writer;
   Words words = {0};
@@ -192,6 +214,8 @@ static void write_block(CodeWriter *code, Ref definition) {
       code->records.count = 0;
       write_place(code, node->place);
       if (UNLIKELY(ir_is_extended(ir, inst))) forget_lost_operands(code, inst);
+      if (UNLIKELY(!block->reachable)) forget_later_values(code, inst);
+      if (may_need_shield(ir, node)) shield_operands(code, inst);
       if (ir->has_sampled_images) copy_sampled_images(code, inst);
       if (!node->next && block->merge) write_merge(code, block);
     }

@@ -1,5 +1,10 @@
 /* Removes local variables that are written once, with a copy of read-only memory: their loads read the original
- * instead. One that is written once with a constant gets it as its initializer. */
+ * instead. One that is written once with a constant gets it as its initializer.
+ *
+ * Needs: CFG, and UNIFORMITY for some copies. Keeps: CFG.
+ * The store dominates every use, and the original never changes, so both hold the same wherever the copy is read. But a
+ * copy may be there to make an index legal, and the original must not be given one that diverges. */
+#include "analysis/uniformity.h"
 #include "opt/locals.h"
 
 enum { MAX_DEPTH = 8 };
@@ -21,11 +26,12 @@ static bool find_origin(const Ir *ir, Ref value, uint32_t depth, Origin *origin)
   const Node *node = ir_node(ir, value);
   if (node->op == OpLoad) {
     *origin = (Origin){.load = value};
-    return access_is_plain(ir, value) && root_is_read_only(ir, pointer_root(ir, node_arg(ir, node, 0)));
+    return access_is_plain(ir, value) && root_is_read_only(ir, pointer_root(ir, node_arg(ir, node, LOAD_POINTER)));
   }
   if (depth == MAX_DEPTH ||
       (node->op != OpCopyLogical && node->op != OpCompositeExtract && node->op != OpCompositeConstruct) ||
-      !find_origin(ir, node_arg(ir, node, 0), depth + 1, origin) || origin->count + node->literal_count > MAX_DEPTH)
+      !find_origin(ir, node_arg(ir, node, EXTRACT_COMPOSITE), depth + 1, origin) ||
+      origin->count + node->literal_count > MAX_DEPTH)
     return false;
   for (uint32_t i = 0; i < node->literal_count; i++) origin->path[origin->count++] = node_literal(node, i);
   if (node->op != OpCompositeConstruct) return true;
@@ -50,7 +56,8 @@ static uint32_t survey(Ir *ir, Marks copy_of, Copy *copies, Ref inst) {
     uint32_t number = pointer_arg_mark(ir, copy_of, node, i);
     if (!number) continue;
     Copy *copy = &copies[number - 1];
-    if (node->op == OpStore && !i && node->words[0] == copy->variable && !copy->store && !copy->uses.count) {
+    if (node->op == OpStore && !i && node->words[STORE_POINTER] == copy->variable && !copy->store &&
+        !copy->uses.count) {
       copy->store = inst;
     } else if (!i && (op_is_access_chain(node->op) || (node->op == OpLoad && !node->literal_count)) && copy->store &&
                ir_dominates(ir, ir_parent(ir, copy->store), node->parent)) {
@@ -65,21 +72,35 @@ static uint32_t survey(Ir *ir, Marks copy_of, Copy *copies, Ref inst) {
 }
 
 static Ref type_after(const Ir *ir, Ref type, const Node *chain) {
-  for (uint32_t i = 1; i < chain->arg_count; i++) {
+  for (uint32_t i = CHAIN_INDEXES; i < chain->arg_count; i++) {
     uint64_t index = 0;
     bool is_constant = ir_constant_bits(ir, node_arg(ir, chain, i), &index);
     /* An array may have been filled from a struct, whose members only 32-bit constants can pick. */
     if (ir_op(ir, type) == OpTypeStruct && (!is_constant || ir_op(ir, chain->words[i]) != OpConstant ||
-                                            ir_literal(ir, ir_type(ir, chain->words[i]), 0) != 32))
+                                            number_type_width(ir, ir_type(ir, chain->words[i])) != 32))
       return 0;
     type = ir_part_type(ir, type, (uint32_t)index);
   }
   return type;
 }
 
+/* The load moves to each use, where other invocations may run it; and push constants take no index but a uniform one
+ * (VUID-StandaloneSpirv-None-04745). A local array of descriptors is not legal in any case. */
+static bool keeps_indexes_uniform(Ir *ir, const Copy *copy, Ref load) {
+  Ref source = load_pointer(ir, load), loop = ir_block(ir, ir_parent(ir, load))->loop;
+  bool is_push_constant = ir_storage_class(ir, source) == StorageClassPushConstant;
+  bool must_stay_in_loop = loop && needs_uniform_index(ir, load);
+  vec_each (Ref, use, copy->uses) {
+    if (must_stay_in_loop && !ir_construct_contains(ir, loop, ir_parent(ir, *use))) return false;
+    if (!is_push_constant || ir_op(ir, *use) != OpLoad || has_constant_place(ir, load_pointer(ir, *use))) continue;
+    if (uniformity_of(ir, ir_function_of_block(ir, ir_parent(ir, load)), *use) != UNIFORM_IN_DRAW) return false;
+  }
+  return true;
+}
+
 static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
-  Ref source = ir_arg(ir, origin->load, 0), type = ir_type(ir, origin->load);
-  if (type != ir_pointee(ir, source)) return false;
+  Ref source = load_pointer(ir, origin->load), type = ir_type(ir, origin->load);
+  if (type != ir_pointee(ir, source) || !keeps_indexes_uniform(ir, copy, origin->load)) return false;
   for (uint32_t i = 0; i < origin->count; i++) type = ir_part_type(ir, type, origin->path[i]);
   /* The original may have other struct and array types, which only a load of a whole one would notice. */
   Map pointees = {0};
@@ -87,7 +108,7 @@ static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
   map_put(ir->scratch, &pointees, copy->variable, type);
   vec_each (Ref, use, copy->uses) {
     const Node *node = ir_node(ir, *use);
-    Ref pointee = map_get(&pointees, node_arg(ir, node, 0));
+    Ref pointee = map_get(&pointees, node_arg(ir, node, ACCESS_POINTER));
     if (node->op == OpLoad ? pointee != node->type : !(pointee = type_after(ir, pointee, node))) return false;
     map_put(ir->scratch, &pointees, *use, pointee);
   }
@@ -113,7 +134,7 @@ static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
 
 static bool forward_copy(Ir *ir, const Copy *copy) {
   if (copy->is_spoiled || !copy->store || ir_literals(ir, copy->store).count) return false;
-  Ref value = ir_arg(ir, copy->store, 1);
+  Ref value = store_value(ir, copy->store);
   if (ir_is_constant(ir, value) && ir_type(ir, value) == ir_pointee(ir, copy->variable)) {
     ir_rewrite(ir, copy->variable, OpVariable, LIST(value), LIST(StorageClassFunction));
     ir_remove(ir, copy->store);
@@ -130,7 +151,7 @@ bool forward_copies(Ir *ir, Function *function) {
   ir_each_local (ir, variable, function) {
     uint32_t kind = ir_op(ir, ir_pointee(ir, variable));
     bool is_aggregate = kind == OpTypeStruct || kind == OpTypeArray || kind == OpTypeMatrix;
-    if (ir_op(ir, variable) != OpVariable || !is_aggregate || ir_has_flag(ir, variable, NODE_VOLATILE)) continue;
+    if (!is_aggregate || !may_take_apart(ir, variable)) continue;
     vec_push(ir->scratch, copies, (Copy){.variable = variable});
     set_mark(copy_of, variable, copies.count);
   }
@@ -141,5 +162,6 @@ bool forward_copies(Ir *ir, Function *function) {
       if (!(left -= survey(ir, copy_of, copies.items, inst))) return false;
   bool changed = false;
   vec_each (Copy, copy, copies) changed |= forward_copy(ir, copy);
+  if (!changed) keep_analyses(function, ANALYSIS_CFG | ANALYSIS_UNIFORMITY);
   return changed;
 }

@@ -1,5 +1,7 @@
-/* Forwards loads and drops overwritten stores. Every block that can lie between two accesses comes between them in
- * block order, or is in a loop whose header does; so "no write since, in this walk" is enough. */
+/* Forwards loads and drops overwritten stores, as a part of simplify.
+ *
+ * Every block that can lie between two accesses comes between them in block order, or is in a loop whose header does.
+ * So "no write since, in this walk" is enough, with a loop that writes counted as a write at its header. */
 #include "opt/forward.h"
 
 #include "analysis/effects.h"
@@ -42,13 +44,8 @@ static bool is_overwritten(const Forwarder *forwarder, Ref pointer, Ref aliases,
  * where they index at run time. */
 static bool may_be_dropped(const Ir *ir, Ref pointer) {
   uint32_t storage_class = ir_storage_class(ir, pointer);
-  if (storage_class != StorageClassStorageBuffer && storage_class != StorageClassUniform) return false;
-  for (; ir_op(ir, pointer) != OpVariable; pointer = ir_arg(ir, pointer, 0)) {
-    if (!op_is_access_chain(ir_op(ir, pointer))) return true;
-    for (uint32_t i = 1; i < ir_arg_count(ir, pointer); i++)
-      if (!ir_is_constant(ir, ir_arg(ir, pointer, i))) return true;
-  }
-  return false;
+  return (storage_class == StorageClassStorageBuffer || storage_class == StorageClassUniform) &&
+         !has_constant_place(ir, pointer);
 }
 
 static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref block) {
@@ -57,6 +54,9 @@ static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref bl
   if (!time) return 0;
   const Access *access = &forwarder->accesses.items[time];
   if (!ir_dominates(ir, access->block, block) || (access->store && may_be_dropped(ir, pointer))) return 0;
+  /* A loop may be waiting for another invocation to write it. */
+  Ref loop = ir_block(ir, block)->loop;
+  if (loop && is_always_coherent(ir, pointer) && !ir_construct_contains(ir, loop, access->block)) return 0;
   return root_is_read_only(ir, root) || !is_overwritten(forwarder, pointer, alias_class(ir, root), time)
              ? ir_resolve(ir, access->value)
              : 0;
@@ -77,13 +77,14 @@ static uint32_t note(Forwarder *forwarder, Access access) {
 /* A part of an object whose whole value is known. */
 static Ref extract_from_base(const Forwarder *forwarder, Ref load, Ref root) {
   Ir *ir = forwarder->ir;
-  const Node *chain = ir_node(ir, ir_arg(ir, load, 0));
+  const Node *chain = ir_node(ir, load_pointer(ir, load));
   if (!op_is_access_chain(chain->op) || chain->arg_count < 2 || chain->arg_count > MAX_FORWARDED_PATH) return 0;
-  Ref whole = known_value(forwarder, node_arg(ir, chain, 0), root, ir_parent(ir, load)), type = ir_type(ir, whole);
+  Ref whole = known_value(forwarder, node_arg(ir, chain, CHAIN_BASE), root, ir_parent(ir, load)),
+      type = ir_type(ir, whole);
   if (!whole || !ir_type_allows_constant(ir, type) || ir_has_rounding_mode(ir, whole)) return 0;
   if (ir_has_flag(ir, whole, NODE_RELAXED) && !ir_has_flag(ir, load, NODE_RELAXED)) return 0;
   uint32_t path[MAX_FORWARDED_PATH];
-  for (uint32_t i = 1; i < chain->arg_count; i++) {
+  for (uint32_t i = CHAIN_INDEXES; i < chain->arg_count; i++) {
     uint64_t index;
     if (!ir_constant_bits(ir, node_arg(ir, chain, i), &index) || index >= ir_part_count(ir, type)) return 0;
     type = ir_part_type(ir, type, path[i - 1] = (uint32_t)index);
@@ -100,7 +101,7 @@ Ref forward_load(Forwarder *forwarder, Ref load) {
     (has_effects(ir, load, OP_CLOBBERS) ? forward_unknown_write : forward_unknown_read)(forwarder);
     return 0;
   }
-  Ref pointer = node_arg(ir, node, 0), root = pointer_root(ir, pointer);
+  Ref pointer = node_arg(ir, node, LOAD_POINTER), root = pointer_root(ir, pointer);
   if (ir_storage_class(ir, root) == StorageClassInput && !root_is_read_only(ir, root)) return 0;
   Ref known = known_value(forwarder, pointer, root, node->parent);
   bool loses_precision =
@@ -117,7 +118,7 @@ Ref forward_load(Forwarder *forwarder, Ref load) {
 
 bool forward_store(Forwarder *forwarder, Ref store) {
   Ir *ir = forwarder->ir;
-  Ref pointer = ir_arg(ir, store, 0), value = ir_arg(ir, store, 1), block = ir_parent(ir, store);
+  Ref pointer = store_pointer(ir, store), value = store_value(ir, store), block = ir_parent(ir, store);
   Ref root = pointer_root(ir, pointer), aliases = alias_class(ir, root);
   if (!access_is_plain(ir, store)) {
     forward_unknown_write(forwarder);

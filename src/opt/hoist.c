@@ -1,4 +1,9 @@
-/* Loop-invariant code motion. */
+/* Moves a computation out of a loop when its operands do not change in it.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * It then runs even if its branch is never taken, which is harmless where it has no effects: poison that nothing uses
+ * does nothing. One that may have undefined behaviour, or is convergent, moves only if every invocation that enters the
+ * loop is sure to run it. */
 #include "analysis/effects.h"
 #include "analysis/loops.h"
 #include "analysis/memory.h"
@@ -22,13 +27,13 @@ static bool is_invariant(const Ir *ir, Ref inst, Ref header) {
 static bool is_repeatable(const Ir *ir, Ref inst, Effects effects) {
   if (ir_op(ir, inst) == OpLoad)
     return effects == OP_READS && access_is_plain(ir, inst) &&
-           root_is_read_only(ir, pointer_root(ir, ir_arg(ir, inst, 0)));
+           root_is_read_only(ir, pointer_root(ir, load_pointer(ir, inst)));
   return !(effects & OP_IMPURE) && ir_op(ir, inst) != OpPhi && ir_op(ir, inst) != OpSampledImage;
 }
 
 static bool falls_into(const Ir *ir, Ref block, Ref next) {
   Ref branch = ir_terminator(ir, block);
-  return ir_op(ir, branch) == OpBranch && ir_arg(ir, branch, 0) == next;
+  return ir_op(ir, branch) == OpBranch && jump_target(ir, branch) == next;
 }
 
 /* Takes whether the block is sure to start once its loop's landing has run, and returns whether it is sure to end. */
@@ -37,12 +42,13 @@ static bool hoist_from_block(Ir *ir, Ref block, bool is_certain, bool *changed) 
   for (Ref inst = ir_block(ir, block)->first, next; inst; inst = next) {
     next = ir_next(ir, inst);
     Effects effects = effects_of(ir, inst);
+    bool is_free = !effects && !is_convergent(ir, inst);
     is_certain &= !(effects & OP_CLOBBERS);
-    if ((effects && !is_certain) || !is_repeatable(ir, inst, effects)) continue;
+    if ((!is_free && !is_certain) || !is_repeatable(ir, inst, effects)) continue;
     Ref landing = 0;
     for (Ref at = loop; at && landing_of(ir, at) && is_invariant(ir, inst, at); at = outer_loop(ir, at)) {
       landing = landing_of(ir, at);
-      if (effects) break;
+      if (!is_free) break;
     }
     if (!landing) continue;
     Cursor cursor = ir_before(ir, ir_terminator(ir, landing));

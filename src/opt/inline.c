@@ -1,10 +1,18 @@
-/* Inlines calls. A function with one call is moved there, and its own calls are then inlined in place. Any other is
- * finished and cleaned up first, callees before callers, and copied to all but its last call. */
+/* Inlines calls.
+ *
+ * A function with one call is moved there, and its own calls are then inlined in place. Any other is finished and
+ * cleaned up first, callees before callers, and copied to all but its last call. A callee is first given a single
+ * return, so that its blocks nest inside the caller's constructs. A call stays where the callee may be replaced at link
+ * time, where a decoration is about the function as it is, and where the copies would pass the budget. */
+#include "analysis/memory.h"
+#include "ir/implications.h"
 #include "ir/uses.h"
 #include "opt/passes.h"
 
 enum {
   MAX_INLINED_INSTRUCTIONS = 1 << 22,
+  /* When optimizing, copies may add so many instructions, and as many again as the module has. */
+  GROWTH_FOR_A_MODULE = 1 << 15,
   MAX_INLINED_DEPTH = 256, /* of control flow, well inside the universal limit on nesting */
   MAX_CALLER_DEPTH = 1000, /* with a callee inside; just short of that limit */
 };
@@ -16,7 +24,7 @@ typedef struct Callee {
   uint64_t size;  /* once its own calls are inlined */
   bool is_pinned; /* used other than by calls */
   bool is_wanted; /* to be inlined wherever it can be */
-  bool may_abort; /* has an exit other than a return, which a continue construct may not hold */
+  bool may_abort; /* has an exit that a continue construct may not hold, and that cannot become a return */
   bool is_surveyed, is_expanded;
 } Callee;
 
@@ -30,6 +38,7 @@ typedef struct Inliner {
   InlinePolicy policy;
   Arena *arena;
   uint32_t nodes_before;
+  uint64_t room; /* for instructions in copies */
   Callee *callees;
   Map numbers; /* from a function to 1 + its place in callees */
   Vec(Site) sites;
@@ -46,16 +55,16 @@ static Callee *callee_of(const Inliner *inliner, Ref function) {
 static bool passes_resources(const Ir *ir, const Function *function, uint32_t flags) {
   for (uint32_t i = 0; i < ir_arg_count(ir, function->signature); i++) {
     Ref type = ir_arg(ir, function->signature, i);
-    bool is_local_pointer = ir_op(ir, type) == OpTypePointer && ir_literal(ir, type, 0) == StorageClassFunction;
+    bool is_local_pointer =
+        ir_op(ir, type) == OpTypePointer && pointer_type_storage_class(ir, type) == StorageClassFunction;
     if (ir_has_flag(ir, type, flags) && (!is_local_pointer || !i)) return true;
-    if (ir_op(ir, type) == OpTypePointer && ir_has_flag(ir, ir_arg(ir, type, 0), flags)) return true;
+    if (ir_op(ir, type) == OpTypePointer && ir_has_flag(ir, pointer_type_pointee(ir, type), flags)) return true;
   }
   return false;
 }
 
-static bool has_special_parameter(const Ir *ir, const Function *function) {
+static bool takes_a_copy(const Ir *ir, const Function *function) {
   vec_each (Ref, parameter, function->parameters) {
-    if (ir_has_flag(ir, *parameter, NODE_VOLATILE | NODE_COHERENT)) return true;
     ir_each_attribute (ir, each, *parameter)
       if (ir_attribute_decoration(ir, each) == DecorationFuncParamAttr &&
           ir_attribute_value(ir, each) == FunctionParameterAttributeByVal)
@@ -64,14 +73,35 @@ static bool has_special_parameter(const Ir *ir, const Function *function) {
   return false;
 }
 
+/* What a parameter says of its memory goes with the parameter, unless the argument's variable says so too. */
+static bool loses_qualifiers(const Ir *ir, const Function *function, Ref call) {
+  Span arguments = call_arguments(ir, call);
+  for (uint32_t i = 0; ir->qualifiers && i < arguments.count; i++) {
+    uint32_t qualifiers = ir_node(ir, function->parameters.items[i])->flags & ir->qualifiers;
+    if (qualifiers & ~ir_node(ir, pointer_root(ir, arguments.items[i]))->flags) return true;
+  }
+  return false;
+}
+
+/* Whether it is about anything but the function's linkage. */
+static bool has_binding_decoration(const Ir *ir, Ref function) {
+  ir_each_attribute (ir, each, function) {
+    int32_t decoration = ir_attribute_decoration(ir, each);
+    if (decoration != NO_DECORATION && decoration != DecorationLinkageAttributes &&
+        decoration_implies((uint32_t)decoration) & IMPLIES_WHOLE)
+      return true;
+  }
+  return false;
+}
+
 static bool may_inline(const Inliner *inliner, const Callee *callee, bool has_early_return) {
-  const Ir *ir = inliner->ir;
-  const Function *function = callee->function;
+  Ir *ir = inliner->ir;
+  Function *function = callee->function;
   if (!function->blocks.count || function->control & FunctionControlDontInline || callee->depth > MAX_INLINED_DEPTH)
     return false;
+  if (ir_is_replaceable(ir, function->ref) || has_binding_decoration(ir, function->ref)) return false;
   if (inliner->policy == INLINE_TO_LEGALIZE) return true;
-  if (has_special_parameter(ir, function)) return false;
-  if (has_early_return && ir_has_flag(ir, ir_type(ir, function->ref), TYPE_OPAQUE)) return false;
+  if (takes_a_copy(ir, function) || (has_early_return && !can_merge_returns(ir, function))) return false;
   return inliner->policy != INLINE_OPAQUE || passes_resources(ir, function, TYPE_OPAQUE);
 }
 
@@ -102,7 +132,7 @@ static void survey(Inliner *inliner, Callee *callee) {
     uint32_t last = ir_op(ir, block->last);
     if (last == OpReturn || last == OpReturnValue) {
       returns += 1 + (block->header != 0);
-    } else {
+    } else if (last != OpUnreachable || !ir_type_allows_constant(ir, ir_type(ir, function->ref))) {
       callee->may_abort |= !ir_successors(ir, ref).count;
     }
     callee->depth = MAX(callee->depth, depth);
@@ -123,7 +153,8 @@ static void hoist_variables(Ir *ir, Function *caller, Ref entry, bool in_loop) {
          home = {ir, ir_entry_block(caller), ir_block(ir, ir_entry_block(caller))->first, 0};
   for (Ref variable = ir_block(ir, entry)->first, next; variable != start.before; variable = next) {
     next = ir_node(ir, variable)->next;
-    uint32_t op = ir_op(ir, variable), initializer_at = op == OpUntypedVariableKHR;
+    uint32_t op = ir_op(ir, variable),
+             initializer_at = op == OpVariable ? VARIABLE_INITIALIZER : UNTYPED_VARIABLE_INITIALIZER;
     if (op == OpStore) break;
     Ref value = ir_arg(ir, variable, initializer_at), type = ir_pointee(ir, variable);
     if (value)
@@ -150,7 +181,7 @@ static Words move_body(Inliner *inliner, Function *caller, Callee *callee, Ref c
   Function *function = callee->function;
   Words blocks = function->blocks;
   for (uint32_t i = 0; i < function->parameters.count; i++)
-    ir_replace(ir, function->parameters.items[i], ir_arg(ir, call, i + 1));
+    ir_replace(ir, function->parameters.items[i], ir_arg(ir, call, CALL_ARGUMENTS + i));
   vec_each (Ref, ref, blocks) {
     const Block *block = ir_block(ir, *ref);
     ir_node(ir, *ref)->parent = caller->ref;
@@ -168,7 +199,7 @@ static Words copy_body(Ir *ir, Function *caller, const Function *function, Ref c
   Words blocks = {0};
   Marks stand_ins = ir_new_marks(ir);
   for (uint32_t i = 0; i < function->parameters.count; i++) {
-    Ref parameter = function->parameters.items[i], argument = ir_arg(ir, call, i + 1);
+    Ref parameter = function->parameters.items[i], argument = ir_arg(ir, call, CALL_ARGUMENTS + i);
     set_mark(stand_ins, parameter, argument);
     if (ir_parent(ir, argument)) inherit(ir, argument, parameter, KIN_DERIVED);
   }
@@ -183,10 +214,25 @@ static void check_growth(const Inliner *inliner, uint64_t size) {
              MAX_INLINED_INSTRUCTIONS);
 }
 
+/* Every path through a continue construct must come to the back edge, even one that is never taken. */
+static bool return_from_dead_ends(Ir *ir, Function *function) {
+  Ref type = ir_type(ir, function->ref);
+  bool changed = false, is_void = ir_op(ir, type) == OpTypeVoid;
+  require_cfg(ir, function);
+  vec_each (Ref, ref, function->blocks) {
+    const Block *block = ir_block(ir, *ref);
+    if (!block->reachable || ir_op(ir, block->last) != OpUnreachable) continue;
+    ir_rewrite(ir, block->last, is_void ? OpReturn : OpReturnValue, is_void ? NONE : LIST(ir_undef(ir, type)), NONE);
+    changed = true;
+  }
+  return changed;
+}
+
 static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref call, Site site) {
   Ir *ir = inliner->ir;
   Scratch scratch = begin_scratch(ir);
-  if (!callee->is_expanded) run_on(ir, callee->function, merge_returns);
+  bool has_new_returns = site.in_continue && return_from_dead_ends(ir, callee->function);
+  if (!callee->is_expanded || has_new_returns) run_on(ir, callee->function, force_one_return);
   require_cfg(ir, callee->function);
   check_growth(inliner, ir->node_count - inliner->nodes_before);
   bool moves = !--callee->calls && !callee->is_pinned;
@@ -199,7 +245,7 @@ static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref 
   vec_each (Ref, block, blocks) {
     Ref last = ir_terminator(ir, *block);
     if (ir_op(ir, last) != OpReturn && ir_op(ir, last) != OpReturnValue) continue;
-    result = ir_arg(ir, last, 0);
+    result = return_value(ir, last);
     ir_set_branch(ir, *block, rest);
   }
   if (ir_op(ir, ir_type(ir, call)) != OpTypeVoid)
@@ -225,9 +271,10 @@ static void expand(Inliner *inliner, Callee *caller) {
     for (Ref inst = ir_terminator(ir, site.block), previous; inst; inst = previous) {
       previous = ir_node(ir, inst)->prev;
       if (ir_op(ir, inst) != OpFunctionCall) continue;
-      Callee *callee = callee_of(inliner, ir_arg(ir, inst, 0));
+      Callee *callee = callee_of(inliner, call_callee(ir, inst));
       if (!callee->is_wanted) continue;
-      if (site.in_continue && callee->may_abort) {
+      if ((site.in_continue && callee->may_abort) ||
+          (inliner->policy != INLINE_TO_LEGALIZE && loses_qualifiers(ir, callee->function, inst))) {
         if (!callee->is_expanded) vec_push(inliner->arena, inliner->stranded, callee->function->ref);
         continue;
       }
@@ -239,6 +286,7 @@ static void expand(Inliner *inliner, Callee *caller) {
   ir_finish_splits(ir, function, &inliner->splits);
   inliner->splits = (Map){0};
   tidy_cfg(ir, function);
+  if (ir->has_non_uniform) run_on(ir, function, spread_non_uniform);
 }
 
 static uint32_t size_in_words(const Ir *ir, const Function *function) {
@@ -247,7 +295,7 @@ static uint32_t size_in_words(const Ir *ir, const Function *function) {
     words += ir_block(ir, block)->merge ? 5 : 2;
     ir_each_inst (ir, inst, block) {
       const Node *node = ir_node(ir, inst);
-      bool reaches_parameter = ir_op(ir, node_arg(ir, node, 0)) == OpFunctionParameter &&
+      bool reaches_parameter = ir_op(ir, node_arg(ir, node, ACCESS_POINTER)) == OpFunctionParameter &&
                                (node->op == OpLoad || node->op == OpStore || node->op == OpAccessChain);
       if (!reaches_parameter) words += (node->type ? 3 : 1) + node->arg_count + node->literal_count;
     }
@@ -265,6 +313,20 @@ static bool inlining_saves_space(const Ir *ir, const Callee *callee) {
          DEFINITION + parameters * PER_PARAMETER + callee->calls * (CALL + parameters * PER_ARGUMENT);
 }
 
+static bool has_budget(const Inliner *inliner) {
+  return inliner->policy == INLINE_FOR_SPEED || inliner->policy == INLINE_FOR_SIZE;
+}
+
+/* A function is inlined at all of its calls or at none. */
+static bool take_room(Inliner *inliner, const Callee *callee) {
+  uint64_t size = 0;
+  ir_each_inst_of (inliner->ir, inst, callee->function) size++;
+  uint64_t growth = size * (callee->calls - !callee->is_pinned);
+  if (growth > inliner->room) return false;
+  inliner->room -= growth;
+  return true;
+}
+
 static void prepare_for_copying(Inliner *inliner, Callee *callee) {
   Ir *ir = inliner->ir;
   Function *function = callee->function;
@@ -273,12 +335,17 @@ static void prepare_for_copying(Inliner *inliner, Callee *callee) {
     for (size_t i = 0; i < COUNT_OF(passes); i++) run_on(ir, function, passes[i]);
   }
   if (inliner->policy == INLINE_FOR_SIZE) callee->is_wanted = inlining_saves_space(ir, callee);
-  if (callee->is_wanted && run_on(ir, function, merge_returns) && inliner->prepares)
+  if (callee->is_wanted && has_budget(inliner)) callee->is_wanted = take_room(inliner, callee);
+  if (callee->is_wanted && run_on(ir, function, force_one_return) && inliner->prepares)
     run_on(ir, function, promote_variables);
 }
 
 bool inline_calls(Ir *ir, InlinePolicy policy) {
-  Inliner inliner = {ir, policy, job_new_arena(ir->job), ir->node_count,
+  Inliner inliner = {ir,
+                     policy,
+                     job_new_arena(ir->job),
+                     ir->node_count,
+                     GROWTH_FOR_A_MODULE + ir->node_count,
                      .prepares = policy != INLINE_ALL && policy != INLINE_OPAQUE};
   Words live = {0};
   ir_each (ir, function, ir->functions) vec_push(inliner.arena, live, function);
@@ -291,11 +358,11 @@ bool inline_calls(Ir *ir, InlinePolicy policy) {
   }
   for (uint32_t i = 0; i < order.count; i++) {
     survey(&inliner, &inliner.callees[i]);
-    /* For size, which calls are inlined is not known yet. */
-    if (policy != INLINE_FOR_SIZE) check_growth(&inliner, inliner.callees[i].size);
+    if (!has_budget(&inliner)) check_growth(&inliner, inliner.callees[i].size);
   }
   if (order.count) {
-    ir_each (ir, entry_point, ir->entry_points) callee_of(&inliner, ir_arg(ir, entry_point, 0))->is_pinned = true;
+    ir_each (ir, entry_point, ir->entry_points)
+      callee_of(&inliner, entry_point_function(ir, entry_point))->is_pinned = true;
     ir_each (ir, global, ir->globals)
       if (!ir_has_flag(ir, global, NODE_TYPE) && !set_is_debug_info(ir_set_of(ir, global)))
         survey_operands(&inliner, NULL, ir_node(ir, global), 0);

@@ -1,11 +1,16 @@
-/* Merges a block into its only predecessor, and leads branches past empty blocks. */
+/* Merges a block into its only predecessor, and leads branches past empty blocks.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * Each invocation runs the same instructions in the same order. What can change is who runs them together: a block that
+ * leaves a construct runs with those that left at the same time, and its merge block with all. So convergent code never
+ * moves from the one into the other. */
 #include "analysis/effects.h"
 #include "ir/debug.h"
 #include "opt/passes.h"
 
 static bool has_convergent_code(const Ir *ir, Ref block) {
   ir_each_inst (ir, inst, block)
-    if (has_effects(ir, inst, OP_CONVERGENT)) return true;
+    if (is_convergent(ir, inst)) return true;
   return false;
 }
 
@@ -34,7 +39,7 @@ static bool can_merge(const Ir *ir, Ref first, Ref second) {
 
 static void merge_blocks(Ir *ir, Ref first, Ref second) {
   Block *upper = ir_block(ir, first), *lower = ir_block(ir, second);
-  ir_each_phi (ir, phi, second) ir_replace(ir, phi, ir_arg(ir, phi, 0));
+  ir_each_phi (ir, phi, second) ir_replace(ir, phi, phi_value_at(ir, phi, 0));
   ir_remove(ir, upper->last);
   if (ir_node(ir, first)->records) ir_pass_records(ir, first, lower->first);
   ir_each_inst (ir, inst, second) ir_node(ir, inst)->parent = first;
@@ -56,7 +61,7 @@ static Ref bypass_target(const Ir *ir, Ref header, Ref arm, Ref other_arm) {
   if (block->first != block->last || ir_op(ir, block->last) != OpBranch || block->merge || block->merge_of ||
       block->continue_of || block->pred_count != 1)
     return 0;
-  Ref target = ir_arg(ir, block->last, 0);
+  Ref target = jump_target(ir, block->last);
   const Block *exit = ir_block(ir, target);
   bool is_exit = exit->merge_of || (exit->continue_of && exit->continue_of != target);
   return is_exit && target != other_arm && exit->order > ir_block(ir, header)->order ? target : 0;
@@ -66,8 +71,9 @@ static Ref bypass_target(const Ir *ir, Ref header, Ref arm, Ref other_arm) {
 static bool bypass_empty_arms(Ir *ir, Ref header) {
   Block *block = ir_block(ir, header);
   if (ir_op(ir, block->last) != OpBranchConditional || !block->merge || block->continue_target) return false;
-  for (uint32_t side = 1; side <= 2; side++) {
-    Ref arm = ir_arg(ir, block->last, side), other = ir_arg(ir, block->last, 3 - side);
+  for (uint32_t side = CONDITIONAL_IF_TRUE; side <= CONDITIONAL_IF_FALSE; side++) {
+    Ref arm = ir_arg(ir, block->last, side),
+        other = ir_arg(ir, block->last, CONDITIONAL_IF_TRUE + CONDITIONAL_IF_FALSE - side);
     Ref target = arm == other ? 0 : bypass_target(ir, header, arm, other);
     if (!target) continue;
     ir_set_arg(ir, block->last, side, target);
@@ -87,8 +93,8 @@ static bool merge_chains(Ir *ir, Function *function) {
   bool changed = false;
   ir_each (ir, ref, function->blocks) {
     const Block *block = ir_block(ir, ref);
-    while (block->reachable && ir_op(ir, block->last) == OpBranch && can_merge(ir, ref, ir_arg(ir, block->last, 0))) {
-      merge_blocks(ir, ref, ir_arg(ir, block->last, 0));
+    while (block->reachable && ir_op(ir, block->last) == OpBranch && can_merge(ir, ref, jump_target(ir, block->last))) {
+      merge_blocks(ir, ref, jump_target(ir, block->last));
       changed = true;
     }
   }

@@ -1,7 +1,10 @@
-/* Removes unused struct members. Where a layout is explicit the others keep their offsets, so memory is unchanged.
+/* Removes the struct members that nothing uses.
  *
- * An instruction that is not understood here keeps all members of every type that it touches. */
+ * Where a layout is explicit the others keep their offsets, so memory is unchanged. A struct keeps all its members
+ * where its size or its shape matters to anything else, and so does every type that is touched by an instruction that
+ * is not understood here. */
 #include "analysis/memory.h"
+#include "ir/implications.h"
 #include "opt/components.h"
 #include "opt/specialize.h"
 
@@ -41,6 +44,8 @@ static void keep_all_types(Trimmer *trimmer, Ref inst) {
   keep_whole(trimmer, ir_type(ir, inst));
   for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
     Ref arg = ir_arg(ir, inst, i);
+    /* The driver calls such a function, and may step through memory by the size of what a parameter points to. */
+    if (ir_op(ir, arg) == OpFunction) keep_whole(trimmer, ir_function(ir, arg)->signature);
     keep_whole(trimmer, ir_type(ir, arg) ? ir_type(ir, arg) : opcode_is_type(ir_op(ir, arg)) ? arg : 0);
   }
 }
@@ -56,7 +61,7 @@ static uint32_t touch(Trimmer *trimmer, Ref type, uint32_t index, bool is_use) {
 
 static void visit_chain(Trimmer *trimmer, Ref chain, uint32_t first_index) {
   Ir *ir = trimmer->ir;
-  Ref type = ir_pointee(ir, ir_arg(ir, chain, 0));
+  Ref type = ir_pointee(ir, chain_base(ir, chain));
   for (uint32_t i = first_index; i < ir_arg_count(ir, chain) && type; i++) {
     Ref index = ir_arg(ir, chain, i);
     uint64_t member = 0;
@@ -105,7 +110,7 @@ static bool is_buffer(uint32_t storage_class) {
 /* Whether removing a member, at any depth, could move something. Takes the types in order. */
 static bool lacks_layout(const Ir *ir, Marks states, Ref type) {
   if (ir_is_array_type(ir, type)) {
-    Ref element = ir_arg(ir, type, 0);
+    Ref element = array_type_element(ir, type);
     bool may_shrink = ir_op(ir, element) == OpTypeStruct || ir_is_array_type(ir, element);
     return mark_of(states, element) & LACKS_LAYOUT ||
            (may_shrink && !ir_has_decoration(ir, type, DecorationArrayStride));
@@ -119,23 +124,49 @@ static bool lacks_layout(const Ir *ir, Marks states, Ref type) {
   return count > 1 && offsets < count;
 }
 
-/* Only Vulkan demands offsets and strides of a buffer. Without them its layout follows from its members. */
-static void keep_implicit_layouts(Trimmer *trimmer) {
+/* Only Vulkan demands offsets and strides of a buffer. Without them its layout follows from its members. And GLSL can
+ * give offsets only to a block's own members, so a cross-compiler could not express a hole further in. */
+static void keep_layout(Trimmer *trimmer, Ref held) {
+  const Ir *ir = trimmer->ir;
+  if (mark_of(trimmer->states, held) & LACKS_LAYOUT || !ir_has_flag(ir, held, NODE_BLOCK | NODE_BUFFER_BLOCK)) {
+    keep_whole(trimmer, held);
+    return;
+  }
+  for (uint32_t i = 0; i < ir_arg_count(ir, held); i++)
+    if (!ir_is_pointer_type(ir, ir_arg(ir, held, i))) keep_whole(trimmer, ir_arg(ir, held, i));
+}
+
+static void keep_layouts(Trimmer *trimmer) {
   Ir *ir = trimmer->ir;
-  ir_each (ir, type, ir->globals) {
-    if (lacks_layout(ir, trimmer->states, type)) add_mark(trimmer->states, type, LACKS_LAYOUT);
-    Ref held = ir_op(ir, type) == OpVariable && is_buffer(ir_literal(ir, type, 0)) ? ir_pointee(ir, type) : 0;
-    while (ir_is_array_type(ir, held)) held = ir_arg(ir, held, 0); /* of descriptors */
-    if (ir_op(ir, type) == OpTypePointer && ir_literal(ir, type, 0) == StorageClassPhysicalStorageBuffer)
-      held = ir_arg(ir, type, 0);
-    if (mark_of(trimmer->states, held) & LACKS_LAYOUT) keep_whole(trimmer, held);
+  ir_each (ir, global, ir->globals)
+    if (lacks_layout(ir, trimmer->states, global)) add_mark(trimmer->states, global, LACKS_LAYOUT);
+  ir_each (ir, global, ir->globals) {
+    Ref held =
+        ir_op(ir, global) == OpVariable && is_buffer(variable_storage_class(ir, global)) ? ir_pointee(ir, global) : 0;
+    while (ir_is_array_type(ir, held)) held = array_type_element(ir, held); /* of descriptors */
+    if (ir_op(ir, global) == OpTypePointer &&
+        pointer_type_storage_class(ir, global) == StorageClassPhysicalStorageBuffer)
+      held = pointer_type_pointee(ir, global);
+    if (held) keep_layout(trimmer, held);
+  }
+}
+
+static void keep_decorated(Trimmer *trimmer, Ref type) {
+  const Ir *ir = trimmer->ir;
+  ir_each_attribute (ir, each, type) {
+    int32_t decoration = ir_attribute_decoration(ir, each);
+    if (decoration != NO_DECORATION && decoration_implies((uint32_t)decoration) & IMPLIES_WHOLE)
+      keep_whole(trimmer, type);
   }
 }
 
 /* Whether only the module's own accesses, and explicit offsets, say what is in it. */
 static bool may_lose_members(const Ir *ir, Ref variable) {
-  uint32_t storage_class = ir_literal(ir, variable, 0);
-  if (is_private_memory(storage_class) || storage_class == StorageClassWorkgroup) return true;
+  uint32_t storage_class = variable_storage_class(ir, variable);
+  if (ir_must_stay_whole(ir, variable) || ir_has_hidden_use(ir, variable)) return false;
+  if (is_private_memory(storage_class)) return true;
+  /* Blocks of shared memory overlap, so each must keep its size. */
+  if (storage_class == StorageClassWorkgroup) return alias_class(ir, variable) != ALIAS_SHARED_BLOCKS;
   if (job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS) || job_option(ir->job, SPRY_OPTION_PRESERVE_INTERFACE))
     return false;
   return is_buffer(storage_class);
@@ -143,26 +174,27 @@ static bool may_lose_members(const Ir *ir, Ref variable) {
 
 static void visit(Trimmer *trimmer, Ref inst) {
   Ir *ir = trimmer->ir;
-  Ref type = ir_type(ir, inst), first = ir_arg(ir, inst, 0), second = ir_arg(ir, inst, 1);
+  Ref type = ir_type(ir, inst), pointer = access_pointer(ir, inst);
   bool is_understood = true;
-  uint32_t op = ir_op(ir, inst), computed = op == OpSpecConstantOp ? ir_literal(ir, inst, 0) : 0;
+  uint32_t op = ir_op(ir, inst), computed = op == OpSpecConstantOp ? spec_op_opcode(ir, inst) : 0;
   switch (computed == OpCompositeExtract || computed == OpCompositeInsert ? computed : op) {
     case OpAccessChain:
-    case OpInBoundsAccessChain: visit_chain(trimmer, inst, 1); break;
+    case OpInBoundsAccessChain: visit_chain(trimmer, inst, CHAIN_INDEXES); break;
     case OpPtrAccessChain:
-    case OpInBoundsPtrAccessChain: visit_chain(trimmer, inst, 2); break;
-    case OpArrayLength: visit_path(trimmer, inst, ir_pointee(ir, first), true); break;
-    case OpCompositeExtract: visit_path(trimmer, inst, ir_type(ir, first), true); break;
+    case OpInBoundsPtrAccessChain: visit_chain(trimmer, inst, ELEMENT_CHAIN_INDEXES); break;
+    case OpArrayLength: visit_path(trimmer, inst, ir_pointee(ir, length_block(ir, inst)), true); break;
+    case OpCompositeExtract: visit_path(trimmer, inst, ir_type(ir, extract_composite(ir, inst)), true); break;
     case OpCompositeInsert:
-      if (!visit_path(trimmer, inst, type, false)) ir_replace(ir, inst, second);
+      if (!visit_path(trimmer, inst, type, false)) ir_replace(ir, inst, insert_composite(ir, inst));
       break;
     case OpCompositeConstruct:
     case OpConstantComposite:
     case OpSpecConstantComposite: drop_args(trimmer, inst, type); break;
     case OpVariable: is_understood = may_lose_members(ir, inst); break;
-    case OpLoad: is_understood = ir_pointee(ir, first) == type && !access_is_volatile(ir, inst); break;
+    case OpLoad: is_understood = ir_pointee(ir, pointer) == type && !access_is_volatile(ir, inst); break;
     case OpStore:
-      is_understood = is_private_memory(ir_storage_class(ir, first)) && ir_type(ir, second) == ir_pointee(ir, first);
+      is_understood = is_private_memory(ir_storage_class(ir, pointer)) &&
+                      ir_type(ir, store_value(ir, inst)) == ir_pointee(ir, pointer);
       break;
     case OpCopyObject:
     case OpPhi:
@@ -200,7 +232,7 @@ static void shrink_struct(Trimmer *trimmer, Ref type) {
   Ir *ir = trimmer->ir;
   ir_each_attribute (ir, attribute, type) {
     if (ir_attribute_member(ir, attribute) == NO_MEMBER) continue;
-    uint32_t number = touch(trimmer, type, ir_literal(ir, attribute, 0), false);
+    uint32_t number = touch(trimmer, type, (uint32_t)ir_attribute_member(ir, attribute), false);
     if (number == (uint32_t)NO_MEMBER) {
       ir_detach(ir, attribute);
     } else {
@@ -218,8 +250,8 @@ static void mark_moved_types(Ir *ir, Marks states) {
     if (!opcode_is_type(ir_op(ir, type))) continue;
     bool has_moved = shrinks(ir, states, type);
     for (uint32_t i = 0; i < ir_arg_count(ir, type); i++) has_moved |= mark_of(states, ir_arg(ir, type, i)) == SHRINKS;
-    bool is_laid_out = ir_op(ir, type) == OpTypePointer && !is_private_memory(ir_literal(ir, type, 0)) &&
-                       ir_literal(ir, type, 0) != StorageClassWorkgroup;
+    bool is_laid_out = ir_op(ir, type) == OpTypePointer && !is_private_memory(pointer_type_storage_class(ir, type)) &&
+                       pointer_type_storage_class(ir, type) != StorageClassWorkgroup;
     set_mark(states, type, has_moved && !is_laid_out ? SHRINKS : 0);
   }
 }
@@ -254,7 +286,8 @@ bool drop_dead_members(Ir *ir) {
     vec_push(ir->scratch, structs, global);
   }
   if (trimmer.members.count < 2) return false;
-  keep_implicit_layouts(&trimmer);
+  keep_layouts(&trimmer);
+  vec_each (Ref, type, structs) keep_decorated(&trimmer, *type);
   visit_module(&trimmer);
   vec_each (Ref, type, structs) trimmer.renumbers |= number_members(&trimmer, *type);
   if (!trimmer.renumbers) return false;

@@ -33,20 +33,27 @@ bool tidy_cfg(Ir *ir, Function *function);
 bool join_blocks(Ir *ir, Function *function);
 /* Turns small two-way branches, and those marked Flatten, into selects. */
 bool make_selects(Ir *ir, Function *function);
-/* Leaves one return, in a block outside every construct. Values travel through new local variables. */
+/* Leaves one return, in a block outside every construct. Values travel through new local variables. It does nothing
+ * where can_merge_returns says no, unless the options show that the module is still to be legalized. */
 bool merge_returns(Ir *ir, Function *function);
+/* Whether every value that would have to travel can. */
+bool can_merge_returns(Ir *ir, Function *function);
+/* merge_returns, whatever that says: a variable may then hold a resource. */
+bool force_one_return(Ir *ir, Function *function);
 /* Takes a function in which new edges have left uses undominated, and routes those values through new local variables,
  * or repeats their definitions. */
 bool repair_dominance(Ir *ir, Function *function);
+/* Whether it could do so for this value. */
+bool can_repair_uses_of(const Ir *ir, Ref value);
 
 /* ---- Calls ---- */
 
 typedef enum InlinePolicy {
   INLINE_ALL,         /* all but DontInline */
-  INLINE_FOR_SPEED,   /* the same, with callees cleaned up first */
+  INLINE_FOR_SPEED,   /* the same within a budget, with callees cleaned up first */
   INLINE_FOR_SIZE,    /* where it pays */
   INLINE_OPAQUE,      /* only calls that pass or return opaque types */
-  INLINE_TO_LEGALIZE, /* as for speed, and also what can then not be expressed without a variable of opaque type */
+  INLINE_TO_LEGALIZE, /* with no budget, and also what can then not be expressed without a variable of opaque type */
 } InlinePolicy;
 
 bool inline_calls(Ir *ir, InlinePolicy policy);
@@ -61,8 +68,11 @@ bool drop_unread_stores(Ir *ir);
 bool split_aggregates(Ir *ir, Function *function);
 /* Only those with at most this many direct parts; 0 sets no limit of the caller's. */
 bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit);
-/* Builds SSA form. A variable that would need a forbidden phi stays, with all its stores. */
+/* Builds SSA form. A variable that would need a forbidden phi stays, with all its stores; so does one whose phis would
+ * swamp the function. */
 bool promote_variables(Ir *ir, Function *function);
+/* Only the variables that a pass has made for values which may go through a phi, but not through a variable. */
+bool promote_misplaced(Ir *ir, Function *function);
 /* Reads from the original where a local variable is only ever a copy of read-only memory. */
 bool forward_copies(Ir *ir, Function *function);
 
@@ -74,6 +84,8 @@ bool simplify(Ir *ir, Function *function);
 bool mend_constant_operands(Ir *ir, Function *function);
 /* The same for one OpCopyMemorySized, which goes if it copies nothing. */
 bool mend_copy_size(Ir *ir, Ref inst);
+/* Marks what is derived from a NonUniform index, pointer or handle, on the way to a descriptor. */
+bool spread_non_uniform(Ir *ir, Function *function);
 /* Removes dead instructions, stores and constructs. */
 bool sweep(Ir *ir, Function *function);
 

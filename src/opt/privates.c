@@ -1,5 +1,8 @@
-/* Makes Private variables local. Only an entry point that nothing calls runs exactly once, so only there does a local
- * variable live as long as a Private one. */
+/* Makes Private variables local, so that promotion can take them.
+ *
+ * Only an entry point that nothing calls runs exactly once, so only there does a local variable live as long as a
+ * Private one. Every pointer into the variable changes its storage class, so none may be passed on. */
+#include "ir/implications.h"
 #include "opt/locals.h"
 
 typedef struct Private {
@@ -18,17 +21,15 @@ typedef struct Localizer {
 
 enum { RUNS_ONCE = 1, CALLED };
 
-static bool derives_pointer(const Node *node) { return op_is_access_chain(node->op) || node->op == OpCopyObject; }
-
 static void survey(Localizer *localizer, Ref inst, bool in_entry_point) {
   Ir *ir = localizer->ir;
   const Node *node = ir_node(ir, inst);
-  if (node->op == OpFunctionCall) map_put(ir->scratch, &localizer->runs_once, node_arg(ir, node, 0), CALLED);
+  if (node->op == OpFunctionCall) map_put(ir->scratch, &localizer->runs_once, node_arg(ir, node, CALL_CALLEE), CALLED);
   for (uint32_t i = 0; i < node->arg_count; i++) {
     uint32_t number = pointer_arg_mark(ir, localizer->private_of, node, i);
     if (!number) continue;
     if (!localizer->users.count || vec_last(localizer->users) != inst) vec_push(ir->scratch, localizer->users, inst);
-    bool derives = derives_pointer(node) && ir_op(ir, node->type) == OpTypePointer;
+    bool derives = op_extends_pointer(node->op) && ir_op(ir, node->type) == OpTypePointer;
     /* Anything that passes the pointer on would need its own type changed. */
     bool passes_on = node->op == OpFunctionCall || node->op == OpReturnValue || node->op == OpExtInst ||
                      (node->op == OpStore && i) ||
@@ -39,20 +40,24 @@ static void survey(Localizer *localizer, Ref inst, bool in_entry_point) {
   }
 }
 
+/* Args of DebugFunctionDefinition and of DebugGlobalVariable. */
+enum { DEFINED_FUNCTION = 1, GLOBAL_FLAGS = 9 };
+
 static void declare_local(Ir *ir, const Function *function, Ref local, Ref global) {
   Cursor cursor = ir_at_start(ir, ir_entry_block(function));
-  Ref scope = function->definition ? ir_arg(ir, function->definition, 1) : ir_place(ir, cursor.before).scope;
+  Ref scope =
+      function->definition ? ir_arg(ir, function->definition, DEFINED_FUNCTION) : ir_place(ir, cursor.before).scope;
   if (!scope) return;
   bool has_literals = ir_set_of(ir, global) != SET_SHADER_DEBUG;
   /* Both begin with a name, a type, a source and a position. */
   uint32_t shared = has_literals ? 3 : 5, args[7];
   for (uint32_t i = 0; i < shared; i++) args[i] = ir_arg(ir, global, 1 + i);
   args[shared] = scope;
-  args[shared + 1] = ir_arg(ir, global, 9);
+  args[shared + 1] = ir_arg(ir, global, GLOBAL_FLAGS);
   Ref variable = ir_debug_global(ir, global, ShaderDebugLocalVariable, (Span){args, shared + 2 - has_literals},
                                  span_from(ir_literals(ir, global), 1));
   Ref expression = ir_debug_global(ir, global, ShaderDebugExpression, NONE, NONE);
-  Ref record = ir_make(ir, OpExtInst, ir_void_type(ir), LIST(ir_arg(ir, global, 0), variable, local, expression),
+  Ref record = ir_make(ir, OpExtInst, ir_void_type(ir), LIST(extended_import(ir, global), variable, local, expression),
                        LIST(ShaderDebugDeclare));
   ir_node(ir, record)->place = ir_add_place(ir, (Place){.scope = scope});
   ir_add_record(ir, cursor.before, record);
@@ -79,7 +84,7 @@ static void rewrite(Localizer *localizer, Ref inst) {
   for (uint32_t i = 0; i < node->arg_count; i++) {
     Private *candidate = &localizer->privates.items[mark_of(localizer->private_of, node_arg(ir, node, i))];
     if (candidate->stays) continue;
-    if (derives_pointer(node)) node->type = ir_pointer_type(ir, StorageClassFunction, ir_pointee(ir, inst));
+    if (op_extends_pointer(node->op)) node->type = ir_pointer_type(ir, StorageClassFunction, ir_pointee(ir, inst));
     if (node->words[i] == candidate->variable) node->words[i] = local_for(ir, function, candidate);
   }
 }
@@ -89,8 +94,8 @@ static void find_privates(Localizer *localizer) {
   localizer->private_of = ir_new_marks(ir);
   vec_push(ir->scratch, localizer->privates, (Private){.stays = true});
   ir_each (ir, ref, ir->globals) {
-    if (ir_op(ir, ref) != OpVariable || ir_literal(ir, ref, 0) != StorageClassPrivate || !ir_pointee(ir, ref) ||
-        (ir->has_linkage && ir_has_decoration(ir, ref, DecorationLinkageAttributes)))
+    if (ir_op(ir, ref) != OpVariable || variable_storage_class(ir, ref) != StorageClassPrivate ||
+        !ir_pointee(ir, ref) || ir_must_stay_whole(ir, ref))
       continue;
     set_mark(localizer->private_of, ref, localizer->privates.count);
     vec_push(ir->scratch, localizer->privates, (Private){.variable = ref});
@@ -109,14 +114,14 @@ bool localize_privates(Ir *ir) {
     }
   }
   ir_each (ir, entry_point, ir->entry_points)
-    map_put(ir->scratch, &localizer.runs_once, ir_arg(ir, entry_point, 0), RUNS_ONCE);
+    map_put(ir->scratch, &localizer.runs_once, entry_point_function(ir, entry_point), RUNS_ONCE);
   ir_each (ir, function, ir->functions) {
     bool runs_once = map_get(&localizer.runs_once, function) == RUNS_ONCE;
     ir_each (ir, block, ir_function(ir, function)->blocks)
       ir_each_inst (ir, inst, block) survey(&localizer, inst, runs_once);
   }
   ir_each (ir, entry_point, ir->entry_points)
-    if (map_get(&localizer.runs_once, ir_arg(ir, entry_point, 0)) == CALLED) return false;
+    if (map_get(&localizer.runs_once, entry_point_function(ir, entry_point)) == CALLED) return false;
   vec_each (Ref, user, localizer.users) rewrite(&localizer, *user);
   bool changed = false;
   vec_each (Private, candidate, localizer.privates) {

@@ -1,4 +1,8 @@
-/* Removes the functions and globals that nothing live leads to. */
+/* Removes the functions and globals that nothing live leads to.
+ *
+ * What is live starts from the entry points, their outputs and modes, and all that is used though no instruction shows
+ * it: see ir/implications.h. Names, decorations and debug information keep nothing alive that has any effect. */
+#include "ir/implications.h"
 #include "ir/uses.h"
 #include "opt/passes.h"
 
@@ -12,21 +16,14 @@ typedef struct Pruner {
 /* What stays though nothing uses it. */
 enum { KEEP_OUTPUTS = 1, KEEP_INTERFACES = 2, KEEP_FUNCTIONS = 4, KEEP_VARIABLES = 8 };
 
-static bool is_exported(const Ir *ir, Ref ref) {
-  Ref linkage = ir->has_linkage ? ir_find_decoration(ir, ref, NO_MEMBER, DecorationLinkageAttributes) : 0;
-  return linkage && ir_literal(ir, linkage, ir_literals(ir, linkage).count - 1) != LinkageTypeImport;
-}
-
-static bool is_variable(uint32_t op) { return op == OpVariable || op == OpUntypedVariableKHR; }
-
 bool prune_functions(Ir *ir) {
   uint32_t count = 0;
   ir_each (ir, function, ir->functions) count++;
   if (count == 1 && ir->entry_points.count) return false;
   Words roots = {0};
-  ir_each (ir, entry_point, ir->entry_points) vec_push(ir->scratch, roots, ir_arg(ir, entry_point, 0));
+  ir_each (ir, entry_point, ir->entry_points) vec_push(ir->scratch, roots, entry_point_function(ir, entry_point));
   ir_each (ir, function, ir->functions)
-    if (is_exported(ir, function)) vec_push(ir->scratch, roots, function);
+    if (ir_has_hidden_use(ir, function)) vec_push(ir->scratch, roots, function);
   ir_each (ir, global, ir->globals) {
     if (set_is_debug_info(ir_set_of(ir, global))) continue;
     for (uint32_t i = 0; i < ir_arg_count(ir, global); i++)
@@ -60,7 +57,7 @@ static ALWAYS_INLINE void keep_operands(Pruner *pruner, const Node *node, bool i
   keep(pruner, node->type);
   for (uint32_t i = 0; i < node->arg_count; i++) {
     Ref arg = node_arg(ir, node, i);
-    if (!is_debug || (!is_variable(ir_op(ir, arg)) && ir_op(ir, arg) != OpFunction)) keep(pruner, arg);
+    if (!is_debug || (!op_has(ir_op(ir, arg), OP_DECLARES) && ir_op(ir, arg) != OpFunction)) keep(pruner, arg);
   }
 }
 
@@ -69,7 +66,9 @@ static void keep_riders(Pruner *pruner, Ref ref) {
   const Node *node = ir_node(ir, ref);
   if (node->flags & NODE_DECORATED && ir->has_attribute_args)
     ir_each_attribute (ir, attribute, ref)
-      if (ir_arg_count(ir, attribute)) keep_operands(pruner, ir_node(ir, attribute), false);
+      if (ir_arg_count(ir, attribute) &&
+          !(decoration_implies((uint32_t)ir_attribute_decoration(ir, attribute)) & IMPLIES_WEAK_OPERANDS))
+        keep_operands(pruner, ir_node(ir, attribute), false);
   if (node->op == OpExtInstImport || node->place == pruner->last_place) return;
   Place place = ir_place(ir, ref);
   pruner->last_place = node->place;
@@ -101,21 +100,21 @@ static void keep_function(Pruner *pruner, const Function *function) {
   }
 }
 
+static bool meets_a_stage(const Ir *ir, Ref variable) {
+  return ir_storage_class(ir, variable) == StorageClassInput || ir_storage_class(ir, variable) == StorageClassOutput;
+}
+
 static bool variable_is_root(const Ir *ir, Ref variable) {
-  uint32_t storage_class = ir_storage_class(ir, variable);
-  /* OpTraceNV and OpExecuteCallableNV find these by their locations. */
-  if (storage_class == StorageClassRayPayloadKHR || storage_class == StorageClassCallableDataKHR ||
-      storage_class == StorageClassIncomingRayPayloadKHR || storage_class == StorageClassIncomingCallableDataKHR)
-    return ir_has_capability(ir, CapabilityRayTracingNV);
-  return is_exported(ir, variable) || (job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS) &&
-                                       (ir_has_decoration(ir, variable, DecorationBinding) ||
-                                        ir_has_decoration(ir, variable, DecorationDescriptorSet)));
+  if (meets_a_stage(ir, variable) && !ir->has_linkage) return false; /* only as far as an entry point lists it */
+  return ir_has_hidden_use(ir, variable) || (job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS) &&
+                                             (ir_has_decoration(ir, variable, DecorationBinding) ||
+                                              ir_has_decoration(ir, variable, DecorationDescriptorSet)));
 }
 
 static bool global_is_root(const Ir *ir, Ref ref, bool keeps_variables) {
   const Node *node = ir_node(ir, ref);
   if (node->flags & NODE_TYPE) return false;
-  if (is_variable(node->op)) return keeps_variables || variable_is_root(ir, ref);
+  if (op_has(node->op, OP_DECLARES)) return keeps_variables || variable_is_root(ir, ref);
   if (opcode_is_constant(node->op))
     return node->flags & NODE_DECORATED &&
            (ir_has_decoration(ir, ref, DecorationBuiltIn) ||
@@ -124,14 +123,40 @@ static bool global_is_root(const Ir *ir, Ref ref, bool keeps_variables) {
   return node->op != OpUndef && node->op != OpExtInstImport;
 }
 
-/* An input that merely is there can turn on shading per sample. */
 static bool stays_in_interface(const Ir *ir, Ref variable, uint32_t keeps) {
-  uint32_t storage_class = ir_storage_class(ir, variable), built_in;
-  if (keeps & KEEP_INTERFACES || job_option(ir->job, SPRY_OPTION_PRESERVE_INTERFACE)) return true;
-  if (storage_class != StorageClassInput) return keeps & KEEP_OUTPUTS && storage_class == StorageClassOutput;
-  if (ir_decoration_value(ir, variable, DecorationBuiltIn, &built_in))
-    return built_in == BuiltInSampleId || built_in == BuiltInSamplePosition;
-  return ir_has_decoration(ir, variable, DecorationSample);
+  return keeps & KEEP_INTERFACES || (keeps & KEEP_OUTPUTS && ir_storage_class(ir, variable) == StorageClassOutput) ||
+         ir_has_hidden_use(ir, variable);
+}
+
+static void keep_needed(Pruner *pruner) {
+  const Ir *ir = pruner->ir;
+  while (pruner->work.count) {
+    Ref ref = vec_pop(pruner->work);
+    const Node *node = ir_node(ir, ref);
+    keep_operands(pruner, node, set_is_debug_info(ir_set_of(ir, ref)));
+    if (node->place || ir->has_attribute_args) keep_riders(pruner, ref);
+    if (node->op == OpFunction) keep_function(pruner, node->function);
+  }
+}
+
+/* The code goes first, which leaves few variables whose decorations have to be looked at. */
+static void keep_roots(Pruner *pruner, uint32_t keeps) {
+  const Ir *ir = pruner->ir;
+  ir_each (ir, entry_point, ir->entry_points) keep(pruner, entry_point_function(ir, entry_point));
+  ir_each (ir, mode, ir->modes) keep_operands(pruner, ir_node(ir, mode), false);
+  ir_each (ir, function, ir->functions)
+    if (keeps & KEEP_FUNCTIONS || ir_has_hidden_use(ir, function)) keep(pruner, function);
+  keep_needed(pruner);
+  if (job_option(ir->job, SPRY_OPTION_PRESERVE_INTERFACE) || ir_modes_use_interfaces(ir)) keeps |= KEEP_INTERFACES;
+  ir_each (ir, entry_point, ir->entry_points) {
+    Span listed = entry_point_variables(ir, entry_point);
+    for (uint32_t i = 0; i < listed.count; i++)
+      if (!is_marked(pruner->live, listed.items[i]) && stays_in_interface(ir, listed.items[i], keeps))
+        keep(pruner, listed.items[i]);
+  }
+  ir_each (ir, global, ir->globals)
+    if (!is_marked(pruner->live, global) && global_is_root(ir, global, keeps & KEEP_VARIABLES)) keep(pruner, global);
+  keep_needed(pruner);
 }
 
 static bool prune_globals(Ir *ir, uint32_t keeps) {
@@ -139,22 +164,7 @@ static bool prune_globals(Ir *ir, uint32_t keeps) {
   pruner.live = ir_new_marks(ir);
   set_mark(pruner.live, 0, 1);
   vec_reserve(ir->scratch, pruner.work, 128);
-  ir_each (ir, entry_point, ir->entry_points) {
-    for (uint32_t i = 0; i < ir_arg_count(ir, entry_point); i++)
-      if (!i || stays_in_interface(ir, ir_arg(ir, entry_point, i), keeps)) keep(&pruner, ir_arg(ir, entry_point, i));
-  }
-  ir_each (ir, mode, ir->modes) keep_operands(&pruner, ir_node(ir, mode), false);
-  ir_each (ir, function, ir->functions)
-    if (keeps & KEEP_FUNCTIONS || is_exported(ir, function)) keep(&pruner, function);
-  ir_each (ir, global, ir->globals)
-    if (global_is_root(ir, global, keeps & KEEP_VARIABLES)) keep(&pruner, global);
-  while (pruner.work.count) {
-    Ref ref = vec_pop(pruner.work);
-    const Node *node = ir_node(ir, ref);
-    keep_operands(&pruner, node, set_is_debug_info(ir_set_of(ir, ref)));
-    if (node->place || ir->has_attribute_args) keep_riders(&pruner, ref);
-    if (node->op == OpFunction) keep_function(&pruner, node->function);
-  }
+  keep_roots(&pruner, keeps);
   bool changed = false;
   for (int list = 0; list < 2; list++) {
     Words *refs = list ? &ir->functions : &ir->globals;

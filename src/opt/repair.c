@@ -1,4 +1,8 @@
-/* Mends uses that new edges have put out of their definition's reach. */
+/* Mends uses that new edges have put out of their definition's reach.
+ *
+ * Needs: nothing. Keeps: CFG.
+ * The new edges are never taken on the way to such a use, so the definition has still run. Its value travels through a
+ * variable; one that may not is computed again where it is used. */
 #include "analysis/effects.h"
 #include "analysis/memory.h"
 #include "ir/attributes.h"
@@ -6,17 +10,28 @@
 
 static bool can_repeat(const Ir *ir, Ref def) {
   if (ir_op(ir, def) != OpLoad) return ir_op(ir, def) != OpPhi && !has_effects(ir, def, OP_IMPURE);
-  Ref root = pointer_root(ir, ir_arg(ir, def, 0));
+  Ref root = pointer_root(ir, load_pointer(ir, def));
   return root_is_read_only(ir, root) || ir_storage_class(ir, root) == StorageClassUniformConstant;
 }
 
 /* No variable can hold a number of a storage-only type, so that travels at 32 bits. */
 static Ref type_to_hold(Ir *ir, Ref type) {
-  Ref scalar = ir_op(ir, type) == OpTypeVector ? ir_arg(ir, type, 0) : type;
+  Ref scalar = ir_op(ir, type) == OpTypeVector ? vector_type_component(ir, type) : type;
   uint32_t op = ir_op(ir, scalar);
   if (!ir_has_flag(ir, type, TYPE_STORAGE_ONLY) || (op != OpTypeInt && op != OpTypeFloat)) return type;
   return ir_vector_type(ir, op == OpTypeInt ? ir_int_type(ir, 32, true) : ir_float_type(ir, 32),
                         ir_lane_count(ir, type));
+}
+
+static bool is_repeated(const Ir *ir, Ref def) {
+  return (!ir_type_allows_constant(ir, ir_type(ir, def)) || ir_has_rounding_mode(ir, def)) && can_repeat(ir, def);
+}
+
+bool can_repair_uses_of(const Ir *ir, Ref value) {
+  Ref type = ir_type(ir, value);
+  uint32_t scalar = ir_op(ir, ir_op(ir, type) == OpTypeVector ? vector_type_component(ir, type) : type);
+  return scalar == OpTypeInt || scalar == OpTypeFloat || is_repeated(ir, value) ||
+         ir_value_may_pass(ir, value, THROUGH_VARIABLE) || ir_value_may_pass(ir, value, THROUGH_PHI);
 }
 
 static Ref convert(Cursor *cursor, Ref value, Ref type) {
@@ -52,7 +67,7 @@ static bool repair_uses(Ir *ir, Marks variable_of, Function *function, Ref inst,
     if (ir_parent(ir, def) == block || !ir_block(ir, block)->reachable || ir_dominates(ir, ir_parent(ir, def), block))
       continue;
     Cursor cursor = ir_before(ir, is_phi ? ir_terminator(ir, block) : inst);
-    if ((!ir_type_allows_constant(ir, ir_type(ir, def)) || ir_has_rounding_mode(ir, def)) && can_repeat(ir, def)) {
+    if (is_repeated(ir, def)) {
       ir_insert(&cursor, def = ir_clone(ir, def));
       vec_push(ir->scratch, *repeated, def);
     } else {
@@ -76,5 +91,6 @@ bool repair_dominance(Ir *ir, Function *function) {
       while (repeated.count) repair_uses(ir, variable_of, function, vec_pop(repeated), &repeated);
     }
   }
+  if (changed) run_on(ir, function, promote_misplaced);
   return changed;
 }

@@ -1,6 +1,9 @@
-/* Gives a function one return. The body goes inside a switch with a single case, and a return becomes a break out of
- * it. A break leaves only the innermost loop or switch, so a return inside one sets a flag, which a guard after it
- * tests. */
+/* Gives a function one return.
+ *
+ * Needs: nothing. Keeps: CFG.
+ * The body goes inside a switch with a single case, and a return becomes a break out of it. A break leaves only the
+ * innermost loop or switch, so a return inside one sets a flag, which a guard after it tests. An invocation that has
+ * returned thus passes through nothing but guards. */
 #include "opt/passes.h"
 
 typedef struct Merger {
@@ -29,10 +32,11 @@ static void demote_phis(Merger *merger, Ref block) {
   Cursor start = ir_at_start(ir, block);
   ir_each_phi (ir, phi, block) {
     Ref variable = ir_add_local(ir, merger->function, ir_type(ir, phi));
-    for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) {
-      if (!ir_block(ir, ir_arg(ir, phi, i + 1))->reachable) continue;
-      Cursor end = ir_before(ir, ir_terminator(ir, ir_arg(ir, phi, i + 1)));
-      ir_emit(&end, OpStore, 0, LIST(variable, ir_arg(ir, phi, i)), NONE);
+    inherit(ir, variable, phi, KIN_PART);
+    for (uint32_t i = 0; i < phi_count(ir, phi); i++) {
+      if (!ir_block(ir, phi_pred_at(ir, phi, i))->reachable) continue;
+      Cursor end = ir_before(ir, ir_terminator(ir, phi_pred_at(ir, phi, i)));
+      ir_emit(&end, OpStore, 0, LIST(variable, phi_value_at(ir, phi, i)), NONE);
     }
     ir_rewrite(ir, phi, OpLoad, LIST(variable), NONE);
     vec_push(ir->scratch, merger->demoted, phi);
@@ -88,8 +92,8 @@ static void replace_return(Merger *merger, Ref block) {
     ir_emit(&start, OpStore, 0, LIST(merger->flag, ir_bool(ir, false)), NONE);
   }
   Cursor cursor = ir_before(ir, inst);
-  if (merger->result && ir_arg(ir, inst, 0))
-    ir_emit(&cursor, OpStore, 0, LIST(merger->result, ir_arg(ir, inst, 0)), NONE);
+  if (merger->result && return_value(ir, inst))
+    ir_emit(&cursor, OpStore, 0, LIST(merger->result, return_value(ir, inst)), NONE);
   if (header != merger->wrapper) ir_emit(&cursor, OpStore, 0, LIST(merger->flag, ir_bool(ir, true)), NONE);
   ir_set_branch(ir, block, way_out(merger, header));
 }
@@ -108,7 +112,7 @@ static void add_exit(Merger *merger, uint32_t place) {
   ir_emit(&cursor, OpReturnValue, 0, LIST(value), NONE);
 }
 
-bool merge_returns(Ir *ir, Function *function) {
+bool force_one_return(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   require_cfg(ir, function);
   uint32_t count = 0;
@@ -134,5 +138,27 @@ bool merge_returns(Ir *ir, Function *function) {
   }
   if (merger.flag) repair_dominance(ir, function);
   tidy_cfg(ir, function);
+  run_on(ir, function, promote_misplaced);
   return true;
+}
+
+bool can_merge_returns(Ir *ir, Function *function) {
+  require_cfg(ir, function);
+  Merger probe = {ir, function};
+  bool needs_guards = false;
+  vec_each (Ref, block, function->blocks)
+    needs_guards |= is_return(ir, *block) && breakable_around(&probe, ir_block(ir, *block)->header);
+  if (needs_guards)
+    ir_each_inst_of (ir, inst, function)
+      if (ir_type(ir, inst) && ir_parent(ir, inst) != ir_entry_block(function) && !can_repair_uses_of(ir, inst))
+        return false;
+  Ref type = ir_type(ir, function->ref);
+  return ir_type_may_pass(ir, type, THROUGH_VARIABLE) || ir_type_may_pass(ir, type, THROUGH_PHI);
+}
+
+bool merge_returns(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
+  bool will_be_legalized =
+      job_option(ir->job, SPRY_OPTION_SKIP_VALIDATION) || job_option(ir->job, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
+  return (will_be_legalized || can_merge_returns(ir, function)) && force_one_return(ir, function);
 }

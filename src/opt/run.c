@@ -1,3 +1,4 @@
+#include "analysis/uniformity.h"
 #include "opt/passes.h"
 
 bool run_pass(Ir *ir, const char *name, ModulePass *pass) {
@@ -23,6 +24,10 @@ bool run_on(Ir *ir, Function *function, FunctionPass *pass) {
   function->valid_analyses &= function->kept_analyses;
   function->kept_analyses = kept_by_caller;
   end_scratch(ir, scratch);
+#ifdef SPRY_CHECKS
+  if (!kept_uniformity_holds(ir, function))
+    job_fail(ir->job, SPRY_ERROR_INTERNAL, "a pass kept a stale analysis of uniformity; this is a bug in Spry");
+#endif
   return changed;
 }
 

@@ -1,4 +1,8 @@
-/* Turns a two-way branch whose arms only compute into straight code and selects. */
+/* Turns a two-way branch whose arms only compute into straight code and selects.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * Both arms then run, so nothing in them may have an effect or undefined behaviour. Poison may arise in the arm that
+ * was not taken: a select stops it, as the branch did. */
 #include "analysis/effects.h"
 #include "analysis/memory.h"
 #include "ir/debug.h"
@@ -8,9 +12,9 @@ enum { SMALL_BRANCH_COST = 8, FLATTENED_BRANCH_COST = 512 };
 
 /* A descriptor that is not used need not be valid, so only memory that is always there is read on speculation. */
 static bool is_always_readable(const Ir *ir, Ref pointer) {
-  for (; op_is_access_chain(ir_op(ir, pointer)); pointer = ir_arg(ir, pointer, 0)) {
-    Ref type = ir_pointee(ir, ir_arg(ir, pointer, 0));
-    for (uint32_t i = 1; i < ir_arg_count(ir, pointer); i++) {
+  for (; op_is_access_chain(ir_op(ir, pointer)); pointer = chain_base(ir, pointer)) {
+    Ref type = ir_pointee(ir, chain_base(ir, pointer));
+    for (uint32_t i = CHAIN_INDEXES; i < ir_arg_count(ir, pointer); i++) {
       uint64_t index;
       if (!ir_constant_bits(ir, ir_arg(ir, pointer, i), &index) || index >= ir_part_count(ir, type)) return false;
       type = ir_part_type(ir, type, (uint32_t)index);
@@ -28,8 +32,9 @@ static bool is_always_readable(const Ir *ir, Ref pointer) {
 static uint32_t speculation_cost(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   if (op_is_access_chain(op)) return is_always_readable(ir, inst) ? 0 : UINT32_MAX;
-  if (op == OpLoad) return access_is_plain(ir, inst) && is_always_readable(ir, ir_arg(ir, inst, 0)) ? 1 : UINT32_MAX;
-  if (op == OpPhi || effects_of(ir, inst) || ir_has_flag(ir, inst, NODE_DECORATED)) return UINT32_MAX;
+  if (op == OpLoad) return access_is_plain(ir, inst) && is_always_readable(ir, load_pointer(ir, inst)) ? 1 : UINT32_MAX;
+  if (op == OpPhi || effects_of(ir, inst) || is_convergent(ir, inst) || ir_has_flag(ir, inst, NODE_DECORATED))
+    return UINT32_MAX;
   return ir_row(ir, inst)->cost;
 }
 
@@ -38,7 +43,7 @@ static uint32_t speculation_cost(const Ir *ir, Ref inst) {
 static Ref weigh_arm(const Ir *ir, Ref header, Ref arm, uint64_t *budget) {
   Ref last = header;
   for (uint32_t steps = 0; arm != ir_block(ir, header)->merge;
-       last = arm, arm = ir_arg(ir, ir_terminator(ir, arm), 0)) {
+       last = arm, arm = jump_target(ir, ir_terminator(ir, arm))) {
     const Block *block = ir_block(ir, arm);
     if (block->merge || ir_op(ir, block->last) != OpBranch || !ir_construct_contains(ir, header, arm)) return 0;
     for (Ref inst = block->first; inst != block->last; inst = ir_node(ir, inst)->next) {
@@ -58,7 +63,7 @@ static void hoist_arm(Cursor *cursor, Ref arm, Ref merge) {
     while (block->first != block->last) ir_move(cursor, block->first);
     ir_forget_values(ir, arm, ir_block(ir, merge)->first);
     ir_remove_block(ir, arm);
-    arm = ir_arg(ir, block->last, 0);
+    arm = jump_target(ir, block->last);
   }
 }
 
@@ -86,14 +91,14 @@ static bool convert(Ir *ir, Ref header) {
     return false;
   uint64_t budget = control & SelectionControlFlatten ? FLATTENED_BRANCH_COST : SMALL_BRANCH_COST;
   for (uint32_t side = 0; side < 2; side++)
-    if (!(ends[side] = weigh_arm(ir, header, ir_arg(ir, branch, 1 + side), &budget))) return false;
+    if (!(ends[side] = weigh_arm(ir, header, ir_arg(ir, branch, CONDITIONAL_IF_TRUE + side), &budget))) return false;
   if (ends[0] == ends[1]) return false;
   ir_each_phi (ir, phi, merge)
-    if (!ir_type_allows_select(ir, ir_type(ir, phi))) return false;
+    if (!ir_type_may_pass(ir, ir_type(ir, phi), THROUGH_SELECT)) return false;
   Cursor cursor = ir_before(ir, branch);
-  for (uint32_t side = 0; side < 2; side++) hoist_arm(&cursor, ir_arg(ir, branch, 1 + side), merge);
+  for (uint32_t side = 0; side < 2; side++) hoist_arm(&cursor, ir_arg(ir, branch, CONDITIONAL_IF_TRUE + side), merge);
   while (ir_op(ir, ir_block(ir, merge)->first) == OpPhi)
-    phi_to_select(&cursor, ir_block(ir, merge)->first, ir_arg(ir, branch, 0), ends);
+    phi_to_select(&cursor, ir_block(ir, merge)->first, conditional_condition(ir, branch), ends);
   ir_set_branch(ir, header, merge);
   ir_clear_merge(ir, header);
   return true;

@@ -1,5 +1,9 @@
-/* One walk in block order, in which each instruction is folded, rewritten and numbered after its operands were. Blocks
- * that only resolved branches lead to are skipped. */
+/* Folds, rewrites by rule, numbers values, forwards loads and resolves branches, in one walk in block order.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * Each instruction is met after its operands, so they are already as simple as they get. Blocks that only resolved
+ * branches lead to are skipped. Two instructions are one value only if they are pure, or need no more than their quad
+ * and share a block. */
 #include "analysis/effects.h"
 #include "analysis/poison.h"
 #include "opt/fold.h"
@@ -24,7 +28,7 @@ static bool edge_is_live(const Simplifier *simplifier, Ref from, Ref to) {
   const Block *source = ir_block(ir, from);
   if (source->order >= ir_block(ir, to)->order) return source->reachable;
   return simplifier->is_live[source->order] &&
-         (ir_op(ir, source->last) != OpBranch || ir_arg(ir, source->last, 0) == to);
+         (ir_op(ir, source->last) != OpBranch || jump_target(ir, source->last) == to);
 }
 
 static bool block_is_live(const Simplifier *simplifier, Ref ref) {
@@ -69,7 +73,8 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
     default: break;
   }
   if (op_moves_parts(node->op) && (result = fold_composite(ir, inst))) return result;
-  if (ir_is_constant(ir, node_arg(ir, node, 0)) && (result = fold_constants(ir, simplifier->controls, inst)))
+  if (ir_is_constant(ir, node_arg(ir, node, UNARY_OPERAND)) &&
+      (result = fold_constants(ir, simplifier->controls, inst)))
     return result;
   if ((result = apply_rules(ir, simplifier->controls, inst))) return result;
   Effects effects = effects_of(ir, inst);
@@ -87,10 +92,12 @@ static void simplify_branch(Simplifier *simplifier, Ref ref) {
   const Block *block = ir_block(ir, ref);
   Node *branch = ir_node(ir, block->last);
   if (branch->op != OpBranchConditional && branch->op != OpSwitch) return;
-  Ref selector = node_arg(ir, branch, 0);
+  Ref selector = node_arg(ir, branch, BRANCH_SELECTOR);
   if (ir_op(ir, selector) == OpLogicalNot && branch->op == OpBranchConditional && !branch->literal_count) {
-    ir_rewrite(ir, block->last, OpBranchConditional, LIST(ir_arg(ir, selector, 0), branch->words[2], branch->words[1]),
-               NONE);
+    ir_rewrite(
+        ir, block->last, OpBranchConditional,
+        LIST(unary_operand(ir, selector), branch->words[CONDITIONAL_IF_FALSE], branch->words[CONDITIONAL_IF_TRUE]),
+        NONE);
     simplifier->changed = true;
   }
   Ref target = ir_known_target(ir, block->last);
@@ -98,8 +105,9 @@ static void simplify_branch(Simplifier *simplifier, Ref ref) {
   bool is_wrapper = branch->op == OpSwitch && branch->arg_count == 2 && ir_is_constant(ir, selector);
   /* A loop must keep its back edge for as long as it is one. tidy_cfg sees the constant, and may dissolve the loop. */
   Ref loop = block->loop;
-  bool drops_back_edge = loop && target != loop && branch->op == OpBranchConditional &&
-                         (node_arg(ir, branch, 1) == loop || node_arg(ir, branch, 2) == loop);
+  bool drops_back_edge =
+      loop && target != loop && branch->op == OpBranchConditional &&
+      (node_arg(ir, branch, CONDITIONAL_IF_TRUE) == loop || node_arg(ir, branch, CONDITIONAL_IF_FALSE) == loop);
   simplifier->changed_branches = true;
   if (is_wrapper || drops_back_edge) return;
   ir_set_branch(ir, ref, target);
@@ -151,5 +159,6 @@ bool simplify(Ir *ir, Function *function) {
     }
   }
   if (simplifier.changed_branches) simplifier.changed |= tidy_cfg(ir, function);
+  if (simplifier.changed) spread_non_uniform(ir, function);
   return simplifier.changed;
 }

@@ -1,9 +1,17 @@
-/* Splits struct and array variables, but only where some access chain picks a part by a constant. A part that is
- * indexed at run time, or whose address is used otherwise, stays in one piece. */
+/* Splits struct and array variables into variables for their parts, which promotion can then take one by one.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * A variable is split only where some access chain picks a part by a constant. A part that is indexed at run time, or
+ * whose address is used otherwise, stays in one piece, so no pointer can reach from one new variable into another. */
 #include "base/bits.h"
 #include "opt/locals.h"
 
-enum { MAX_SPLIT_DEPTH = 32 };
+enum {
+  MAX_SPLIT_DEPTH = 32,
+  /* So many parts are looked at in one run. Many large tables that are each read once would cost their product. */
+  PARTS_FOR_A_FUNCTION = 2 * MAX_PROMOTED_PARTS,
+  PARTS_FOR_AN_INSTRUCTION = 8,
+};
 
 typedef struct Part {
   Ref type;
@@ -18,6 +26,7 @@ typedef struct Splitter {
   Ir *ir;
   Function *function;
   uint32_t limit;
+  uint64_t room;   /* for parts */
   Vec(Part) parts; /* from 1; a pointer's mark is its part */
   uint32_t path[MAX_SPLIT_DEPTH];
   Marks part_of;
@@ -40,6 +49,7 @@ static uint32_t pick_child(Splitter *splitter, uint32_t number, Ref index) {
       ir_part_count(ir, part.type) > splitter->limit)
     return 0;
   if (!part.child_count) {
+    if (splitter->parts.count + ir_part_count(ir, part.type) > splitter->room) return 0;
     part.first_child = splitter->parts.count;
     part.child_count = ir_part_count(ir, part.type);
     for (uint32_t i = 0; i < part.child_count; i++)
@@ -62,8 +72,8 @@ static void pin(Splitter *splitter, Ref pointer) {
 static void survey(Splitter *splitter, Ref inst) {
   Ir *ir = splitter->ir;
   const Node *node = ir_node(ir, inst);
-  uint32_t number = mark_of(splitter->part_of, node_arg(ir, node, 0)), handled = 0;
-  if (number && (op_is_access_chain(node->op) || node->op == OpCopyObject)) {
+  uint32_t number = mark_of(splitter->part_of, node_arg(ir, node, ACCESS_POINTER)), handled = 0;
+  if (number && op_extends_pointer(node->op)) {
     splitter->parts.items[splitter->parts.items[number].root].uses++;
     for (handled = 1; handled < node->arg_count; handled++) {
       uint32_t child = pick_child(splitter, number, node_arg(ir, node, handled));
@@ -158,7 +168,7 @@ static void split_records(Splitter *splitter, Ref inst) {
   Ir *ir = splitter->ir;
   ir_each_record (ir, record, inst) {
     uint32_t number = mark_of(splitter->part_of, ir_arg(ir, record, RECORD_VALUE));
-    if (!number || ir_is_dead(ir, record) || ir_literal(ir, record, 0) != ShaderDebugDeclare) continue;
+    if (!number || ir_is_dead(ir, record) || extended_number(ir, record) != ShaderDebugDeclare) continue;
     declare_part(splitter, inst, record, &splitter->parts.items[number], 0);
     ir_remove(ir, record);
   }
@@ -174,7 +184,7 @@ static void rewrite(Splitter *splitter, Ref inst, uint32_t number) {
     ir_replace(ir, inst, load_part(splitter, &cursor, part, inst));
     return;
   }
-  if (node->op == OpStore) store_part(splitter, &cursor, part, node_arg(ir, node, 1));
+  if (node->op == OpStore) store_part(splitter, &cursor, part, node_arg(ir, node, STORE_VALUE));
   uint32_t used = 0;
   while (node->op != OpStore && is_split(part) && used + 1 < node->arg_count)
     part = &splitter->parts.items[number = pick_child(splitter, number, node_arg(ir, node, ++used))];
@@ -199,11 +209,11 @@ bool split_aggregates(Ir *ir, Function *function) { return split_aggregates_up_t
 
 bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
   keep_analyses(function, ANALYSIS_CFG);
-  Splitter splitter = {ir, function, limit ? limit : UINT32_MAX};
+  Splitter splitter = {ir, function, limit ? limit : UINT32_MAX, PARTS_FOR_A_FUNCTION};
   splitter.part_of = ir_new_marks(ir);
   ir_each_local (ir, variable, function) {
     Ref type = ir_pointee(ir, variable);
-    if (!is_aggregate(ir, type) || (ir_node(ir, variable)->flags | ir_node(ir, type)->flags) & NODE_VOLATILE) continue;
+    if (!is_aggregate(ir, type) || !may_take_apart(ir, variable)) continue;
     if (!splitter.parts.count) vec_push(ir->scratch, splitter.parts, (Part){0});
     set_mark(splitter.part_of, variable, splitter.parts.count);
     vec_push(ir->scratch, splitter.parts, (Part){.type = type, .variable = variable, .root = splitter.parts.count});
@@ -215,6 +225,7 @@ bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
     ir_each_inst (ir, inst, block) {
       if (ir_op(ir, inst) == OpCopyMemory) inst = expand_copy(ir, splitter.part_of, inst);
       if (ir_op(ir, inst) == OpPhi) vec_push(ir->scratch, phis, inst);
+      splitter.room += PARTS_FOR_AN_INSTRUCTION;
       survey(&splitter, inst);
     }
   }
@@ -224,7 +235,8 @@ bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
   for (uint32_t number = 1; number < roots_end; number++) {
     Part *root = &splitter.parts.items[number];
     if (!is_worth_splitting(root)) continue;
-    make_leaves(&splitter, number, ir_arg(ir, root->variable, 0), ir_has_flag(ir, root->variable, NODE_RELAXED));
+    make_leaves(&splitter, number, variable_initializer(ir, root->variable),
+                ir_has_flag(ir, root->variable, NODE_RELAXED));
     if (!is_split(root)) continue;
     set_mark(splitter.part_of, root->variable, number);
     ir_remove(ir, root->variable);
@@ -233,7 +245,7 @@ bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
   if (!changed) return false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
-      uint32_t number = mark_of(splitter.part_of, ir_arg(ir, inst, 0));
+      uint32_t number = mark_of(splitter.part_of, access_pointer(ir, inst));
       if (number) {
         rewrite(&splitter, inst, number);
       } else if (ir_node(ir, inst)->records) {

@@ -1,5 +1,8 @@
-/* Keeps what an effect depends on, by data or by control, and removes the rest. A store to a local variable counts only
- * once the variable is read; a construct counts once something in it does.
+/* Keeps what an effect depends on, by data or by control, and removes the rest.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * A store to a local variable counts only once the variable is read; a construct counts once something in it does. A
+ * loop with an exit is taken to end, unless it may be waiting for another invocation.
  *
  * One walk backwards meets most users before their operands. What turns out to be needed after the walk has passed it
  * goes on a work list. */
@@ -20,7 +23,7 @@ typedef struct Sweeper {
   Ir *ir;
   Words work, passed;
   Vec(Store) stores;
-  Marks states;
+  Marks states, roots;
 } Sweeper;
 
 static bool is_live(Marks states, Ref ref) { return mark_of(states, ref) & LIVE; }
@@ -61,8 +64,8 @@ static bool has_effect(Sweeper *sweeper, Ref inst) {
   Ir *ir = sweeper->ir;
   Effects effects = effects_of(ir, inst) & OP_MUST_RUN;
   if (effects != OP_WRITES) return effects;
-  Ref root = pointer_root(ir, ir_arg(ir, inst, 0));
-  bool reads_volatile = ir_op(ir, inst) == OpCopyMemory && pointer_is_volatile(ir, ir_arg(ir, inst, 1));
+  Ref root = remembered_root(ir, sweeper->roots, access_pointer(ir, inst));
+  bool reads_volatile = ir_op(ir, inst) == OpCopyMemory && pointer_is_volatile(ir, copy_source(ir, inst));
   if (!is_local_variable(ir, root) || is_live(sweeper->states, root) || access_is_volatile(ir, inst) || reads_volatile)
     return true;
   vec_push(ir->scratch, sweeper->stores, (Store){inst, mark_of(sweeper->states, root) >> STATE_BITS});
@@ -80,7 +83,7 @@ static bool branch_is_root(const Ir *ir, Ref ref) {
 
 static void walk_block(Sweeper *sweeper, Ref ref, bool is_structured) {
   Ir *ir = sweeper->ir;
-  Ref last = ir_terminator(ir, ref);
+  Ref last = ir_terminator(ir, ref), loop = ir_block(ir, ref)->loop;
   for (Ref inst = last; inst; inst = ir_node(ir, inst)->prev) {
     uint32_t mark = mark_of(sweeper->states, inst);
     if (mark & LIVE || (inst == last ? !is_structured || branch_is_root(ir, ref) : has_effect(sweeper, inst))) {
@@ -89,6 +92,7 @@ static void walk_block(Sweeper *sweeper, Ref ref, bool is_structured) {
     } else {
       set_mark(sweeper->states, inst, mark | PASSED);
       vec_push(ir->scratch, sweeper->passed, inst);
+      if (loop && may_observe_others(ir, inst)) keep(sweeper, ir_terminator(ir, loop));
     }
   }
 }
@@ -109,6 +113,7 @@ bool sweep(Ir *ir, Function *function) {
   Sweeper sweeper = {ir};
   bool is_structured = ir_is_structured(ir), changed = false, changed_branches = false;
   sweeper.states = ir_new_marks(ir);
+  sweeper.roots = ir_new_marks(ir);
   vec_reserve(ir->scratch, sweeper.passed, 32);
   for (uint32_t order = function->blocks.count; order--;)
     walk_block(&sweeper, function->blocks.items[order], is_structured);
@@ -125,8 +130,9 @@ bool sweep(Ir *ir, Function *function) {
       ir_set_branch(ir, ref, block->merge);
       ir_clear_merge(ir, ref);
       changed_branches = true;
-    } else if (ir_op(ir, *inst) == OpBranchConditional && ir_arg(ir, *inst, 1) == ir_arg(ir, *inst, 2)) {
-      ir_set_branch(ir, ref, ir_arg(ir, *inst, 1));
+    } else if (ir_op(ir, *inst) == OpBranchConditional &&
+               conditional_if_true(ir, *inst) == conditional_if_false(ir, *inst)) {
+      ir_set_branch(ir, ref, conditional_if_true(ir, *inst));
       changed = true;
     }
   }

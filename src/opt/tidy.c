@@ -1,10 +1,15 @@
-/* Restores the rules of structure after branches have been resolved or redirected. */
+/* Restores the rules of structure after branches have been resolved or redirected.
+ *
+ * Needs: nothing. Keeps: CFG.
+ * Only blocks that cannot run are removed. A construct is dissolved only where control no longer parts at its header;
+ * if it can still be left early, the first block that may do so takes over its merge block, so invocations meet where
+ * they did. */
 #include "opt/passes.h"
 
 static bool has_trivial_shape(const Ir *ir, Ref block, Ref target) {
   Ref last = ir_terminator(ir, block);
   return ir_block(ir, block)->first == last && !ir_block(ir, block)->merge &&
-         (target ? ir_op(ir, last) == OpBranch && ir_arg(ir, last, 0) == target : ir_op(ir, last) == OpUnreachable);
+         (target ? ir_op(ir, last) == OpBranch && jump_target(ir, last) == target : ir_op(ir, last) == OpUnreachable);
 }
 
 static void empty_block(Ir *ir, Ref block, Ref target) {
@@ -202,7 +207,7 @@ static void restore_switches(Ir *ir, const Function *function) {
   vec_each (Ref, ref, function->blocks) {
     const Block *block = ir_block(ir, *ref);
     if (block->merge && !block->continue_target && ir_op(ir, block->last) == OpBranch)
-      ir_rewrite(ir, block->last, OpSwitch, LIST(ir_uint(ir, 0), ir_arg(ir, block->last, 0)), NONE);
+      ir_rewrite(ir, block->last, OpSwitch, LIST(ir_uint(ir, 0), jump_target(ir, block->last)), NONE);
   }
 }
 

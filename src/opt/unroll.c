@@ -1,6 +1,9 @@
-/* Full unrolling. A loop is first rehearsed: its trips are run on whatever is constant, until one cannot take the back
- * edge. That gives the trip count wherever the exit is, and the size of the result. The same walk then guides the
- * copying, so what folds is never copied. */
+/* Replaces a loop by a copy of its body for each trip.
+ *
+ * Needs: CFG. Keeps: CFG.
+ * A loop is first rehearsed: its trips are run on whatever is constant, until one cannot take the back edge. That gives
+ * the trip count wherever the exit is, and the size of the result. The same walk then guides the copying, so what folds
+ * is never copied. Each trip keeps its own breaks, so invocations run together as they did. */
 #include "analysis/loops.h"
 #include "analysis/memory.h"
 #include "opt/fold.h"
@@ -15,7 +18,7 @@ enum {
   MAX_ROUNDS = 16, /* each takes one level of a nest */
   GROWTH_FOR_AN_ARRAY = 16,
   /* Costs are in instructions, as they will be once blocks are joined. */
-  BRANCH_COST = 5,
+
   LOOP_COST = 3,
 };
 
@@ -51,9 +54,9 @@ static bool edge_is_taken(const Ir *ir, Marks now, Ref from, Ref to) {
 static Ref evaluate_phi(const Ir *ir, Marks now, Ref phi) {
   Ref block = ir_parent(ir, phi), value = 0;
   if (ir_is_loop(ir, block)) return 0;
-  for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2) {
-    if (!edge_is_taken(ir, now, ir_arg(ir, phi, i + 1), block)) continue;
-    Ref incoming = mark_or_self(now, ir_arg(ir, phi, i));
+  for (uint32_t i = 0; i < phi_count(ir, phi); i++) {
+    if (!edge_is_taken(ir, now, phi_pred_at(ir, phi, i), block)) continue;
+    Ref incoming = mark_or_self(now, phi_value_at(ir, phi, i));
     if (!ir_is_constant(ir, incoming) || (value && value != incoming)) return 0;
     value = incoming;
   }
@@ -116,16 +119,16 @@ static Trip walk_trip(Unroller *unroller) {
 /* ---- Whether it pays ---- */
 
 static bool has_dynamic_index(const Ir *ir, Marks now, Ref chain) {
-  for (uint32_t i = 1; i < ir_arg_count(ir, chain); i++)
+  for (uint32_t i = CHAIN_INDEXES; i < ir_arg_count(ir, chain); i++)
     if (!ir_is_constant(ir, mark_or_self(now, ir_arg(ir, chain, i)))) return true;
   return false;
 }
 
 /* The local variable that this instruction indexes at run time, or 0. */
 static Ref indexed_local(const Ir *ir, Ref inst) {
-  if (!op_is_access_chain(ir_op(ir, inst)) || !is_local_variable(ir, ir_arg(ir, inst, 0))) return 0;
-  for (uint32_t i = 1; i < ir_arg_count(ir, inst); i++)
-    if (!ir_is_constant(ir, ir_arg(ir, inst, i))) return ir_arg(ir, inst, 0);
+  if (!op_is_access_chain(ir_op(ir, inst)) || !is_local_variable(ir, chain_base(ir, inst))) return 0;
+  for (uint32_t i = CHAIN_INDEXES; i < ir_arg_count(ir, inst); i++)
+    if (!ir_is_constant(ir, ir_arg(ir, inst, i))) return chain_base(ir, inst);
   return 0;
 }
 
@@ -142,7 +145,7 @@ typedef struct Estimate {
 
 static uint32_t cost_of(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  return op == OpBranch ? 0 : op == OpBranchConditional || op == OpSwitch ? BRANCH_COST : 1;
+  return op == OpBranch || op_has(op, OP_CHOOSES) ? op_row(op)->cost : 1;
 }
 
 static Estimate begin_estimate(const Unroller *unroller) {
@@ -169,7 +172,7 @@ static void add_trip(const Unroller *unroller, Estimate *estimate) {
           (inst == ir_terminator(ir, block) && !is_undecided(ir, unroller->trips.now, block)))
         continue;
       uint32_t op = ir_op(ir, inst);
-      Ref chain = op == OpLoad || op == OpStore ? ir_arg(ir, inst, 0) : inst, local = indexed_local(ir, chain);
+      Ref chain = op == OpLoad || op == OpStore ? access_pointer(ir, inst) : inst, local = indexed_local(ir, chain);
       bool vanishes = local && !has_dynamic_index(ir, unroller->trips.now, chain) &&
                       map_get(&estimate->dynamic_indexes, local) == map_get(&unroller->dynamic_indexes, local);
       estimate->frees_array |= vanishes;
@@ -191,8 +194,7 @@ static bool results_allow_phis(const Unroller *unroller) {
   const Ir *ir = unroller->ir;
   for (uint32_t i = 0; i < unroller->loop.blocks.count; i++)
     ir_each_inst (ir, inst, unroller->loop.blocks.items[i])
-      if (escapes(unroller, inst) && (!ir_type_allows_phi(ir, ir_type(ir, inst)) || ir_has_rounding_mode(ir, inst)))
-        return false;
+      if (escapes(unroller, inst) && !ir_value_may_pass(ir, inst, THROUGH_PHI)) return false;
   return true;
 }
 

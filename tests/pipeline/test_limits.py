@@ -43,7 +43,7 @@ def call_tree(levels, calls):
 
 class Limits(unittest.TestCase):
     def test_a_call_tree_that_doubles_is_refused(self):
-        for flag in ("-O", "--legalize-hlsl", "--inline-entry-points-exhaustive"):
+        for flag in ("--legalize-hlsl", "--inline-entry-points-exhaustive"):
             done = capped(call_tree(60, 2), flag)
             self.assertEqual((done.returncode, done.stdout), (1, b""))
             self.assertIn(b"inlining would grow the module past the limit of 4194304 instructions", done.stderr)
@@ -53,6 +53,11 @@ class Limits(unittest.TestCase):
         done = capped(module, "-Os")
         self.assertEqual(done.returncode, 0)
         self.assertLessEqual(len(done.stdout), len(module))
+
+    def test_the_speed_recipe_keeps_the_calls_past_its_budget(self):
+        done = capped(call_tree(60, 2), "-O")
+        self.assertEqual(done.returncode, 0)
+        self.assertLess(len(done.stdout), 1 << 20)
 
     def test_a_module_that_outgrows_its_nodes_is_optimized_and_reported_once(self):
         done = capped(call_tree(12, 2), "--verify", "--time-report", "-O")

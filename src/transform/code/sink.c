@@ -1,4 +1,8 @@
-/* Moves access chains, and loads of read-only memory, down to the block that needs them, but never into a loop. */
+/* Moves access chains, and loads of read-only memory, down to the block that needs them, but never into a loop.
+ *
+ * Needs: CFG, and the uses of each value.
+ * The new place is dominated by the old one and lies in the same loop, so only some of the same invocations run it, and
+ * the memory is as it was. */
 #include "analysis/memory.h"
 #include "ir/uses.h"
 #include "transform/module/module.h"
@@ -23,7 +27,7 @@ static void add_demand(const Ir *ir, Demand *demand, Ref block) {
 
 static bool can_sink(const Ir *ir, Ref inst) {
   if (ir_op(ir, inst) != OpLoad) return op_is_access_chain(ir_op(ir, inst));
-  return access_is_plain(ir, inst) && root_is_read_only(ir, pointer_root(ir, ir_arg(ir, inst, 0)));
+  return access_is_plain(ir, inst) && root_is_read_only(ir, pointer_root(ir, load_pointer(ir, inst)));
 }
 
 static bool sink(Ir *ir, Ref inst, Demand demand, Span users) {
@@ -50,7 +54,7 @@ bool sink_loads(Ir *ir) {
   ir_each (ir, function, ir->functions) {
     Words candidates = {0};
     require_cfg(ir, ir_function(ir, function));
-    each_inst_of_function (ir, inst, function) {
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
       if (can_sink(ir, inst)) vec_push(ir->scratch, candidates, inst);
       for (uint32_t i = 0; ir_op(ir, inst) == OpPhi && i < ir_arg_count(ir, inst); i += 2)
         add_demand(ir, &by_phis[ir_arg(ir, inst, i)], ir_arg(ir, inst, i + 1));

@@ -111,7 +111,7 @@ bool isolate_loop(LoopEditor *editor, uint32_t copies) {
   for (uint32_t i = 0; i < loop->blocks.count; i++) {
     ir_each_inst (ir, inst, loop->blocks.items[i]) {
       if (!is_used_past_loop(editor, inst)) continue;
-      if (!ir_type_allows_phi(ir, ir_type(ir, inst))) return false;
+      if (!ir_value_may_pass(ir, inst, THROUGH_PHI)) return false;
       vec_push(ir->scratch, results, inst);
     }
   }

@@ -1,5 +1,9 @@
-/* Fission. A loop's products are its stores and the values that are used after it. The first few, with all that they
- * are computed from, go to a copy that runs ahead; the rest stay. Both loops keep every branch. */
+/* Splits a loop in two, each of which keeps fewer values live.
+ *
+ * Needs: CFG.
+ * A loop's products are its stores and the values that are used after it. The first few, with all that they are
+ * computed from, go to a copy that runs ahead; the rest stay. Both loops keep every branch. That is right where the
+ * loop only computes, loads and stores, and no access that moves ahead may touch the memory of one that it passes. */
 #include "analysis/dependence.h"
 #include "transform/loops/editor.h"
 #include "transform/loops/loops.h"
@@ -68,7 +72,7 @@ static void split(LoopEditor *editor, const Splitter *splitter) {
   Words needs = {0}, early_results = {0}, late_results = {0};
   vec_each (Ref, inst, splitter->code) vec_push(ir->scratch, needs, mark_of(splitter->needs, *inst));
   ir_each_phi (ir, phi, editor->loop.merge) {
-    Words *results = mark_of(splitter->needs, ir_arg(ir, phi, 0)) == FIRST ? &early_results : &late_results;
+    Words *results = mark_of(splitter->needs, phi_value_at(ir, phi, 0)) == FIRST ? &early_results : &late_results;
     vec_push(ir->scratch, *results, phi);
   }
   copy_region_ahead(editor);

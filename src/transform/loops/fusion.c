@@ -1,4 +1,8 @@
-/* Fusion: of two neighbouring loops with the same trips, the second's trip comes to follow the first's. */
+/* Joins two neighbouring loops with the same trips: the second's trip comes to follow the first's.
+ *
+ * Needs: CFG.
+ * Both loops only compute, load and store, so invocations cannot tell. A trip of the second now runs ahead of later
+ * trips of the first, which is right where no store of either may touch what the other then accesses. */
 #include "analysis/dependence.h"
 #include "analysis/effects.h"
 #include "analysis/memory.h"
@@ -41,7 +45,7 @@ static Ref find_neighbour(Fuser *fuser) {
     ir_each_inst (ir, inst, at)
       if (inst != block->last && !can_move_ahead(fuser, inst)) return 0;
     vec_push(ir->scratch, fuser->between, at);
-    Ref next = ir_arg(ir, block->last, 0);
+    Ref next = jump_target(ir, block->last);
     if (ir_block(ir, next)->order <= block->order) return 0;
     at = next;
   }

@@ -1,5 +1,8 @@
-/* Peeling: where a branch goes one way on the first trips and the other way on the rest, those first trips get a loop
- * of their own, and neither loop needs the branch. Nothing runs in another order, or with other invocations. */
+/* Where a branch goes one way on the first trips and the other way on the rest, gives those first trips a loop of their
+ * own, so that neither loop needs the branch.
+ *
+ * Needs: CFG.
+ * The branch and the loop's test depend on counters alone. Nothing runs in another order, or with other invocations. */
 #include "transform/loops/editor.h"
 #include "transform/loops/loops.h"
 
@@ -29,7 +32,8 @@ static void find_choices(Peeler *peeler) {
     Choice choice = {loop->blocks.items[i]};
     Ref branch = ir_terminator(ir, choice.block);
     if (choice.block == peeler->test.block || !ir_block(ir, choice.block)->merge || ir_is_loop(ir, choice.block) ||
-        ir_op(ir, branch) != OpBranchConditional || !comparison_of(ir, loop, ir_arg(ir, branch, 0), &choice.comparison))
+        ir_op(ir, branch) != OpBranchConditional ||
+        !comparison_of(ir, loop, conditional_condition(ir, branch), &choice.comparison))
       continue;
     choice.end = peeler->test.last_trip + !ir_dominates(ir, peeler->test.block, choice.block);
     vec_push(ir->scratch, peeler->choices, choice);
@@ -67,7 +71,8 @@ static void resolve_choices(const Peeler *peeler, int64_t first, int64_t end) {
       continue;
     Ref block = copy_of(editor, choice->block);
     ir_set_branch(ir, block,
-                  ir_arg(ir, ir_terminator(ir, block), comparison_holds(&choice->comparison, first) ? 1 : 2));
+                  ir_arg(ir, ir_terminator(ir, block),
+                         comparison_holds(&choice->comparison, first) ? CONDITIONAL_IF_TRUE : CONDITIONAL_IF_FALSE));
   }
 }
 

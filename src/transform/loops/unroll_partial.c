@@ -1,6 +1,9 @@
-/* Partial unrolling. Copies of a trip go between a new header and the old blocks, which make the last trip of each
- * turn. Every copy keeps its breaks, so no loop is needed for a remainder; but if the number of trips is known, only
- * the copy that will leave keeps the test. */
+/* Runs several trips in each turn of a loop.
+ *
+ * Needs: CFG.
+ * Copies of a trip go between a new header and the old blocks, which make the last trip of each turn. Every copy keeps
+ * its breaks, so no loop is needed for a remainder; but if the number of trips is known, only the copy that will leave
+ * keeps the test. */
 #include "transform/loops/editor.h"
 #include "transform/loops/loops.h"
 

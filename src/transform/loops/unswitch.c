@@ -1,4 +1,9 @@
-/* Unswitching: a choice that is the same on every trip is made once, between copies of the loop. */
+/* Makes a choice that is the same on every trip once, between copies of the loop.
+ *
+ * Needs: CFG.
+ * Invocations may then run different copies, so the loop must have no convergent code. And the choice is now made where
+ * it might never have been reached: to branch on poison or on an undefined value is undefined behaviour, so it must be
+ * known to be neither, or be sure to be reached. */
 #include "analysis/effects.h"
 #include "transform/loops/editor.h"
 #include "transform/loops/loops.h"
@@ -6,10 +11,10 @@
 enum { MAX_ADDED_SIZE = 1000, MAX_ROUNDS = 4 };
 
 /* The choice may differ between invocations, which would then no longer run the loop together. */
-static bool is_convergent(const Ir *ir, const Loop *loop) {
+static bool has_convergent_code(const Ir *ir, const Loop *loop) {
   for (uint32_t i = 0; i < loop->blocks.count; i++)
     ir_each_inst (ir, inst, loop->blocks.items[i])
-      if (has_effects(ir, inst, OP_CONVERGENT)) return true;
+      if (is_convergent(ir, inst)) return true;
   return false;
 }
 
@@ -17,7 +22,7 @@ static bool is_selection(const Ir *ir, Ref block) { return ir_block(ir, block)->
 
 static Ref find_invariant_choice(const Ir *ir, const Loop *loop) {
   for (uint32_t i = 0; i < loop->blocks.count; i++) {
-    Ref branch = ir_terminator(ir, loop->blocks.items[i]), selector = ir_arg(ir, branch, 0);
+    Ref branch = ir_terminator(ir, loop->blocks.items[i]), selector = branch_selector(ir, branch);
     if (is_selection(ir, loop->blocks.items[i]) && !ir_known_target(ir, branch) && ir_op(ir, selector) != OpUndef &&
         is_loop_invariant(ir, loop, selector))
       return branch;
@@ -28,11 +33,11 @@ static Ref find_invariant_choice(const Ir *ir, const Loop *loop) {
 /* Sends the choice, in the marked copy of the loop, to this target. Other tests of the same condition follow suit. */
 static void resolve_choice(const LoopEditor *editor, Ref choice, uint32_t target) {
   Ir *ir = editor->ir;
-  Ref selector = ir_arg(ir, choice, 0);
+  Ref selector = branch_selector(ir, choice);
   bool is_switch = ir_op(ir, choice) == OpSwitch;
   for (uint32_t i = 0; i < editor->loop.blocks.count; i++) {
     Ref block = editor->loop.blocks.items[i], branch = ir_terminator(ir, block);
-    if (is_switch ? branch == choice : is_selection(ir, block) && ir_arg(ir, branch, 0) == selector)
+    if (is_switch ? branch == choice : is_selection(ir, block) && branch_selector(ir, branch) == selector)
       ir_set_branch(ir, copy_of(editor, block), copy_of(editor, ir_arg(ir, branch, target)));
   }
 }
@@ -69,7 +74,7 @@ static Ref unswitch_loop(LoopEditor *editor) {
   Ir *ir = editor->ir;
   const Loop *loop = &editor->loop;
   Ref merge = loop->merge, choice = loop->size <= MAX_ADDED_SIZE ? find_invariant_choice(ir, loop) : 0;
-  if (!choice || is_convergent(ir, loop)) return 0;
+  if (!choice || has_convergent_code(ir, loop)) return 0;
   uint32_t added = ir_arg_count(ir, choice) - 2;
   if (added * loop->size > MAX_ADDED_SIZE || !isolate_loop(editor, added)) return 0;
   unswitch(editor, choice);

@@ -1,11 +1,15 @@
 /* Warns of derivatives that only part of a quad computes, whose results are undefined. */
-#include "inspect/lint/divergence.h"
+#include "analysis/uniformity.h"
+#include "inspect/inspect.h"
+#include "ir/module.h"
 #include "text/disassemble.h"
 
 typedef struct Linter {
   Job *job;
   const Index *index;
   const Names *names;
+  Ir *ir;
+  Ref before_first;            /* a node is this plus its place */
   uint32_t *functions, *lines; /* by place: the OpFunction, and the OpLine or DebugLine, in effect there */
 } Linter;
 
@@ -49,17 +53,38 @@ static SpryMessage *report(const Linter *linter, SprySeverity severity, uint32_t
   return message;
 }
 
+static void read_for_lint(Job *job, void *argument) {
+  Linter *linter = argument;
+  const char *obstacle = ir_cannot_read(linter->index);
+  if (obstacle) job_fail(job, SPRY_ERROR_REFUSED, "the module has %s", obstacle);
+  linter->before_first = ir_read(linter->ir, linter->index) - 1;
+  const char *problem = ir_verify_code(linter->ir);
+  if (problem) job_fail(job, SPRY_ERROR_INVALID, "%s", problem);
+}
+
 void inspect_lint(Job *job, const Index *index) {
-  const Spot *spots = divergence_find(&job->arena, index);
-  Linter linter = {job, index, job_option(job, SPRY_OPTION_RAW_IDS) ? NULL : names_build(&job->arena, index)};
+  Linter linter = {job, index, .ir = ir_create(job, index->inst_count)};
+  if (job_attempt(job, read_for_lint, &linter) != SPRY_OK) {
+    SpryMessage *reason = &vec_last(job->messages);
+    reason->severity = SPRY_SEVERITY_WARNING;
+    reason->text = arena_printf(&job->arena, "not linted: %s", reason->text);
+    return;
+  }
+  Scratch scratch = begin_scratch(linter.ir);
+  const Divergence *divergence = find_divergence(linter.ir);
+  linter.names = job_option(job, SPRY_OPTION_RAW_IDS) ? NULL : names_build(&job->arena, index);
   find_surroundings(&linter);
   for (uint32_t place = 1; place <= index->inst_count; place++) {
-    if (!opcode_takes_derivatives(inst_at(index, place)->opcode)) continue;
-    Spot cause = spots[spots[place].guard].origin ? spots[spots[place].guard] : spots[spots[place].function_end];
+    Ref inst = linter.before_first + place;
+    if (!opcode_takes_derivatives(inst_at(index, place)->opcode) || !ir_is_in_block(linter.ir, inst)) continue;
+    DivergenceCause cause = control_divergence(divergence, inst);
     if (!cause.origin) continue;
     report(&linter, SPRY_SEVERITY_WARNING, place, "derivative with divergent control flow: its result is undefined")
         ->hint = "compute it before the branch, or sample with an explicit level or gradients";
-    if (cause.branch) report(&linter, SPRY_SEVERITY_NOTE, cause.branch, "neighbouring invocations may part ways here");
-    report(&linter, SPRY_SEVERITY_NOTE, cause.origin, "because this may differ between them");
+    if (cause.branch)
+      report(&linter, SPRY_SEVERITY_NOTE, cause.branch - linter.before_first,
+             "neighbouring invocations may part ways here");
+    report(&linter, SPRY_SEVERITY_NOTE, cause.origin - linter.before_first, "because this may differ between them");
   }
+  end_scratch(linter.ir, scratch);
 }

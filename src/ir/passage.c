@@ -1,0 +1,56 @@
+#include "ir/passage.h"
+
+#include "ir/attributes.h"
+#include "ir/operations.h"
+#include "ir/types.h"
+
+/* Section 2.16.1. A variable pointer may not lead to a matrix or to an array of blocks, and without the wider
+ * capability a choice must stay within one buffer, which a type does not show. */
+static bool pointer_may_pass(const Ir *ir, Ref type, Passage passage) {
+  Ref pointee = ir_op(ir, type) == OpTypePointer ? pointer_type_pointee(ir, type) : 0;
+  if (passage == THROUGH_SELECT || ir_has_flag(ir, pointee, TYPE_MATRIX)) return false;
+  if (ir_is_array_type(ir, pointee) && ir_has_flag(ir, array_type_element(ir, pointee), NODE_BLOCK)) return false;
+  uint32_t storage_class = pointer_type_storage_class(ir, type);
+  if (storage_class == StorageClassStorageBuffer && passage == THROUGH_VARIABLE)
+    return ir_has_capability(ir, CapabilityVariablePointersStorageBuffer);
+  return (storage_class == StorageClassStorageBuffer || storage_class == StorageClassWorkgroup) &&
+         ir_has_capability(ir, CapabilityVariablePointers);
+}
+
+static bool may_be_selected(const Ir *ir, Ref type) {
+  switch (ir_op(ir, type)) {
+    case OpTypeBool:
+    case OpTypeInt:
+    case OpTypeFloat:
+    case OpTypeVector: return true;
+    case OpTypeMatrix:
+    case OpTypeArray:
+    case OpTypeStruct: return ir->version >= 0x10400;
+    default: return false;
+  }
+}
+
+bool ir_type_may_pass(const Ir *ir, Ref type, Passage passage) {
+  if (!ir_type_allows_constant(ir, type)) {
+    /* A kernel's images, samplers and events are ordinary values, which are left in the variables that hold them. */
+    if (!ir_is_pointer_type(ir, type)) return passage == THROUGH_VARIABLE && !ir_has_capability(ir, CapabilityShader);
+    return pointer_may_pass(ir, type, passage);
+  }
+  /* From SPIR-V 1.5 on, a Function variable may have no explicit layout (VUID-StandaloneSpirv-None-10684). */
+  if (passage == THROUGH_VARIABLE) return ir->version < 0x10500 || !ir_has_flag(ir, type, TYPE_LAID_OUT);
+  return passage == THROUGH_PHI || may_be_selected(ir, type);
+}
+
+/* Any other pointer may lead into a matrix, or be asked for its array's length. */
+static bool is_variable_pointer(const Ir *ir, Ref pointer) {
+  while (op_form(ir_op(ir, pointer)) == FORM_CHAIN || ir_op(ir, pointer) == OpCopyObject)
+    pointer = chain_base(ir, pointer);
+  uint32_t op = ir_op(ir, pointer);
+  return op == OpPhi || op == OpSelect || op == OpLoad || op == OpFunctionCall || op == OpPtrAccessChain;
+}
+
+bool ir_value_may_pass(const Ir *ir, Ref value, Passage passage) {
+  Ref type = ir_type(ir, value);
+  return ir_type_may_pass(ir, type, passage) && !ir_has_rounding_mode(ir, value) &&
+         (!ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) || is_variable_pointer(ir, value));
+}
