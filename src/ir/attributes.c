@@ -1,6 +1,7 @@
 #include "ir/attributes.h"
 
 #include "ir/edit.h"
+#include "ir/types.h"
 
 static uint32_t flag_for(uint32_t decoration) {
   switch (decoration) {
@@ -33,7 +34,8 @@ static uint32_t flags_implied_by(int32_t decoration) {
 void ir_attach(Ir *ir, Ref target, Ref attribute) {
   Node *owner = ir_node(ir, target), *node = ir_node(ir, attribute);
   int32_t decoration = ir_attribute_decoration(ir, attribute);
-  if (decoration != NO_DECORATION) owner->flags &= ~NODE_INTERNED;
+  if (owner->flags & NODE_INTERNED && decoration != NO_DECORATION && op_may_repeat(owner->op))
+    owner->flags &= ~NODE_INTERNED;
   if (node->op == OpDecorate && flag_for(decoration)) {
     owner->flags |= flag_for(decoration);
     ir->has_non_uniform |= decoration == DecorationNonUniform;

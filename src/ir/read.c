@@ -155,8 +155,8 @@ static void check_declared_before(const Builder *builder, const Node *node, bool
 
 static void add_global(Builder *builder, const Node *node, bool is_interned) {
   Ir *ir = builder->ir;
-  bool keeps_identity = node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED);
-  Ref twin = is_interned && !keeps_identity ? ir_intern_node(ir, builder->ref) : builder->ref;
+
+  Ref twin = is_interned && !node_keeps_identity(node) ? ir_intern_node(ir, builder->ref) : builder->ref;
   if (twin == builder->ref) {
     vec_push(ir->arena, ir->globals, twin);
     return;

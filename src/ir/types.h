@@ -27,6 +27,14 @@ static inline bool value_is_interned(uint32_t op) {
 static inline bool op_is_interned(uint32_t op) {
   return opcode_is_type(op) ? type_is_interned(op) : value_is_interned(op) || op == OpExtInstImport;
 }
+/* Whether a decorated global stands apart from an equal one. Most types may be declared only once in any case. */
+static inline bool op_may_repeat(uint32_t op) {
+  return !opcode_is_type(op) || op == OpTypeArray || op == OpTypeRuntimeArray || op == OpTypePointer ||
+         op == OpTypeUntypedPointerKHR;
+}
+static inline bool node_keeps_identity(const Node *node) {
+  return node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED) && op_may_repeat(node->op);
+}
 /* Sets the TYPE_ flags of a new type. */
 void ir_classify_type(Ir *ir, Ref type);
 

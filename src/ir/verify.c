@@ -45,8 +45,8 @@ static void verify_global(Verifier *verifier, Ref ref) {
                       set_is_debug_info(ir_set_of(ir, ref)) || node->flags & NODE_TRAILING;
   for (uint32_t i = 0; i < (holds_weakly ? MIN(node->arg_count, 1) : node->arg_count); i++)
     if (!node_arg(ir, node, i) || ir_is_dead(ir, node_arg(ir, node, i))) object(verifier, ref, "uses a deleted thing");
-  bool keeps_identity = node->flags & (NODE_DECORATED | NODE_DECORATION_FLAGS | NODE_FORWARD_DECLARED);
-  if (op_is_interned(node->op) && !keeps_identity && ir_intern_node(ir, ref) != ref)
+
+  if (op_is_interned(node->op) && !node_keeps_identity(node) && ir_intern_node(ir, ref) != ref)
     object(verifier, ref, "is equal to another");
 }
 

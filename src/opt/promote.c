@@ -57,9 +57,11 @@ static bool find_path(const Ir *ir, Ref pointer, Path *path) {
     const Node *chain = ir_node(ir, chains[depth]);
     for (uint32_t i = CHAIN_INDEXES; i < chain->arg_count; i++) {
       uint64_t index = 0;
-      if (ir_constant_bits(ir, node_arg(ir, chain, i), &index)) {
-        uint32_t parts = ir_part_count(ir, path->type);
-        if (path->count == MAX_PATH || index >= parts || parts > MAX_PROMOTED_PARTS) return false;
+      uint32_t parts = ir_part_count(ir, path->type);
+      /* A vector's run-time index may become any constant as other variables are promoted, and must still lead there.
+       */
+      if (ir_constant_bits(ir, node_arg(ir, chain, i), &index) && index < parts) {
+        if (path->count == MAX_PATH || parts > MAX_PROMOTED_PARTS) return false;
         path->indexes[path->count++] = (uint32_t)index;
       } else {
         if (ir_op(ir, path->type) != OpTypeVector) return false;

@@ -126,6 +126,39 @@ OpEntryPoint Kernel %main "main"  %void = OpTypeVoid  %uint = OpTypeInt 32 0  %a
         self.assertRegex(disassemble(optimize(module, "-O")), r"(%\w+) = OpCopyObject.*\nOpMemoryBarrier \1 %uint_0")
 
 
+class Promotion(unittest.TestCase):
+    def test_a_lane_that_turns_out_to_be_past_the_end(self):
+        module = shader(
+            "%n = OpLoad %uint %index  %at = OpAccessChain %local %pair %n  %x = OpLoad %uint %at  OpStore %out %x",
+            declarations="%v2uint = OpTypeVector %uint 2  %pair_ptr = OpTypePointer Function %v2uint",
+            variables="%index = OpVariable %local Function %u3  %pair = OpVariable %pair_ptr Function",
+        )
+        self.assertNotIn("OpLoad", optimized(module, "--ssa-rewrite"))
+
+    def test_pointers_into_two_buffers_meet_in_a_phi_only_with_the_wider_capability(self):
+        body = """%far = OpAccessChain %stored %v %u0  OpStore %holder %in  %x = OpLoad %uint %in
+%c = OpIEqual %bool %x %u0  OpSelectionMerge %join None  OpBranchConditional %c %then %join
+%then = OpLabel  OpStore %holder %far  OpBranch %join  %join = OpLabel  %p = OpLoad %stored %holder  OpStore %p %u1"""
+        for capability, phis in (("VariablePointersStorageBuffer", 0), ("VariablePointers", 1)):
+            module = shader(
+                body,
+                f"OpCapability {capability}",
+                "OpDecorate %v DescriptorSet 0 OpDecorate %v Binding 1",
+                "%holds = OpTypePointer Function %stored  %v = OpVariable %data_ptr StorageBuffer",
+                variables="%holder = OpVariable %holds Function",
+            )
+            self.assertEqual(optimized(module, "-O").count("OpPhi"), phis)
+
+    def test_a_decorated_number_type_is_not_declared_again(self):
+        module = shader(
+            "%x = OpLoad %uint %in  %y = OpLoad %Data %data  %z = OpCompositeExtract %uint %y 1  OpStore %out %z",
+            decorations="OpDecorate %uint SingleElementVectorINTEL",
+            head='OpCapability VectorComputeINTEL OpExtension "SPV_INTEL_vector_compute"',
+        )
+        text = disassemble(optimize(module, "--reduce-load-size"))
+        self.assertEqual((text.count("OpTypeInt"), text.count("OpLoad %_struct")), (1, 0))
+
+
 class DeadCode(unittest.TestCase):
     def test_a_continue_target_that_never_runs_may_use_a_block_that_is_written_later(self):
         module = shader("""OpBranch %head  %head = OpLabel  OpLoopMerge %done %again None  OpBranch %done
