@@ -1,4 +1,5 @@
 #include "ir/ir.h"
+#include "ir/marks.h"
 
 Ref ir_follow(const Ir *ir, Ref ref) {
   Ref end = ref;
@@ -26,9 +27,12 @@ Ir *ir_create(Job *job, uint64_t expected) {
   return ir;
 }
 
-void ir_run_out_of_nodes(const Ir *ir) {
-  if (ir->node_capacity < IR_MAX_NODES) job_start_over(ir->job);
-  job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
+void ir_make_room_for_nodes(Ir *ir, uint32_t count) {
+  if (count > ir->node_capacity - ir->node_count) {
+    if (ir->node_capacity < IR_MAX_NODES) job_start_over(ir->job);
+    job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
+  }
+  extend_side_tables(ir, ir->node_count + count);
 }
 
 /* Recurses only as deep as the grammar chains capabilities. */

@@ -151,6 +151,7 @@ typedef struct Ir {
   Arena *scratch; /* the job's */
   Node *nodes;
   uint32_t node_count, node_capacity;
+  uint32_t node_limit;                /* the side tables are clear up to here */
   uint32_t version, generator, bound; /* header words */
   uint32_t addressing_model, memory_model;
   Words capabilities;
@@ -274,11 +275,11 @@ static inline bool ir_seek_live(const Ir *ir, const Words *list, uint32_t *at, R
 /* An empty module, in an arena of its own, with room for twice the instructions that are expected. If that runs out,
  * the job starts over with more. */
 Ir *ir_create(Job *job, uint64_t expected);
-COLD _Noreturn void ir_run_out_of_nodes(const Ir *ir);
+void ir_make_room_for_nodes(Ir *ir, uint32_t count);
 /* Adds zeroed nodes, and returns the first. */
 static inline Ref ir_add_nodes(Ir *ir, uint32_t count) {
   Ref first = ir->node_count;
-  if (UNLIKELY(count > ir->node_capacity - first)) ir_run_out_of_nodes(ir);
+  if (UNLIKELY(count > ir->node_limit - first)) ir_make_room_for_nodes(ir, count);
   ir->node_count += count;
   memset(&ir->nodes[first], 0, count * sizeof(Node));
   return first;

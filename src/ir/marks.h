@@ -19,6 +19,8 @@ typedef struct Marks {
  */
 Marks ir_new_marks(Ir *ir);
 void clear_marks(Ir *ir, Marks *marks);
+/* Raises ir->node_limit to at least this count. */
+void extend_side_tables(Ir *ir, uint32_t node_count);
 
 /* Whether it was given any mark, even 0. */
 static inline bool is_marked(Marks marks, Ref ref) { return marks.slots[ref].stamp == marks.stamp; }

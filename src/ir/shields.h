@@ -6,9 +6,15 @@
 
 #include "ir/operations.h"
 
-/* A quick test, which most instructions fail. */
+/* A quick test, which nearly every instruction fails. */
 static inline bool may_need_shield(const Ir *ir, const Node *node) {
-  return node->run_time_args || op_has(node->op, OP_WALKS) || ir_op(ir, node_arg(ir, node, 0)) == OpUndef;
+  if (node->run_time_args || ir_op(ir, node_arg(ir, node, ACCESS_POINTER)) == OpUndef) return true;
+  if (!op_has(node->op, OP_WALKS)) return node->op == OpCopyMemory || node->op == OpCopyMemorySized;
+  for (uint32_t i = CHAIN_INDEXES; i < node->arg_count; i++) {
+    const Node *index = ir_node(ir, node_arg(ir, node, i));
+    if (index->op == OpConstant && index->words[index->literal_count - 1] >> 31) return true;
+  }
+  return op_form(node->op) != FORM_CHAIN;
 }
 bool needs_shield(const Ir *ir, Ref inst, uint32_t at);
 

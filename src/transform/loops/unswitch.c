@@ -5,6 +5,7 @@
  * it might never have been reached: to branch on poison or on an undefined value is undefined behaviour, so it must be
  * known to be neither, or be sure to be reached. */
 #include "analysis/effects.h"
+#include "analysis/poison.h"
 #include "transform/loops/editor.h"
 #include "transform/loops/loops.h"
 
@@ -20,11 +21,23 @@ static bool has_convergent_code(const Ir *ir, const Loop *loop) {
 
 static bool is_selection(const Ir *ir, Ref block) { return ir_block(ir, block)->merge && !ir_is_loop(ir, block); }
 
+/* Takes a loop with no convergent code, in which so nothing but a branch can keep an invocation from going on. */
+static bool is_reached_on_first_trip(const Ir *ir, const Loop *loop, Ref target) {
+  LoopTest test;
+  bool passes_test = find_loop_test(ir, loop, &test) && test.last_trip > 0;
+  for (Ref at = loop->header, next; at != target; at = next) {
+    next = passes_test && at == test.block ? test.onward : ir_known_target(ir, ir_terminator(ir, at));
+    if (!next || ir_block(ir, next)->order <= ir_block(ir, at)->order) return false;
+  }
+  return true;
+}
+
 static Ref find_invariant_choice(const Ir *ir, const Loop *loop) {
   for (uint32_t i = 0; i < loop->blocks.count; i++) {
     Ref branch = ir_terminator(ir, loop->blocks.items[i]), selector = branch_selector(ir, branch);
-    if (is_selection(ir, loop->blocks.items[i]) && !ir_known_target(ir, branch) && ir_op(ir, selector) != OpUndef &&
-        is_loop_invariant(ir, loop, selector))
+    if (is_selection(ir, loop->blocks.items[i]) && !ir_known_target(ir, branch) &&
+        is_loop_invariant(ir, loop, selector) &&
+        (is_stable(ir, selector) || is_reached_on_first_trip(ir, loop, loop->blocks.items[i])))
       return branch;
   }
   return 0;
