@@ -139,17 +139,6 @@ bool spvSpryBegin(Call *call, const Settings *settings) {
   return call->status == SPRY_OK;
 }
 
-static spv_result_t result_code(const Call *call) {
-  switch (call->status) {
-    case SPRY_OK: return SPV_SUCCESS;
-    case SPRY_ERROR_MEMORY: return SPV_ERROR_OUT_OF_MEMORY;
-    case SPRY_ERROR_ARGUMENT: return SPV_ERROR_INVALID_VALUE;
-    case SPRY_ERROR_INVALID: return SPV_ERROR_INVALID_DATA;
-    case SPRY_ERROR_INTERNAL: return SPV_ERROR_INTERNAL;
-    default: return call->text_input ? SPV_ERROR_INVALID_TEXT : SPV_ERROR_INVALID_BINARY;
-  }
-}
-
 spv_result_t spvSpryEnd(Call *call, spv_binary *binary, spv_text *text) {
   if (!call->context) return SPV_ERROR_INVALID_POINTER;
   spry_options_destroy(call->options);
@@ -159,7 +148,7 @@ spv_result_t spvSpryEnd(Call *call, spv_binary *binary, spv_text *text) {
   if (call->status == SPRY_OK && text) *text = copy_text(call->result);
   if (call->status == SPRY_OK && ((binary && !*binary) || (text && !*text))) call->status = SPRY_ERROR_MEMORY;
   if (call->status == SPRY_ERROR_MEMORY) spvSpryDeliver(call, &(SpryMessage){.text = "out of memory"});
-  spv_result_t code = result_code(call);
+  spv_result_t code = spvSpryResultCode(call);
   spry_result_destroy(call->result);
   return code;
 }

@@ -51,6 +51,7 @@ bool spvSpryBegin(Call *call, const Settings *settings);
 void spvSpryApply(Call *call, const Settings *settings);
 /* Delivers the messages and frees the call. On success the output goes to whichever of binary and text is given. */
 spv_result_t spvSpryEnd(Call *call, spv_binary *binary, spv_text *text);
+spv_result_t spvSpryResultCode(const Call *call);
 void spvSpryDeliver(const Call *call, const SpryMessage *message);
 
 #endif

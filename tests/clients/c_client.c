@@ -150,6 +150,34 @@ static void try_rule_names(spv_context context, spv_binary shader) {
   spvDiagnosticDestroy(diagnostic);
 }
 
+static void try_error_codes(spv_context context) {
+#define ENTRY "OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\" "
+#define HEAD "OpCapability Shader " ENTRY
+#define TYPES "%void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1 %one = OpConstant %int 1 "
+#define MAIN(code) "%main = OpFunction %void None %action %start = OpLabel " code " OpFunctionEnd"
+  static const struct {
+    spv_result_t code;
+    const char *text;
+  } cases[] = {
+      {SPV_SUCCESS, HEAD TYPES MAIN("OpReturn")},
+      {SPV_ERROR_INVALID_LAYOUT, HEAD TYPES "OpName %one \"one\" " MAIN("OpReturn")},
+      {SPV_ERROR_INVALID_ID, HEAD TYPES MAIN("%sum = OpIAdd %int %one %none OpReturn")},
+      {SPV_ERROR_INVALID_ID, HEAD TYPES MAIN("OpStore %one %one OpReturn")},
+      {SPV_ERROR_INVALID_DATA, HEAD TYPES MAIN("%sum = OpFAdd %int %one %one OpReturn")},
+      {SPV_ERROR_INVALID_CFG, HEAD TYPES MAIN("OpBranch %again %again = OpLabel OpBranch %again")},
+      {SPV_ERROR_INVALID_CAPABILITY, HEAD TYPES MAIN("OpEmitVertex OpReturn")},
+      {SPV_ERROR_INVALID_CAPABILITY, "OpCapability Kernel " HEAD TYPES MAIN("OpReturn")},
+      {SPV_ERROR_WRONG_VERSION,
+       "OpCapability Shader OpExtension \"SPV_EXT_mesh_shader\" " ENTRY TYPES MAIN("OpReturn")},
+      {SPV_ERROR_MISSING_EXTENSION, HEAD "OpDecorate %one NoSignedWrap " TYPES MAIN("OpReturn")},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    spv_binary binary = assemble(context, cases[i].text);
+    CHECK(spvValidateBinary(context, binary->code, binary->wordCount, NULL) == cases[i].code);
+    spvBinaryDestroy(binary);
+  }
+}
+
 /* spirv-tools-rs hands its own binaries to spvBinaryDestroy. The sanitizers would see a block that is missed. */
 static void try_own_objects(void) {
   spv_binary binary = malloc(sizeof *binary);
@@ -170,6 +198,7 @@ int main(int count, char **arguments) {
   try_text(context, shader);
   try_parsing(context);
   try_environments();
+  try_error_codes(context);
   try_own_objects();
   try_options(context);
   try_rule_names(context, shader);
