@@ -352,14 +352,12 @@ inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(
     const std::unordered_map<uint32_t, std::vector<uint32_t>> &values) {
   std::string list;
   for (const auto &entry : values) {
-    const std::vector<uint32_t> &words = entry.second;
-    if (words.empty()) continue;
-    std::string bits = "0x";
-    for (size_t digit = words.size() > 1 ? 16 : 8; digit--;)
-      bits += "0123456789abcdef"[words[digit / 8] >> digit % 8 * 4 & 15];
-    detail::AppendPair(&list, entry.first, bits);
+    std::string bytes;
+    for (uint32_t word : entry.second)
+      for (int shift : {4, 0, 12, 8, 20, 16, 28, 24}) bytes += "0123456789abcdef"[word >> shift & 15];
+    if (!bytes.empty()) detail::AppendPair(&list, entry.first, bytes);
   }
-  return list.empty() ? CreateNullPass() : detail::PassWith("--set-spec-const-default-bits", list);
+  return list.empty() ? CreateNullPass() : detail::PassWith("--set-spec-const-default-words", list);
 }
 
 inline Optimizer::PassToken CreateStructPackingPass(const char *name, const char *rule) {

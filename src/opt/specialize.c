@@ -51,11 +51,22 @@ static void become_constant(Settler *settler, Ref global, uint32_t op) {
   intern(settler, global);
 }
 
+/* OpNop for anything but a constant with a default. */
+static uint32_t frozen_op(uint32_t op) {
+  switch (op) {
+    case OpSpecConstantTrue: return OpConstantTrue;
+    case OpSpecConstantFalse: return OpConstantFalse;
+    case OpSpecConstant: return OpConstant;
+    case OpSpecConstantDataKHR: return OpConstantDataKHR;
+    default: return OpNop;
+  }
+}
+
 static void freeze(Settler *settler, Ref global) {
-  uint32_t op = ir_op(settler->ir, global);
-  if (op != OpSpecConstantTrue && op != OpSpecConstantFalse && op != OpSpecConstant) return;
+  uint32_t op = frozen_op(ir_op(settler->ir, global));
+  if (op == OpNop) return;
   ir_undecorate(settler->ir, global, DecorationSpecId);
-  become_constant(settler, global, op - OpSpecConstantTrue + OpConstantTrue);
+  become_constant(settler, global, op);
 }
 
 static bool is_computed(uint32_t op) {
@@ -112,7 +123,7 @@ static Ref fold_shuffle(Ir *ir, Ref type, Ref first, Ref second, Span lanes) {
   Ref *parts = arena_array(ir->scratch, Ref, lanes.count);
   for (uint32_t i = 0; i < lanes.count; i++) {
     uint32_t lane = lanes.items[i];
-    parts[i] = lane == UINT32_MAX   ? ir_null(ir, ir_arg(ir, type, 0))
+    parts[i] = lane == UINT32_MAX   ? ir_null(ir, vector_type_component(ir, type))
                : lane < first_count ? ir_constant_part(ir, first, lane)
                                     : ir_constant_part(ir, second, lane - first_count);
     if (!parts[i]) return 0;
@@ -130,20 +141,23 @@ static Ref fold_exact_conversion(Ir *ir, FloatControls controls, Ref type, Ref v
 /* 0 if it cannot be folded. */
 static Ref value_of_operation(Settler *settler, Ref global) {
   Ir *ir = settler->ir;
-  Span args = ir_args(ir, global), literals = span_from(ir_literals(ir, global), 1);
-  Ref type = ir_type(ir, global), first = ir_arg(ir, global, 0), second = ir_arg(ir, global, 1);
-  uint32_t operation = ir_literal(ir, global, 0);
+  Span args = spec_op_operands(ir, global), literals = span_from(ir_literals(ir, global), SPEC_OP_OPCODE + 1);
+  Ref type = ir_type(ir, global);
+  uint32_t operation = spec_op_opcode(ir, global);
   uint64_t condition;
-  if (operation == OpCompositeExtract) return fold_extract(ir, first, literals);
-  if (operation == OpSelect && ir_splat_bits(ir, first, &condition)) return ir_arg(ir, global, condition ? 1 : 2);
+  if (operation == OpCompositeExtract) return fold_extract(ir, extract_composite(ir, global), literals);
+  if (operation == OpSelect && ir_splat_bits(ir, select_condition(ir, global), &condition))
+    return condition ? select_if_true(ir, global) : select_if_false(ir, global);
   if (!are_known(ir, args) || operation >= OP_GLSL) return 0;
-  if (operation == OpCompositeInsert) return fold_insert(settler, first, second, literals);
-  if (operation == OpVectorShuffle) return fold_shuffle(ir, type, first, second, literals);
+  if (operation == OpCompositeInsert)
+    return fold_insert(settler, insert_object(ir, global), insert_composite(ir, global), literals);
+  if (operation == OpVectorShuffle)
+    return fold_shuffle(ir, type, shuffle_first(ir, global), shuffle_second(ir, global), literals);
   FloatControls controls = settler->controls;
   if (ir_has_decoration(ir, global, DecorationFPRoundingMode)) controls.rounds_toward_zero = FLOATS_ALL;
   if (ir_has_decoration(ir, global, DecorationSaturatedConversion)) return 0;
   if (operation == OpFConvert && controls.rounds_toward_zero & float_widths_of(ir, global))
-    return fold_exact_conversion(ir, controls, type, first);
+    return fold_exact_conversion(ir, controls, type, unary_operand(ir, global));
   return fold_operation(ir, controls, operation, type, args);
 }
 

@@ -9,6 +9,9 @@
 void set_default_values(Ir *ir, const char *list);
 void set_default_bits(Ir *ir, const char *list);
 void set_default_bytes(Ir *ir, const char *list);
+/* Bytes too, but as SPIRV-Tools takes them: bits above a scalar's width are dropped, and a value with more or fewer
+ * words than its scalar is ignored. */
+void set_default_words(Ir *ir, const char *list);
 
 /* Makes each default final. */
 bool freeze_spec_constants(Ir *ir);

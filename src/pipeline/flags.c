@@ -128,6 +128,8 @@ static const PassFlagRow rows[] = {
      .with_value = set_default_bytes, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
     {"--set-spec-const-default-value", "=\"ID:VALUE ...\" set defaults of specialization constants",
      .with_value = set_default_values, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
+    {"--set-spec-const-default-words", "as --set-spec-const-default-bytes, but cut each value to fit, or ignore it",
+     .with_value = set_default_words, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
     {"--simplify-instructions", "fold, rewrite by rule, and remove repeated computations", .on_function = simplify},
     {"--split-combined-image-sampler", "split combined image samplers into images and samplers",
      .on_module = split_combined_samplers, .traits = FLAG_CHANGES_RESULTS},

@@ -106,6 +106,21 @@ void TrySpecConstants() {
   CHECK(Shows(words, "%float 2.5") && Shows(words, "%ulong 7"));
 }
 
+// The validation layers pass on whatever size the application gave, and expect the run to go on.
+void TryLayersValues() {
+  Words words = Assemble(
+      "OpCapability Shader OpCapability Linkage OpCapability Int16 OpCapability ConstantDataKHR "
+      "OpExtension \"SPV_KHR_constant_data\" OpMemoryModel Logical GLSL450 "
+      "OpDecorate %wide SpecId 0 OpDecorate %narrow SpecId 1 OpDecorate %length SpecId 2 OpDecorate %data SpecId 3 "
+      "%uint = OpTypeInt 32 0 %short = OpTypeInt 16 1 %wide = OpSpecConstant %uint 70 %narrow = OpSpecConstant %short "
+      "0 "
+      "%length = OpSpecConstant %uint 1 %array = OpTypeArray %uint %length %data = OpSpecConstantDataKHR %array 1");
+  std::unordered_map<uint32_t, Words> bits = {{0, {1, 2}}, {1, {0x1FFFE}}, {2, {3}}, {3, {9, 0x12345678, 7}}};
+  CHECK(Apply(spvtools::CreateSetSpecConstantDefaultValuePass(bits), &words));
+  CHECK(Apply(spvtools::CreateFreezeSpecConstantValuePass(), &words) && !Shows(words, "Spec"));
+  CHECK(Shows(words, "%uint 70") && Shows(words, "%short -2") && Shows(words, "_uint_3 9 305419896 7"));
+}
+
 void TryCombinedSamplers() {
   Words words = Assemble(
       "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 "
@@ -145,6 +160,7 @@ int main(int count, char **arguments) {
   TryMovedContext();
   TryOptimizer(shader);
   TrySpecConstants();
+  TryLayersValues();
   TryCombinedSamplers();
   TryLiveInputs();
   TryLinker(shader);
