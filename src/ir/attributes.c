@@ -3,15 +3,6 @@
 #include "ir/edit.h"
 #include "ir/types.h"
 
-static uint32_t flag_for(uint32_t decoration) {
-  switch (decoration) {
-    case DecorationRelaxedPrecision: return NODE_RELAXED;
-    case DecorationNoContraction: return NODE_NO_CONTRACTION;
-    case DecorationNonUniform: return NODE_NON_UNIFORM;
-    default: return 0;
-  }
-}
-
 static uint32_t flags_implied_by(int32_t decoration) {
   switch (decoration) {
     case NO_DECORATION: return 0;
@@ -36,8 +27,9 @@ void ir_attach(Ir *ir, Ref target, Ref attribute) {
   int32_t decoration = ir_attribute_decoration(ir, attribute);
   if (owner->flags & NODE_INTERNED && decoration != NO_DECORATION && op_may_repeat(owner->op))
     owner->flags &= ~NODE_INTERNED;
-  if (node->op == OpDecorate && flag_for(decoration)) {
-    owner->flags |= flag_for(decoration);
+  node->parent = target;
+  if (attribute_flag(node)) {
+    owner->flags |= attribute_flag(node);
     ir->has_non_uniform |= decoration == DecorationNonUniform;
     return;
   }
@@ -45,7 +37,6 @@ void ir_attach(Ir *ir, Ref target, Ref attribute) {
   ir->has_attribute_args |= node->arg_count != 0;
   ir->has_linkage |= decoration == DecorationLinkageAttributes;
   ir->qualifiers |= owner->flags & (NODE_VOLATILE | NODE_COHERENT);
-  node->parent = target;
   node->next = 0;
   if (owner->attributes) {
     node->prev = ir_node(ir, owner->attributes)->prev;
@@ -85,7 +76,7 @@ static bool is_decoration(const Ir *ir, Ref attribute, int32_t member, uint32_t 
 }
 
 void ir_undecorate(Ir *ir, Ref target, uint32_t decoration) {
-  ir_node(ir, target)->flags &= ~flag_for(decoration);
+  ir_node(ir, target)->flags &= ~decoration_flag(decoration);
   ir_each_attribute (ir, attribute, target)
     if (is_decoration(ir, attribute, NO_MEMBER, decoration)) ir_detach(ir, attribute);
 }
@@ -98,7 +89,7 @@ Ref ir_find_decoration(const Ir *ir, Ref target, int32_t member, uint32_t decora
 }
 
 bool ir_has_decoration(const Ir *ir, Ref target, uint32_t decoration) {
-  return ir_has_flag(ir, target, flag_for(decoration)) || ir_find_decoration(ir, target, NO_MEMBER, decoration);
+  return ir_has_flag(ir, target, decoration_flag(decoration)) || ir_find_decoration(ir, target, NO_MEMBER, decoration);
 }
 
 bool ir_decoration_value(const Ir *ir, Ref target, uint32_t decoration, uint32_t *value) {

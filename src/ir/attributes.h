@@ -14,6 +14,25 @@ enum { NO_MEMBER = -1, NO_DECORATION = -1 };
   for (Ref each = ir_node(ir, target)->attributes; each; each = ir_next(ir, each))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static inline bool op_is_attribute(uint32_t op) {
+  return op == OpName || op == OpMemberName || op == OpDecorate || op == OpMemberDecorate || op == OpDecorateId ||
+         op == OpDecorateString || op == OpMemberDecorateString || op == OpMemberDecorateIdEXT;
+}
+
+/* The node flag that stands for a decoration; 0 if there is none. */
+static inline uint32_t decoration_flag(uint32_t decoration) {
+  switch (decoration) {
+    case DecorationRelaxedPrecision: return NODE_RELAXED;
+    case DecorationNoContraction: return NODE_NO_CONTRACTION;
+    case DecorationNonUniform: return NODE_NON_UNIFORM;
+    default: return 0;
+  }
+}
+/* Such an attribute knows its target, so that the writer can keep its place, but is on no list. */
+static inline uint32_t attribute_flag(const Node *attribute) {
+  return attribute->op == OpDecorate ? decoration_flag(node_literal(attribute, 0)) : 0;
+}
+
 /* NO_MEMBER where it is on the whole target. */
 static inline int32_t ir_attribute_member(const Ir *ir, Ref attribute) {
   uint32_t op = ir_op(ir, attribute);

@@ -4,6 +4,7 @@
 #include "ir/debug.h"
 #include "ir/edit.h"
 #include "ir/module.h"
+#include "ir/operations.h"
 #include "ir/types.h"
 #include "ir/writer.h"
 
@@ -22,7 +23,7 @@ static Section section_of(const Node *node) {
 
 /* Debug information about a variable or function that is gone names DebugInfoNone instead. */
 static void forget_dead_operands(Ir *ir, Ref ref) {
-  for (uint32_t i = 1; i < ir_arg_count(ir, ref); i++) {
+  for (uint32_t i = EXTENDED_OPERANDS; i < ir_arg_count(ir, ref); i++) {
     Ref arg = ir_arg(ir, ref, i);
     if (ir_is_dead(ir, arg) || ir_parent(ir, arg))
       ir_set_arg(ir, ref, i, ir_debug_global(ir, ref, ShaderDebugInfoNone, NONE, NONE));
@@ -30,7 +31,7 @@ static void forget_dead_operands(Ir *ir, Ref ref) {
 }
 
 static void forget_later_operands(Ir *ir, Ref ref) {
-  for (uint32_t i = 1; i < ir_arg_count(ir, ref); i++)
+  for (uint32_t i = EXTENDED_OPERANDS; i < ir_arg_count(ir, ref); i++)
     if (ir_is_gone(ir, ir_arg(ir, ref, i))) ir_set_arg(ir, ref, i, ir_undef(ir, ir_int_type(ir, 32, false)));
 }
 
@@ -43,14 +44,35 @@ static bool must_wait_for(Writer *writer, Ref user, Ref operand) {
     if (writer_has(writer, operand, STATE_DECLARED)) return false;
     writer_set(writer, operand, STATE_DECLARED);
     vec_push(writer->arena, writer->late_pointers, operand);
-    write_words(writer, SECTION_GLOBALS, OpTypeForwardPointer, LIST(writer_id(writer, operand), node_literal(node, 0)));
+    write_words(writer, SECTION_GLOBALS, OpTypeForwardPointer,
+                LIST(writer_id(writer, operand), pointer_type_storage_class(ir, operand)));
     return false;
   }
   /* Debug information may have cycles, and keeps the order that it came in. */
   if (ir_is_extended(ir, user) && ir_is_extended(ir, operand) && !(node->flags & NODE_INTERNED) && operand > user &&
-      node->arg_count > 1)
+      node->arg_count > EXTENDED_OPERANDS)
     return false;
   return !writer_has(writer, operand, STATE_OPEN) && !(node->flags & (NODE_DEAD | NODE_TRAILING));
+}
+
+static bool has_attribute_operands(const Ir *ir, const Node *node) {
+  return ir->has_attribute_args && node->flags & NODE_DECORATED;
+}
+
+/* A constant that a decoration names must come before the decoration's target. 0 if all of them have. */
+static Ref awaited_constant(Writer *writer, Ref target) {
+  const Ir *ir = writer->ir;
+  Ref attribute = map_get(&writer->next_attributes, target);
+  for (attribute = attribute ? attribute : ir_node(ir, target)->attributes; attribute;
+       attribute = ir_next(ir, attribute)) {
+    for (uint32_t i = 0; i < ir_arg_count(ir, attribute); i++) {
+      Ref operand = ir_arg(ir, attribute, i);
+      if (!opcode_is_constant(ir_op(ir, operand)) || !must_wait_for(writer, attribute, operand)) continue;
+      map_put(writer->arena, &writer->next_attributes, target, attribute);
+      return operand;
+    }
+  }
+  return 0;
 }
 
 static void open_global(Writer *writer, Ref ref) {
@@ -79,6 +101,7 @@ void write_global(Writer *writer, Ref ref) {
       operand = at ? node_arg(ir, node, at - 1) : node->type;
       if (!must_wait_for(writer, user, operand)) operand = 0;
     }
+    if (!operand && has_attribute_operands(ir, node)) operand = awaited_constant(writer, user);
     if (operand) {
       open_global(writer, operand);
       continue;
@@ -91,6 +114,7 @@ void write_global(Writer *writer, Ref ref) {
 /* As nearly every global is, since they keep the input's order. */
 static bool is_ready(const Ir *ir, Marks states, const Node *node) {
   if (node->flags & NODE_TRAILING || node->op == OpExtInst || node->op == OpExtInstWithForwardRefsKHR) return false;
+  if (has_attribute_operands(ir, node)) return false;
   uint32_t state = node->type ? mark_of(states, node->type) : STATE_WRITTEN;
   for (uint32_t i = 0; i < node->arg_count; i++) state &= mark_of(states, node_arg(ir, node, i));
   return state & STATE_WRITTEN;
@@ -155,24 +179,19 @@ static void write_entry_points(Writer *writer) {
   ir_each (ir, ref, ir->modes) write_node(writer, SECTION_ENTRY_POINTS, ref);
 }
 
-static void write_attributes(Writer *writer, Ref target) {
-  static const struct {
-    uint32_t flag, decoration;
-  } flagged[] = {{NODE_RELAXED, DecorationRelaxedPrecision},
-                 {NODE_NO_CONTRACTION, DecorationNoContraction},
-                 {NODE_NON_UNIFORM, DecorationNonUniform}};
+static void write_attribute_operands(Writer *writer, Ref target) {
   const Ir *ir = writer->ir;
-  uint32_t id = writer_id(writer, target), flags = ir_node(ir, target)->flags;
-  for (size_t i = 0; flags & NODE_DECORATION_FLAGS && i < COUNT_OF(flagged); i++)
-    if (flags & flagged[i].flag) write_words(writer, SECTION_DECORATIONS, OpDecorate, LIST(id, flagged[i].decoration));
-  ir_each_attribute (ir, attribute, target) write_attribute(writer, ir_node(ir, attribute), target, id);
+  ir_each_attribute (ir, attribute, target)
+    for (uint32_t i = 0; i < ir_arg_count(ir, attribute); i++)
+      if (!ir_is_dead(ir, ir_arg(ir, attribute, i))) writer_use(writer, ir_arg(ir, attribute, i));
 }
 
 /* Each of the two lists can add to the other. */
 static void write_leftovers(Writer *writer) {
-  for (uint32_t done = 0; done < writer->with_attributes.count || writer->late_pointers.count;) {
+  bool names_ids = writer->ir->has_attribute_args;
+  for (uint32_t done = 0; (names_ids && done < writer->with_attributes.count) || writer->late_pointers.count;) {
     if (!writer->late_pointers.count) {
-      write_attributes(writer, writer->with_attributes.items[done++]);
+      write_attribute_operands(writer, writer->with_attributes.items[done++]);
       continue;
     }
     Ref pointer = vec_pop(writer->late_pointers);
@@ -212,6 +231,7 @@ Words ir_write(Ir *ir, Arena *arena) {
   if (writer.has_trailing) write_trailing(&writer);
   write_entry_points(&writer);
   write_leftovers(&writer);
+  write_attributes(&writer);
   write_line(&writer, SECTION_GLOBALS, &writer.global_line, 0);
   write_head(&writer);
   Words module = join_sections(&writer, arena);

@@ -1,4 +1,4 @@
-/* The inside of the writer, shared by write.c, write_code.c and encode.c. */
+/* The inside of the writer, shared by write.c, write_code.c, write_attributes.c and encode.c. */
 #ifndef SPRY_IR_WRITER_H
 #define SPRY_IR_WRITER_H
 
@@ -20,8 +20,9 @@ typedef enum Section {
   SECTION_COUNT
 } Section;
 
-/* A node's mark holds the id that the writer chose for it, above these bits. */
-enum { STATE_OPEN = 1, STATE_WRITTEN = 2, STATE_DECLARED = 4, STATE_BITS = 3 };
+/* A node's mark holds these bits, then those of its NODE_DECORATION_FLAGS that are written, and above them the id that
+ * the writer chose for it. */
+enum { STATE_OPEN = 1, STATE_WRITTEN = 2, STATE_DECLARED = 4, STATE_FLAGS_AT = 3, STATE_BITS = 6 };
 
 typedef struct Writer {
   Ir *ir;
@@ -31,6 +32,7 @@ typedef struct Writer {
   Words with_attributes; /* written nodes whose names and decorations are still to come */
   Words open_globals;    /* pairs of a global and its next operand, while its operands are being written */
   Words late_pointers;   /* forward-declared, and perhaps not yet written */
+  Map next_attributes;   /* from an open global to the first of its attributes that may still name an unwritten one */
   Ref global_line;
   bool has_trailing;
   Marks states;
@@ -65,5 +67,7 @@ static inline void write_line(Writer *writer, Section section, Ref *current, Ref
   if (*current != wanted) write_new_line(writer, section, current, wanted);
 }
 void write_function(Writer *writer, Function *function);
+/* Of all that has been written. The globals that they name must be written too. */
+void write_attributes(Writer *writer);
 
 #endif
