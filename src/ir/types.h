@@ -74,7 +74,6 @@ uint32_t ir_part_count(const Ir *ir, Ref type);
 /* 0 if the type has no such part. An array's index is not checked. */
 Ref ir_part_type(const Ir *ir, Ref type, uint32_t index);
 
-static inline bool ir_type_allows_phi(const Ir *ir, Ref type) { return ir_type_may_pass(ir, type, THROUGH_PHI); }
 /* Whether a pass may make a constant or an OpUndef of this type. */
 static inline bool ir_type_allows_constant(const Ir *ir, Ref type) {
   return !ir_has_flag(ir, type, TYPE_OPAQUE | TYPE_LOGICAL_POINTER | TYPE_STORAGE_ONLY);

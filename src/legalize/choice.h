@@ -1,7 +1,7 @@
 /* The choice of resources at run time.
  *
- * A handle is an image, a sampler, a sampled image, an acceleration structure, or a pointer that cannot go through a
- * phi. One that is chosen at run time becomes a ticket: the number of a candidate, and the run-time indexes that the
+ * A handle is an image, a sampler, a sampled image, an acceleration structure, or a pointer that no variable may
+ * hold. One that is chosen at run time becomes a ticket: the number of a candidate, and the run-time indexes that the
  * candidate needs. There are three steps:
  *
  *   spill.c     puts each choice in a local variable that is read and written one handle at a time;
@@ -19,12 +19,18 @@ enum {
   MAX_COPIES = 256,      /* of one use */
   MAX_HANDLES = 4096,    /* in one aggregate that is copied whole */
   MAX_HANDLE_DEPTH = 32, /* of types around a handle, and of the instructions that derive one */
-  /* Operations that never leave these steps. The first gives the handle for the ticket in its args, and has the
-   * variable that held it as its literal. The second stands in a candidate for the ticket's arg of that number. */
-  OP_REDEEM = UINT16_MAX,
-  OP_SLOT = UINT16_MAX - 1,
+  /* Operations that never leave these steps. */
+  OP_REDEEM = UINT16_MAX,   /* gives the handle for the ticket in its args */
+  OP_SLOT = UINT16_MAX - 1, /* stands in a candidate for one word of the ticket */
   OP_KEEP = UINT16_MAX - 2, /* keeps a local variable that a candidate points to from being promoted meanwhile */
 };
+
+static inline Ref redeemed_number(const Ir *ir, Ref redeem) { return ir_arg(ir, redeem, 0); }
+/* The one that held the handle, for messages. */
+static inline Ref redeemed_variable(const Ir *ir, Ref redeem) { return ir_literal(ir, redeem, 0); }
+static inline uint32_t slot_number(const Ir *ir, Ref slot) { return ir_literal(ir, slot, 0); }
+/* The index that the slot stands for, where candidates with different ones must stay apart; else 0. */
+static inline Ref slot_identity(const Ir *ir, Ref slot) { return ir_literal(ir, slot, 1); }
 
 /* ---- handles.c ---- */
 
@@ -44,6 +50,8 @@ bool derives_handle(const Handles *handles, Ref inst);
 uint32_t non_uniform_capability(const Ir *ir, Ref variable);
 /* An integer as a 32-bit unsigned one. */
 Ref emit_as_uint(Cursor *cursor, Ref value);
+/* A pointer to the part of the base's memory that an OpCompositeExtract picks from its value. */
+Ref emit_chain_to_part(Cursor *cursor, Ref base, Ref extract);
 /* Fails the job. The source position is the instruction's, or else the variable's. */
 PRINTF_LIKE(4, 5) _Noreturn void refuse_variable(Ir *ir, Ref variable, Ref inst, const char *format, ...);
 

@@ -1,4 +1,7 @@
-/* Vulkan has no arrays of arrays of descriptors. They are laid out in row order. */
+/* Gives arrays of arrays of descriptors one dimension, since Vulkan has no others. Element [i][j] of T[a][b] becomes
+ * element i * b + j, which is how HLSL numbers their registers.
+ *
+ * Needs each use to be an access chain that goes on to one descriptor; a row that is used whole is refused. */
 #include "analysis/memory.h"
 #include "ir/uses.h"
 #include "legalize/choice.h"
@@ -8,7 +11,7 @@ static bool is_nested_descriptor_array(const Ir *ir, Ref variable) {
   if (ir_op(ir, variable) != OpVariable) return false;
   uint32_t storage_class = ir_storage_class(ir, variable);
   Ref type = ir_pointee(ir, variable);
-  return ir_is_array_type(ir, type) && ir_op(ir, ir_arg(ir, type, 0)) == OpTypeArray &&
+  return ir_is_array_type(ir, type) && ir_op(ir, array_type_element(ir, type)) == OpTypeArray &&
          (storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
           storage_class == StorageClassStorageBuffer);
 }
@@ -22,9 +25,9 @@ static Ref multiply_lengths(Ir *ir, Ref a, Ref b) {
 }
 
 static Ref flat_type(Ir *ir, Ref variable) {
-  Ref outer = ir_pointee(ir, variable), length = ir_arg(ir, outer, 1), element = ir_arg(ir, outer, 0);
-  for (; ir_op(ir, element) == OpTypeArray; element = ir_arg(ir, element, 0))
-    if (length && !(length = multiply_lengths(ir, length, ir_arg(ir, element, 1))))
+  Ref outer = ir_pointee(ir, variable), length = array_type_length(ir, outer), element = array_type_element(ir, outer);
+  for (; ir_op(ir, element) == OpTypeArray; element = array_type_element(ir, element))
+    if (length && !(length = multiply_lengths(ir, length, array_type_length(ir, element))))
       refuse_variable(ir, variable, 0, "it has more descriptors than 32 bits can count");
   return ir_intern(ir, ir_op(ir, outer), 0, length ? LIST(element, length) : LIST(element), NONE);
 }
@@ -57,10 +60,12 @@ static void flatten(Ir *ir, const Uses *uses, Ref variable) {
       if (!ir_is_in_block(ir, user) || (!op_is_access_chain(ir_op(ir, user)) && ir_op(ir, user) != OpCopyObject))
         refuse_variable(ir, variable, user, "it is an array of arrays of descriptors, and a whole row of it is used");
       Cursor cursor = ir_before(ir, user);
-      Span indexes = span_from(ir_args(ir, user), 1);
-      for (; indexes.count && ir_is_array_type(ir, type); indexes = span_from(indexes, 1), type = ir_arg(ir, type, 0)) {
+      Span indexes = chain_indexes(ir, user);
+      for (; indexes.count && ir_is_array_type(ir, type);
+           indexes = span_from(indexes, 1), type = array_type_element(ir, type)) {
         Ref index = emit_as_uint(&cursor, indexes.items[0]);
-        if (number) number = emit_arithmetic(&cursor, OpIMul, number, emit_as_uint(&cursor, ir_arg(ir, type, 1)));
+        if (number)
+          number = emit_arithmetic(&cursor, OpIMul, number, emit_as_uint(&cursor, array_type_length(ir, type)));
         number = number ? emit_arithmetic(&cursor, OpIAdd, number, index) : index;
       }
       if (ir_is_array_type(ir, type)) {

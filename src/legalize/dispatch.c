@@ -1,5 +1,10 @@
-/* Repeats each use of a chosen handle for every candidate that can reach it. */
+/* Repeats each use of a chosen handle for every candidate that can reach it, under a switch on the ticket's number.
+ *
+ * Needs the tickets promoted as far as they can be; where one stays in memory, all that is stored there can reach it.
+ * Each invocation runs the one copy whose handle it chose, at the place of the original, so its results are the same.
+ */
 #include "analysis/memory.h"
+#include "legalize/cases.h"
 #include "legalize/choice.h"
 
 enum { MAX_TICKETS_AT_A_USE = 16 };
@@ -18,10 +23,8 @@ typedef struct Dispatcher {
 
 /* ---- The candidates that reach a ticket ---- */
 
-static void visit(Ir *ir, Marks visited, Words *stack, Ref value) {
-  if (mark_of(visited, value)) return;
-  set_mark(visited, value, 1);
-  vec_push(ir->scratch, *stack, value);
+static void visit_ticket_source(const Dispatcher *dispatcher, Words *stack, Ref value) {
+  if (!add_mark(dispatcher->visited, value, true)) vec_push(dispatcher->ir->scratch, *stack, value);
 }
 
 static void visit_sources(const Dispatcher *dispatcher, Words *stack, Ref value) {
@@ -29,29 +32,27 @@ static void visit_sources(const Dispatcher *dispatcher, Words *stack, Ref value)
   uint32_t op = ir_op(ir, value), known = map_get(&dispatcher->set_of, value);
   if (known) {
     vec_each (uint32_t, number, dispatcher->sets.items[known - 1])
-      visit(ir, dispatcher->visited, stack, ir_uint(ir, *number));
+      visit_ticket_source(dispatcher, stack, ir_uint(ir, *number));
   } else if (op == OpLoad) {
-    Ref variable = pointer_root(ir, ir_arg(ir, value, 0));
-    if (mark_of(dispatcher->visited, variable)) return;
-    set_mark(dispatcher->visited, variable, 1);
+    Ref variable = pointer_root(ir, load_pointer(ir, value));
+    if (add_mark(dispatcher->visited, variable, true)) return;
     for (Ref store = map_get(&dispatcher->stores, variable); store; store = map_get(&dispatcher->stores, store))
-      visit(ir, dispatcher->visited, stack, ir_arg(ir, store, 1));
-  } else if (op == OpPhi || op == OpSelect || op == OpCompositeExtract || op == OpCompositeInsert ||
-             op == OpCompositeConstruct || op == OpConstantComposite) {
-    for (uint32_t i = op == OpSelect; i < ir_arg_count(ir, value); i++)
-      visit(ir, dispatcher->visited, stack, ir_arg(ir, value, i));
+      visit_ticket_source(dispatcher, stack, store_value(ir, store));
+  } else if (op_has(op, OP_MOVES) || op == OpConstantComposite) {
+    for (uint32_t i = op == OpSelect ? SELECT_IF_TRUE : 0; i < ir_arg_count(ir, value); i++)
+      visit_ticket_source(dispatcher, stack, ir_arg(ir, value, i));
   }
 }
 
 static void find_candidates(Dispatcher *dispatcher, Ref redeem) {
   Ir *ir = dispatcher->ir;
-  Ref number = ir_arg(ir, redeem, 0);
+  Ref number = redeemed_number(ir, redeem);
   uint32_t known = map_get(&dispatcher->set_of, number);
   map_put(ir->scratch, &dispatcher->set_of, redeem, known ? known : dispatcher->sets.count + 1);
   if (known) return;
   Words stack = {0}, set = {0};
   clear_marks(ir, &dispatcher->visited);
-  for (visit(ir, dispatcher->visited, &stack, number); stack.count;) {
+  for (visit_ticket_source(dispatcher, &stack, number); stack.count;) {
     Ref value = vec_pop(stack);
     uint64_t bits;
     if (!ir_constant_bits(ir, value, &bits)) {
@@ -77,15 +78,13 @@ typedef struct Use {
   Ref inst;
   Choice choices[MAX_TICKETS_AT_A_USE];
   uint32_t choice_count, copies;
-  Ref carried_type;  /* of the phis; 0 if there are none */
-  Ref spill;         /* takes a result that holds handles */
-  bool runs_for_all; /* every copy runs, before the branch, which only picks the result */
-  Cursor ahead;
+  Detour detour;
+  Ref spill; /* takes a result that holds handles */
 } Use;
 
 static _Noreturn void refuse_use(const Use *use, const char *reason) {
   Ir *ir = use->dispatcher->ir;
-  refuse_variable(ir, ir_literal(ir, use->choices[0].redeem, 0), use->inst, "%s", reason);
+  refuse_variable(ir, redeemed_variable(ir, use->choices[0].redeem), use->inst, "%s", reason);
 }
 
 static void add_choice(Use *use, Ref redeem) {
@@ -100,7 +99,7 @@ static void add_choice(Use *use, Ref redeem) {
   vec_each (uint32_t, number, dispatcher->sets.items[map_get(&dispatcher->set_of, redeem) - 1])
     if (dispatcher->candidates->items[*number - 1].type == ir_type(ir, redeem))
       vec_push(ir->scratch, choice->numbers, *number);
-  Ref variable = ir_literal(ir, redeem, 0);
+  Ref variable = redeemed_variable(ir, redeem);
   if (!choice->numbers.count) refuse_variable(ir, variable, use->inst, "it is used, but is never given a resource");
   if (choice->numbers.count > MAX_COPIES / use->copies)
     refuse_variable(ir, variable, use->inst, "this use would be repeated for more than %u choices of resources",
@@ -123,10 +122,10 @@ static void find_choices(Use *use, Ref inst) {
 
 static Ref emit_slot(const Use *use, const Choice *choice, Cursor *cursor, Ref slot) {
   Ir *ir = cursor->ir;
-  Ref word = ir_arg(ir, choice->redeem, ir_literal(ir, slot, 0)), number = ir_arg(ir, choice->redeem, 0);
-  if (!use->runs_for_all || choice->numbers.count == 1) return word;
+  Ref word = ir_arg(ir, choice->redeem, slot_number(ir, slot)), number = redeemed_number(ir, choice->redeem);
+  if (!use->detour.runs_for_all || choice->numbers.count == 1) return word;
   /* Invocations that chose otherwise have no index of their own. */
-  if (ir_literal(ir, slot, 1))
+  if (slot_identity(ir, slot))
     refuse_use(use,
                "this use needs the whole quad, but one choice has a run-time descriptor index; that needs the "
                "capability for non-uniform indexing");
@@ -162,84 +161,46 @@ static Ref emit_copy(const Use *use, Cursor *cursor, Ref inst) {
   return copy;
 }
 
-static Ref emit_conversion(Cursor *cursor, Ref type, Ref value) {
-  Ir *ir = cursor->ir;
-  Ref scalar = ir_scalar_type(ir, type);
-  if (ir_type(ir, value) == type) return value;
-  uint32_t op = ir_op(ir, scalar) == OpTypeFloat ? OpFConvert : ir_literal(ir, scalar, 1) ? OpSConvert : OpUConvert;
-  return ir_emit(cursor, op, type, LIST(value), NONE);
-}
-
-static Ref add_block(const Use *use) { return ir_add_block(use->dispatcher->ir, use->dispatcher->function); }
-
 /* Fills the cursor's block, which has no terminator yet, and leaves the cursor in the block where the cases meet. */
 static Ref emit_cases(Use *use, uint32_t level, Cursor *cursor) {
   Ir *ir = cursor->ir;
   if (level == use->choice_count) {
-    Ref copy = emit_copy(use, use->runs_for_all ? &use->ahead : cursor, use->inst);
+    Ref copy = emit_copy(use, place_for_copy(&use->detour, cursor), use->inst);
     if (use->spill) ir_emit(cursor, OpStore, 0, LIST(use->spill, copy), NONE);
-    return use->carried_type ? emit_conversion(cursor, use->carried_type, copy) : copy;
+    return emit_carried(&use->detour, cursor, copy);
   }
   Choice *choice = &use->choices[level];
   choice->current = choice->numbers.items[0];
   if (choice->numbers.count == 1) return emit_cases(use, level + 1, cursor);
-  Ref head = cursor->block, merge = add_block(use);
-  Words targets = {0}, entries = {0};
-  vec_push(ir->scratch, targets, ir_arg(ir, choice->redeem, 0));
+  Cases cases = begin_cases(&use->detour, cursor, redeemed_number(ir, choice->redeem));
   vec_each (uint32_t, number, choice->numbers) {
-    Cursor inner = {ir, add_block(use), 0, cursor->place};
-    vec_push(ir->scratch, targets, inner.block);
+    Cursor in_case = begin_case(&cases);
     choice->current = *number;
-    Ref value = emit_cases(use, level + 1, &inner);
-    words_append(ir->scratch, &entries, (Ref[]){value, inner.block}, 2);
-    ir_emit(&inner, OpBranch, 0, LIST(merge), NONE);
+    Ref carried = emit_cases(use, level + 1, &in_case);
+    end_case(&cases, &in_case, carried);
   }
-  ir_emit(cursor, OpSwitch, 0, span_of(targets), span_from(span_of(choice->numbers), 1));
-  ir_block(ir, head)->merge = merge;
-  cursor->block = merge;
-  if (!use->carried_type) return 0;
-  Ref phi = ir_add_phi(ir, merge, use->carried_type, span_of(entries));
-  inherit(ir, phi, use->inst, KIN_VALUE);
-  return phi;
+  return end_cases(&cases, span_from(span_of(choice->numbers), 1));
 }
 
-static void plan_result(Use *use) {
+/* A result that holds handles is a new choice, which the next round settles. */
+static void add_spill(Use *use) {
   Dispatcher *dispatcher = use->dispatcher;
   Ir *ir = dispatcher->ir;
-  Ref type = ir_type(ir, use->inst), scalar = ir_op(ir, type) == OpTypeVector ? ir_arg(ir, type, 0) : type;
-  if (!type || ir_op(ir, type) == OpTypeVoid) return;
-  if (ir_type_allows_phi(ir, type)) {
-    use->carried_type = type;
-  } else if (holds_handle(&dispatcher->handles, type)) {
-    use->spill = ir_add_local(ir, dispatcher->function, type);
-    const char *name = ir_name(ir, ir_literal(ir, use->choices[0].redeem, 0));
-    if (name) ir_set_name(ir, use->spill, name);
-  } else if (ir_op(ir, scalar) == OpTypeFloat || ir_op(ir, scalar) == OpTypeInt) { /* of a width only for storage */
-    Ref wide =
-        ir_op(ir, scalar) == OpTypeFloat ? ir_float_type(ir, 32) : ir_int_type(ir, 32, ir_literal(ir, scalar, 1));
-    use->carried_type = ir_vector_type(ir, wide, ir_lane_count(ir, type));
-  } else {
+  if (!holds_handle(&dispatcher->handles, ir_type(ir, use->inst)))
     refuse_use(use, "what is read through it is of a type that cannot go through a phi");
-  }
+  use->spill = ir_add_local(ir, dispatcher->function, ir_type(ir, use->inst));
+  const char *name = ir_name(ir, redeemed_variable(ir, use->choices[0].redeem));
+  if (name) ir_set_name(ir, use->spill, name);
 }
 
 static void branch_around(Use *use) {
   Ir *ir = use->dispatcher->ir;
-  Ref inst = use->inst;
-  if (ir_op(ir, inst) == OpFunctionCall) refuse_use(use, "it is passed to a function that cannot be inlined");
-  use->runs_for_all = !make_gradients_explicit(ir, inst) && needs_whole_quad(ir, inst);
-  plan_result(use);
-  if (ir_is_loop(ir, ir_parent(ir, inst))) ir_split_block(ir, inst);
-  Ref head = ir_parent(ir, inst), rest = ir_split_block(ir, inst);
-  Cursor cursor = {ir, add_block(use), 0, ir_node(ir, inst)->place};
-  ir_set_branch(ir, head, cursor.block);
-  use->ahead = ir_before(ir, ir_terminator(ir, head));
-  Ref result = emit_cases(use, 0, &cursor);
-  if (use->spill) result = ir_emit(&cursor, OpLoad, ir_type(ir, inst), LIST(use->spill), NONE);
-  if (use->carried_type) ir_replace(ir, inst, emit_conversion(&cursor, ir_type(ir, inst), result));
-  if (use->spill) ir_replace(ir, inst, result);
-  ir_emit(&cursor, OpBranch, 0, LIST(rest), NONE);
-  ir_remove(ir, inst);
+  if (ir_op(ir, use->inst) == OpFunctionCall) refuse_use(use, "it is passed to a function that cannot be inlined");
+  use->detour = begin_detour(ir, use->inst, true);
+  if (detour_loses_result(&use->detour)) add_spill(use);
+  Ref result = emit_cases(use, 0, &use->detour.cursor);
+  if (use->spill) result = ir_emit(&use->detour.cursor, OpLoad, ir_type(ir, use->inst), LIST(use->spill), NONE);
+  end_detour(&use->detour, result);
 }
 
 static void dispatch_use(Dispatcher *dispatcher, Ref inst) {
@@ -264,7 +225,7 @@ static void dispatch_use(Dispatcher *dispatcher, Ref inst) {
 
 static void note_store(Dispatcher *dispatcher, Ref store) {
   Ir *ir = dispatcher->ir;
-  Ref variable = pointer_root(ir, ir_arg(ir, store, 0)), earlier = map_get(&dispatcher->stores, variable);
+  Ref variable = pointer_root(ir, store_pointer(ir, store)), earlier = map_get(&dispatcher->stores, variable);
   if (!is_local_variable(ir, variable)) return;
   if (earlier) map_put(ir->scratch, &dispatcher->stores, store, earlier);
   map_put(ir->scratch, &dispatcher->stores, variable, store);
@@ -273,19 +234,17 @@ static void note_store(Dispatcher *dispatcher, Ref store) {
 void redeem_tickets(Ir *ir, Function *function, const Candidates *candidates) {
   Dispatcher dispatcher = {ir, function, candidates, begin_handles(ir), .visited = ir_new_marks(ir)};
   Words chosen = {0}, uses = {0};
-  ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) {
-      uint32_t size = 0;
-      for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) size += map_get(&dispatcher.sizes, ir_arg(ir, inst, i));
-      if (ir_op(ir, inst) == OP_KEEP) ir_remove(ir, inst);
-      if (ir_op(ir, inst) == OpStore) note_store(&dispatcher, inst);
-      if (ir_op(ir, inst) == OP_REDEEM ||
-          (size && size < MAX_HANDLE_DEPTH && derives_handle(&dispatcher.handles, inst))) {
-        map_put(ir->scratch, &dispatcher.sizes, inst, size + 1);
-        vec_push(ir->scratch, chosen, inst);
-      } else if (size) {
-        vec_push(ir->scratch, uses, inst);
-      }
+  ir_each_inst_of (ir, inst, function) {
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) size += map_get(&dispatcher.sizes, ir_arg(ir, inst, i));
+    if (ir_op(ir, inst) == OP_KEEP) ir_remove(ir, inst);
+    if (ir_op(ir, inst) == OpStore) note_store(&dispatcher, inst);
+    if (ir_op(ir, inst) == OP_REDEEM ||
+        (size && size < MAX_HANDLE_DEPTH && derives_handle(&dispatcher.handles, inst))) {
+      map_put(ir->scratch, &dispatcher.sizes, inst, size + 1);
+      vec_push(ir->scratch, chosen, inst);
+    } else if (size) {
+      vec_push(ir->scratch, uses, inst);
     }
   }
   vec_each (Ref, inst, chosen)

@@ -1,11 +1,12 @@
-/* A non-semantic instruction that names a later one must say so by its opcode. The writer sees to the converse. */
+/* Gives OpExtInstWithForwardRefsKHR to each non-semantic instruction that names a later one, as SPIR-V demands. The two
+ * opcodes mean the same otherwise. The writer sees to the converse. */
 #include "legalize/legalize.h"
 
 /* The writer keeps such instructions in the order that they came in. */
 static bool refers_forward(const Ir *ir, Ref inst) {
-  for (uint32_t i = 1; i < ir_arg_count(ir, inst); i++) {
+  for (uint32_t i = EXTENDED_OPERANDS; i < ir_arg_count(ir, inst); i++) {
     Ref arg = ir_arg(ir, inst, i);
-    if (arg >= inst && ir_is_extended(ir, arg) && ir_arg_count(ir, arg) > 1 &&
+    if (arg >= inst && ir_is_extended(ir, arg) && extended_operands(ir, arg).count &&
         !ir_has_flag(ir, arg, NODE_INTERNED | NODE_DEAD))
       return true;
   }

@@ -1,24 +1,25 @@
-/* What lets an image instruction move into a branch that can diverge. */
+/* What lets an image instruction move into a branch that can diverge. An implicit level of detail is defined by the
+ * derivatives of the coordinate, so a sample that is given those, taken where the original stood, reads the same. */
 #include "analysis/effects.h"
 #include "legalize/choice.h"
 
 typedef struct ImplicitSample {
   uint16_t op, explicit_op;
-  bool has_reference, is_projective;
+  bool is_projective;
 } ImplicitSample;
 
 static const ImplicitSample samples[] = {
-    {OpImageSampleImplicitLod, OpImageSampleExplicitLod, false, false},
-    {OpImageSampleDrefImplicitLod, OpImageSampleDrefExplicitLod, true, false},
-    {OpImageSampleProjImplicitLod, OpImageSampleProjExplicitLod, false, true},
-    {OpImageSampleProjDrefImplicitLod, OpImageSampleProjDrefExplicitLod, true, true},
-    {OpImageSparseSampleImplicitLod, OpImageSparseSampleExplicitLod, false, false},
-    {OpImageSparseSampleDrefImplicitLod, OpImageSparseSampleDrefExplicitLod, true, false},
+    {OpImageSampleImplicitLod, OpImageSampleExplicitLod, false},
+    {OpImageSampleDrefImplicitLod, OpImageSampleDrefExplicitLod, false},
+    {OpImageSampleProjImplicitLod, OpImageSampleProjExplicitLod, true},
+    {OpImageSampleProjDrefImplicitLod, OpImageSampleProjDrefExplicitLod, true},
+    {OpImageSparseSampleImplicitLod, OpImageSparseSampleExplicitLod, false},
+    {OpImageSparseSampleDrefImplicitLod, OpImageSparseSampleDrefExplicitLod, false},
 };
 
 /* The components of a coordinate that have derivatives: an array's layer has none. */
-static uint32_t spatial_lanes(const Ir *ir, Ref sampled_image) {
-  uint32_t dim = ir_literal(ir, ir_arg(ir, ir_type(ir, sampled_image), 0), 0);
+static uint32_t spatial_lanes(const Ir *ir, Ref combined) {
+  uint32_t dim = image_type_dim(ir, sampled_image_type_image(ir, ir_type(ir, combined)));
   return dim == Dim1D ? 1 : dim == Dim3D || dim == DimCube ? 3 : 2;
 }
 
@@ -42,11 +43,11 @@ bool make_gradients_explicit(Ir *ir, Ref inst) {
   while (sample->op != ir_op(ir, inst))
     if (++sample == samples + COUNT_OF(samples)) return false;
   Span args = ir_args(ir, inst);
-  uint32_t mask = ir_literal(ir, inst, 0), fixed = 2 + sample->has_reference, has_bias = mask & ImageOperandsBias;
+  uint32_t mask = texel_mask(ir, inst), fixed = op_row(sample->op)->fixed_args, has_bias = mask & ImageOperandsBias;
   if (args.count < fixed + has_bias) return false;
   Cursor cursor = ir_before(ir, inst);
-  uint32_t lanes = spatial_lanes(ir, args.items[0]);
-  Ref coordinate = emit_widened(&cursor, args.items[1]);
+  uint32_t lanes = spatial_lanes(ir, texel_image(ir, inst));
+  Ref coordinate = emit_widened(&cursor, texel_coordinate(ir, inst));
   Ref point = emit_lanes(&cursor, coordinate, (Span){(uint32_t[]){0, 1, 2}, lanes}), type = ir_type(ir, point);
   if (sample->is_projective) { /* Grad takes the derivatives of the projected point */
     Ref divisor = emit_lanes(&cursor, coordinate, (Span){(uint32_t[]){lanes, lanes, lanes}, lanes});
@@ -74,10 +75,10 @@ bool needs_whole_quad(const Ir *ir, Ref inst) {
   switch (ir_op(ir, inst)) {
     case OpImageGather:
     case OpImageSparseGather:
-      return ir_has_capability(ir, CapabilityImageGatherBiasLodAMD) && !(ir_literal(ir, inst, 0) & ImageOperandsLod);
+      return ir_has_capability(ir, CapabilityImageGatherBiasLodAMD) && !(texel_mask(ir, inst) & ImageOperandsLod);
     case OpImageDrefGather:
     case OpImageSparseDrefGather: return false;
-    case OpImageSampleFootprintNV: return !(ir_literal(ir, inst, 0) & (ImageOperandsLod | ImageOperandsGrad));
+    case OpImageSampleFootprintNV: return !(texel_mask(ir, inst) & (ImageOperandsLod | ImageOperandsGrad));
     default: return (effects_of(ir, inst) & OP_IMPURE) == OP_QUAD;
   }
 }

@@ -14,7 +14,7 @@ bool is_handle(const Handles *handles, Ref type) {
     case OpTypeSampledImage: return !handles->images_are_values;
     case OpTypeAccelerationStructureKHR: return true;
     case OpTypePointer:
-    case OpTypeUntypedPointerKHR: return !ir_type_allows_phi(ir, type);
+    case OpTypeUntypedPointerKHR: return !ir_type_may_pass(ir, type, THROUGH_VARIABLE);
     default: return false;
   }
 }
@@ -42,7 +42,7 @@ bool derives_handle(const Handles *handles, Ref inst) {
   switch (ir_op(ir, inst)) {
     case OpLoad:
       return is_handle(handles, ir_type(ir, inst)) &&
-             ir_storage_class(ir, pointer_root(ir, ir_arg(ir, inst, 0))) == StorageClassUniformConstant;
+             ir_storage_class(ir, pointer_root(ir, load_pointer(ir, inst))) == StorageClassUniformConstant;
     case OpAccessChain:
     case OpInBoundsAccessChain:
     case OpUntypedAccessChainKHR:
@@ -57,9 +57,9 @@ bool derives_handle(const Handles *handles, Ref inst) {
 }
 
 static uint32_t image_capability(const Ir *ir, Ref image) {
-  enum { DIM = 0, SAMPLED = 4, FOR_STORAGE = 2 };
-  bool is_storage = ir_literal(ir, image, SAMPLED) == FOR_STORAGE;
-  switch (ir_literal(ir, image, DIM)) {
+  enum { FOR_STORAGE = 2 };
+  bool is_storage = image_type_sampled(ir, image) == FOR_STORAGE;
+  switch (image_type_dim(ir, image)) {
     case DimSubpassData: return CapabilityInputAttachmentArrayNonUniformIndexing;
     case DimBuffer:
       return is_storage ? CapabilityStorageTexelBufferArrayNonUniformIndexing
@@ -70,9 +70,8 @@ static uint32_t image_capability(const Ir *ir, Ref image) {
 }
 
 uint32_t non_uniform_capability(const Ir *ir, Ref variable) {
-  Ref array = ir_pointee(ir, variable), element = ir_arg(ir, array, 0);
-  if (ir_op(ir, variable) != OpVariable || (ir_op(ir, array) != OpTypeArray && ir_op(ir, array) != OpTypeRuntimeArray))
-    return 0;
+  Ref array = ir_pointee(ir, variable), element = array_type_element(ir, array);
+  if (ir_op(ir, variable) != OpVariable || !ir_is_array_type(ir, array)) return 0;
   switch (ir_storage_class(ir, variable)) {
     case StorageClassStorageBuffer: return CapabilityStorageBufferArrayNonUniformIndexing;
     case StorageClassUniform:
@@ -83,7 +82,7 @@ uint32_t non_uniform_capability(const Ir *ir, Ref variable) {
   }
   switch (ir_op(ir, element)) {
     case OpTypeImage: return image_capability(ir, element);
-    case OpTypeSampledImage: return image_capability(ir, ir_arg(ir, element, 0));
+    case OpTypeSampledImage: return image_capability(ir, sampled_image_type_image(ir, element));
     case OpTypeSampler: return CapabilitySampledImageArrayNonUniformIndexing;
     default: return CapabilityShaderNonUniform;
   }
@@ -95,10 +94,18 @@ Ref emit_as_uint(Cursor *cursor, Ref value) {
   uint64_t bits;
   if (ir_type(ir, value) == type) return value;
   if (ir_constant_bits(ir, value, &bits)) return ir_uint(ir, (uint32_t)bits);
-  Ref converted =
-      ir_emit(cursor, ir_literal(ir, ir_type(ir, value), 0) == 32 ? OpBitcast : OpUConvert, type, LIST(value), NONE);
-  inherit(ir, converted, value, KIN_DERIVED);
-  return converted;
+  uint32_t op = number_type_width(ir, ir_type(ir, value)) == 32 ? OpBitcast : OpUConvert;
+  return emit_like(cursor, value, KIN_DERIVED, op, type, LIST(value), NONE);
+}
+
+Ref emit_chain_to_part(Cursor *cursor, Ref base, Ref extract) {
+  Ir *ir = cursor->ir;
+  Words args = {0};
+  Span path = extract_path(ir, extract);
+  vec_push(ir->scratch, args, base);
+  for (uint32_t i = 0; i < path.count; i++) vec_push(ir->scratch, args, ir_uint(ir, path.items[i]));
+  Ref type = ir_pointer_type(ir, ir_storage_class(ir, base), ir_type(ir, extract));
+  return ir_emit(cursor, OpAccessChain, type, span_of(args), NONE);
 }
 
 _Noreturn void refuse_variable(Ir *ir, Ref variable, Ref inst, const char *format, ...) {

@@ -1,37 +1,50 @@
-/* A front end brackets every access to a rasterizer-ordered view, but a fragment shader may begin and end its critical
- * section only once. */
+/* Makes every path through a fragment shader begin its critical section once, and then end it once, as
+ * SPV_EXT_fragment_shader_interlock demands. A front end brackets each access to a rasterizer-ordered view instead.
+ *
+ * A shader that keeps the rule already is left as it is. In any other, one section outside all control flow takes the
+ * place of those in it and in its callees. It holds all that they held, and a longer section only orders more. A return
+ * from inside it gets an end, and one from before it gets an empty section. */
 #include "ir/uses.h"
 #include "legalize/legalize.h"
 
-enum { BEGINS = 1, ENDS = 2 };
+/* Where a path may be. */
+enum { BEFORE_SECTION = 1, IN_SECTION = 2, AFTER_SECTION = 4 };
 
-static uint32_t own_markers(const Ir *ir, Ref inst) {
-  return ir_op(ir, inst) == OpBeginInvocationInterlockEXT ? BEGINS
-         : ir_op(ir, inst) == OpEndInvocationInterlockEXT ? ENDS
-                                                          : 0;
+static bool is_interlock_marker(const Ir *ir, Ref inst) {
+  return ir_op(ir, inst) == OpBeginInvocationInterlockEXT || ir_op(ir, inst) == OpEndInvocationInterlockEXT;
 }
 
-typedef struct Section {
-  Words markers; /* those instructions, and the calls that lead to one, in order */
-  uint32_t kinds;
-  bool is_in_loop_or_call;
-} Section;
+/* The markers, and the calls of functions that are marked as leading to one, in order. */
+static Words find_interlock_markers(Ir *ir, Marks leads_to_marker, const Function *function) {
+  Words markers = {0};
+  ir_each_inst_of (ir, inst, function)
+    if (is_interlock_marker(ir, inst) ||
+        (ir_op(ir, inst) == OpFunctionCall && mark_of(leads_to_marker, call_callee(ir, inst))))
+      vec_push(ir->scratch, markers, inst);
+  return markers;
+}
 
-/* Functions are marked with the kinds that they lead to. */
-static Section find_section(Ir *ir, Marks kinds_of, Function *function) {
-  Section section = {0};
-  require_cfg(ir, function);
+static bool keeps_interlock_rule(Ir *ir, const Function *function, Words markers) {
+  vec_each (Ref, marker, markers)
+    if (!is_interlock_marker(ir, *marker) || ir_block(ir, ir_parent(ir, *marker))->loop) return false;
+  /* With no marker in a loop, a back edge brings nothing new. */
+  uint8_t *phases = arena_zeroed_array(ir->scratch, uint8_t, function->blocks.count);
+  phases[0] = BEFORE_SECTION;
   ir_each (ir, block, function->blocks) {
+    uint8_t phase = phases[ir_block(ir, block)->order];
     ir_each_inst (ir, inst, block) {
-      bool is_call = ir_op(ir, inst) == OpFunctionCall;
-      uint32_t kinds = is_call ? mark_of(kinds_of, ir_arg(ir, inst, 0)) : own_markers(ir, inst);
-      if (!kinds) continue;
-      vec_push(ir->scratch, section.markers, inst);
-      section.kinds |= kinds;
-      section.is_in_loop_or_call |= is_call || ir_block(ir, block)->loop;
+      uint32_t op = ir_op(ir, inst);
+      uint32_t wanted = op == OpBeginInvocationInterlockEXT ? BEFORE_SECTION
+                        : op == OpEndInvocationInterlockEXT ? IN_SECTION
+                        : op == OpReturn                    ? AFTER_SECTION
+                                                            : phase;
+      if (phase & ~wanted) return false;
+      if (is_interlock_marker(ir, inst)) phase <<= 1;
     }
+    Span targets = ir_successors(ir, block);
+    for (uint32_t i = 0; i < targets.count; i++) phases[ir_block(ir, targets.items[i])->order] |= phase;
   }
-  return section;
+  return true;
 }
 
 /* Such a block runs at most once, and every path that goes on past it goes through it. */
@@ -61,38 +74,44 @@ static void add_ends(Ir *ir, const Function *function, uint32_t from, Ref last) 
   }
 }
 
-static bool is_well_placed(const Ir *ir, const Section *section) {
-  return !section->is_in_loop_or_call && section->markers.count == 2 &&
-         own_markers(ir, section->markers.items[0]) == BEGINS && own_markers(ir, section->markers.items[1]) == ENDS;
+static void add_empty_sections(Ir *ir, const Function *function, uint32_t up_to) {
+  for (uint32_t at = 0; at < up_to; at++) {
+    Cursor cursor = ir_before(ir, ir_terminator(ir, function->blocks.items[at]));
+    if (ir_op(ir, cursor.before) != OpReturn) continue;
+    ir_emit(&cursor, OpBeginInvocationInterlockEXT, 0, NONE, NONE);
+    ir_emit(&cursor, OpEndInvocationInterlockEXT, 0, NONE, NONE);
+  }
+}
+
+static void add_section(Ir *ir, const Function *function, Words markers) {
+  uint32_t start = markers.count ? add_begin(ir, function, markers.items[0]) : function->blocks.count;
+  add_empty_sections(ir, function, start);
+  if (markers.count) add_ends(ir, function, start, vec_last(markers));
+}
+
+static bool is_interlock_mode(uint32_t mode) {
+  return mode >= ExecutionModePixelInterlockOrderedEXT && mode <= ExecutionModeShadingRateInterlockUnorderedEXT;
 }
 
 bool place_interlocks(Ir *ir) {
-  if (!ir_has_capability(ir, CapabilityFragmentShaderPixelInterlockEXT) &&
-      !ir_has_capability(ir, CapabilityFragmentShaderSampleInterlockEXT) &&
-      !ir_has_capability(ir, CapabilityFragmentShaderShadingRateInterlockEXT))
-    return false;
   Words roots = {0};
-  Map is_root = {0};
-  ir_each (ir, entry_point, ir->entry_points) {
-    if (ir_literal(ir, entry_point, 0) != ExecutionModelFragment) continue;
-    vec_push(ir->scratch, roots, ir_arg(ir, entry_point, 0));
-    map_put(ir->scratch, &is_root, vec_last(roots), true);
-  }
+  Marks is_root = ir_new_marks(ir), leads_to_marker = ir_new_marks(ir);
+  ir_each (ir, mode, ir->modes)
+    if (is_interlock_mode(mode_kind(ir, mode)) && !add_mark(is_root, mode_function(ir, mode), true))
+      vec_push(ir->scratch, roots, mode_function(ir, mode));
+  if (!roots.count) return false;
   Words order = ir_call_order(ir, ir->scratch, span_of(roots));
   bool changed = false;
-  Marks kinds_of = ir_new_marks(ir);
   vec_each (Ref, ref, order) {
     Function *function = ir_function(ir, *ref);
-    Section section = find_section(ir, kinds_of, function);
-    if (!section.kinds || (map_get(&is_root, *ref) && is_well_placed(ir, &section))) continue;
-    if (map_get(&is_root, *ref)) {
-      uint32_t from = ir_block(ir, ir_parent(ir, vec_last(section.markers)))->order;
-      if (section.kinds & BEGINS) from = add_begin(ir, function, section.markers.items[0]);
-      if (section.kinds & ENDS) add_ends(ir, function, from, vec_last(section.markers));
-    }
-    set_mark(kinds_of, *ref, section.kinds);
-    vec_each (Ref, marker, section.markers)
-      if (own_markers(ir, *marker)) ir_remove(ir, *marker);
+    if (!function->blocks.count) continue;
+    require_cfg(ir, function);
+    Words markers = find_interlock_markers(ir, leads_to_marker, function);
+    if (mark_of(is_root, *ref) ? keeps_interlock_rule(ir, function, markers) : !markers.count) continue;
+    if (mark_of(is_root, *ref)) add_section(ir, function, markers);
+    set_mark(leads_to_marker, *ref, true);
+    vec_each (Ref, marker, markers)
+      if (is_interlock_marker(ir, *marker)) ir_remove(ir, *marker);
     changed = true;
   }
   return changed;

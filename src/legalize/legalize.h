@@ -6,14 +6,32 @@
 
 /* The whole recipe. */
 bool legalize(Ir *ir);
+/* -O and -Os. DXC gives them some modules that it has not legalized but should have, so where validation is off or
+ * relaxed, and the module shows the signs, these run the recipe first. */
+bool repair_and_optimize_for_speed(Ir *ir);
+bool repair_and_optimize_for_size(Ir *ir);
 
 /* Gives each derived pointer the storage class and pointee that its base implies, and converts what is loaded and
  * stored through it. */
 bool fix_pointer_types(Ir *ir, Function *function);
+/* Gives each image the type of its descriptor. */
+bool fix_image_types(Ir *ir, Function *function);
+/* Both of those. */
+bool fix_derived_types(Ir *ir, Function *function);
+/* Makes one variable of those that a ray query is copied between. */
+bool join_ray_queries(Ir *ir, Function *function);
+/* Marks for unrolling the loops that keep a texel offset from being constant. */
+bool mark_loops_that_feed_offsets(Ir *ir, Function *function);
+
+/* Whether an InterpolateAt instruction is given anything but a pointer to an input. */
+bool has_stray_interpolants(Ir *ir, Function *function);
 /* Makes the operand of each InterpolateAt instruction a pointer to the input that its value came from. */
 bool fix_interpolants(Ir *ir, Function *function);
 /* Where such an operand points to a local copy, loads it, so that the copy can be traced to its input. */
 bool load_copied_interpolants(Ir *ir, Function *function);
+/* Where such a copy is an array that is indexed at run time, loads all its elements and selects. */
+bool pick_indexed_interpolants(Ir *ir, Function *function);
+
 /* Chooses between OpExtInst and OpExtInstWithForwardRefsKHR. */
 bool fix_extended_opcodes(Ir *ir);
 /* Gives arrays of arrays of descriptors one dimension. */

@@ -1,5 +1,8 @@
-/* A front end declares a parameter as a pointer to Function memory, and passes a pointer to a buffer, perhaps to a type
- * that differs in its layout. After inlining, what is derived from it still has the declared types. */
+/* Gives each derived pointer the type that its base implies. A front end declares a parameter as a pointer to Function
+ * memory, and passes a pointer to a buffer, perhaps to a type that differs in its layout.
+ *
+ * Needs those calls inlined. Values keep their declared types: they are converted, member by member, where they are
+ * loaded and stored. A module whose types agree does not change. */
 #include "analysis/memory.h"
 #include "legalize/legalize.h"
 
@@ -33,12 +36,15 @@ static Ref convert(Converter *converter, Ref value, Ref type, uint32_t depth) {
 }
 
 static bool need_conversion(const Ir *ir, Ref a, Ref b) {
-  return a != b && ir_op(ir, a) == ir_op(ir, b) && (ir_op(ir, a) == OpTypeStruct || ir_op(ir, a) == OpTypeArray);
+  /* Arrays of images differ by their format, which is for fix_image_types. */
+  bool is_laid_out = ir_op(ir, a) == OpTypeStruct || (ir_op(ir, a) == OpTypeArray && !ir_has_flag(ir, a, TYPE_OPAQUE));
+  return a != b && ir_op(ir, a) == ir_op(ir, b) && is_laid_out;
 }
 
 static bool fix_access(Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  Ref pointer = ir_arg(ir, inst, 0), source = ir_arg(ir, inst, 1), held = ir_pointee(ir, pointer);
+  Ref pointer = access_pointer(ir, inst), held = ir_pointee(ir, pointer);
+  Ref source = op == OpStore ? store_value(ir, inst) : op == OpCopyMemory ? copy_source(ir, inst) : 0;
   Ref other = op == OpLoad ? ir_type(ir, inst) : op == OpStore ? ir_type(ir, source) : ir_pointee(ir, source);
   if (!need_conversion(ir, held, other)) return false;
   Converter converter = {ir_before(ir, inst)};
@@ -48,7 +54,7 @@ static bool fix_access(Ir *ir, Ref inst) {
     ir_insert(&converter.cursor, load);
     ir_replace(ir, inst, convert(&converter, load, other, 0));
   } else if (op == OpStore) {
-    ir_set_arg(ir, inst, 1, convert(&converter, source, held, 0));
+    ir_set_arg(ir, inst, STORE_VALUE, convert(&converter, source, held, 0));
   } else {
     Ref value = convert(&converter, ir_emit(&converter.cursor, OpLoad, other, LIST(source), NONE), held, 0);
     ir_rewrite(ir, inst, OpStore, LIST(pointer, value), NONE);
@@ -67,10 +73,10 @@ static Ref walk_indexes(const Ir *ir, Ref type, Span indexes) {
 
 /* The pointer that a phi or select takes its type from: one that is in no doubt, if they differ. */
 static Ref chosen_base(const Ir *ir, Ref inst) {
-  bool is_phi = ir_op(ir, inst) == OpPhi;
-  for (uint32_t i = !is_phi; i < ir_arg_count(ir, inst); i += 1 + is_phi) {
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
     Ref arg = ir_arg(ir, inst, i);
-    if (ir_type(ir, arg) != ir_type(ir, inst) && ir_op(ir, arg) != OpUndef && ir_op(ir, arg) != OpConstantNull)
+    if (ir_pointee(ir, arg) && ir_type(ir, arg) != ir_type(ir, inst) && ir_op(ir, arg) != OpUndef &&
+        ir_op(ir, arg) != OpConstantNull)
       return arg;
   }
   return 0;
@@ -89,9 +95,9 @@ static bool fix_inst(Ir *ir, Ref inst) {
   switch (ir_op(ir, inst)) {
     case OpAccessChain:
     case OpInBoundsAccessChain:
-    case OpCopyObject: return fix_pointer(ir, inst, ir_arg(ir, inst, 0), 1);
+    case OpCopyObject: return fix_pointer(ir, inst, chain_base(ir, inst), CHAIN_INDEXES);
     case OpPtrAccessChain:
-    case OpInBoundsPtrAccessChain: return fix_pointer(ir, inst, ir_arg(ir, inst, 0), 2);
+    case OpInBoundsPtrAccessChain: return fix_pointer(ir, inst, element_chain_base(ir, inst), ELEMENT_CHAIN_INDEXES);
     case OpPhi:
     case OpSelect: return ir_pointee(ir, inst) && fix_pointer(ir, inst, chosen_base(ir, inst), UINT32_MAX);
     case OpLoad:
@@ -104,7 +110,6 @@ static bool fix_inst(Ir *ir, Ref inst) {
 bool fix_pointer_types(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) changed |= fix_inst(ir, inst);
+  ir_each_inst_of (ir, inst, function) changed |= fix_inst(ir, inst);
   return changed;
 }

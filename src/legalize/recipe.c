@@ -1,4 +1,5 @@
-/* --legalize-hlsl. */
+/* --legalize-hlsl. Most of what a front end leaves illegal goes away once calls are inlined and locals are promoted, so
+ * the recipe does that first, and then runs a step for each thing that can be left. */
 #include "analysis/memory.h"
 #include "legalize/choice.h"
 #include "legalize/legalize.h"
@@ -32,9 +33,9 @@ static bool resolve_choices(Ir *ir, Function *function) {
   return (run_on(ir, function, restore_texel_pointers) && run_on(ir, function, sweep)) || rounds;
 }
 
-static bool any_function_has_choices(Ir *ir) {
+static bool holds_for_any_function(Ir *ir, FunctionPass *test) {
   ir_each (ir, function, ir->functions)
-    if (run_on(ir, ir_function(ir, function), has_choices)) return true;
+    if (run_on(ir, ir_function(ir, function), test)) return true;
   return false;
 }
 
@@ -65,30 +66,33 @@ static bool override_dont_inline(Ir *ir) {
 }
 
 static bool is_passed(const Ir *ir, Ref inst, Ref variable) {
-  for (uint32_t i = 1; i < ir_arg_count(ir, inst); i++)
+  for (uint32_t i = CALL_ARGUMENTS; i < ir_arg_count(ir, inst); i++)
     if (pointer_root(ir, ir_arg(ir, inst, i)) == variable) return true;
   return false;
 }
 
 static _Noreturn void refuse_store(Ir *ir, const Function *function, Ref store) {
-  Ref variable = pointer_root(ir, ir_arg(ir, store, 0));
+  Ref variable = pointer_root(ir, store_pointer(ir, store));
   if (!is_local_variable(ir, variable))
     refuse_variable(ir, variable, store, "it holds a resource, but is not local to one function");
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block)
-      if (ir_op(ir, inst) == OpFunctionCall && is_passed(ir, inst, variable))
-        refuse_variable(ir, variable, inst, "it is passed to a function that cannot be inlined");
+  ir_each_inst_of (ir, inst, function)
+    if (ir_op(ir, inst) == OpFunctionCall && is_passed(ir, inst, variable))
+      refuse_variable(ir, variable, inst, "it is passed to a function that cannot be inlined");
   refuse_variable(ir, variable, store, "the resource that it holds cannot be traced to descriptors");
 }
 
 static bool refuse_stored_handles(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   Handles handles = begin_handles(ir);
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block)
-      if (ir_op(ir, inst) == OpStore && holds_handle(&handles, ir_type(ir, ir_arg(ir, inst, 1))))
-        refuse_store(ir, function, inst);
+  ir_each_inst_of (ir, inst, function)
+    if (ir_op(ir, inst) == OpStore && holds_handle(&handles, ir_type(ir, store_value(ir, inst))))
+      refuse_store(ir, function, inst);
   return false;
+}
+
+bool fix_derived_types(Ir *ir, Function *function) {
+  bool changed = fix_pointer_types(ir, function);
+  return fix_image_types(ir, function) || changed;
 }
 
 static bool inline_to_legalize(Ir *ir) { return inline_calls(ir, INLINE_TO_LEGALIZE); }
@@ -100,6 +104,8 @@ static void resolve_at_compile_time(Ir *ir) {
   run_on_functions(ir, "fix pointers", fix_pointer_types);
   run_on_functions(ir, "load interpolants", load_copied_interpolants);
   reduce_to_values(ir, unroll_marked_loops);
+  if (run_on_functions(ir, "mark loops", mark_loops_that_feed_offsets)) reduce_to_values(ir, unroll_marked_loops);
+  if (run_on_functions(ir, "pick interpolants", pick_indexed_interpolants)) reduce_to_values(ir, unroll_marked_loops);
   run_on_functions(ir, "fix pointers", fix_pointer_types);
   run_on_functions(ir, "narrow loads", narrow_descriptor_loads);
   run_on_functions(ir, "sweep", sweep);
@@ -109,19 +115,52 @@ bool legalize(Ir *ir) {
   run_pass(ir, "prune functions", prune_functions);
   run_on_functions(ir, "tidy", tidy_cfg);
   resolve_at_compile_time(ir);
-  if (any_function_has_choices(ir) || has_private_handles(ir)) {
+  if (holds_for_any_function(ir, has_choices) || has_private_handles(ir)) {
     if (override_dont_inline(ir)) resolve_at_compile_time(ir);
     run_on_functions(ir, "resolve choices", resolve_choices);
     reduce_to_values(ir, unroll_marked_loops);
   }
-  run_on_functions(ir, "fix interpolants", fix_interpolants);
   run_on_functions(ir, "sweep", sweep);
+  run_on_functions(ir, "join ray queries", join_ray_queries);
   run_on_functions(ir, "select", make_selects);
+  run_on_functions(ir, "fix interpolants", fix_interpolants);
+  run_on_functions(ir, "fix types", fix_derived_types);
   clean_up(ir);
   /* What a library's functions are given is known only once it is linked. */
   if (!ir_has_capability(ir, CapabilityLinkage)) run_on_functions(ir, "check", refuse_stored_handles);
   if (run_pass(ir, "flatten descriptor arrays", flatten_descriptor_arrays)) run_pass(ir, "prune", prune);
+  run_on_functions(ir, "spread NonUniform", spread_non_uniform);
   run_pass(ir, "place interlocks", place_interlocks);
   run_pass(ir, "fix extended opcodes", fix_extended_opcodes);
   return true;
+}
+
+static bool has_variables_for_pointers(Ir *ir) {
+  Handles handles = begin_handles(ir);
+  ir_each (ir, type, ir->globals) {
+    Ref held = ir_op(ir, type) == OpTypePointer ? pointer_type_pointee(ir, type) : 0;
+    if (ir_has_flag(ir, held, TYPE_LOGICAL_POINTER) && holds_handle(&handles, held)) return true;
+  }
+  return false;
+}
+
+/* No valid module shows these signs. */
+static void repair(Ir *ir) {
+  const Job *job = ir->job;
+  bool may_be_illegal =
+      job_option(job, SPRY_OPTION_SKIP_VALIDATION) || job_option(job, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
+  if (!may_be_illegal || !ir_is_structured(ir) || ir_has_capability(ir, CapabilityLinkage)) return;
+  if (has_variables_for_pointers(ir) ||
+      (ir_has_capability(ir, CapabilityInterpolationFunction) && holds_for_any_function(ir, has_stray_interpolants)))
+    legalize(ir);
+}
+
+bool repair_and_optimize_for_speed(Ir *ir) {
+  repair(ir);
+  return optimize_for_speed(ir);
+}
+
+bool repair_and_optimize_for_size(Ir *ir) {
+  repair(ir);
+  return optimize_for_size(ir);
 }

@@ -1,4 +1,7 @@
-/* Brings every way to choose a handle into one form: a local variable, read and written one handle at a time. */
+/* Brings every way to choose a handle into one form: a local variable, read and written one handle at a time.
+ *
+ * A phi becomes a store at the end of each predecessor, a select a branch around a store, and the copy of an aggregate
+ * the copies of its parts. Each load then gives what the original instruction gave. */
 #include "analysis/memory.h"
 #include "legalize/choice.h"
 
@@ -11,9 +14,8 @@ static bool is_choice(Handles *handles, Ref inst) {
 bool has_choices(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   Handles handles = begin_handles(ir);
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block)
-      if (is_choice(&handles, inst)) return true;
+  ir_each_inst_of (ir, inst, function)
+    if (is_choice(&handles, inst)) return true;
   return false;
 }
 
@@ -33,9 +35,9 @@ static void spill_phi(Ir *ir, Function *function, Ref phi) {
   Ref variable = stand_in_for(ir, function, phi);
   Cursor cursor = ir_after(ir, phi);
   Ref load = ir_emit(&cursor, OpLoad, ir_type(ir, phi), LIST(variable), NONE);
-  for (uint32_t i = 0; i < ir_arg_count(ir, phi); i += 2)
-    if (ir_block(ir, ir_arg(ir, phi, i + 1))->reachable)
-      store_at_end(ir, ir_arg(ir, phi, i + 1), variable, ir_arg(ir, phi, i));
+  for (uint32_t i = 0; i < phi_count(ir, phi); i++)
+    if (ir_block(ir, phi_pred_at(ir, phi, i))->reachable)
+      store_at_end(ir, phi_pred_at(ir, phi, i), variable, phi_value_at(ir, phi, i));
   ir_replace(ir, phi, load);
 }
 
@@ -44,9 +46,9 @@ static void spill_select(Ir *ir, Function *function, Ref select) {
   if (ir_is_loop(ir, ir_parent(ir, select))) ir_split_block(ir, select);
   Ref head = ir_parent(ir, select), rest = ir_split_block(ir, select), taken = ir_add_block(ir, function);
   ir_set_branch(ir, taken, rest);
-  store_at_end(ir, taken, variable, ir_arg(ir, select, 1));
-  store_at_end(ir, head, variable, ir_arg(ir, select, 2));
-  ir_rewrite(ir, ir_terminator(ir, head), OpBranchConditional, LIST(ir_arg(ir, select, 0), taken, rest), NONE);
+  store_at_end(ir, taken, variable, select_if_true(ir, select));
+  store_at_end(ir, head, variable, select_if_false(ir, select));
+  ir_rewrite(ir, ir_terminator(ir, head), OpBranchConditional, LIST(select_condition(ir, select), taken, rest), NONE);
   ir_block(ir, head)->merge = rest;
   ir_rewrite(ir, select, OpLoad, LIST(variable), NONE);
 }
@@ -105,7 +107,7 @@ static bool copy_by_parts(Handles *handles, Ref inst) {
   Ir *ir = handles->ir;
   uint32_t op = ir_op(ir, inst);
   if (op != OpLoad && op != OpStore && op != OpCopyMemory) return false;
-  Ref pointer = ir_arg(ir, inst, 0), source = ir_arg(ir, inst, 1), type = ir_pointee(ir, pointer);
+  Ref pointer = access_pointer(ir, inst), type = ir_pointee(ir, pointer);
   Copier copier = {handles, ir_before(ir, inst), pointer_root(ir, pointer)};
   if (!holds_handle(handles, type) || !is_local_variable(ir, copier.variable)) return false;
   if (op != OpCopyMemory && is_handle(handles, type)) return false;
@@ -113,8 +115,8 @@ static bool copy_by_parts(Handles *handles, Ref inst) {
     ir_replace(ir, inst, load_parts(&copier, pointer));
     return true;
   }
-  if (op == OpCopyMemory && !ir_pointee(ir, source)) return false;
-  Ref value = op == OpStore ? source : load_parts(&copier, source);
+  if (op == OpCopyMemory && !ir_pointee(ir, copy_source(ir, inst))) return false;
+  Ref value = op == OpStore ? store_value(ir, inst) : load_parts(&copier, copy_source(ir, inst));
   copier.parts = 0;
   store_parts(&copier, pointer, value);
   ir_remove(ir, inst);
@@ -123,44 +125,41 @@ static bool copy_by_parts(Handles *handles, Ref inst) {
 
 static void store_initializer(Ir *ir, Ref variable) {
   Cursor cursor = ir_after(ir, variable);
-  ir_emit(&cursor, OpStore, 0, LIST(variable, ir_arg(ir, variable, 0)), NONE);
+  ir_emit(&cursor, OpStore, 0, LIST(variable, variable_initializer(ir, variable)), NONE);
   ir_rewrite(ir, variable, OpVariable, NONE, ir_literals(ir, variable));
 }
 
 /* Marks the variables that are written. */
 static Marks mark_written(Ir *ir, const Function *function) {
   Marks written = ir_new_marks(ir);
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block)
-      if (ir_op(ir, inst) == OpStore) set_mark(written, pointer_root(ir, ir_arg(ir, inst, 0)), true);
+  ir_each_inst_of (ir, inst, function)
+    if (ir_op(ir, inst) == OpStore) set_mark(written, pointer_root(ir, store_pointer(ir, inst)), true);
   return written;
 }
 
 /* A pointer into an image that is never set is valid as it is, so it stays. */
 static bool load_texel_image(Ir *ir, Marks written, Ref inst) {
-  Ref pointer = ir_op(ir, inst) == OpImageTexelPointer ? ir_arg(ir, inst, 0) : 0;
+  Ref pointer = ir_op(ir, inst) == OpImageTexelPointer ? texel_pointer_image(ir, inst) : 0;
   Ref root = pointer_root(ir, pointer);
   if (!ir_pointee(ir, pointer) || !is_local_variable(ir, root) || !mark_of(written, root)) return false;
   Cursor cursor = ir_before(ir, inst);
-  ir_set_arg(ir, inst, 0, ir_emit(&cursor, OpLoad, ir_pointee(ir, pointer), LIST(pointer), NONE));
+  ir_set_arg(ir, inst, TEXEL_POINTER_IMAGE, ir_emit(&cursor, OpLoad, ir_pointee(ir, pointer), LIST(pointer), NONE));
   return true;
 }
 
 bool restore_texel_pointers(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
-  ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) {
-      Ref image = ir_op(ir, inst) == OpImageTexelPointer ? ir_arg(ir, inst, 0) : 0;
-      if (ir_op(ir, ir_type(ir, image)) != OpTypeImage) continue;
-      Ref pointer = ir_op(ir, image) == OpLoad ? ir_arg(ir, image, 0) : 0;
-      if (ir_storage_class(ir, pointer) != StorageClassUniformConstant || !pointer)
-        refuse_variable(ir, pointer ? pointer_root(ir, pointer) : image, inst,
-                        "an atomic operation needs its descriptor, to which it cannot be traced");
-      ir_set_arg(ir, inst, 0, pointer);
-      inherit(ir, inst, image, KIN_DERIVED);
-      changed = true;
-    }
+  ir_each_inst_of (ir, inst, function) {
+    Ref image = ir_op(ir, inst) == OpImageTexelPointer ? texel_pointer_image(ir, inst) : 0;
+    if (ir_op(ir, ir_type(ir, image)) != OpTypeImage) continue;
+    Ref pointer = ir_op(ir, image) == OpLoad ? load_pointer(ir, image) : 0;
+    if (ir_storage_class(ir, pointer) != StorageClassUniformConstant || !pointer)
+      refuse_variable(ir, pointer ? pointer_root(ir, pointer) : image, inst,
+                      "an atomic operation needs its descriptor, to which it cannot be traced");
+    ir_set_arg(ir, inst, TEXEL_POINTER_IMAGE, pointer);
+    inherit(ir, inst, image, KIN_DERIVED);
+    changed = true;
   }
   return changed;
 }
@@ -169,9 +168,8 @@ bool spill_choices(Ir *ir, Function *function) {
   Handles handles = begin_handles(ir);
   Words choices = {0};
   bool changed = false;
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block)
-      if (is_choice(&handles, inst) && ir_arg_count(ir, inst)) vec_push(ir->scratch, choices, inst);
+  ir_each_inst_of (ir, inst, function)
+    if (is_choice(&handles, inst) && ir_arg_count(ir, inst)) vec_push(ir->scratch, choices, inst);
   vec_each (Ref, choice, choices) {
     if (ir_op(ir, *choice) == OpVariable) store_initializer(ir, *choice);
     if (ir_op(ir, *choice) == OpPhi) spill_phi(ir, function, *choice);
@@ -180,35 +178,24 @@ bool spill_choices(Ir *ir, Function *function) {
   /* From the last, so that no instruction changes blocks twice. */
   for (uint32_t i = choices.count; i--;)
     if (ir_op(ir, choices.items[i]) == OpSelect) spill_select(ir, function, choices.items[i]);
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) changed |= copy_by_parts(&handles, inst);
+  ir_each_inst_of (ir, inst, function) changed |= copy_by_parts(&handles, inst);
   Marks written = mark_written(ir, function);
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) changed |= load_texel_image(ir, written, inst);
+  ir_each_inst_of (ir, inst, function) changed |= load_texel_image(ir, written, inst);
   return changed;
 }
 
 bool narrow_descriptor_loads(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
-  ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) {
-      if (ir_op(ir, inst) != OpCompositeExtract) continue;
-      Ref whole = ir_arg(ir, inst, 0), pointer = ir_arg(ir, whole, 0);
-      if (ir_op(ir, whole) != OpLoad || !ir_pointee(ir, pointer) ||
-          ir_storage_class(ir, pointer) != StorageClassUniformConstant)
-        continue;
-      Words args = {0};
-      Span indexes = ir_literals(ir, inst);
-      vec_push(ir->scratch, args, pointer);
-      for (uint32_t i = 0; i < indexes.count; i++) vec_push(ir->scratch, args, ir_uint(ir, indexes.items[i]));
-      Cursor cursor = ir_before(ir, inst);
-      Ref type = ir_pointer_type(ir, StorageClassUniformConstant, ir_type(ir, inst));
-      Ref chain = ir_emit(&cursor, OpAccessChain, type, span_of(args), NONE);
-      ir_rewrite(ir, inst, OpLoad, LIST(chain), NONE);
-      inherit(ir, inst, whole, KIN_DERIVED);
-      changed = true;
-    }
+  ir_each_inst_of (ir, inst, function) {
+    if (ir_op(ir, inst) != OpCompositeExtract) continue;
+    Ref whole = extract_composite(ir, inst), pointer = ir_op(ir, whole) == OpLoad ? load_pointer(ir, whole) : 0;
+    if (!ir_pointee(ir, pointer) || ir_storage_class(ir, pointer) != StorageClassUniformConstant) continue;
+    Cursor cursor = ir_before(ir, inst);
+    Ref chain = emit_chain_to_part(&cursor, pointer, inst);
+    ir_rewrite(ir, inst, OpLoad, LIST(chain), NONE);
+    inherit(ir, inst, whole, KIN_DERIVED);
+    changed = true;
   }
   return changed;
 }

@@ -1,5 +1,9 @@
 /* Makes local variables hold tickets in place of handles. Each becomes one variable of the same shape for every word of
- * a ticket; the first holds the candidate's number, and also whatever in the variable was no handle. */
+ * a ticket; the first holds the candidate's number, and also whatever in the variable was no handle.
+ *
+ * Needs the form that spill.c leaves. A candidate is the recipe of a handle: the instructions that derive it from a
+ * descriptor, with each run-time index replaced by a word of the ticket. Descriptors do not change while a shader runs,
+ * so the recipe gives the same handle wherever it is followed. */
 #include "analysis/memory.h"
 #include "legalize/choice.h"
 
@@ -51,12 +55,13 @@ static bool is_known(const Issuer *issuer, Ref value, uint32_t *budget) {
 }
 
 static Cell *source_cell(const Issuer *issuer, Ref value) {
-  return ir_op(issuer->ir, value) == OpLoad ? cell_of(issuer, ir_arg(issuer->ir, value, 0)) : NULL;
+  return ir_op(issuer->ir, value) == OpLoad ? cell_of(issuer, load_pointer(issuer->ir, value)) : NULL;
 }
 
 static void note_access(Issuer *issuer, Cell *cell, Ref access) {
   Ir *ir = issuer->ir;
-  Ref type = ir_pointee(ir, ir_arg(ir, access, 0)), value = ir_arg(ir, access, 1);
+  Ref type = ir_pointee(ir, access_pointer(ir, access)),
+      value = ir_op(ir, access) == OpStore ? store_value(ir, access) : 0;
   vec_push(ir->scratch, cell->accesses, access);
   if (!holds_handle(&issuer->handles, type)) return;
   cell->must_wait |= !is_handle(&issuer->handles, type);
@@ -80,10 +85,10 @@ static void note_inst(Issuer *issuer, Ref inst) {
   for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
     Cell *cell = cell_of(issuer, ir_arg(ir, inst, i));
     if (!cell) continue;
-    if (i == 0 && (op_is_access_chain(op) || op == OpCopyObject)) {
+    if (i == CHAIN_BASE && (op_is_access_chain(op) || op == OpCopyObject)) {
       vec_push(ir->scratch, cell->chains, inst);
       map_put(ir->scratch, &issuer->cell_of, inst, map_get(&issuer->cell_of, cell->variable));
-    } else if (i == 0 && (op == OpLoad || op == OpStore)) {
+    } else if (i == ACCESS_POINTER && (op == OpLoad || op == OpStore)) {
       note_access(issuer, cell, inst);
     } else {
       cell->must_wait = true;
@@ -155,7 +160,7 @@ static Ref carry(Maker *maker, Ref value, Ref identity) {
  * turn: invocations may come from different trips. */
 static Ref descriptor_index(Maker *maker, Ref chain, uint32_t capability, uint32_t *flags) {
   Ir *ir = maker->issuer->ir;
-  Ref index = ir_arg(ir, chain, 1);
+  Ref index = ir_arg(ir, chain, CHAIN_INDEXES);
   if (ir_has_capability(ir, capability)) {
     *flags |= NODE_NON_UNIFORM;
     return carry(maker, emit_as_uint(&maker->cursor, index), 0);
@@ -165,7 +170,7 @@ static Ref descriptor_index(Maker *maker, Ref chain, uint32_t capability, uint32
   if (ir_is_constant(ir, pinned)) return pinned;
   if (ir_block(ir, ir_parent(ir, index))->loop && !ir_has_flag(ir, chain, NODE_NON_UNIFORM)) {
     maker->unpinned = index;
-    maker->unpinned_array = ir_arg(ir, chain, 0);
+    maker->unpinned_array = chain_base(ir, chain);
   }
   return carry(maker, index, index);
 }
@@ -177,14 +182,15 @@ static Ref recipe_of(Maker *maker, Ref value) {
   if (is_local_variable(ir, value)) ir_emit(&maker->cursor, OP_KEEP, 0, LIST(value), NONE);
   if (is_fixed(ir, value)) return value;
   if (ir_type_allows_constant(ir, node->type)) return carry(maker, value, 0);
-  if (node->op == OpCopyObject && !(node->flags & NODE_NON_UNIFORM)) return recipe_of(maker, node_arg(ir, node, 0));
-  uint32_t flags = node->flags & (NODE_NON_UNIFORM | NODE_RELAXED);
-  uint32_t capability = op_is_access_chain(node->op) ? non_uniform_capability(ir, node_arg(ir, node, 0)) : 0;
+  if (node->op == OpCopyObject && !(node->flags & NODE_NON_UNIFORM)) return recipe_of(maker, unary_operand(ir, value));
+  uint32_t flags = node->flags & KIN_VALUE;
+  uint32_t capability = op_is_access_chain(node->op) ? non_uniform_capability(ir, chain_base(ir, value)) : 0;
   Ref *args = arena_array(ir->scratch, Ref, node->arg_count);
   for (uint32_t i = 0; i < node->arg_count; i++) {
     Ref arg = node_arg(ir, node, i);
-    args[i] = capability && i == 1 ? descriptor_index(maker, value, capability, &flags) : recipe_of(maker, arg);
-    flags |= ir_node(ir, args[i])->flags & NODE_NON_UNIFORM;
+    args[i] =
+        capability && i == CHAIN_INDEXES ? descriptor_index(maker, value, capability, &flags) : recipe_of(maker, arg);
+    flags |= ir_node(ir, args[i])->flags & KIN_DERIVED;
   }
   return intern_step(maker->issuer, node->op, node->type, flags, (Span){args, node->arg_count}, node_literals(node));
 }
@@ -224,7 +230,7 @@ static Ref emit_number(Maker *maker, Ref type, Ref value) {
 
 static void make_ticket(Issuer *issuer, const Cell *cell, Ref store) {
   Ir *ir = issuer->ir;
-  Ref type = ir_pointee(ir, ir_arg(ir, store, 0)), value = ir_arg(ir, store, 1);
+  Ref type = ir_pointee(ir, store_pointer(ir, store)), value = store_value(ir, store);
   if (!is_handle(&issuer->handles, type) || source_cell(issuer, value) || ir_op(ir, value) == OpUndef) return;
   Maker maker = {issuer, cell->variable, ir_before(ir, store)};
   Ref number = emit_number(&maker, type, value);
@@ -261,13 +267,13 @@ static void add_counterparts(Issuer *issuer, const Cell *cell, Words *counterpar
   }
   vec_each (Ref, chain, cell->chains) {
     Cursor cursor = ir_before(ir, *chain);
-    uint32_t base = mark_of(issuer->first_counterpart, ir_arg(ir, *chain, 0)) - 1;
+    uint32_t base = mark_of(issuer->first_counterpart, chain_base(ir, *chain)) - 1;
     set_mark(issuer->first_counterpart, *chain, counterparts->count + 1);
     for (uint32_t slot = 0; slot < issuer->slot_types.count; slot++) {
       Ref pointee = lowered_type(issuer, ir_pointee(ir, *chain), issuer->slot_types.items[slot]);
       Ref type = ir_pointer_type(ir, StorageClassFunction, pointee);
       Ref copy = ir_emit(&cursor, ir_op(ir, *chain), type, ir_args(ir, *chain), NONE);
-      ir_set_arg(ir, copy, 0, counterparts->items[base + slot]);
+      ir_set_arg(ir, copy, CHAIN_BASE, counterparts->items[base + slot]);
       vec_push(ir->scratch, *counterparts, copy);
     }
   }
@@ -287,7 +293,7 @@ static void convert_store(const Issuer *issuer, Ref store, const Ref *pointers) 
   Ir *ir = issuer->ir;
   Cursor cursor = ir_before(ir, store);
   uint32_t ticket = map_get(&issuer->ticket_of, store);
-  Span words = ticket ? span_of(issuer->tickets.items[ticket - 1]) : ir_args(ir, ir_arg(ir, store, 1));
+  Span words = ticket ? span_of(issuer->tickets.items[ticket - 1]) : ir_args(ir, store_value(ir, store));
   for (uint32_t i = 0; i < MIN(words.count, issuer->slot_types.count); i++)
     if (words.items[i]) ir_emit(&cursor, OpStore, 0, LIST(pointers[i], words.items[i]), NONE);
   ir_remove(ir, store);
@@ -298,10 +304,10 @@ static void convert_accesses(Issuer *issuer, const Words *counterparts, uint32_t
   vec_each (Cell, cell, issuer->cells) {
     vec_each (Ref, access, cell->accesses) {
       if (ir_op(ir, *access) != op) continue;
-      Ref pointer = ir_arg(ir, *access, 0);
+      Ref pointer = access_pointer(ir, *access);
       const Ref *pointers = &counterparts->items[mark_of(issuer->first_counterpart, pointer) - 1];
       if (!is_handle(&issuer->handles, ir_pointee(ir, pointer))) {
-        ir_set_arg(ir, *access, 0, pointers[0]);
+        ir_set_arg(ir, *access, ACCESS_POINTER, pointers[0]);
       } else if (op == OpLoad) {
         convert_load(issuer, cell, *access, pointers);
       } else {
@@ -313,8 +319,7 @@ static void convert_accesses(Issuer *issuer, const Words *counterparts, uint32_t
 
 bool issue_tickets(Ir *ir, Function *function, Candidates *candidates) {
   Issuer issuer = {ir, function, begin_handles(ir), candidates};
-  ir_each (ir, block, function->blocks)
-    ir_each_inst (ir, inst, block) note_inst(&issuer, inst);
+  ir_each_inst_of (ir, inst, function) note_inst(&issuer, inst);
   spread_waiting(&issuer);
   vec_push(ir->scratch, issuer.slot_types, ir_int_type(ir, 32, false));
   vec_each (Cell, cell, issuer.cells)

@@ -16,8 +16,8 @@ enum { RECIPE_COUNT = 2 };
 
 /* The recipes, and then the rest; each in the order of strcmp, which find_row relies on. */
 static const PassFlagRow rows[] = {
-    {"-O", "optimize for speed", .on_module = optimize_for_speed},
-    {"-Os", "optimize for size", .on_module = optimize_for_size, .traits = FLAG_NEVER_GROWS},
+    {"-O", "optimize for speed", .on_module = repair_and_optimize_for_speed},
+    {"-Os", "optimize for size", .on_module = repair_and_optimize_for_size, .traits = FLAG_NEVER_GROWS},
     {"--amd-ext-to-khr", "replace AMD's ballot, GCN and trinary instructions by standard ones",
      .on_module = replace_amd_instructions},
     {"--analyze-live-input", "report the input locations and built-ins that are read", .on_module = report_live_inputs},
@@ -63,7 +63,7 @@ static const PassFlagRow rows[] = {
     {"--fix-opextinst-opcodes", "mark the non-semantic instructions that refer forward",
      .on_module = fix_extended_opcodes},
     {"--fix-storage-class", "give derived pointers the storage class and type of their base",
-     .on_function = fix_pointer_types},
+     .on_function = fix_derived_types},
     {"--flatten-decorations", "replace decoration groups by plain decorations", .on_module = flatten_decorations},
     {"--fold-spec-const-op-composite", "compute the specialization constants whose operands are known",
      .on_module = fold_spec_constants, .traits = FLAG_SPECIALIZES},

@@ -1,5 +1,9 @@
 /* Replaces a run-time index into an array of descriptors by a switch. Descriptors cannot go through a phi, so each case
- * repeats all that leads from the access chain to the instruction that uses the descriptor. */
+ * repeats all that leads from the access chain to the instruction that uses the descriptor.
+ *
+ * Needs a legal module. An invocation runs the one case whose constant equals its index, so its results are the same.
+ */
+#include "legalize/cases.h"
 #include "legalize/choice.h"
 #include "transform/variables.h"
 
@@ -23,7 +27,7 @@ typedef struct Selector {
 /* The chain's first run-time index into descriptors; zeroed if there is none. */
 static Selector own_selector(const Ir *ir, Ref chain) {
   if (!op_is_access_chain(ir_op(ir, chain))) return (Selector){0};
-  Ref base = ir_arg(ir, chain, 0), type = ir_pointee(ir, base);
+  Ref base = chain_base(ir, chain), type = ir_pointee(ir, base);
   DescriptorSlot slot;
   if (!ir_is_array_type(ir, type)) return (Selector){0};
   /* Below a struct, arrays are memory. */
@@ -31,7 +35,8 @@ static Selector own_selector(const Ir *ir, Ref chain) {
   if (!read_descriptor_slot(ir, root, &slot) || ir_storage_class(ir, root) == StorageClassAtomicCounter ||
       innermost_element(ir, type) != innermost_element(ir, ir_pointee(ir, root)))
     return (Selector){0};
-  for (uint32_t at = 1; at < ir_arg_count(ir, chain) && ir_is_array_type(ir, type); at++, type = ir_arg(ir, type, 0)) {
+  for (uint32_t at = CHAIN_INDEXES; at < ir_arg_count(ir, chain) && ir_is_array_type(ir, type);
+       at++, type = array_type_element(ir, type)) {
     Ref index = ir_arg(ir, chain, at);
     if (!ir_is_constant(ir, index) && ir_part_count(ir, type))
       return (Selector){index, ir_part_count(ir, type), at, ir_has_flag(ir, index, NODE_NON_UNIFORM)};
@@ -78,66 +83,34 @@ static Ref emit_case(Switcher *switcher, Cursor *cursor, Ref inst, Selector sele
   return copy;
 }
 
-/* The type in which the cases hand over their result; 0 if there is none. */
-static Ref carried_type(Ir *ir, Ref use) {
-  Ref type = ir_type(ir, use), scalar = ir_op(ir, type) == OpTypeVector ? ir_arg(ir, type, 0) : type;
-  if (!type || ir_op(ir, type) == OpTypeVoid) return 0;
-  if (ir_type_allows_phi(ir, type)) return type;
-  if (ir_op(ir, scalar) != OpTypeFloat && ir_op(ir, scalar) != OpTypeInt)
-    refuse_to(ir, "switch over", use, "its type cannot go through a phi; legalize the module first");
-  /* A width that is only for storage. */
-  Ref wide = ir_op(ir, scalar) == OpTypeFloat ? ir_float_type(ir, 32) : ir_int_type(ir, 32, ir_literal(ir, scalar, 1));
-  return ir_vector_type(ir, wide, ir_lane_count(ir, type));
-}
-
-static Ref emit_resized(Cursor *cursor, Ref type, Ref value) {
-  Ir *ir = cursor->ir;
-  Ref scalar = ir_scalar_type(ir, type);
-  if (ir_type(ir, value) == type) return value;
-  uint32_t op = ir_op(ir, scalar) == OpTypeFloat ? OpFConvert : ir_literal(ir, scalar, 1) ? OpSConvert : OpUConvert;
-  return ir_emit(cursor, op, type, LIST(value), NONE);
+/* A physical pointer has no null. */
+static Ref result_out_of_bounds(Ir *ir, Ref type) {
+  if (!type) return 0;
+  uint32_t kind = ir_op(ir, ir_scalar_type(ir, type));
+  bool is_numeric = kind == OpTypeBool || kind == OpTypeInt || kind == OpTypeFloat;
+  return is_numeric || ir->addressing_model == AddressingModelLogical ? ir_null(ir, type) : ir_undef(ir, type);
 }
 
 /* Returns how many cases it made. An index out of bounds skips the use, and gives zero. */
 static uint32_t switch_around(Switcher *switcher, Ref use) {
   Ir *ir = switcher->ir;
   Selector selector = find_selector(switcher, use);
-  Function *function = ir_function_of_block(ir, ir_parent(ir, use));
   if (ir_op(ir, use) == OpPhi || use == ir_terminator(ir, ir_parent(ir, use)))
     refuse_to(ir, "switch over", selector.index, "the descriptor that it picks goes into a phi or is returned");
   if (selector.length > MAX_CASES_AT_A_USE) return selector.length;
-  /* Where invocations part ways, derivatives must be taken first. */
-  bool runs_for_all = selector.is_non_uniform && !make_gradients_explicit(ir, use) && needs_whole_quad(ir, use);
-  Ref carried = carried_type(ir, use);
-  if (ir_is_loop(ir, ir_parent(ir, use))) ir_split_block(ir, use);
-  Ref before = ir_parent(ir, use), merge = ir_split_block(ir, use);
-  Cursor ahead = ir_before(ir, ir_terminator(ir, before)), head = {ir, ir_add_block(ir, function), 0, 0};
-  ahead.place = head.place = ir_node(ir, use)->place;
-  ir_retarget(ir, before, merge, head.block);
-  Words targets = {0}, cases = {0}, entries = {0};
-  words_append(ir->scratch, &targets, (Ref[]){emit_as_uint(&head, selector.index), merge}, 2);
+  Detour detour = begin_detour(ir, use, selector.is_non_uniform);
+  if (detour_loses_result(&detour))
+    refuse_to(ir, "switch over", use, "its type cannot go through a phi; legalize the module first");
+  Cases cases = begin_cases(&detour, &detour.cursor, emit_as_uint(&detour.cursor, selector.index));
+  add_empty_case(&cases, result_out_of_bounds(ir, detour.carried_type));
+  Words elements = {0};
   for (uint32_t element = 0; element < selector.length; element++) {
-    Cursor cursor = {ir, ir_add_block(ir, function), 0, head.place};
-    Ref value = emit_case(switcher, runs_for_all ? &ahead : &cursor, use, selector, element);
-    if (carried) words_append(ir->scratch, &entries, (Ref[]){emit_resized(&cursor, carried, value), cursor.block}, 2);
-    ir_emit(&cursor, OpBranch, 0, LIST(merge), NONE);
-    vec_push(ir->scratch, targets, cursor.block);
-    vec_push(ir->scratch, cases, element);
+    Cursor in_case = begin_case(&cases);
+    Ref copy = emit_case(switcher, place_for_copy(&detour, &in_case), use, selector, element);
+    end_case(&cases, &in_case, emit_carried(&detour, &in_case, copy));
+    vec_push(ir->scratch, elements, element);
   }
-  ir_emit(&head, OpSwitch, 0, span_of(targets), span_of(cases));
-  ir_block(ir, head.block)->merge = merge;
-  if (carried) {
-    /* A physical pointer has no null. */
-    bool may_hold_pointer =
-        ir->addressing_model != AddressingModelLogical && ir_op(ir, ir_scalar_type(ir, carried)) > OpTypeFloat;
-    Ref nothing = may_hold_pointer ? ir_undef(ir, carried) : ir_null(ir, carried);
-    words_append(ir->scratch, &entries, (Ref[]){nothing, head.block}, 2);
-    Ref phi = ir_add_phi(ir, merge, carried, span_of(entries));
-    inherit(ir, phi, use, KIN_PART);
-    Cursor after = ir_before(ir, use);
-    ir_replace(ir, use, emit_resized(&after, ir_type(ir, use), phi));
-  }
-  ir_remove(ir, use);
+  end_detour(&detour, end_cases(&cases, span_of(elements)));
   return selector.length;
 }
 
