@@ -57,6 +57,8 @@ typedef enum InlinePolicy {
 } InlinePolicy;
 
 bool inline_calls(Ir *ir, InlinePolicy policy);
+/* Moves each kill that a continue construct leads to into a function of its own, so that its callers can be inlined. */
+bool wrap_kills(Ir *ir);
 
 /* ---- Memory ---- */
 

@@ -8,9 +8,12 @@
 #include "opt/specialize.h"
 #include "opt/strength.h"
 #include "pipeline/cleanups.h"
+#include "transform/buffers/buffers.h"
+#include "transform/code/code.h"
+#include "transform/descriptors/descriptors.h"
+#include "transform/interface/interface.h"
 #include "transform/loops/loops.h"
 #include "transform/module/module.h"
-#include "transform/resources.h"
 
 enum { RECIPE_COUNT = 2 };
 

@@ -4,7 +4,7 @@
 
 #include "analysis/memory.h"
 #include "ir/uses.h"
-#include "transform/resources.h"
+#include "opt/passes.h"
 
 enum { MAX_RESOURCE_DEPTH = 64 };
 

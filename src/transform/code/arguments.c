@@ -4,6 +4,7 @@
  * A logical pointer that is passed must name a whole variable. The copy does what the part did, since a callee may take
  * its parameters to alias nothing. Nothing is copied back from a callee that only reads: that store could race with
  * another invocation's. */
+#include "ir/passage.h"
 #include "transform/code/code.h"
 #include "transform/variables.h"
 
@@ -39,7 +40,8 @@ typedef struct Copier {
 static bool needs_copy(const Ir *ir, Ref pointer, Ref parameter) {
   return ir_pointee(ir, pointer) && op_is_access_chain(ir_op(ir, behind_copies(ir, pointer))) &&
          ir_storage_class(ir, parameter) == StorageClassFunction &&
-         ir_has_flag(ir, ir_type(ir, parameter), TYPE_LOGICAL_POINTER);
+         ir_has_flag(ir, ir_type(ir, parameter), TYPE_LOGICAL_POINTER) &&
+         ir_type_may_pass(ir, ir_pointee(ir, pointer), THROUGH_VARIABLE);
 }
 
 static bool is_written(Copier *copier, Ref parameter) {

@@ -7,7 +7,6 @@
 bool replace_amd_instructions(Ir *ir);
 bool relax_float_operations(Ir *ir);
 bool convert_relaxed_to_half(Ir *ir);
-bool wrap_kills(Ir *ir);
 bool break_instead_of_unreachable(Ir *ir);
 bool replace_invalid_instructions(Ir *ir);
 bool copy_chain_arguments(Ir *ir);

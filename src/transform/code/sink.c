@@ -5,7 +5,7 @@
  * the memory is as it was. */
 #include "analysis/memory.h"
 #include "ir/uses.h"
-#include "transform/module/module.h"
+#include "transform/code/code.h"
 
 enum { MAX_CLIMB = 64 }; /* steps up the dominator tree for one instruction, which keeps the pass linear */
 

@@ -5,6 +5,7 @@
  */
 #include "legalize/cases.h"
 #include "legalize/choice.h"
+#include "transform/descriptors/descriptors.h"
 #include "transform/variables.h"
 
 enum { MAX_CASES_AT_A_USE = 16383 }; /* the most that one OpSwitch may have */

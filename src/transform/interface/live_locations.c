@@ -32,6 +32,7 @@ typedef struct Store {
 typedef struct Liveness {
   Ir *ir;
   int32_t stage;
+  bool modes_read_all;
   bool *is_live;
   Uses uses;
   Map sizes;
@@ -105,7 +106,7 @@ static Reach narrow(Liveness *liveness, Reach reach, const Slots *members, Ref i
 /* Collects the stores to a variable. Any other use makes what it reaches live. */
 static void survey_variable(Liveness *liveness, Ref variable) {
   Ir *ir = liveness->ir;
-  bool is_all_read = is_read_from_outside(ir, variable);
+  bool is_all_read = liveness->modes_read_all || is_read_from_outside(ir, variable);
   if (!ir_users(&liveness->uses, variable).count && !is_all_read) return;
   Ref type = type_per_vertex(ir, variable, liveness->stage);
   Reach start = {variable, type, type != ir_pointee(ir, variable), ir_op(ir, type) == OpTypeStruct,
@@ -138,8 +139,8 @@ static void survey_variable(Liveness *liveness, Ref variable) {
 }
 
 static Liveness survey(Ir *ir, uint32_t storage_class) {
-  Liveness liveness = {ir, sole_stage(ir), arena_zeroed_array(ir->scratch, bool, SLOT_COUNT),
-                       ir_find_uses(ir, ir->scratch)};
+  Liveness liveness = {ir, sole_stage(ir), ir_modes_use_interfaces(ir),
+                       arena_zeroed_array(ir->scratch, bool, SLOT_COUNT), ir_find_uses(ir, ir->scratch)};
   liveness.is_live[OTHER] = true;
   ir_each (ir, global, ir->globals) {
     if (ir_op(ir, global) == OpUntypedVariableKHR && ir_storage_class(ir, global) == storage_class)

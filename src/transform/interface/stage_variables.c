@@ -10,7 +10,8 @@ int32_t sole_stage(const Ir *ir) {
   return stage;
 }
 
-bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration) {
+/* On the variable, or on a member of its block. */
+static bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration) {
   ir_each_attribute (ir, each, innermost_element(ir, ir_pointee(ir, variable)))
     if (ir_attribute_decoration(ir, each) == decoration) return true;
   return ir_has_decoration(ir, variable, (uint32_t)decoration);
@@ -40,8 +41,9 @@ bool is_captured(const Ir *ir, Ref variable) {
 }
 
 bool is_read_from_outside(const Ir *ir, Ref variable) {
-  return is_captured(ir, variable) || is_decorated_anywhere(ir, variable, DecorationPassthroughNV) ||
-         has_linkage(ir, variable);
+  if (has_linkage(ir, variable) || implications_of_decorations(ir, variable) & IMPLIES_UNLISTED) return true;
+  return ir_storage_class(ir, variable) == StorageClassInput ? ir_has_hidden_use(ir, variable)
+                                                             : is_captured(ir, variable);
 }
 
 /* Also remembers, under the key (type, N), the count for a struct's first N members. */

@@ -2,6 +2,7 @@
 #ifndef SPRY_TRANSFORM_STAGE_VARIABLES_H
 #define SPRY_TRANSFORM_STAGE_VARIABLES_H
 
+#include "ir/implications.h"
 #include "transform/interface/interface.h"
 #include "transform/variables.h"
 
@@ -22,11 +23,8 @@ Ref type_per_vertex(const Ir *ir, Ref variable, int32_t stage);
 /* Whether transform feedback captures it, or a member of it. */
 bool is_captured(const Ir *ir, Ref variable);
 
-/* Whether something other than the module's instructions reads it: transform feedback, the next stage behind a
- * passthrough, or a module that is yet to be linked. */
+/* Whether its value is needed though no instruction reads it. An output that only goes to the next stage is not. */
 bool is_read_from_outside(const Ir *ir, Ref variable);
-/* On the variable, or on a member of its block. */
-bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration);
 
 /* The locations that a type takes, and those that its parts before one take. Both stop at LOCATION_LIMIT, which an
  * array of unknown length reaches. The map remembers the answers. */

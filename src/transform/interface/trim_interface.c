@@ -19,15 +19,6 @@ static uint32_t used_parts(const Ir *ir, const Uses *uses, Ref variable, uint32_
   return count;
 }
 
-/* How many leading members it takes to keep those that speak for the whole block, used or not. */
-static uint32_t decisive_members(const Ir *ir, Ref type) {
-  uint32_t count = 0;
-  ir_each_attribute (ir, each, type)
-    if (ir_attribute_decoration(ir, each) == DecorationSample)
-      count = MAX(count, (uint32_t)(ir_attribute_member(ir, each) + 1));
-  return count;
-}
-
 static Ref shortened(Ir *ir, Ref type, uint32_t count) {
   if (ir_op(ir, type) == OpTypeArray)
     return ir_intern(ir, OpTypeArray, 0, LIST(array_type_element(ir, type), ir_uint(ir, count)), NONE);
@@ -43,13 +34,12 @@ static bool trim_variable(Ir *ir, const Uses *uses, Ref variable, int32_t stage)
   uint32_t storage_class = ir_storage_class(ir, variable);
   /* The length of a built-in array has a meaning of its own. */
   if (variable_initializer(ir, variable) || ir_has_decoration(ir, variable, DecorationBuiltIn) ||
-      is_read_from_outside(ir, variable))
+      is_read_from_outside(ir, variable) || ir_has_hidden_use(ir, variable))
     return false;
   /* Between two stages an array must have one length, and the other stage may index it at run time. */
   bool meets_no_stage = stage == (storage_class == StorageClassInput ? ExecutionModelVertex : ExecutionModelFragment);
   if (ir_op(ir, type) != OpTypeStruct && (ir_op(ir, type) != OpTypeArray || !meets_no_stage)) return false;
   uint32_t count = used_parts(ir, uses, variable, type != whole);
-  count = MAX(count, decisive_members(ir, type));
   if (count >= ir_part_count(ir, type)) return false;
   Ref trimmed = shortened(ir, type, count);
   if (type != whole) trimmed = ir_intern(ir, OpTypeArray, 0, LIST(trimmed, array_type_length(ir, whole)), NONE);
@@ -59,7 +49,7 @@ static bool trim_variable(Ir *ir, const Uses *uses, Ref variable, int32_t stage)
 
 static bool trim(Ir *ir, uint32_t storage_class) {
   int32_t stage = sole_stage(ir);
-  if (stage < ExecutionModelVertex || stage > ExecutionModelFragment) return false;
+  if (stage < ExecutionModelVertex || stage > ExecutionModelFragment || ir_modes_use_interfaces(ir)) return false;
   Uses uses = ir_find_uses(ir, ir->scratch);
   Map trimmed = {0};
   ir_each (ir, global, ir->globals)

@@ -2,7 +2,7 @@
 #ifndef SPRY_TRANSFORM_MODULE_H
 #define SPRY_TRANSFORM_MODULE_H
 
-#include "transform/code/code.h"
+#include "opt/passes.h"
 
 bool strip_debug(Ir *ir);
 bool strip_non_semantic(Ir *ir);
@@ -21,15 +21,5 @@ bool remove_dont_inline(Ir *ir);
 void require_spirv_1_3(Ir *ir, const char *needed_by);
 /* The functions that the entry points of these execution models lead to, in ir->scratch. */
 Words functions_of_models(Ir *ir, Span models);
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): the second argument is a name to declare */
-/* These two are nested loops, which `break` does not leave. */
-#define each_inst_of_function(ir, inst, function)               \
-  ir_each (ir, inst##_block, ir_function(ir, function)->blocks) \
-    ir_each_inst (ir, inst, inst##_block)
-#define each_inst_of_module(ir, inst)            \
-  ir_each (ir, inst##_function, (ir)->functions) \
-    each_inst_of_function (ir, inst, inst##_function)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -1,11 +1,10 @@
-/* Replaces the terminators that trouble inliners and drivers.
+/* Moves each OpKill and OpTerminateInvocation that a continue construct leads to into a function of its own.
  *
  * Needs: CFG.
- * A continue construct must reach its back edge, so a function with an OpKill cannot be inlined there. It can once the
- * kill is a call, and that ends the invocation all the same. An OpUnreachable in a loop becomes a break: it never runs,
- * so any way on will do, with any values. */
+ * A continue construct must reach its back edge, so a function with a kill cannot be inlined there. It can once the
+ * kill is a call, and that ends the invocation all the same. */
 #include "ir/uses.h"
-#include "transform/code/code.h"
+#include "opt/passes.h"
 
 static Ref function_that_only(Ir *ir, uint32_t terminator) {
   Function *function = ir_add_function(ir, ir_intern(ir, OpTypeFunction, 0, LIST(ir_void_type(ir)), NONE));
@@ -45,39 +44,11 @@ bool wrap_kills(Ir *ir) {
       Ref kill = ir_terminator(ir, block);
       uint32_t op = ir_op(ir, kill);
       if (op != OpKill && op != OpTerminateInvocation) continue;
+      if (kill == ir_block(ir, ir_entry_block(ir_function(ir, function)))->first) continue; /* a wrapper already */
       Ref *wrapper = &wrappers[op == OpKill];
       if (!*wrapper) *wrapper = function_that_only(ir, op);
       call_and_return(ir, kill, *wrapper, ir_type(ir, function));
     }
   }
   return wrappers[0] || wrappers[1];
-}
-
-/* A logical pointer may be null, but not undefined. */
-static Ref any_value(Ir *ir, Ref type) {
-  return ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) ? ir_null(ir, type) : ir_undef(ir, type);
-}
-
-static bool break_out_of_loops(Ir *ir, Function *function) {
-  bool changed = false;
-  ir_each (ir, label, function->blocks) {
-    const Block *block = ir_block(ir, label);
-    if (!block->loop || ir_op(ir, block->last) != OpUnreachable) continue;
-    const Block *header = ir_block(ir, block->loop);
-    /* Only the block with the back edge may leave a continue construct. */
-    if (block->order >= ir_block(ir, header->continue_target)->order) continue;
-    ir_rewrite(ir, block->last, OpBranch, LIST(header->merge), NONE);
-    ir_each_phi (ir, phi, header->merge) ir_phi_append(ir, phi, any_value(ir, ir_type(ir, phi)), label);
-    changed = true;
-  }
-  if (!changed) return false;
-  forget_analyses(function);
-  run_on(ir, function, repair_dominance);
-  return true;
-}
-
-bool break_instead_of_unreachable(Ir *ir) {
-  bool changed = false;
-  ir_each (ir, function, ir->functions) changed |= run_on(ir, ir_function(ir, function), break_out_of_loops);
-  return changed;
 }
