@@ -54,6 +54,8 @@ void make_case(Case *subject, const Seeds *seeds, Random random);
 /* ---- flags.c ---- */
 
 void add_flag(Case *subject, const char *flag);
+/* A flag that needs a value and has no row in the table of values, or NULL. */
+const char *flag_without_values(void);
 /* Any flags of the optimizer, with values that suit the module. */
 void add_random_flags(Case *subject, Random *random);
 /* Values for the specialization constants, mostly followed by freezing them. */

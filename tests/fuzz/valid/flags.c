@@ -100,9 +100,23 @@ static const struct {
     {"--set-spec-const-default-bits", "", DecorationSpecId, add_spec_bits},
     {"--set-spec-const-default-bytes", "", DecorationSpecId, add_spec_bytes},
     {"--set-spec-const-default-value", "", DecorationSpecId, add_spec_value},
+    {"--set-spec-const-default-words", "", DecorationSpecId, add_spec_bytes},
     {"--struct-packing", ":std140|:std430|:scalar|:hlslCbuffer"},
     {"--switch-descriptorset", "0:1|1:0|0:7"},
 };
+
+static bool has_values(const PassFlagRow *row) {
+  for (size_t i = 0; i < COUNT_OF(values); i++)
+    if (!strcmp(values[i].flag, row->name)) return true;
+  return row->traits & FLAG_TAKES_NUMBER;
+}
+
+const char *flag_without_values(void) {
+  const PassFlagRow *row;
+  for (size_t number = 0; (row = pass_flag_row(number)); number++)
+    if (row->traits & FLAG_NEEDS_VALUE && !has_values(row)) return row->name;
+  return NULL;
+}
 
 static void add_row(Chooser *chooser, const PassFlagRow *row) {
   Text *text = &chooser->text;
@@ -117,8 +131,6 @@ static void add_row(Chooser *chooser, const PassFlagRow *row) {
     if (!strcmp(row->name, "--struct-packing")) add_struct_name(chooser);
     add_one_of(chooser, values[i].choices);
   }
-  /* A flag that needs a value of a new form must get a row in the table above. */
-  CHECK(!(row->traits & FLAG_NEEDS_VALUE) || strchr(text_string(text), '='));
   add_flag(chooser->subject, text_string(text));
 }
 

@@ -165,6 +165,8 @@ static void save(const Progress *progress) {
 }
 
 uint64_t hunt_for_faults(const Hunt *hunt) {
+  if (flag_without_values()) fprintf(stderr, "error: add values for %s to valid/flags.c\n", flag_without_values());
+  CHECK(!flag_without_values());
   Progress *progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   CHECK(progress != MAP_FAILED);
   progress->hunt = hunt;
