@@ -57,9 +57,13 @@ typedef struct Invocation {
   Strings inputs;   /* the arguments that are not flags */
   char *output;     /* from -o, or NULL */
   uint32_t threads; /* from -j, or 0 */
-  bool json;        /* from --format */
-  bool show_notes;  /* off under the peer's names, unless a flag asks for what notes carry */
-  bool done;        /* --help or --version has answered */
+  bool json;        /* from --format: messages are JSON, on standard output */
+  bool sarif;       /* and all of them one SARIF log */
+  bool json_output; /* from the --format of a command whose messages stay text */
+  bool warnings_fail;
+  Strings passes;  /* of a command that defers them */
+  bool show_notes; /* off under the peer's names, unless a flag asks for what notes carry */
+  bool done;       /* --help or --version has answered */
 } Invocation;
 
 /* Returns false after printing an error. The value is NULL for a switch, and lasts only for this call. */
@@ -81,18 +85,20 @@ struct Command {
   const char *details;                /* optional paragraphs for the help */
   const Flag *flags[6];               /* tables */
   bool takes_passes;                  /* any other flag is a pass */
+  bool defers_passes;                 /* which it adds itself, after its own */
   int (*run)(Invocation *invocation); /* returns the exit code */
 };
 
 /* ---- flags.c, common_flags.c, help.c ---- */
 
-extern const Flag general_flags[];   /* --help, --version: every command has them */
-extern const Flag output_flags[];    /* -o */
-extern const Flag target_flags[];    /* --target-env */
-extern const Flag validator_flags[]; /* the relaxed rules and the limits */
-extern const Flag batch_flags[];     /* -j */
-extern const Flag format_flags[];    /* --format */
-extern const Flag optimizer_flags[]; /* --skip-validation, --preserve-bindings and the like; in opt.c */
+extern const Flag general_flags[];       /* --help, --version: every command has them */
+extern const Flag output_flags[];        /* -o */
+extern const Flag target_flags[];        /* --target-env */
+extern const Flag validator_flags[];     /* the relaxed rules and the limits */
+extern const Flag batch_flags[];         /* -j */
+extern const Flag format_flags[];        /* --format, for messages */
+extern const Flag output_format_flags[]; /* --format, for the output */
+extern const Flag optimizer_flags[];     /* --skip-validation, --preserve-bindings and the like; in opt.c */
 
 /* The flag of that number, counting through the tables of the command; NULL past the end. */
 const Flag *command_flag(const Command *command, size_t number);
@@ -139,8 +145,29 @@ PRINTF_LIKE(2) bool report_error(Report *report, const char *format, ...);
 bool report_result(Report *report, SpryStatus status, const SpryResult *result);
 /* Prints and frees the report, and returns the exit code. */
 int report_finish(Report *report);
+
+/* ---- json.c, sarif.c, table.c ---- */
+
 /* Appends the text as a JSON string, with its quotes. */
 void append_json_string(Buffer *buffer, const char *text);
+/* Each of these appends an item, after any comma that is due. The key is NULL in a list. A literal may be "{" or "[".
+ */
+void json_put(Buffer *buffer, const char *key, const char *literal);
+void json_string(Buffer *buffer, const char *key, const char *value); /* nothing for NULL */
+void json_number(Buffer *buffer, const char *key, unsigned long long value);
+void json_bool(Buffer *buffer, const char *key, bool value);
+static inline void json_close(Buffer *buffer, const char *brackets) { buffer_printf(buffer, "%s", brackets); }
+
+/* A log is printed in pieces: its start, the results of each report, and its end. */
+void print_sarif_start(const Invocation *invocation);
+void append_sarif_result(Report *report, const SpryMessage *message);
+void print_sarif_results(const char *results);
+void print_sarif_end(void);
+
+/* Text from a module, with control characters as \xNN: it stays on its line, and does not steer the terminal. */
+void append_name(Buffer *buffer, const char *name);
+/* The rows are lines of up to 12 cells between tabs. This appends them indented and lined up, and frees them. */
+void append_table(Buffer *buffer, Buffer *rows);
 
 /* ---- files.c, module.c: "-" is standard input or output. Each returns false after adding to the report. ---- */
 
@@ -179,5 +206,18 @@ bool process_module(Report *report, ModuleTool *tool, const char *output);
 /* Runs the tool on every input file and on the .spv files in every input folder, and returns the exit code. With
  * many inputs, -o names a folder. The summary counts files as "N <success>". */
 int process_inputs(const Invocation *invocation, ModuleTool *tool, const char *success);
+
+/* ---- survey.c ---- */
+
+/* One for each input of the report's invocation; NULL after adding to the report. */
+SpryLinkInput *read_all_modules(Report *report);
+void free_all_modules(const Invocation *invocation, SpryLinkInput *modules);
+
+typedef void SurveyStep(void *user, const Report *report, const SpryResult *result);
+
+/* Runs the tool on each input in turn, and the step on each that succeeds. Returns whether all did. */
+bool survey_inputs(const Invocation *invocation, ModuleTool *tool, SurveyStep *step, void *user);
+/* Writes and frees the text, and returns the exit code. After a failure no file is written. */
+int finish_survey(const Invocation *invocation, Buffer *text, bool ok);
 
 #endif

@@ -119,11 +119,24 @@ const Flag batch_flags[] = {
 };
 
 static bool set_format(Invocation *invocation, const Flag *flag, const char *value) {
-  invocation->json = !strcmp(value, "json");
-  return invocation->json || !strcmp(value, "text") || fail("%s is text or json, not '%s'", flag->name, value);
+  invocation->sarif = !strcmp(value, "sarif");
+  invocation->json = invocation->sarif || !strcmp(value, "json");
+  return invocation->json || !strcmp(value, "text") || fail("%s is sarif, text or json, not '%s'", flag->name, value);
 }
 
 const Flag format_flags[] = {
-    {"--format", "FORMAT", "text, or json: one object a line for each file, on standard output.", .action = set_format},
+    {"--format", "FORMAT",
+     "text; json: one object a line for each file, on standard output; or sarif: one log there, for all files.",
+     .action = set_format},
+    {0},
+};
+
+static bool set_output_format(Invocation *invocation, const Flag *flag, const char *value) {
+  invocation->json_output = !strcmp(value, "json");
+  return invocation->json_output || !strcmp(value, "text") || fail("%s is text or json, not '%s'", flag->name, value);
+}
+
+const Flag output_format_flags[] = {
+    {"--format", "FORMAT", "text, or json.", .action = set_output_format},
     {0},
 };

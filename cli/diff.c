@@ -3,7 +3,21 @@
 
 #include "cli.h"
 
-static bool color_forced, color_refused;
+static bool color_forced, color_refused, reports_difference;
+
+enum { EXIT_DIFFERENT = 1, EXIT_TROUBLE = 2 };
+
+static bool ask_for_exit_code(Invocation *invocation, const Flag *flag, const char *value) {
+  (void)invocation, (void)flag, (void)value;
+  return reports_difference = true;
+}
+
+/* A line starts with its mark, or with the colour that only a mark has. */
+static bool has_marked_line(const char *listing) {
+  for (const char *line = listing; *line; line = strchr(line, '\n') + 1)
+    if (strchr("-+\033", *line)) return true;
+  return false;
+}
 
 static bool choose_color(Invocation *invocation, const Flag *flag, const char *value) {
   (void)invocation, (void)value;
@@ -36,7 +50,7 @@ static bool load(const Invocation *invocation, const char *path, Module *module)
   return report_finish(&report) == 0;
 }
 
-static int run(Invocation *invocation) {
+static int compare_files(Invocation *invocation, bool *differ) {
   if (invocation->inputs.count != 2) {
     fail("two files are needed, but %zu were given", invocation->inputs.count);
     return EXIT_FAILURE;
@@ -54,6 +68,7 @@ static int run(Invocation *invocation) {
     SpryStatus status = spry_diff(invocation->context, invocation->options, source.words, source.word_count,
                                   destination.words, destination.word_count, &result);
     if (report_result(&report, status, result)) write_result(&report, output, result);
+    *differ = status == SPRY_OK && has_marked_line(spry_result_text(result, NULL));
     spry_result_destroy(result);
     code = report_finish(&report);
   }
@@ -62,7 +77,18 @@ static int run(Invocation *invocation) {
   return code;
 }
 
+static int run(Invocation *invocation) {
+  bool differ = false;
+  int code = compare_files(invocation, &differ);
+  if (!reports_difference) return code;
+  return code ? EXIT_TROUBLE : differ ? EXIT_DIFFERENT : 0;
+}
+
 static const Flag flags[] = {
+    {"--context", "N", "Show only the changes, and N lines around each.", SPRY_OPTION_DIFF_CONTEXT},
+    {"-U", "N", "The same as --context.", SPRY_OPTION_DIFF_CONTEXT},
+    {"--exit-code", NULL, "Exit with 1 if the modules differ, and with 2 if they cannot be compared.",
+     .action = ask_for_exit_code},
     {"--color", NULL, "Use colour; the default on a terminal.", SPRY_OPTION_COLOR, choose_color},
     {"--no-color", NULL, "Use no colour, even with --color.", SPRY_OPTION_COLOR, choose_color},
     {"--no-indent", NULL, "Do not line up the instructions.", SPRY_OPTION_NO_INDENT},

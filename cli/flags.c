@@ -92,6 +92,12 @@ static bool takes_separate_value(const char *pass) {
   return false;
 }
 
+static bool take_pass(Invocation *invocation, const char *flag) {
+  if (!invocation->command->defers_passes) return add_pass(invocation, flag);
+  strings_add(&invocation->passes, new_string("%s", flag));
+  return true;
+}
+
 bool parse_arguments(Invocation *invocation, char *const *arguments, size_t count) {
   bool flags_ended = false, ok = true;
   for (size_t i = 0; ok && i < count && !invocation->done; i++) {
@@ -108,10 +114,10 @@ bool parse_arguments(Invocation *invocation, char *const *arguments, size_t coun
       ok = refuse_flag(invocation, argument);
     } else if (takes_separate_value(argument) && i + 1 < count) {
       char *joined = new_string("%s=%s", argument, arguments[++i]);
-      ok = add_pass(invocation, joined);
+      ok = take_pass(invocation, joined);
       free(joined);
     } else {
-      ok = add_pass(invocation, argument);
+      ok = take_pass(invocation, argument);
     }
   }
   return ok;

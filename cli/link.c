@@ -7,32 +7,21 @@ static bool refuse_variants(Invocation *invocation, const Flag *flag, const char
   return fail("%s is not supported: Spry does not build modules with SPV_INTEL_function_variants", flag->name);
 }
 
-static bool link_files(Report *report, SpryLinkInput *inputs) {
-  const Invocation *invocation = report->invocation;
-  for (size_t i = 0; i < invocation->inputs.count; i++) {
-    Module module;
-    if (!read_module(report, invocation->inputs.items[i], &module)) return false;
-    inputs[i] = (SpryLinkInput){module.words, module.word_count, invocation->inputs.items[i]};
-  }
-  SpryResult *result;
-  SpryStatus status = spry_link(invocation->context, invocation->options, inputs, invocation->inputs.count, &result);
-  bool ok = report_result(report, status, result) &&
-            write_result(report, invocation->output ? invocation->output : "out.spv", result);
-  spry_result_destroy(result);
-  return ok;
-}
-
 static int run(Invocation *invocation) {
-  size_t count = invocation->inputs.count;
-  if (!count) {
+  if (!invocation->inputs.count) {
     fail("name the files to link");
     return EXIT_FAILURE;
   }
-  SpryLinkInput *inputs = must_have(calloc(count, sizeof *inputs));
   Report report = {invocation, invocation->inputs.items[0], .spans_files = true};
-  link_files(&report, inputs);
-  for (size_t i = 0; i < count; i++) free((void *)inputs[i].words);
-  free(inputs);
+  SpryLinkInput *inputs = read_all_modules(&report);
+  if (inputs) {
+    SpryResult *result;
+    SpryStatus status = spry_link(invocation->context, invocation->options, inputs, invocation->inputs.count, &result);
+    if (report_result(&report, status, result))
+      write_result(&report, invocation->output ? invocation->output : "out.spv", result);
+    spry_result_destroy(result);
+  }
+  free_all_modules(invocation, inputs);
   return report_finish(&report);
 }
 

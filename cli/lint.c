@@ -15,13 +15,23 @@ static int run(Invocation *invocation) {
   return report_finish(&report);
 }
 
+static bool fail_on_warnings(Invocation *invocation, const Flag *flag, const char *value) {
+  (void)flag, (void)value;
+  return invocation->warnings_fail = true;
+}
+
+static const Flag flags[] = {
+    {"--werror", NULL, "Exit with 1 if there is a warning.", .action = fail_on_warnings},
+    {0},
+};
+
 const Command lint_command = {
     .name = "lint",
     .summary = "warn of derivatives in divergent control flow",
     .usage = "[options] [FILE or FOLDER]...",
     .details =
         "Reads standard input if FILE is - or absent. A folder stands for every .spv file under it.\n"
-        "Warnings do not change the exit code.",
-    .flags = {format_flags, batch_flags},
+        "Warnings do not change the exit code, unless --werror is given.",
+    .flags = {flags, format_flags, batch_flags},
     .run = run,
 };

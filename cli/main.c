@@ -12,6 +12,9 @@ extern const Command val_command;
 extern const Command opt_command;
 extern const Command legalize_command;
 extern const Command specialize_command;
+extern const Command pipeline_command;
+extern const Command reflect_command;
+extern const Command stats_command;
 extern const Command run_entry_command;
 extern const Command link_command;
 extern const Command cfg_command;
@@ -21,9 +24,9 @@ extern const Command diff_command;
 extern const Command reduce_command;
 
 static const Command *const commands[] = {
-    &as_command,         &dis_command,       &val_command,    &opt_command, &legalize_command,
-    &specialize_command, &run_entry_command, &link_command,   &cfg_command, &lint_command,
-    &objdump_command,    &diff_command,      &reduce_command,
+    &as_command,       &dis_command,     &val_command,   &opt_command,       &legalize_command, &specialize_command,
+    &pipeline_command, &reflect_command, &stats_command, &run_entry_command, &link_command,     &cfg_command,
+    &lint_command,     &objdump_command, &diff_command,  &reduce_command,
 };
 
 static const Command *find_command(const char *name, size_t length) {
@@ -51,14 +54,22 @@ static void list_commands(FILE *stream) {
   fputs("\n'spry COMMAND --help' lists a command's options.\n", stream);
 }
 
+static int carry_out(Invocation *invocation) {
+  if (invocation->sarif) print_sarif_start(invocation);
+  int code = invocation->command->run(invocation);
+  if (invocation->sarif) print_sarif_end();
+  return code;
+}
+
 static int run_command(const Command *command, bool as_peer, char *const *arguments, int count) {
   Invocation invocation = {.command = command, .as_peer = as_peer, .show_notes = !as_peer};
   invocation.context = must_have(spry_context_create(NULL));
   invocation.options = must_have(spry_options_create(invocation.context));
   if (as_peer) set_option(&invocation, SPRY_OPTION_MAX_ERRORS, 1);
   int code = EXIT_FAILURE;
-  if (parse_arguments(&invocation, arguments, (size_t)count)) code = invocation.done ? 0 : command->run(&invocation);
+  if (parse_arguments(&invocation, arguments, (size_t)count)) code = invocation.done ? 0 : carry_out(&invocation);
   strings_free(&invocation.inputs);
+  strings_free(&invocation.passes);
   free(invocation.output);
   spry_options_destroy(invocation.options);
   spry_context_destroy(invocation.context);

@@ -28,10 +28,8 @@ static bool set_wanted(Invocation *invocation, const Flag *flag, const char *val
   return true;
 }
 
-/* A name from the module stays on its line, and does not steer the terminal. */
 static void append_line(Buffer *buffer, const char *text, const char *ending) {
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-    buffer_printf(buffer, *at < ' ' || *at == 0x7F ? "\\x%02x" : "%c", *at);
+  append_name(buffer, text);
   buffer_printf(buffer, "%s\n", ending);
 }
 

@@ -69,16 +69,63 @@ const Flag optimizer_flags[] = {
     {0},
 };
 
+static char *debug_path;
+
+static bool set_debug_path(Invocation *invocation, const Flag *flag, const char *value) {
+  (void)invocation;
+  free(debug_path);
+  debug_path = new_string("%s", value);
+  return *value || fail("%s needs a file name, not an empty one", flag->name);
+}
+
 static const Flag flags[] = {
+    {"--split-debug", "FILE", "Write the module with its debug information to FILE, and without it to the output.",
+     .action = set_debug_path},
     {"-Oconfig", "FILE", "Take more flags from FILE, as if they stood here; # starts a comment.",
      .action = read_config},
     {0},
 };
 
+/* The passes have been checked by now, and the stripped module differs in nothing that a rule is about. */
+static SpryStatus strip_to_build_id(const Invocation *invocation, const SpryResult *whole, SpryResult **stripped) {
+  SpryOptions *options = must_have(spry_options_create(invocation->context));
+  spry_options_set(options, SPRY_OPTION_SKIP_VALIDATION, 1);
+  spry_options_set(options, SPRY_OPTION_MAX_ID_BOUND, UINT32_MAX);
+  if (spry_options_add_pass(options, "--strip-debug-except=build-id") != SPRY_OK) must_have(NULL);
+  size_t count;
+  const uint32_t *words = spry_result_words(whole, &count);
+  SpryStatus status = spry_optimize(invocation->context, options, words, count, stripped);
+  spry_options_destroy(options);
+  return status;
+}
+
+static int split_debug(Invocation *invocation) {
+  Report report = {invocation, single_input(invocation)};
+  if (!report.path || !add_pass(invocation, "--add-build-id")) return EXIT_FAILURE;
+  Module module;
+  if (!strcmp(debug_path, invocation->output)) {
+    report_error(&report, "--split-debug and -o name the same file");
+  } else if (read_module(&report, report.path, &module)) {
+    SpryResult *whole, *stripped = NULL;
+    SpryStatus status =
+        spry_optimize(invocation->context, invocation->options, module.words, module.word_count, &whole);
+    bool ok = report_result(&report, status, whole);
+    if (ok) status = strip_to_build_id(invocation, whole, &stripped);
+    if (ok && report_result(&report, status, stripped) && write_result(&report, debug_path, whole))
+      write_result(&report, invocation->output, stripped);
+    spry_result_destroy(stripped);
+    spry_result_destroy(whole);
+    free(module.words);
+  }
+  return report_finish(&report);
+}
+
 static int run(Invocation *invocation) {
-  if (invocation->output) return process_inputs(invocation, spry_optimize, "optimized");
-  fail("-o is required: name the output file, or - for standard output");
-  return EXIT_FAILURE;
+  if (!invocation->output) {
+    fail("-o is required: name the output file, or - for standard output");
+    return EXIT_FAILURE;
+  }
+  return debug_path ? split_debug(invocation) : process_inputs(invocation, spry_optimize, "optimized");
 }
 
 const Command opt_command = {

@@ -17,53 +17,19 @@ bool fail(const char *format, ...) {
   return false;
 }
 
-/* The length of the well-formed UTF-8 sequence that starts here, or 0. */
-static size_t utf8_length(const unsigned char *at) {
-  if (at[0] < 0x80) return 1;
-  if (at[0] < 0xC2 || at[0] > 0xF4) return 0;
-  unsigned lowest = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
-  unsigned highest = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
-  if (at[1] < lowest || at[1] > highest) return 0;
-  size_t length = at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4;
-  for (size_t i = 2; i < length; i++) {
-    if ((at[i] & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
-
-void append_json_string(Buffer *buffer, const char *text) {
-  buffer_append(buffer, "\"", 1);
-  for (const unsigned char *at = (const unsigned char *)text; *at;) {
-    size_t length = utf8_length(at);
-    if (!length || *at < ' ') {
-      buffer_printf(buffer, "\\u%04x", length ? *at : 0xFFFD);
-    } else {
-      if (*at == '"' || *at == '\\') buffer_append(buffer, "\\", 1);
-      buffer_append(buffer, at, length);
-    }
-    at += length ? length : 1;
-  }
-  buffer_append(buffer, "\"", 1);
-}
-
-static void append_json_field(Buffer *buffer, const char *name, const char *value) {
-  if (!value) return;
-  buffer_printf(buffer, ", \"%s\": ", name);
-  append_json_string(buffer, value);
-}
-
 static void append_json_message(Buffer *buffer, const SpryMessage *message) {
-  buffer_printf(buffer, "%s{\"severity\": \"%s\"", buffer->size ? ", " : "", severity_names[message->severity]);
-  append_json_field(buffer, "text", message->text);
-  append_json_field(buffer, "rule", message->rule);
+  json_put(buffer, NULL, "{");
+  json_string(buffer, "severity", severity_names[message->severity]);
+  json_string(buffer, "text", message->text);
+  json_string(buffer, "rule", message->rule);
   if (message->line) buffer_printf(buffer, ", \"line\": %zu, \"offset\": %zu", message->line, message->offset);
-  if (message->column) buffer_printf(buffer, ", \"column\": %zu", message->column);
-  append_json_field(buffer, "instruction", message->instruction);
-  append_json_field(buffer, "function", message->function);
-  append_json_field(buffer, "source_file", message->source_file);
-  if (message->source_line) buffer_printf(buffer, ", \"source_line\": %zu", message->source_line);
-  append_json_field(buffer, "hint", message->hint);
-  buffer_printf(buffer, "}");
+  if (message->column) json_number(buffer, "column", message->column);
+  json_string(buffer, "instruction", message->instruction);
+  json_string(buffer, "function", message->function);
+  json_string(buffer, "source_file", message->source_file);
+  if (message->source_line) json_number(buffer, "source_line", message->source_line);
+  json_string(buffer, "hint", message->hint);
+  json_close(buffer, "}");
 }
 
 /* Appends the lead and then text that may come from a module, which must neither steer the terminal nor start a line
@@ -114,7 +80,9 @@ static void append_text_message(Report *report, const SpryMessage *message, bool
 }
 
 static void append_message(Report *report, const SpryMessage *message, bool from_library) {
-  if (report->invocation->json) {
+  if (report->invocation->sarif) {
+    append_sarif_result(report, message);
+  } else if (report->invocation->json) {
     append_json_message(&report->text, message);
   } else {
     append_text_message(report, message, from_library);
@@ -147,19 +115,22 @@ bool report_result(Report *report, SpryStatus status, const SpryResult *result) 
     const SpryMessage *message = spry_result_message(result, i);
     if (message->severity == SPRY_SEVERITY_NOTE && !report->invocation->show_notes) continue;
     explained |= message->severity == SPRY_SEVERITY_ERROR;
+    report->failed |= message->severity == SPRY_SEVERITY_WARNING && report->invocation->warnings_fail;
     append_message(report, message, true);
   }
   spry_result_destroy(restated);
   if (status == SPRY_OK) return true;
   report->failed = true;
   if (status == SPRY_ERROR_MEMORY) return report_error(report, "out of memory on '%s'", report->path);
-  if (!explained) report_error(report, "failed on '%s' with status %d", report->path, (int)status);
+  if (!explained) report_error(report, "failed on '%s' with %s", report->path, spry_status_name(status));
   return false;
 }
 
 int report_finish(Report *report) {
   const char *messages = report->text.data ? report->text.data : "";
-  if (report->invocation->json) {
+  if (report->invocation->sarif) {
+    print_sarif_results(messages);
+  } else if (report->invocation->json) {
     Buffer path = {0};
     append_json_string(&path, report->path);
     printf("{\"file\": %s, \"ok\": %s, \"messages\": [%s]}\n", path.data, report->failed ? "false" : "true", messages);

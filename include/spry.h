@@ -8,9 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(_WIN32) && defined(SPRY_BUILDING_SHARED)
-#define SPRY_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define SPRY_API __attribute__((visibility("default")))
 #else
 #define SPRY_API
@@ -34,6 +32,8 @@ typedef enum SpryStatus {
 } SpryStatus;
 
 SPRY_API const char *spry_version(void);
+/* Such as "SPRY_ERROR_INVALID"; "unknown" for a number that is no status. */
+SPRY_API const char *spry_status_name(SpryStatus status);
 
 /* ---- Contexts ---- */
 
@@ -167,7 +167,12 @@ typedef enum SpryOption {
   SPRY_OPTION_REDUCE_FAIL_ON_INVALID,
 
   /* Disassembler: after SPRY_ERROR_BINARY, the result still has the text of all that could be read */
-  SPRY_OPTION_SHOW_DAMAGED
+  SPRY_OPTION_SHOW_DAMAGED,
+
+  SPRY_OPTION_DIFF_CONTEXT, /* unchanged lines to show around a change; all by default */
+  SPRY_OPTION_CFG_CODE,
+  SPRY_OPTION_CFG_LINES,
+  SPRY_OPTION_PIPELINE_CHECK_ONLY
 } SpryOption;
 
 typedef struct SpryOptions SpryOptions;
@@ -177,7 +182,9 @@ SPRY_API void spry_options_destroy(SpryOptions *options);
 SPRY_API SpryStatus spry_options_set(SpryOptions *options, SpryOption option, uint32_t value);
 /* Appends a pass or recipe by its command-line flag, such as "-O" or "--scalar-replacement=50". */
 SPRY_API SpryStatus spry_options_add_pass(SpryOptions *options, const char *flag);
-/* Lists those flags from number 0, each with a summary of one line. Returns NULL past the end. */
+/* Says why one of those two calls last gave SPRY_ERROR_ARGUMENT; "" if neither has. It lasts until the next refusal. */
+SPRY_API const char *spry_options_refusal(const SpryOptions *options);
+/* Lists the passes' flags from number 0, each with a summary of one line. Returns NULL past the end. */
 SPRY_API const char *spry_pass_flag(size_t number, const char **summary);
 
 /* ---- Results ---- */
@@ -273,6 +280,13 @@ typedef struct SpryLinkInput {
 SPRY_API SpryStatus spry_link(const SpryContext *context, const SpryOptions *options, const SpryLinkInput *inputs,
                               size_t input_count, SpryResult **result);
 
+/* Takes the stages of one pipeline, in any order and with one entry point each. Stages that do not fit each other give
+ * SPRY_ERROR_INVALID. Optimizes them as -O does and across their boundaries, and then runs the added passes on each. */
+SPRY_API SpryStatus spry_pipeline(const SpryContext *context, const SpryOptions *options, const SpryLinkInput *stages,
+                                  size_t stage_count, SpryResult **result);
+/* What spry_pipeline made of the input of that number, or NULL. */
+SPRY_API const uint32_t *spry_result_stage(const SpryResult *result, size_t number, size_t *word_count);
+
 /* Runs each vertex, fragment and compute entry point on seeded inputs, and gives its outputs as text. One that cannot
  * be run gets a warning with the reason; if none can, the call is refused. */
 SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
@@ -315,6 +329,143 @@ typedef int SpryEmbeddedVisitor(void *user, const SpryEmbedded *item);
 /* Visits what the compiler left in the module, in order. */
 SPRY_API SpryStatus spry_extract(const SpryContext *context, const uint32_t *words, size_t word_count,
                                  SpryEmbeddedVisitor *visit, void *user, SpryResult **result);
+
+/* ---- Reflection: docs/reflection.md explains each field ----
+ * A result owns all of these. Later releases may append fields, so lists hold pointers. A string that the module does
+ * not give is "", and a number that does not apply is SPRY_NONE. */
+
+#define SPRY_NONE 0xFFFFFFFFu
+
+typedef enum SpryAccess { SPRY_ACCESS_USE = 1, SPRY_ACCESS_READ = 2, SPRY_ACCESS_WRITE = 4 } SpryAccess;
+
+typedef enum SpryKind {
+  SPRY_KIND_OPAQUE,
+  SPRY_KIND_BOOL,
+  SPRY_KIND_INT,
+  SPRY_KIND_UINT,
+  SPRY_KIND_FLOAT,
+  SPRY_KIND_STRUCT,
+  SPRY_KIND_POINTER
+} SpryKind;
+
+typedef struct SpryDimension {
+  uint32_t length;      /* 0 if it is set at run time */
+  uint32_t stride;      /* in bytes; 0 without an explicit layout */
+  uint32_t specialized; /* 1 if specialization can change the length, which is then its default */
+} SpryDimension;
+
+/* The contents of a variable or a member: zero or more arrays around something of one kind. */
+typedef struct SpryField SpryField;
+struct SpryField {
+  const char *name;
+  const char *type; /* within the arrays: as GLSL spells it, or a struct's name */
+  SpryKind kind;
+  uint32_t width, rows, columns; /* a scalar's bits; a vec3 has 3 rows and 1 column */
+  uint32_t offset, size;         /* in bytes; the offset is within the struct around it */
+  uint32_t matrix_stride, row_major;
+  uint32_t access; /* SpryAccess bits, for it or any part of it */
+  uint32_t dimension_count, member_count;
+  const SpryDimension *const *dimensions; /* the outermost first */
+  const SpryField *const *members;
+  uint32_t pointee; /* what a physical pointer leads to, as a position in SpryReflection.pointees */
+};
+
+typedef struct SpryDescriptor {
+  uint32_t set, binding;
+  uint32_t type;  /* a VkDescriptorType */
+  uint32_t count; /* 0 for an array whose length is set at run time */
+  uint32_t input_attachment;
+  uint32_t image_format;                 /* a VkFormat; 0 if the shader names none */
+  uint32_t counter_set, counter_binding; /* of an HLSL buffer's counter */
+  const char *type_name, *user_type;     /* such as "storage_buffer" and HLSL's "rwstructuredbuffer" */
+  const SpryField *field;
+} SpryDescriptor;
+
+typedef struct SpryPushConstants {
+  uint32_t offset, size; /* for a VkPushConstantRange */
+  const SpryField *field;
+} SpryPushConstants;
+
+typedef enum SpryQualifier {
+  SPRY_QUALIFIER_FLAT = 1 << 0,
+  SPRY_QUALIFIER_NO_PERSPECTIVE = 1 << 1,
+  SPRY_QUALIFIER_CENTROID = 1 << 2,
+  SPRY_QUALIFIER_SAMPLE = 1 << 3,
+  SPRY_QUALIFIER_PATCH = 1 << 4,
+  SPRY_QUALIFIER_PER_PRIMITIVE = 1 << 5,
+  SPRY_QUALIFIER_INVARIANT = 1 << 6,
+  SPRY_QUALIFIER_RELAXED_PRECISION = 1 << 7,
+  SPRY_QUALIFIER_ARRAYED = 1 << 8 /* the variable is an array with an element for each vertex or primitive */
+} SpryQualifier;
+
+/* An input or output. A block gives one for each member. */
+typedef struct SpryStageVariable {
+  uint32_t location, location_count, component, index;
+  uint32_t format;     /* the VkFormat of one element or column; 0 if there is none */
+  uint32_t qualifiers; /* SpryQualifier bits */
+  const char *format_name, *built_in, *semantic;
+  const SpryField *field, *block; /* the block is NULL unless this is a member of one */
+} SpryStageVariable;
+
+typedef struct SprySpecConstant {
+  uint32_t constant_id;
+  uint64_t default_bits;
+  const char *default_text;
+  const SpryField *field; /* its size is that of a SprySpecializationEntry */
+} SprySpecConstant;
+
+typedef struct SpryMode {
+  const char *name;
+  uint32_t operand_count;
+  const uint32_t *operands; /* a constant stands as its value or default */
+} SpryMode;
+
+typedef struct SpryEntryPoint {
+  const char *name, *model; /* the execution model, such as "Fragment" */
+  uint32_t stage;           /* a VkShaderStageFlagBits; 0 for a kernel */
+  uint32_t workgroup_size[3], workgroup_size_ids[3];
+  uint32_t mode_count, descriptor_count, input_count, output_count;
+  const SpryMode *const *modes;
+  const SpryDescriptor *const *descriptors; /* those that its pipeline's layout must have, with its own accesses */
+  const SpryStageVariable *const *inputs, *const *outputs;
+  const SpryPushConstants *push_constants; /* NULL if it uses none */
+} SpryEntryPoint;
+
+typedef struct SpryReflection {
+  uint32_t version; /* as the header has it: 0x10300 is 1.3 */
+  uint32_t entry_point_count, descriptor_count, push_constant_count, spec_constant_count, pointee_count;
+  uint32_t capability_count, extension_count;
+  const SpryEntryPoint *const *entry_points;
+  const SpryDescriptor *const *descriptors; /* all that are declared, by set and binding */
+  const SpryPushConstants *const *push_constants;
+  const SprySpecConstant *const *spec_constants;
+  const SpryField *const *pointees;
+  const char *const *capabilities, *const *extensions;
+} SpryReflection;
+
+/* Describes all that a program needs to build pipelines from the module, which is decoded but not validated. */
+SPRY_API SpryStatus spry_reflect(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                 size_t word_count, SpryResult **result);
+/* NULL unless the result is that of a successful spry_reflect. */
+SPRY_API const SpryReflection *spry_result_reflection(const SpryResult *result);
+
+/* This will never grow. */
+typedef struct SpryTally {
+  const char *name;
+  uint32_t instructions, words;
+} SpryTally;
+
+typedef struct SpryStats {
+  uint8_t hash[16]; /* the same whatever the ids, the debug information and the generator */
+  uint32_t section_count, opcode_count;
+  const SpryTally *sections, *opcodes; /* every section, in order; the opcodes that occur, by number */
+} SpryStats;
+
+/* Measures and hashes the module, which is decoded but not validated. */
+SPRY_API SpryStatus spry_stats(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                               size_t word_count, SpryResult **result);
+/* NULL unless the result is that of a successful spry_stats. */
+SPRY_API const SpryStats *spry_result_stats(const SpryResult *result);
 
 /* ---- Reading instructions ---- */
 

@@ -4,6 +4,15 @@
 
 const char *spry_version(void) { return SPRY_VERSION; }
 
+const char *spry_status_name(SpryStatus status) {
+  static const char *const names[] = {
+      "SPRY_OK",          "SPRY_ERROR_MEMORY",  "SPRY_ERROR_ARGUMENT",
+      "SPRY_ERROR_TEXT",  "SPRY_ERROR_BINARY",  "SPRY_ERROR_INVALID",
+      "SPRY_ERROR_LIMIT", "SPRY_ERROR_REFUSED", "SPRY_ERROR_INTERNAL",
+  };
+  return (uint32_t)status < COUNT_OF(names) ? names[status] : "unknown";
+}
+
 static void *allocate_from_libc(void *user, size_t size) {
   (void)user;
   return malloc(size);

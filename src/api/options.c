@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "api/call.h"
 #include "grammar/target.h"
 #include "pipeline/flags.h"
@@ -24,21 +26,42 @@ void spry_options_destroy(SpryOptions *options) {
   allocator.release(allocator.user, options, sizeof *options);
 }
 
+PRINTF_LIKE(2, 3) static SpryStatus refuse_option(SpryOptions *options, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  if (options) vsnprintf(options->refusal, sizeof options->refusal, format, arguments);
+  va_end(arguments);
+  return SPRY_ERROR_ARGUMENT;
+}
+
+const char *spry_options_refusal(const SpryOptions *options) { return options ? options->refusal : ""; }
+
 SpryStatus spry_options_set(SpryOptions *options, SpryOption option, uint32_t value) {
-  if (!options || (uint32_t)option >= OPTION_COUNT) return SPRY_ERROR_ARGUMENT;
-  if (option == SPRY_OPTION_TARGET && value >= TARGET_COUNT) return SPRY_ERROR_ARGUMENT;
-  if (option == SPRY_OPTION_MAX_ERRORS && !value) return SPRY_ERROR_ARGUMENT;
+  if (!options || (uint32_t)option >= OPTION_COUNT)
+    return refuse_option(options, "this release has no option number %u", (uint32_t)option);
+  if (option == SPRY_OPTION_TARGET && value >= TARGET_COUNT)
+    return refuse_option(options, "this release has no target number %u", value);
+  if (option == SPRY_OPTION_MAX_ERRORS && !value) return refuse_option(options, "the most errors must be at least 1");
   options->values[option] = value;
   return SPRY_OK;
 }
 
+static SpryStatus refuse_pass(SpryOptions *options, const char *flag) {
+  size_t length = strcspn(flag, "=");
+  const PassFlagRow *row;
+  for (size_t i = 0; (row = pass_flag_row(i)); i++)
+    if (strlen(row->name) == length && !memcmp(row->name, flag, length))
+      return refuse_option(options, "wrong or missing value in '%.80s'; %s: %s", flag, row->name, row->summary);
+  return refuse_option(options, "unknown flag '%.80s'", flag);
+}
+
 SpryStatus spry_options_add_pass(SpryOptions *options, const char *flag) {
-  if (!options || !flag) return SPRY_ERROR_ARGUMENT;
+  if (!options || !flag) return refuse_option(options, "the flag is NULL");
   PassFlag *pass = options->allocator.allocate(options->allocator.user, pass_flag_size(flag));
   if (!pass) return SPRY_ERROR_MEMORY;
   if (!pass_flag_init(pass, flag, NULL)) {
     options->allocator.release(options->allocator.user, pass, pass_flag_size(flag));
-    return SPRY_ERROR_ARGUMENT;
+    return refuse_pass(options, flag);
   }
   *(options->last_pass ? &options->last_pass->next : &options->first_pass) = pass;
   options->last_pass = pass;

@@ -1,5 +1,5 @@
 /* A result is one block: this header, the messages, the output, then the messages' strings. A large output is not
- * copied, but keeps the block that it was made in. */
+ * copied, but keeps the block that it was made in, and so does a structure. */
 #include "api/call.h"
 
 struct SpryResult {
@@ -10,6 +10,9 @@ struct SpryResult {
   const void *output;
   size_t output_bytes;
   size_t message_count;
+  Keep keep;
+  KeptKind kept_kind;
+  const void *kept;
   SpryMessage messages[];
 };
 
@@ -76,6 +79,37 @@ SpryStatus api_call(const SpryContext *context, const SpryOptions *options, JobB
   return status;
 }
 
+typedef struct KeepingCall {
+  KeepingBody *body;
+  const void *argument, *root;
+  Keep keep;
+} KeepingCall;
+
+static void run_keeping(Job *job, void *argument) {
+  KeepingCall *call = argument;
+  keep_release(&call->keep, &job->allocator); /* the job may have started over */
+  call->keep.job = job;
+  call->root = call->body(job, &call->keep, call->argument);
+}
+
+SpryStatus api_call_keeping(const SpryContext *context, const SpryOptions *options, KeptKind kind, KeepingBody *body,
+                            const void *argument, SpryResult **result) {
+  KeepingCall call = {body, argument};
+  SpryStatus status = api_call(context, options, run_keeping, &call, result);
+  if (status == SPRY_OK && result) {
+    (*result)->keep = (Keep){.blocks = call.keep.blocks};
+    (*result)->kept_kind = kind;
+    (*result)->kept = call.root;
+  } else if (context) {
+    keep_release(&call.keep, &context->allocator);
+  }
+  return status;
+}
+
+const void *api_kept(const SpryResult *result, KeptKind kind) {
+  return result && result->kept_kind == kind ? result->kept : NULL;
+}
+
 static const void *output_of(const SpryResult *result, OutputKind kind, size_t unit, size_t *count) {
   bool present = result && result->output_kind == kind;
   if (count) *count = present ? result->output_bytes / unit : 0;
@@ -98,6 +132,7 @@ const SpryMessage *spry_result_message(const SpryResult *result, size_t number) 
 
 void spry_result_destroy(SpryResult *result) {
   if (!result) return;
+  keep_release(&result->keep, &result->allocator);
   release_block(result->allocator, result->output_block);
   release_block(result->allocator, (ArenaBlock){result, result->size});
 }

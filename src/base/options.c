@@ -13,5 +13,6 @@ const SpryOptions default_options = {
             [SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES] = 255,
             [SPRY_OPTION_MAX_ID_BOUND] = 0x3FFFFF,
             [SPRY_OPTION_MAX_ERRORS] = 20,
+            [SPRY_OPTION_DIFF_CONTEXT] = UINT32_MAX,
         },
 };

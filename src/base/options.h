@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "spry.h"
 
-enum { OPTION_COUNT = SPRY_OPTION_SHOW_DAMAGED + 1 };
+enum { OPTION_COUNT = SPRY_OPTION_PIPELINE_CHECK_ONLY + 1 };
 
 typedef struct PassFlag {
   struct PassFlag *next;
@@ -22,6 +22,7 @@ struct SpryOptions {
   bool checks_groups;    /* what a group applies is held to the rules of any other decoration */
   bool allows_linkage;   /* the module is an input or output of the linker, so Vulkan takes its Linkage */
   uint32_t verify_steps; /* the budget of each run of --verify, for fuzzers; 0 for the default */
+  char refusal[256];
 };
 
 extern const SpryOptions default_options;

@@ -161,6 +161,7 @@ typedef struct Ir {
   Words modes;        /* args {function, ...}, literals {mode, ...} */
   Words globals;      /* all else outside functions: imports, strings, sources, types, constants, variables, ... */
   Words functions;
+  Words pinned; /* globals that pruning leaves, though nothing uses them */
   FloatControls float_controls;
   uint32_t float_controls_stamp; /* 1 + the modes that they were found from */
   struct Interned *interned;     /* see types.c */

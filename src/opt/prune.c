@@ -143,6 +143,7 @@ static void keep_needed(Pruner *pruner) {
 static void keep_roots(Pruner *pruner, uint32_t keeps) {
   const Ir *ir = pruner->ir;
   ir_each (ir, entry_point, ir->entry_points) keep(pruner, entry_point_function(ir, entry_point));
+  ir_each (ir, global, ir->pinned) keep(pruner, global);
   ir_each (ir, mode, ir->modes) keep_operands(pruner, ir_node(ir, mode), false);
   ir_each (ir, function, ir->functions)
     if (keeps & KEEP_FUNCTIONS || ir_has_hidden_use(ir, function)) keep(pruner, function);

@@ -11,6 +11,7 @@
 #include "transform/buffers/buffers.h"
 #include "transform/code/code.h"
 #include "transform/descriptors/descriptors.h"
+#include "transform/edits/edits.h"
 #include "transform/interface/interface.h"
 #include "transform/loops/loops.h"
 #include "transform/module/module.h"
@@ -21,6 +22,8 @@ enum { RECIPE_COUNT = 2 };
 static const PassFlagRow rows[] = {
     {"-O", "optimize for speed", .on_module = repair_and_optimize_for_speed},
     {"-Os", "optimize for size", .on_module = repair_and_optimize_for_size, .traits = FLAG_NEVER_GROWS},
+    {"--add-build-id", "record a hash of the module as it is now, which --strip-debug-except can keep",
+     .on_module = add_build_id},
     {"--amd-ext-to-khr", "replace AMD's ballot, GCN and trinary instructions by standard ones",
      .on_module = replace_amd_instructions},
     {"--analyze-live-input", "report the input locations and built-ins that are read", .on_module = report_live_inputs},
@@ -82,6 +85,8 @@ static const PassFlagRow rows[] = {
      .on_function = fix_interpolants},
     {"--invocation-interlock-placement", "begin and end the fragment interlock once on each path",
      .on_module = place_interlocks},
+    {"--keep-entry-point", "=NAME[:MODEL] remove the other entry points, and all that only they use",
+     .with_value = keep_entry_point, .traits = FLAG_NEEDS_VALUE | FLAG_CHANGES_RESULTS},
     {"--legalize-hlsl", "make the raw output of an HLSL compiler valid for Vulkan", .on_module = legalize,
      .traits = FLAG_LEGALIZES},
     {"--legalize-multidim-array", "give arrays of arrays of descriptors one dimension",
@@ -104,6 +109,8 @@ static const PassFlagRow rows[] = {
     {"--merge-return", "leave each function one return", .on_function = merge_returns},
     {"--modify-maximal-reconvergence", "=add|remove the MaximallyReconvergesKHR mode, on every entry point",
      .with_value = modify_reconvergence, .traits = FLAG_NEEDS_VALUE},
+    {"--move-binding", "=\"FROM=SET:BINDING ...\" move descriptors, each given by its name or as SET:BINDING",
+     .with_value = move_bindings, .traits = FLAG_NEEDS_VALUE | FLAG_CHANGES_RESULTS},
     {"--private-to-local", "move Private variables into the entry points that use them",
      .on_module = localize_privates},
     {"--reduce-load-size", "[=FRACTION] load only the used parts of structs and arrays",
@@ -115,6 +122,8 @@ static const PassFlagRow rows[] = {
     {"--remove-duplicates", "merge equal types, constants, decorations and extensions", .on_module = remove_duplicates},
     {"--remove-unused-interface-variables", "drop unused variables from entry points' interfaces",
      .on_module = drop_unused_interface},
+    {"--rename-entry-point", "=[OLD:]NEW rename an entry point", .with_value = rename_entry_point,
+     .traits = FLAG_NEEDS_VALUE | FLAG_CHANGES_RESULTS},
     {"--replace-desc-array-access-using-var-index", "turn run-time indexes into descriptor arrays into switches",
      .on_module = switch_on_descriptor_indexes},
     {"--replace-invalid-opcode", "replace instructions that the module's stage cannot run by zero",
@@ -123,6 +132,8 @@ static const PassFlagRow rows[] = {
      .on_module = resolve_binding_conflicts, .traits = FLAG_CHANGES_RESULTS},
     {"--scalar-replacement", "split local aggregates of up to N parts (100; 0 for any)",
      .with_value = replace_aggregates, .traits = FLAG_TAKES_NUMBER},
+    {"--set-spec-const", "=\"NAME=VALUE ...\" set defaults of specialization constants, by name or id",
+     .with_value = set_named_spec_constants, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
     {"--set-spec-const-default-bits", "=\"ID:0xBITS ...\" set defaults of specialization constants by their bits",
      .with_value = set_default_bits, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
     {"--set-spec-const-default-bytes",
@@ -132,6 +143,9 @@ static const PassFlagRow rows[] = {
      .with_value = set_default_values, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
     {"--set-spec-const-default-words", "as --set-spec-const-default-bytes, but cut each value to fit, or ignore it",
      .with_value = set_default_words, .traits = FLAG_NEEDS_VALUE | FLAG_SPECIALIZES},
+    {"--shift-bindings",
+     "=\"KIND[@SET]=N ...\" add N to the bindings of a kind: sampler, texture, image, ubo, ssbo or all",
+     .with_value = shift_bindings, .traits = FLAG_NEEDS_VALUE | FLAG_CHANGES_RESULTS},
     {"--simplify-instructions", "fold, rewrite by rule, and remove repeated computations", .on_function = simplify},
     {"--split-combined-image-sampler", "split combined image samplers into images and samplers",
      .on_module = split_combined_samplers},
@@ -140,6 +154,8 @@ static const PassFlagRow rows[] = {
     {"--ssa-rewrite", "turn local variables into values", .on_function = promote_all},
     {"--strength-reduction", "turn products with a power of two into shifts", .on_function = reduce_strength},
     {"--strip-debug", "remove names, sources, lines and debug information", .on_module = strip_debug},
+    {"--strip-debug-except", "=LIST as --strip-debug, but keep any of interface, names, lines and build-id",
+     .with_value = strip_debug_except, .traits = FLAG_NEEDS_VALUE},
     {"--strip-nonsemantic", "remove non-semantic instructions and reflection decorations",
      .on_module = strip_non_semantic},
     {"--strip-reflect", "as --strip-nonsemantic", .on_module = strip_non_semantic},

@@ -183,37 +183,58 @@ static Ir *read_input(Pipeline *pipeline, const Index *index) {
   return ir;
 }
 
-void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
+static Span run_pipeline(Job *job, Span given, const PassFlag *flags, bool is_known_valid) {
   Pipeline pipeline = {job, 0, UINT32_MAX, !job_option(job, SPRY_OPTION_SKIP_VALIDATION), 0};
   for (const PassFlag *flag = flags; flag; flag = flag->next) {
     pipeline.traits_of_any |= flag->row->traits;
     pipeline.traits_of_all &= flag->row->traits;
   }
   Arena *input_arena = job_new_arena(job);
-  const Index *index = index_read(job, input_arena, words, word_count, 0);
-  /* A job starts over only after its input has passed. */
-  if (pipeline.validates && !job->restarts && !validate(job, index, departures_for_input(&pipeline)))
+  const Index *index = index_read(job, input_arena, given.items, given.count, 0);
+  uint32_t message_count = job->messages.count;
+  if (pipeline.validates && !is_known_valid && !validate(job, index, departures_for_input(&pipeline)))
     job_abandon(job, SPRY_ERROR_INVALID);
-  job->messages.count = 0; /* the validator's notes are not the optimizer's */
-  const uint32_t *input =
-      index->byte_swapped ? arena_copy(&job->arena, index->words, word_count * sizeof *words) : words;
-  job_output_words(job, input, word_count);
-  pipeline.input = (Span){input, (uint32_t)word_count};
-  if (!flags) return;
+  job->messages.count = message_count; /* the validator's notes are not the optimizer's */
+  if (index->byte_swapped) given.items = arena_copy(&job->arena, index->words, given.count * sizeof *given.items);
+  pipeline.input = given;
+  if (!flags) return given;
   const char *obstacle = ir_cannot_read(index);
   if (obstacle) {
     job_report(job, SPRY_SEVERITY_WARNING, "no pass was run: the optimizer cannot handle %s", obstacle);
-    return;
+    return given;
   }
   Ir *ir = read_input(&pipeline, index);
   arena_clear(input_arena);
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline.lap_start = clock();
-  Stretch rest = run_flags(ir, (Stretch){input, word_count, flags, flags});
+  Stretch rest = run_flags(ir, (Stretch){given.items, given.count, flags, flags});
   if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "after", "the last pass");
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
-  if (pipeline.traits_of_all & FLAG_NEVER_GROWS && output.count > word_count) return;
+  if (pipeline.traits_of_all & FLAG_NEVER_GROWS && output.count > given.count) return given;
   if (pipeline.validates) check_output(&pipeline, output, "the optimizer", false);
   if (job_option(job, SPRY_OPTION_VERIFY)) verify_stretch(job, &rest, output);
+  return span_of(output);
+}
+
+void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
+  /* The reader refuses a count that a span cannot hold. A job starts over only after its input has passed. */
+  if (word_count > MAX_MODULE_WORDS) index_read(job, &job->arena, words, word_count, 0);
+  Span output = run_pipeline(job, (Span){words, (uint32_t)word_count}, flags, job->restarts > 0);
   job_output_words(job, output.items, output.count);
+}
+
+Ir *pipeline_open(Job *job, const Index *index) {
+  Pipeline *pipeline = arena_new(&job->arena, Pipeline);
+  *pipeline = (Pipeline){job, .validates = !job_option(job, SPRY_OPTION_SKIP_VALIDATION),
+                         .input = {index->words, index->word_count}};
+  if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
+  return read_input(pipeline, index);
+}
+
+Span pipeline_close(Ir *ir, const PassFlag *flags) {
+  const Pipeline *pipeline = ir->observer;
+  Words output = ir_write(ir, &pipeline->job->arena);
+  arena_clear(ir->arena);
+  if (pipeline->validates) check_output(pipeline, output, "the optimizer", false);
+  return flags ? run_pipeline(pipeline->job, span_of(output), flags, true) : span_of(output);
 }

@@ -58,6 +58,26 @@ static SpryStatus link_library(const SpryContext *context, const SpryOptions *op
   return status;
 }
 
+/* It fits the first sample, a fragment shader. */
+static SpryStatus pipeline(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                           size_t word_count, SpryResult **result) {
+  static const char text[] =
+      "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\" %in %out\n"
+      "OpDecorate %in Location 0 OpDecorate %out Location 0 %void = OpTypeVoid %fn = OpTypeFunction %void\n"
+      "%float = OpTypeFloat 32 %vec = OpTypeVector %float 3 %one = OpConstant %float 1\n"
+      "%to_in = OpTypePointer Input %float %in = OpVariable %to_in Input\n"
+      "%to_out = OpTypePointer Output %vec %out = OpVariable %to_out Output\n"
+      "%main = OpFunction %void None %fn %top = OpLabel %x = OpLoad %float %in\n"
+      "%all = OpCompositeConstruct %vec %x %one %x OpStore %out %all OpReturn OpFunctionEnd";
+  SpryResult *vertex;
+  SpryStatus status = spry_assemble(context, options, text, sizeof text - 1, &vertex);
+  SpryLinkInput stages[] = {{words, word_count, "sample"}, {0}};
+  stages[1].words = spry_result_words(vertex, &stages[1].word_count);
+  if (!status) status = spry_pipeline(context, options, stages, 2, result);
+  spry_result_destroy(vertex);
+  return status;
+}
+
 static SpryStatus reduce(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                          size_t word_count, SpryResult **result) {
   return spry_reduce(context, options, words, word_count, &(uint64_t){1}, result);
@@ -84,10 +104,20 @@ static const struct {
     {"legalize", spry_legalize},
     {"run", spry_run},
     {"link", link_library, NULL, SPRY_OPTION_LINK_USE_HIGHEST_VERSION},
+    {"pipeline", pipeline, "--strip-debug-except=interface,lines"},
+    {"rename", spry_optimize, "--rename-entry-point=other"},
+    {"shift", spry_optimize, "--shift-bindings=all=1"},
+    {"move", spry_optimize, "--move-binding=0:0=1:1"},
+    {"set by name", spry_optimize, "--set-spec-const=0=1"},
     {"reduce", reduce},
     {"cfg", spry_cfg},
+    {"cfg with code", spry_cfg, NULL, SPRY_OPTION_CFG_CODE},
+    {"cfg with lines", spry_cfg, NULL, SPRY_OPTION_CFG_LINES},
+    {"reflect", spry_reflect},
+    {"stats", spry_stats},
     {"lint", spry_lint},
     {"diff", diff},
+    {"diff with context", diff, NULL, SPRY_OPTION_DIFF_CONTEXT},
     {"extract", extract},
 };
 
@@ -115,6 +145,12 @@ static uint64_t digest_of(SpryStatus status, const SpryResult *result) {
   mix(&digest, words, count * sizeof *words);
   const char *text = spry_result_text(result, &count);
   mix(&digest, text, count);
+  for (size_t i = 0; (words = spry_result_stage(result, i, &count)); i++) mix(&digest, words, count * sizeof *words);
+  const SpryStats *stats = spry_result_stats(result);
+  if (stats) mix(&digest, stats->hash, sizeof stats->hash);
+  const SpryReflection *reflection = spry_result_reflection(result);
+  for (uint32_t i = 0; reflection && i < reflection->descriptor_count; i++)
+    mix(&digest, &reflection->descriptors[i]->field->access, sizeof(uint32_t));
   for (size_t i = 0; i < spry_result_message_count(result); i++) {
     text = spry_result_message(result, i)->text;
     mix(&digest, text, strlen(text));

@@ -130,11 +130,37 @@ static void print_id_map(const Differ *differ) {
   }
 }
 
+static const char *next_listed_line(const char *line) { return strchr(line, '\n') + 1; }
+/* A coloured line has its mark after the colour. */
+static char mark_of_line(const char *line) { return *line == '\033' ? strchr(line, 'm')[1] : *line; }
+
+/* Keeps the lines near a change. Each run starts with its first line's numbers in the listings of the two modules. */
+static void cut_to_changes(Text *text, uint32_t context) {
+  Text listing = *text;
+  *text = (Text){.arena = text->arena};
+  const char *line = text_string(&listing), *ahead = line;
+  uint64_t number = 0, ahead_number = 0, shown_until = 0, last_shown = UINT64_MAX - 1, old_line = 1, new_line = 1;
+  for (; *line; line = next_listed_line(line), number++) {
+    for (; *ahead && ahead_number <= number + context; ahead = next_listed_line(ahead), ahead_number++)
+      if (mark_of_line(ahead) != ' ') shown_until = ahead_number + context + 1;
+    if (number < shown_until) {
+      if (number != last_shown + 1)
+        text_printf(text, "@@ -%llu +%llu @@\n", (unsigned long long)old_line, (unsigned long long)new_line);
+      text_append(text, line, (size_t)(next_listed_line(line) - line));
+      last_shown = number;
+    }
+    old_line += mark_of_line(line) != '+';
+    new_line += mark_of_line(line) != '-';
+  }
+}
+
 void inspect_diff(Job *job, Text *text, const Index *source, const Index *destination) {
   Differ differ = {job, text, {.arena = &job->arena}, {source, true}, {destination}, .style = disassemble_style(job)};
   match_modules(job, &differ.source, &differ.destination);
   differ.renumbered = renumber(&differ);
   if (!(differ.style & STYLE_NO_HEADER)) print_headers(&differ);
   print_ranges(&differ, 1, source->inst_count + 1, 1, destination->inst_count + 1);
+  uint32_t context = job_option(job, SPRY_OPTION_DIFF_CONTEXT);
+  if (context != UINT32_MAX) cut_to_changes(text, context);
   if (job_option(job, SPRY_OPTION_DIFF_ID_MAP)) print_id_map(&differ);
 }

@@ -1,0 +1,15 @@
+# Needs: spirv-cross
+# The guide's project against an installed release; pipelines drawn before and after trimming; reflection against
+# SPIRV-Cross.
+make
+cmake --install build --component spry --prefix "$PWD/build/guide/prefix" >/dev/null
+cmake -S examples/engine -B build/guide --log-level=WARNING -DCMAKE_C_FLAGS='-Wall -Werror' \
+  -DCMAKE_PREFIX_PATH="$PWD/build/guide/prefix;$SPRY_PEER/driver" -DGLSLANG="$SPRY_PEER/tools/bin/glslang"
+cmake --build build/guide
+[ -d build/modules ] || "$shared/tools/conform" unpack build/modules
+export SPRY_BUILD=$PWD/build PYTHONPATH=$PWD/tests
+python3 tests/engine/guide.py build/guide
+python3 tests/engine/agree.py build/modules 6 &
+agreement=$!
+python3 tests/engine/drawing.py build/guide/draw --seeds 0 18 --real build/modules --every 15
+wait $agreement
