@@ -28,8 +28,8 @@ def declared(*headers):
 @unittest.skipUnless(os.environ.get("SPRY_NM"), "this toolchain has no nm")
 class Symbols(unittest.TestCase):
     def test_static_libraries_keep_to_their_prefixes(self):
-        libraries = [path for path in (BUILD / "lib").rglob("*") if path.suffix in (".a", ".lib")]
-        static = [path for path in libraries if ".dll" not in path.name and "-shared" not in path.name]
+        pattern = r"(lib)?(spry|SPIRV-Tools(-opt|-link)?)\.(a|lib)"
+        static = [path for path in (BUILD / "lib").rglob("*") if re.fullmatch(pattern, path.name)]
         self.assertEqual(len(static), 4)
         names = set().union(*map(defined, static))
         self.assertLessEqual(declared("spry.h"), names)

@@ -1,5 +1,6 @@
 """What the command line asks of the system. These run on every platform, so they start few processes."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -89,12 +90,13 @@ class System(unittest.TestCase):
         names = {f"{number}.spv" for number in range(60)}
         for name in names:
             self.write(f"in/{name}", large)
+        heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
         caught = 0
         for attempt in range(40):
             out = self.folder / f"out{attempt}"
             out.mkdir()
             line = [*command("spry"), "opt", "--skip-validation", "-j3", "in", "-o", out.name]
-            with subprocess.Popen(line, cwd=self.folder, stderr=subprocess.DEVNULL) as child:
+            with subprocess.Popen(line, cwd=self.folder, stderr=subprocess.DEVNULL, preexec_fn=heed) as child:
                 while child.poll() is None and not set(os.listdir(out)) - names:
                     time.sleep(0)
                 child.send_signal(signal.SIGINT if SUFFIX or attempt % 2 else signal.SIGTERM)
