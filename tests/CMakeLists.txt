@@ -14,10 +14,11 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 
-# Each test_NAME.py is a unittest module that drives the built programs. Those in driver/ need the peer or a driver.
+# Each test_NAME.py is a unittest module that drives the built programs. Those in driver/ need the peer or a driver,
+# and those in python/ the installed Python package.
 # Only those in portable/ do without a POSIX host, and start few enough processes for an emulator.
 file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py */test_*.py)
-list(FILTER script_tests EXCLUDE REGEX ^driver/)
+list(FILTER script_tests EXCLUDE REGEX "^(driver|python)/")
 if(WIN32 OR CMAKE_CROSSCOMPILING)
   list(FILTER script_tests INCLUDE REGEX ^portable/)
 elseif(APPLE)
