@@ -38,13 +38,13 @@ static void put_location(Buffer *out, const char *key, const char *path, const c
   json_put(out, key, "[{");
   json_put(out, "physicalLocation", "{");
   put_artifact(out, path);
-  if (*region) json_put(out, "region", region);
+  if (region) json_put(out, "region", region);
   json_close(out, "}}]");
 }
 
 static char *region_in_module(const SpryMessage *message) {
   if (message->column) return new_string("{\"startLine\": %zu, \"startColumn\": %zu}", message->line, message->column);
-  return new_string(message->line ? "{\"byteOffset\": %zu}" : "", 4 * message->offset);
+  return message->line ? new_string("{\"byteOffset\": %zu}", 4 * message->offset) : NULL;
 }
 
 void append_sarif_result(Report *report, const SpryMessage *message) {

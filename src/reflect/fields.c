@@ -38,14 +38,20 @@ const char *decoration_string(Reflector *r, const Decorated *list, uint32_t kind
   return found ? kept_string(r, found->inst, (uint32_t)(found->operands - found->inst->words)) : "";
 }
 
+/* A long name is kept once, but whoever prints the fields repeats it, so it counts as several. */
+static const char *counted_name(Reflector *r, const Inst *name, uint32_t at) {
+  if (name->word_count >= WORDS_OF_A_FIELD) count_fields(r, name->word_count / WORDS_OF_A_FIELD);
+  return kept_string(r, name, at);
+}
+
 static const char *given_name(Reflector *r, const Inst *inst) {
   const Inst *name = r->names[inst + 1 - r->index->insts];
-  return name ? kept_string(r, name, 2) : "";
+  return name ? counted_name(r, name, 2) : "";
 }
 
 static const char *given_member_name(Reflector *r, const Inst *type, uint32_t member) {
   uint32_t place = map_get(&r->member_names, map_key(type->id, member));
-  return place ? kept_string(r, &r->index->insts[place - 1], 3) : "";
+  return place ? counted_name(r, &r->index->insts[place - 1], 3) : "";
 }
 
 static const char *spelled_type(Reflector *r, const SpryField *field, const TypeLayout *type) {

@@ -11,6 +11,7 @@
 enum {
   MAX_FIELD_DEPTH = 255,
   SPARE_FIELDS = 1 << 18, /* beyond one for each word of the module; a type's tree can be exponential in its size */
+  WORDS_OF_A_FIELD = 64,
   MAX_REFLECTION_STEPS = 1 << 27,
   ACCESS_READS = SPRY_ACCESS_USE | SPRY_ACCESS_READ,
   ACCESS_WRITES = SPRY_ACCESS_USE | SPRY_ACCESS_WRITE,
@@ -112,7 +113,7 @@ const char *decoration_string(Reflector *r, const Decorated *list, uint32_t kind
 /* Returns the root of a new tree, for a variable or a constant. */
 uint32_t add_tree(Reflector *r, const Inst *owner, const TypeLayout *type, uint32_t possible);
 /* Within any arrays. It ends with the last member, even one that lies in the padding of an array before it. */
-uint32_t size_of_struct(const Reflector *r, uint32_t part);
+uint32_t size_of_struct(const Reflector *r, uint32_t number);
 /* The root for what physical pointers to this type lead to. */
 uint32_t pointee_tree(Reflector *r, uint32_t type_id);
 /* Makes the trees of the pointees that fields have named so far. */
@@ -122,7 +123,7 @@ const SpryField *publish_tree(Reflector *r, uint32_t root, MarkScope scope);
 /* ---- access.c ---- */
 
 void survey_code(Reflector *r, const Inst *first_function);
-void mark_part(Reflector *r, uint32_t part, uint32_t access);
+void mark_part(Reflector *r, uint32_t number, uint32_t access);
 /* Starts an epoch, and marks what the function and its callees touch. */
 void mark_from_function(Reflector *r, uint32_t function_id);
 void mark_all_functions(Reflector *r);

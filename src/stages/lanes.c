@@ -25,7 +25,7 @@ static uint32_t demanded_lanes(LaneSurvey *survey, Ref vector, uint32_t steps);
 static uint32_t lanes_through_shuffle(const Ir *ir, Ref shuffle, Ref vector, uint32_t demanded) {
   uint32_t first_count = ir_lane_count(ir, ir_type(ir, shuffle_first(ir, shuffle))), lanes = 0;
   Span picks = shuffle_lanes(ir, shuffle);
-  for (uint32_t i = 0; i < picks.count; i++) {
+  for (uint32_t i = 0; i < MIN(picks.count, LEAF_LANES); i++) {
     bool is_first = picks.items[i] < first_count;
     uint32_t lane = is_first ? picks.items[i] : picks.items[i] - first_count;
     if (lane < LEAF_LANES && demanded >> i & 1 && vector == (is_first ? shuffle_first : shuffle_second)(ir, shuffle))
