@@ -80,7 +80,7 @@ static void add_pass(Call *call, const char *flag) {
   call->status = spry_options_add_pass(call->options, flag);
   if (call->status != SPRY_ERROR_ARGUMENT) return;
   char text[200];
-  snprintf(text, sizeof text, "unknown flag, or a wrong value for it: '%.150s'", flag ? flag : "");
+  snprintf(text, sizeof text, "Unknown flag '%.150s', or a wrong value for it", flag ? flag : "");
   spvSpryDeliver(call, &(SpryMessage){.text = text});
 }
 

@@ -35,17 +35,32 @@ static void forget_later_operands(Ir *ir, Ref ref) {
     if (ir_is_gone(ir, ir_arg(ir, ref, i))) ir_set_arg(ir, ref, i, ir_undef(ir, ir_int_type(ir, 32, false)));
 }
 
+static void declare_pointer(Writer *writer, Ref pointer) {
+  if (writer_has(writer, pointer, STATE_DECLARED | STATE_WRITTEN)) return;
+  writer_set(writer, pointer, STATE_DECLARED);
+  vec_push(writer->arena, writer->late_pointers, pointer);
+  write_words(writer, SECTION_GLOBALS, OpTypeForwardPointer,
+              LIST(writer_id(writer, pointer), pointer_type_storage_class(writer->ir, pointer)));
+}
+
+/* Those that stood right before the global in the input keep their place. Any other comes before its first use. */
+static void declare_pointers_before(Writer *writer, Ref global) {
+  const Ir *ir = writer->ir;
+  Ref first = global;
+  while (ir_op(ir, first - 1) == OpTypeForwardPointer) first--;
+  for (; first < global; first++) {
+    Ref pointer = unary_operand(ir, first);
+    if (ir_has_flag(ir, pointer, NODE_FORWARD_DECLARED) && !ir_is_dead(ir, pointer)) declare_pointer(writer, pointer);
+  }
+}
+
 /* Whether the operand has to be written before its user can be. */
 static bool must_wait_for(Writer *writer, Ref user, Ref operand) {
   const Ir *ir = writer->ir;
   const Node *node = ir_node(ir, operand);
   if (!operand || writer_has(writer, operand, STATE_WRITTEN) || node->parent || node->op == OpFunction) return false;
   if (node->flags & NODE_FORWARD_DECLARED && opcode_is_type(ir_op(ir, user))) {
-    if (writer_has(writer, operand, STATE_DECLARED)) return false;
-    writer_set(writer, operand, STATE_DECLARED);
-    vec_push(writer->arena, writer->late_pointers, operand);
-    write_words(writer, SECTION_GLOBALS, OpTypeForwardPointer,
-                LIST(writer_id(writer, operand), pointer_type_storage_class(ir, operand)));
+    declare_pointer(writer, operand);
     return false;
   }
   /* Debug information may have cycles, and keeps the order that it came in. */
@@ -128,6 +143,7 @@ static void write_globals(Writer *writer) {
     writer->has_trailing |= (node->flags & NODE_TRAILING) != 0;
     bool only_on_demand = !node->id && (node->flags & NODE_INTERNED || ir_is_debug(ir, ref, ShaderDebugInlinedAt));
     if (only_on_demand || mark & STATE_OPEN) continue;
+    if (UNLIKELY(ir_op(ir, ref - 1) == OpTypeForwardPointer)) declare_pointers_before(writer, ref);
     if (is_ready(ir, writer->states, node)) {
       set_mark(writer->states, ref, mark | STATE_OPEN);
       finish_global(writer, node, ref);

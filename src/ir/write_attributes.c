@@ -24,12 +24,12 @@ static void write_new_attributes(Writer *writer, Ref target, Ref first_new) {
   static const uint32_t flagged[] = {DecorationRelaxedPrecision, DecorationNoContraction, DecorationNonUniform};
   const Ir *ir = writer->ir;
   uint32_t id = writer_id(writer, target);
+  ir_each_attribute (ir, attribute, target)
+    if (attribute >= first_new) write_attribute(writer, ir_node(ir, attribute), target, id);
   uint32_t flags = ir_node(ir, target)->flags & NODE_DECORATION_FLAGS;
   flags &= ~(mark_of(writer->states, target) >> STATE_FLAGS_AT);
   for (size_t i = 0; flags && i < COUNT_OF(flagged); i++)
     if (flags & decoration_flag(flagged[i])) write_words(writer, SECTION_DECORATIONS, OpDecorate, LIST(id, flagged[i]));
-  ir_each_attribute (ir, attribute, target)
-    if (attribute >= first_new) write_attribute(writer, ir_node(ir, attribute), target, id);
 }
 
 void write_attributes(Writer *writer) {
