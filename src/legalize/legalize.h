@@ -39,4 +39,9 @@ bool flatten_descriptor_arrays(Ir *ir);
 /* Leaves one begin and one end of the fragment interlock on each path, around all that were there. */
 bool place_interlocks(Ir *ir);
 
+/* From each named block and local variable to its function, in ir->scratch. */
+Map find_homes_of_names(Ir *ir);
+/* Removes the names of those that have since been moved to another function, or copied. */
+void drop_inlined_names(Ir *ir, const Map *homes);
+
 #endif

@@ -91,6 +91,27 @@ static bool fix_pointer(Ir *ir, Ref inst, Ref base, uint32_t first_index) {
   return true;
 }
 
+/* The constituent that an OpCompositeExtract picks, where it can be seen; else 0. */
+static Ref picked_constituent(const Ir *ir, Ref extract, uint32_t depth) {
+  Ref value = extract_composite(ir, extract);
+  if (ir_op(ir, value) == OpCompositeExtract && depth < MAX_CONVERSION_DEPTH)
+    value = picked_constituent(ir, value, depth + 1);
+  Span path = extract_path(ir, extract);
+  for (uint32_t i = 0; i < path.count; i++) {
+    bool lists_parts = ir_op(ir, value) == OpCompositeConstruct && ir_op(ir, ir_type(ir, value)) != OpTypeVector;
+    value = lists_parts ? ir_arg(ir, value, path.items[i]) : 0;
+  }
+  return value;
+}
+
+/* In an initializer list, DXC puts a pointer to a buffer into a member that it declares as the buffer itself. */
+static bool fix_extract(Ir *ir, Ref extract) {
+  Ref type = ir_type(ir, extract), part = ir_op(ir, type) == OpTypeStruct ? picked_constituent(ir, extract, 0) : 0;
+  if (!part || ir_pointee(ir, part) != type) return false;
+  ir_replace(ir, extract, part);
+  return true;
+}
+
 static bool fix_inst(Ir *ir, Ref inst) {
   switch (ir_op(ir, inst)) {
     case OpAccessChain:
@@ -100,6 +121,7 @@ static bool fix_inst(Ir *ir, Ref inst) {
     case OpInBoundsPtrAccessChain: return fix_pointer(ir, inst, element_chain_base(ir, inst), ELEMENT_CHAIN_INDEXES);
     case OpPhi:
     case OpSelect: return ir_pointee(ir, inst) && fix_pointer(ir, inst, chosen_base(ir, inst), UINT32_MAX);
+    case OpCompositeExtract: return fix_extract(ir, inst);
     case OpLoad:
     case OpStore:
     case OpCopyMemory: return fix_access(ir, inst);

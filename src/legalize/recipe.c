@@ -112,6 +112,7 @@ static void resolve_at_compile_time(Ir *ir) {
 }
 
 bool legalize(Ir *ir) {
+  Map homes = find_homes_of_names(ir);
   run_pass(ir, "prune functions", prune_functions);
   run_on_functions(ir, "tidy", tidy_cfg);
   resolve_at_compile_time(ir);
@@ -132,6 +133,7 @@ bool legalize(Ir *ir) {
   run_on_functions(ir, "spread NonUniform", spread_non_uniform);
   run_pass(ir, "place interlocks", place_interlocks);
   run_pass(ir, "fix extended opcodes", fix_extended_opcodes);
+  drop_inlined_names(ir, &homes);
   return true;
 }
 
