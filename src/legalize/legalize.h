@@ -20,6 +20,8 @@ bool fix_image_types(Ir *ir, Function *function);
 bool fix_derived_types(Ir *ir, Function *function);
 /* Makes one variable of those that a ray query is copied between. */
 bool join_ray_queries(Ir *ir, Function *function);
+/* Puts NonUniform on the descriptor indexes that are computed from an integer that has it. */
+bool mark_derived_indexes(Ir *ir, Function *function);
 /* Marks for unrolling the loops that keep a texel offset from being constant. */
 bool mark_loops_that_feed_offsets(Ir *ir, Function *function);
 

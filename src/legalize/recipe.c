@@ -130,6 +130,7 @@ bool legalize(Ir *ir) {
   /* What a library's functions are given is known only once it is linked. */
   if (!ir_has_capability(ir, CapabilityLinkage)) run_on_functions(ir, "check", refuse_stored_handles);
   if (run_pass(ir, "flatten descriptor arrays", flatten_descriptor_arrays)) run_pass(ir, "prune", prune);
+  run_on_functions(ir, "mark indexes", mark_derived_indexes);
   run_on_functions(ir, "spread NonUniform", spread_non_uniform);
   run_pass(ir, "place interlocks", place_interlocks);
   run_pass(ir, "fix extended opcodes", fix_extended_opcodes);
