@@ -103,6 +103,11 @@ static const Rule *rule_of(uint32_t operation) {
 
 bool eval_supports(uint32_t operation) { return rule_of(operation)->family != NOT_EVALUATED; }
 
+LaneFunction *eval_lane_function(uint32_t operation) {
+  Family family = rule_of(operation)->family;
+  return family == INTEGER_LANES ? eval_integer_lane : family == FLOAT_LANES ? eval_float_lane : NULL;
+}
+
 bool eval_type_is_sound(EvalType type) {
   if (eval_lane_count(type) - 1 >= EVAL_MAX_LANES) return false;
   if (type.kind == EVAL_BOOL) return type.width == 1 && type.columns == 1;

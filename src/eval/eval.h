@@ -48,6 +48,9 @@ EvalOutcome eval_pair(uint32_t operation, const EvalValue *operands, uint32_t co
 EvalOutcome eval_in_default_environment(uint32_t operation, const EvalValue *operands, uint32_t count,
                                         EvalValue *result);
 
+/* Of two integers of that width. */
+uint64_t eval_saturating_sum(uint64_t a, uint64_t b, uint32_t width, bool is_signed);
+
 /* Between a float's bits and its value, in any environment. Every NaN becomes the positive quiet one. */
 double eval_float_value(uint64_t bits, uint32_t width);
 uint64_t eval_float_bits(double value, uint32_t width);

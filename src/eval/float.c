@@ -12,6 +12,11 @@ static int exponent_bias(uint32_t width) { return width == 16 ? 15 : width == 32
 static uint64_t infinity_bits(uint32_t width) { return low_bits(width - 1) & ~low_bits(eval_fraction_bits(width)); }
 
 double eval_float_value(uint64_t bits, uint32_t width) {
+  if (width == 32 && (bits >> 23 & 0xFF) - 1 < 0xFE) { /* a normal number widens exactly in any environment */
+    float single;
+    memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+    return single;
+  }
   uint32_t digits = eval_fraction_bits(width);
   uint64_t magnitude = bits & low_bits(width - 1), wide = magnitude;
   if (magnitude >= infinity_bits(width)) {
@@ -87,10 +92,6 @@ static double modulo(double a, double b) {
   return (remainder < 0) != (b < 0) ? remainder + b : remainder;
 }
 
-static double fused(double a, double b, double c, uint32_t width) {
-  return width == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
-}
-
 static double scale_by_power(Lane *lane, double x) {
   int64_t power = sign_extend(lane->in[1], lane->widths[1]);
   int bias = exponent_bias(lane->width);
@@ -113,7 +114,7 @@ static double arithmetic(uint32_t operation, Lane *lane, double a, double b, dou
     case OpFDiv: return approximately(lane, a / b);
     case OpFRem: return unless(lane, b == 0, fmod(a, b));
     case OpFMod: return unless(lane, b == 0, modulo(a, b));
-    case OpFmaKHR: return fused(a, b, c, width);
+    case OpFmaKHR: return eval_fused_multiply_add(a, b, c, width);
 
     case GLSL(Round): lane->approximate |= fabs(a - trunc(a)) == 0.5; return nearbyint(a);
     case GLSL(RoundEven): return nearbyint(a);
@@ -131,7 +132,7 @@ static double arithmetic(uint32_t operation, Lane *lane, double a, double b, dou
     case GLSL(FClamp):
     case GLSL(NClamp): return clamp(lane, a, b, c, operation == GLSL(FClamp));
 
-    case GLSL(Fma): return approximately(lane, fused(a, b, c, width));
+    case GLSL(Fma): return approximately(lane, eval_fused_multiply_add(a, b, c, width));
     case GLSL(FMix): return approximately(lane, a * (1 - c) + b * c);
     case GLSL(SmoothStep): return smooth_step(lane, a, b, c);
     case GLSL(Radians): return approximately(lane, a * (PI / 180));
@@ -174,7 +175,25 @@ static uint64_t from_integer(const Lane *lane, bool is_signed) {
   return eval_float_bits(is_signed ? (double)extended : (double)lane->in[0], lane->width);
 }
 
+/* The commonest operations of a shader, which need no detour through doubles. Returns whether it was one. */
+static bool compute_singles(uint32_t operation, const Lane *lane, uint32_t *bits) {
+  uint32_t words[] = {(uint32_t)lane->in[0], (uint32_t)lane->in[1]};
+  float in[2], out;
+  memcpy(in, words, sizeof in);
+  switch (operation) {
+    case OpFAdd: out = in[0] + in[1]; break;
+    case OpFSub: out = in[0] - in[1]; break;
+    case OpFMul:
+    case OpVectorTimesScalar: out = in[0] * in[1]; break;
+    default: return false;
+  }
+  memcpy(bits, &out, sizeof out);
+  return !isnan(out); /* hosts differ in its bits */
+}
+
 uint64_t eval_float_lane(uint32_t operation, Lane *lane) {
+  uint32_t single;
+  if (lane->width == 32 && compute_singles(operation, lane, &single)) return single;
   if (operation == OpConvertSToF || operation == OpConvertUToF) return from_integer(lane, operation == OpConvertSToF);
   uint32_t width = lane->widths[0];
   uint64_t sign = (uint64_t)1 << (width - 1);

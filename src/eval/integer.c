@@ -99,6 +99,12 @@ uint64_t eval_integer_lane(uint32_t operation, Lane *lane) {
   }
 }
 
+uint64_t eval_saturating_sum(uint64_t a, uint64_t b, uint32_t width, bool is_signed) {
+  uint64_t sum = (a + b) & low_bits(width), sign = (uint64_t)1 << (width - 1);
+  if (!is_signed) return sum < a ? low_bits(width) : sum;
+  return (a ^ sum) & (b ^ sum) & sign ? sign - !(a & sign) : sum;
+}
+
 /* ---- Results wider than the operands ---- */
 
 /* A two's-complement number of 128 bits. */

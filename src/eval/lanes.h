@@ -1,4 +1,4 @@
-/* What the evaluator's files share. */
+/* What the evaluator's files share, and what a caller needs that has checked an operation's operands once already. */
 #ifndef SPRY_EVAL_LANES_H
 #define SPRY_EVAL_LANES_H
 
@@ -15,8 +15,14 @@ typedef struct Lane {
   bool undefined, approximate;
 } Lane;
 
+typedef uint64_t LaneFunction(uint32_t operation, Lane *lane);
+
+/* One of the next two, or NULL if the operation works across lanes. */
+LaneFunction *eval_lane_function(uint32_t operation);
 uint64_t eval_integer_lane(uint32_t operation, Lane *lane);
 uint64_t eval_float_lane(uint32_t operation, Lane *lane);
+/* a * b + c, such that rounding it to the width is the only rounding. */
+double eval_fused_multiply_add(double a, double b, double c, uint32_t width);
 /* Returns the first member of OpIAddCarry, OpISubBorrow or an extended product, and sets the second. */
 uint64_t eval_extended_lane(uint32_t operation, uint64_t a, uint64_t b, uint32_t width, uint64_t *high);
 

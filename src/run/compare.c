@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "base/bits.h"
-#include "run/run.h"
+#include "run/order.h"
 
 enum { BEFORE, AFTER, LOOSE_ROUNDS = 24, SEEDS = SEED_STYLES, SPARE_SEEDS = 3 * SEED_STYLES, ENOUGH_RUNS = 2 };
 
@@ -41,11 +41,14 @@ static const Output *output_at(const Outcome *outcome, HostPlace place) {
   return NULL;
 }
 
-/* Memory that was not written has its seeded value, and an output variable that is gone has none. */
+/* Memory that was not written has its seeded value, an act that is not listed was not done, and an output variable that
+ * is gone has no value. */
 static Scalar value_at(const Judge *judge, const Outcome *outcome, HostPlace place, Scalar like) {
   const Output *output = output_at(outcome, place);
   if (output) return output->value;
-  if (place.space >= SPACE_BUFFER) return seeded_scalar(&judge->trial, place, like.kind, like.width);
+  if (place.space == SPACE_ACT && !place.offset) return (Scalar){0, EVAL_BOOL, 1};
+  if (place.space >= SPACE_BUFFER && place.space != SPACE_ACT)
+    return seeded_scalar(&judge->trial, place, like.kind, like.width);
   return (Scalar){0, like.kind, like.width, true};
 }
 
@@ -133,10 +136,8 @@ static bool run_loosely(Judge *judge, const Outcome *reference, bool after_lapse
 static bool order_may_differ(Judge *judge, const Outcome outcomes[2]) {
   if (!outcomes[BEFORE].interleaved && !outcomes[AFTER].interleaved) return false;
   Trial trial = judge->trial;
-  trial.watches_order = trial.is_reference = true;
-  trial.step_budget *= 4;
-  Outcome outcome = run_entry_point(judge->job, judge->arena, judge->modules[BEFORE], judge->entries[BEFORE], trial);
-  return outcome.depends_on_order || outcome.ending != RUN_FINISHED;
+  trial.is_reference = true;
+  return depends_on_order(judge->job, judge->arena, judge->modules[BEFORE], judge->entries[BEFORE], trial);
 }
 
 /* Starts the text of a verdict. */
@@ -229,7 +230,8 @@ static void compare_entry_point(Judge *judge) {
   for (uint32_t seed = 0; seed < SEEDS + SPARE_SEEDS && exhausted < SEEDS && total->verdict != VERDICT_DIFFERENT;
        seed++) {
     if (seed >= SEEDS && total->runs - start.runs >= ENOUGH_RUNS) break;
-    judge->trial = (Trial){seed, 0, budget ? budget : DEFAULT_STEP_BUDGET, seed % 2 == 1, .is_strict = true};
+    judge->trial = (Trial){
+        seed, 0, budget ? budget : DEFAULT_STEP_BUDGET, seed % 2 == 1, .is_strict = true, .watches_indexes = true};
     Outcome outcome = try_seed(judge);
     arena_clear(judge->arena);
     memset(&judge->suspects, 0, sizeof judge->suspects);

@@ -25,19 +25,35 @@ static void describe_texel(Text *text, uint64_t offset) {
   text_printf(text, " component %u", within % (1 << TEXEL_SAMPLE_SHIFT) / TEXEL_COMPONENT_BYTES);
 }
 
+static void describe_owner(Text *text, HostPlace place) {
+  if (place.space < SPACE_BUFFER && place.element >> PLACE_INVOCATION_SHIFT)
+    text_printf(text, "invocation %u ", place.element >> PLACE_INVOCATION_SHIFT);
+  if (place.space >= SPACE_BUFFER || !(place.element & (PLACE_OF_PATCH | PLACE_OF_VERTEX)))
+    text_printf(text, "invocation %u ", place.group);
+  else if (place.element & PLACE_OF_VERTEX)
+    text_printf(text, "vertex %u ", place.group);
+}
+
 void describe_place(Text *text, HostPlace place) {
-  if (place.space < SPACE_BUFFER) text_printf(text, "invocation %u ", place.group);
+  if (place.space < SPACE_BUFFER || place.space == SPACE_STAGE_DATA || place.space == SPACE_ACT)
+    describe_owner(text, place);
   switch (place.space) {
     case SPACE_DISCARD: text_add(text, "discarded"); return;
     case SPACE_BUILT_IN: text_printf(text, "%s component ", grammar_name(KindBuiltIn, place.number)); break;
     case SPACE_LOCATION:
       text_printf(text, "location %u", place.number);
-      if (place.element) text_printf(text, " index %u", place.element);
+      if (place.element % PLACE_OF_VERTEX) text_printf(text, " index %u", place.element % PLACE_OF_VERTEX);
       text_add(text, " component ");
       break;
+    case SPACE_ACT:
+      text_printf(text, "act %u %s", place.number, opcode_name(place.element));
+      if (place.offset)
+        text_printf(text, " word %u component %u", (uint32_t)(place.offset >> 32), (uint32_t)place.offset);
+      return;
+    case SPACE_STAGE_DATA: text_printf(text, "%s offset ", grammar_name(KindStorageClass, place.number)); break;
     case SPACE_PHYSICAL: text_add(text, "address "); break;
     default:
-      text_printf(text, "set %u binding %d", place.group, (int)place.number);
+      text_printf(text, "set %d binding %d", (int)place.group, (int)place.number);
       if (place.element) text_printf(text, " element %u", place.element);
       if (place.space == SPACE_IMAGE) {
         describe_texel(text, place.offset);

@@ -5,7 +5,8 @@
 
 static bool is_derivative(uint32_t opcode) { return opcode >= OpDPdx && opcode <= OpFwidthCoarse; }
 
-/* The instructions of SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote are core ones without the scope. */
+/* The instructions of SPV_KHR_shader_ballot and SPV_KHR_subgroup_vote are core ones without the scope. Those of kernels
+ * have it. */
 static uint32_t core_opcode(uint32_t opcode) {
   switch (opcode) {
     case OpSubgroupBallotKHR: return OpGroupNonUniformBallot;
@@ -14,6 +15,17 @@ static uint32_t core_opcode(uint32_t opcode) {
     case OpSubgroupAllKHR: return OpGroupNonUniformAll;
     case OpSubgroupAnyKHR: return OpGroupNonUniformAny;
     case OpSubgroupAllEqualKHR: return OpGroupNonUniformAllEqual;
+    case OpGroupAll: return OpGroupNonUniformAll;
+    case OpGroupAny: return OpGroupNonUniformAny;
+    case OpGroupBroadcast: return OpGroupNonUniformBroadcast;
+    case OpGroupIAdd: return OpGroupNonUniformIAdd;
+    case OpGroupFAdd: return OpGroupNonUniformFAdd;
+    case OpGroupFMin: return OpGroupNonUniformFMin;
+    case OpGroupUMin: return OpGroupNonUniformUMin;
+    case OpGroupSMin: return OpGroupNonUniformSMin;
+    case OpGroupFMax: return OpGroupNonUniformFMax;
+    case OpGroupUMax: return OpGroupNonUniformUMax;
+    case OpGroupSMax: return OpGroupNonUniformSMax;
     default: return opcode;
   }
 }
@@ -22,11 +34,10 @@ bool needs_gathering(const Inst *inst) {
   uint32_t opcode = core_opcode(inst->opcode);
   return (opcode >= OpGroupNonUniformElect && opcode <= OpGroupNonUniformQuadSwap) || is_derivative(opcode) ||
          samples_with_derivatives(opcode) || opcode == OpControlBarrier || opcode == OpGroupNonUniformRotateKHR ||
-         opcode == OpGroupNonUniformQuadAllKHR || opcode == OpGroupNonUniformQuadAnyKHR;
+         opcode == OpGroupNonUniformQuadAllKHR || opcode == OpGroupNonUniformQuadAnyKHR || is_cooperative(opcode);
 }
 
-static uint32_t own_lane(const Machine *machine) { return machine->self->number % SUBGROUP_SIZE; }
-static uint32_t lowest_lane(uint32_t lanes) { return floor_log2(lanes & (0 - lanes)); }
+static uint32_t lowest_lane(uint64_t lanes) { return lanes ? trailing_zeros(lanes) : 0; }
 
 Value lane_value(Machine *machine, Tangle tangle, uint32_t lane, uint32_t id) {
   Invocation *self = machine->self;
@@ -51,7 +62,7 @@ static EvalValue projected(Machine *machine, EvalValue value, uint32_t divisor) 
 }
 
 EvalValue quad_derivative(Machine *machine, Tangle tangle, uint32_t id, uint32_t divisor, bool along_y, bool fine) {
-  uint32_t lane = own_lane(machine), quad = lane & ~3u, step = along_y ? 2 : 1, from = fine ? lane & ~step : quad;
+  uint32_t lane = lane_of(machine), quad = lane & ~3u, step = along_y ? 2 : 1, from = fine ? lane & ~step : quad;
   if ((tangle.lanes >> quad & 15) != 15) return (EvalValue){value_of(machine, id).type->numeric, UINT32_MAX};
   EvalValue low = projected(machine, lane_numbers(machine, tangle, from, id), divisor);
   EvalValue high = projected(machine, lane_numbers(machine, tangle, from + step, id), divisor);
@@ -79,7 +90,7 @@ static const uint16_t reductions[] = {
     OpIAdd,     OpFAdd,     OpIMul,       OpFMul,      GLSL(SMin),   GLSL(UMin),   GLSL(NMin),  GLSL(SMax),
     GLSL(UMax), GLSL(NMax), OpBitwiseAnd, OpBitwiseOr, OpBitwiseXor, OpLogicalAnd, OpLogicalOr, OpLogicalNotEqual};
 
-static uint64_t identity_of(uint32_t operation, uint32_t width) {
+static uint64_t reduction_identity(uint32_t operation, uint32_t width) {
   switch (operation) {
     case OpIMul: return 1;
     case OpFMul: return eval_float_bits(1, width);
@@ -94,10 +105,10 @@ static uint64_t identity_of(uint32_t operation, uint32_t width) {
   }
 }
 
-static EvalValue reduce(Machine *machine, Tangle tangle, uint32_t lanes, uint32_t operation, uint32_t id) {
-  EvalValue total = lane_numbers(machine, tangle, own_lane(machine), id);
+static EvalValue reduce_lanes(Machine *machine, Tangle tangle, uint64_t lanes, uint32_t operation, uint32_t id) {
+  EvalValue total = lane_numbers(machine, tangle, lane_of(machine), id);
   total.undefined = 0;
-  for (uint32_t i = 0; i < total.type.rows; i++) total.lanes[i] = identity_of(operation, total.type.width);
+  for (uint32_t i = 0; i < total.type.rows; i++) total.lanes[i] = reduction_identity(operation, total.type.width);
   for (lanes &= tangle.lanes; lanes; lanes &= lanes - 1) {
     EvalValue next = lane_numbers(machine, tangle, lowest_lane(lanes), id);
     total = combine_numbers(machine, operation, &total, &next);
@@ -106,21 +117,21 @@ static EvalValue reduce(Machine *machine, Tangle tangle, uint32_t lanes, uint32_
 }
 
 static uint32_t cluster_size(Machine *machine, const Inst *inst) {
-  uint64_t size = inst->word_count > 6 ? scalar_operand(machine, inst, 6).bits : SUBGROUP_SIZE;
-  if (!is_power_of_two(size) || size > SUBGROUP_SIZE)
+  uint64_t size = inst->word_count > 6 ? scalar_operand(machine, inst, 6).bits : machine->launch.subgroup_size;
+  if (!is_power_of_two(size) || size > machine->launch.subgroup_size)
     stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "has a cluster that does not fit a subgroup");
   return (uint32_t)size;
 }
 
 /* The lanes that a group operation covers, seen from this one. */
-static uint32_t covered_lanes(Machine *machine, const Inst *inst) {
-  uint32_t lane = own_lane(machine);
+static uint64_t covered_lanes(Machine *machine, const Inst *inst) {
+  uint32_t lane = lane_of(machine);
   switch (inst->words[4]) {
-    case GroupOperationReduce: return UINT32_MAX;
-    case GroupOperationInclusiveScan: return (uint32_t)low_bits(lane + 1);
-    case GroupOperationExclusiveScan: return (uint32_t)low_bits(lane);
+    case GroupOperationReduce: return UINT64_MAX;
+    case GroupOperationInclusiveScan: return low_bits(lane + 1);
+    case GroupOperationExclusiveScan: return low_bits(lane);
     case GroupOperationClusteredReduce:
-      return (uint32_t)low_bits(cluster_size(machine, inst)) << (lane & ~(cluster_size(machine, inst) - 1));
+      return low_bits(cluster_size(machine, inst)) << (lane & ~(cluster_size(machine, inst) - 1));
     default: stop_malformed(machine);
   }
 }
@@ -129,17 +140,17 @@ static uint32_t covered_lanes(Machine *machine, const Inst *inst) {
 
 static EvalValue ballot(Machine *machine, Tangle tangle, uint32_t id, EvalType type) {
   EvalValue result = {type};
-  for (uint32_t lanes = tangle.lanes; lanes; lanes &= lanes - 1) {
+  for (uint64_t lanes = tangle.lanes; lanes; lanes &= lanes - 1) {
     EvalValue vote = lane_numbers(machine, tangle, lowest_lane(lanes), id);
-    result.lanes[0] |= (vote.lanes[0] & 1) << lowest_lane(lanes);
-    result.undefined |= vote.undefined;
+    result.lanes[lowest_lane(lanes) / 32] |= (vote.lanes[0] & 1) << lowest_lane(lanes) % 32;
+    result.undefined |= (vote.undefined & 1) << lowest_lane(lanes) / 32;
   }
   return result;
 }
 
 static EvalValue all_equal(Machine *machine, Tangle tangle, uint32_t id, EvalType type) {
   EvalValue result = {type, 0, {1}}, first = lane_numbers(machine, tangle, lowest_lane(tangle.lanes), id);
-  for (uint32_t lanes = tangle.lanes; lanes; lanes &= lanes - 1) {
+  for (uint64_t lanes = tangle.lanes; lanes; lanes &= lanes - 1) {
     EvalValue other = lane_numbers(machine, tangle, lowest_lane(lanes), id);
     uint32_t width = other.type.width;
     result.undefined |= other.undefined != 0;
@@ -152,19 +163,19 @@ static EvalValue all_equal(Machine *machine, Tangle tangle, uint32_t id, EvalTyp
 }
 
 static EvalValue read_ballot(Machine *machine, const Inst *inst, EvalType type) {
-  EvalValue mask;
+  EvalValue mask = {{0}};
   read_numbers(machine, operand(machine, inst, inst->opcode == OpGroupNonUniformBallotBitCount ? 5 : 4), &mask);
-  uint32_t lanes = (uint32_t)mask.lanes[0], undefined = mask.undefined & 1;
+  uint32_t size = machine->launch.subgroup_size, undefined = (mask.undefined & (size > 32 ? 3 : 1)) != 0;
+  uint64_t lanes = (mask.lanes[0] | mask.lanes[1] << 32) & low_bits(size);
   switch (inst->opcode) {
-    case OpGroupNonUniformInverseBallot: return (EvalValue){type, undefined, {lanes >> own_lane(machine) & 1}};
+    case OpGroupNonUniformInverseBallot: return (EvalValue){type, undefined, {lanes >> lane_of(machine) & 1}};
     case OpGroupNonUniformBallotBitCount:
       return (EvalValue){type, undefined, {count_ones(lanes & covered_lanes(machine, inst))}};
     case OpGroupNonUniformBallotFindLSB: return (EvalValue){type, undefined | !lanes, {lowest_lane(lanes)}};
     case OpGroupNonUniformBallotFindMSB: return (EvalValue){type, undefined | !lanes, {floor_log2(lanes)}};
     default: {
       Cell index = scalar_operand(machine, inst, 5);
-      return (EvalValue){
-          type, undefined | index.undefined | (index.bits >= SUBGROUP_SIZE), {lanes >> index.bits % SUBGROUP_SIZE & 1}};
+      return (EvalValue){type, undefined | index.undefined | (index.bits >= size), {lanes >> index.bits % size & 1}};
     }
   }
 }
@@ -174,14 +185,14 @@ static EvalValue read_ballot(Machine *machine, const Inst *inst, EvalType type) 
 /* Past the subgroup if there is none. */
 static uint64_t source_lane(Machine *machine, Tangle tangle, const Inst *inst, uint32_t opcode, uint32_t at) {
   if (opcode == OpGroupNonUniformBroadcastFirst) return lowest_lane(tangle.lanes);
-  uint32_t lane = own_lane(machine);
+  uint32_t lane = lane_of(machine);
   Cell given = scalar_operand(machine, inst, at);
-  if (given.undefined) return SUBGROUP_SIZE;
+  if (given.undefined) return MAX_SUBGROUP_SIZE;
   switch (opcode) {
     case OpGroupNonUniformShuffleXor: return lane ^ given.bits;
     case OpGroupNonUniformShuffleUp: return lane - given.bits;
     case OpGroupNonUniformShuffleDown: return lane + given.bits;
-    case OpGroupNonUniformQuadBroadcast: return given.bits < 4 ? (lane & ~3u) + given.bits : SUBGROUP_SIZE;
+    case OpGroupNonUniformQuadBroadcast: return given.bits < 4 ? (lane & ~3u) + given.bits : MAX_SUBGROUP_SIZE;
     case OpGroupNonUniformQuadSwap: return lane ^ (given.bits + 1);
     case OpGroupNonUniformRotateKHR: {
       uint32_t within = cluster_size(machine, inst) - 1;
@@ -193,24 +204,28 @@ static uint64_t source_lane(Machine *machine, Tangle tangle, const Inst *inst, u
 
 static EvalValue group_result(Machine *machine, Tangle tangle, const Inst *inst, EvalType type) {
   if (is_derivative(inst->opcode)) return differentiate(machine, tangle, inst);
-  uint32_t opcode = core_opcode(inst->opcode), at = opcode == inst->opcode ? 4 : 3, id = inst_word(inst, at);
-  uint32_t quad = 15u << (own_lane(machine) & ~3u);
+  uint32_t opcode = core_opcode(inst->opcode), at = opcode == inst->opcode || inst->opcode < opcode ? 4 : 3;
+  uint32_t id = inst_word(inst, at);
+  uint64_t quad = (uint64_t)15 << (lane_of(machine) & ~3u);
+  /* A workgroup is modelled only where it is one subgroup. */
+  if (inst->opcode < opcode && scalar_operand(machine, inst, 3).bits != ScopeSubgroup)
+    require(machine, machine->launch.count <= machine->launch.subgroup_size);
   if (opcode >= OpGroupNonUniformIAdd && opcode <= OpGroupNonUniformLogicalXor)
-    return reduce(machine, tangle, covered_lanes(machine, inst), reductions[opcode - OpGroupNonUniformIAdd],
-                  inst->words[5]);
+    return reduce_lanes(machine, tangle, covered_lanes(machine, inst), reductions[opcode - OpGroupNonUniformIAdd],
+                        inst->words[5]);
   if (opcode >= OpGroupNonUniformInverseBallot && opcode <= OpGroupNonUniformBallotFindMSB)
     return read_ballot(machine, inst, type);
   switch (opcode) {
-    case OpGroupNonUniformElect: return (EvalValue){type, 0, {own_lane(machine) == lowest_lane(tangle.lanes)}};
-    case OpGroupNonUniformAll: return reduce(machine, tangle, UINT32_MAX, OpLogicalAnd, id);
-    case OpGroupNonUniformAny: return reduce(machine, tangle, UINT32_MAX, OpLogicalOr, id);
-    case OpGroupNonUniformQuadAllKHR: return reduce(machine, tangle, quad, OpLogicalAnd, inst->words[3]);
-    case OpGroupNonUniformQuadAnyKHR: return reduce(machine, tangle, quad, OpLogicalOr, inst->words[3]);
+    case OpGroupNonUniformElect: return (EvalValue){type, 0, {lane_of(machine) == lowest_lane(tangle.lanes)}};
+    case OpGroupNonUniformAll: return reduce_lanes(machine, tangle, UINT64_MAX, OpLogicalAnd, id);
+    case OpGroupNonUniformAny: return reduce_lanes(machine, tangle, UINT64_MAX, OpLogicalOr, id);
+    case OpGroupNonUniformQuadAllKHR: return reduce_lanes(machine, tangle, quad, OpLogicalAnd, inst->words[3]);
+    case OpGroupNonUniformQuadAnyKHR: return reduce_lanes(machine, tangle, quad, OpLogicalOr, inst->words[3]);
     case OpGroupNonUniformAllEqual: return all_equal(machine, tangle, id, type);
     case OpGroupNonUniformBallot: return ballot(machine, tangle, id, type);
     default: {
       uint64_t source = source_lane(machine, tangle, inst, opcode, at + 1);
-      bool is_active = source < SUBGROUP_SIZE && tangle.lanes >> source & 1;
+      bool is_active = source < MAX_SUBGROUP_SIZE && tangle.lanes >> source & 1;
       return is_active ? lane_numbers(machine, tangle, (uint32_t)source, id) : (EvalValue){type, UINT32_MAX};
     }
   }
@@ -218,15 +233,17 @@ static EvalValue group_result(Machine *machine, Tangle tangle, const Inst *inst,
 
 void run_together(Machine *machine, Tangle tangle, const Inst *inst) {
   if (inst->opcode == OpControlBarrier) return;
-  for (uint32_t lanes = tangle.lanes; lanes; lanes &= lanes - 1) {
+  for (uint64_t lanes = tangle.lanes; lanes; lanes &= lanes - 1) {
     machine->self = &tangle.subgroup[lowest_lane(lanes)];
     if (samples_with_derivatives(inst->opcode)) {
       sample_image(machine, tangle, inst);
+    } else if (is_cooperative(inst->opcode)) {
+      cooperate(machine, tangle, inst);
     } else {
       Value result = value_of(machine, inst->id);
       EvalValue numbers = group_result(machine, tangle, inst, result.type->numeric);
       write_numbers(machine, result, &numbers);
     }
-    if (machine->relaxes) relax_result(machine, inst);
+    complete_step(machine, inst);
   }
 }

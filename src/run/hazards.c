@@ -39,6 +39,19 @@ static const Hazard *hazard_of(uint32_t operation) {
   return NULL;
 }
 
+const char *hazard_phrase(uint32_t operation) {
+  const Hazard *hazard = hazard_of(operation);
+  return hazard ? hazard->phrase : NULL;
+}
+
+static void mark_lanes(Value value, uint32_t lanes, uint32_t mark) {
+  for (uint32_t lane = 0; lane < MIN(value.type->cells, EVAL_MAX_LANES); lane++) {
+    if (!(lanes >> lane & 1)) continue;
+    value.cells[lane].marks |= (uint8_t)mark;
+    value.cells[lane].undefined |= (mark & MARK_POISON) != 0;
+  }
+}
+
 /* The lanes of the result that are undefined if just these lanes of the operands are. */
 static uint32_t lanes_reached(const Computation *computation, uint32_t operation, const uint32_t masks[4]) {
   EvalValue operands[4], result = {computation->result.type};
@@ -78,14 +91,6 @@ static void hand_on(const Computation *computation, uint32_t mark, Value result)
              mark == MARK_COARSE ? lanes_reached(computation, computation->operation, masks)
                                  : lanes_spoiled(computation, masks),
              mark);
-}
-
-void mark_lanes(Value value, uint32_t lanes, uint32_t mark) {
-  for (uint32_t lane = 0; lane < MIN(value.type->cells, EVAL_MAX_LANES); lane++) {
-    if (!(lanes >> lane & 1)) continue;
-    value.cells[lane].marks |= (uint8_t)mark;
-    value.cells[lane].undefined |= (mark & MARK_POISON) != 0;
-  }
 }
 
 static bool wraps(uint32_t operation, uint64_t a, uint64_t b, uint64_t result, uint32_t width, bool is_signed) {
@@ -150,10 +155,11 @@ void mark_computed(Machine *machine, const Computation *computation, Value resul
       if (hazard->guards >> i & 1) masks[i] = computation->operands[i].undefined;
     /* A specialization constant is computed whether or not anything runs, and may always be undefined. */
     if (machine->self || !hazard->misbehaves)
-      go_wrong(machine, result, lanes_reached(computation, computation->operation, masks), hazard->misbehaves,
-               hazard->phrase);
+      go_wrong(machine, result,
+               lanes_reached(computation, computation->operation, masks) & computation->result.undefined,
+               hazard->misbehaves, hazard->phrase);
   }
-  uint32_t traits = machine->self ? traits_of_current(machine) : 0;
+  uint32_t traits = machine->self ? slot_for(machine, machine->current)->traits : 0;
   if (traits & (TRAIT_NO_SIGNED_WRAP | TRAIT_NO_UNSIGNED_WRAP))
     go_wrong(machine, result, wrapped_lanes(computation, traits), true, "overflows where it promised not to wrap");
 }

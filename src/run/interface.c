@@ -2,97 +2,68 @@
 #include "run/machine.h"
 
 /* Where a walk through one variable has got to. */
-typedef struct Cursor {
+typedef struct InterfaceCursor {
   bool is_input, is_flat;
+  uint32_t owner; /* the invocation, or the vertex if the index says so */
   uint32_t location, component, index;
   uint32_t built_in, element;
-} Cursor;
-
-static uint32_t lane_mask(uint32_t built_in, uint32_t lane) {
-  uint32_t equal = 1u << lane, less = equal - 1;
-  switch (built_in) {
-    case BuiltInSubgroupEqMask: return equal;
-    case BuiltInSubgroupLtMask: return less;
-    case BuiltInSubgroupLeMask: return less | equal;
-    case BuiltInSubgroupGeMask: return ~less;
-    default: return ~(less | equal);
-  }
-}
-
-/* The integer built-ins that must agree with the schedule and with each other. */
-static bool scheduled_built_in(const Machine *machine, uint32_t built_in, uint32_t element, uint64_t *bits) {
-  const uint32_t *size = machine->local_size;
-  uint32_t number = machine->self->number, axis = element % 3, seed = machine->trial.seed;
-  uint32_t group = seed % 4 == 1 && axis < 2, local = number;
-  for (uint32_t i = 0; i < axis; i++) local /= MAX(size[i], 1);
-  local %= MAX(size[axis], 1);
-  switch (built_in) {
-    case BuiltInVertexId:
-    case BuiltInVertexIndex: *bits = (number + seed % 4) % 6; return true;
-    case BuiltInLocalInvocationIndex: *bits = number; return true;
-    case BuiltInLocalInvocationId: *bits = local; return true;
-    case BuiltInWorkgroupId: *bits = group; return true;
-    case BuiltInNumWorkgroups: *bits = 3 - axis; return true;
-    case BuiltInWorkgroupSize: *bits = size[axis]; return true;
-    case BuiltInGlobalInvocationId: *bits = group * size[axis] + local; return true;
-    case BuiltInSubgroupSize: *bits = SUBGROUP_SIZE; return true;
-    case BuiltInSubgroupId: *bits = number / SUBGROUP_SIZE; return true;
-    case BuiltInNumSubgroups: *bits = (size[0] * size[1] * size[2] + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE; return true;
-    case BuiltInSubgroupLocalInvocationId: *bits = number % SUBGROUP_SIZE; return true;
-    case BuiltInHelperInvocation: *bits = 0; return true;
-    default:
-      *bits = element ? 0 : lane_mask(built_in, number % SUBGROUP_SIZE);
-      return built_in >= BuiltInSubgroupEqMask && built_in <= BuiltInSubgroupLtMask;
-  }
-}
+} InterfaceCursor;
 
 /* A fragment's floats slope gently across the quad, as interpolated values do. Its other inputs are flat. */
-static uint64_t input_bits(const Machine *machine, const Cursor *cursor, HostPlace place, EvalType type) {
-  uint32_t seed = machine->trial.seed, x = place.group & 1, y = place.group >> 1 & 1;
-  uint64_t bits;
-  if (type.kind != EVAL_FLOAT && scheduled_built_in(machine, cursor->built_in, cursor->element, &bits))
-    return bits & low_bits(type.width);
-  if (machine->entry->words[1] == ExecutionModelVertex && place.space == SPACE_LOCATION)
-    return seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
-  bool is_second_quad = machine->entry->words[1] == ExecutionModelFragment && place.group >= 4;
+static uint64_t fragment_input(const Machine *machine, const InterfaceCursor *cursor, HostPlace place, EvalType type) {
+  uint32_t number = machine->self->number, x = number & 1, y = number >> 1 & 1, quad = number / 4;
   place.group = 0;
-  bits = seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
-  /* The second quad is of another primitive, whose own inputs differ wherever the style allows. */
-  for (uint64_t first = bits; is_second_quad && place.space == SPACE_LOCATION && bits == first && place.group < 8;) {
+  uint64_t bits = seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
+  /* A second quad is of another primitive, whose own inputs differ wherever the style allows. */
+  for (uint64_t first = bits; quad && place.space == SPACE_LOCATION && bits == first && place.group < 8;) {
     place.group++;
     bits = seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
   }
   if (type.kind != EVAL_FLOAT || cursor->is_flat) return bits;
-  uint64_t hash = hash_place(seed, place);
-  if (cursor->built_in == BuiltInFragCoord && cursor->element < 2)
-    return eval_float_bits((double)((hash % 4 + is_second_quad) * 2 + (cursor->element ? y : x)) + 0.5, type.width);
+  uint64_t hash = hash_place(machine->trial.seed, place);
+  if (cursor->built_in == BuiltInFragCoord && cursor->element < 2) {
+    uint64_t corner = machine->trial.is_dispatch ? machine->launch.group[cursor->element] : (hash % 4 + quad) * 2;
+    return eval_float_bits((double)(corner + (cursor->element ? y : x)) + 0.5, type.width);
+  }
   uint64_t slope = x * (1 + hash % 7) + y * (1 + hash / 7 % 5);
   return eval_float_bits(eval_float_value(bits, type.width) + (double)slope / 512, type.width);
 }
 
-static void visit_scalar(Machine *machine, const Cursor *cursor, HostPlace place, Cell *cell, EvalType type) {
+static uint64_t input_bits(const Machine *machine, const InterfaceCursor *cursor, HostPlace place, EvalType type) {
+  uint32_t stage = stage_of(machine);
+  uint64_t bits;
+  if (type.kind != EVAL_FLOAT && launched_built_in(machine, cursor->built_in, cursor->element, &bits))
+    return bits & low_bits(type.width);
+  if (stage == ExecutionModelFragment) return fragment_input(machine, cursor, place, type);
+  bool varies = cursor->index & PLACE_OF_VERTEX || cursor->built_in == BuiltInTessCoord || stage_traces_rays(stage) ||
+                (stage == ExecutionModelVertex && place.space == SPACE_LOCATION);
+  if (!varies) place.group = 0;
+  return seeded_scalar(&machine->trial, place, type.kind, type.width).bits;
+}
+
+static void visit_scalar(Machine *machine, const InterfaceCursor *cursor, HostPlace place, Cell *cell, EvalType type) {
   if (cursor->is_input)
     *cell = (Cell){input_bits(machine, cursor, place, type)};
-  else
+  else if (!cell->undefined || !(cursor->index & (PLACE_OF_VERTEX | PLACE_OF_PATCH)))
     vec_push(machine->arena, machine->outcome.outputs,
              (Output){place, {cell->bits, type.kind, type.width, cell->undefined, cell->marks}});
 }
 
 /* A scalar or vector takes one location, or two if its 64-bit components spill over. */
-static void visit_vector(Machine *machine, Cursor *cursor, Value value) {
+static void visit_vector(Machine *machine, InterfaceCursor *cursor, Value value) {
   EvalType type = value.type->numeric;
-  uint32_t component = cursor->component, invocation = machine->self->number;
-  for (uint32_t i = 0; i < type.rows; i++, cursor->element++, component += type.width == 64 ? 2 : 1) {
+  uint32_t component = cursor->component;
+  for (uint32_t i = 0; i < type.rows; i++, cursor->element++, component += layout_component_count(type.width, 1)) {
     HostPlace place =
         cursor->built_in == ABSENT
-            ? (HostPlace){SPACE_LOCATION, invocation, cursor->location + component / 4, cursor->index, component % 4}
-            : (HostPlace){SPACE_BUILT_IN, invocation, cursor->built_in, 0, cursor->element};
+            ? (HostPlace){SPACE_LOCATION, cursor->owner, cursor->location + component / 4, cursor->index, component % 4}
+            : (HostPlace){SPACE_BUILT_IN, cursor->owner, cursor->built_in, cursor->index, cursor->element};
     visit_scalar(machine, cursor, place, &value.cells[i], type);
   }
-  cursor->location += (component + 3) / 4;
+  cursor->location += tally_vector(type.width, type.rows).locations;
 }
 
-static void apply_decorations(const Machine *machine, Cursor *cursor, uint32_t id, uint32_t member) {
+static void apply_decorations(const Machine *machine, InterfaceCursor *cursor, uint32_t id, uint32_t member) {
   uint32_t location = decoration_of(machine, id, member, DecorationLocation),
            component = decoration_of(machine, id, member, DecorationComponent);
   if (location != ABSENT) cursor->location = location;
@@ -103,35 +74,69 @@ static void apply_decorations(const Machine *machine, Cursor *cursor, uint32_t i
 }
 
 /* MAX_TYPE_DEPTH bounds the recursion. */
-static void visit(Machine *machine, Cursor *cursor, Value value) {
+static void visit_parts(Machine *machine, InterfaceCursor *cursor, Value value) {
   spend(machine, 1);
   if (value.type->numeric.columns == 1) visit_vector(machine, cursor, value);
   if (value.type->numeric.columns == 1) return;
   bool is_flat = cursor->is_flat;
   for (uint32_t i = 0; i < value.type->length; i++) {
     if (value.type->members) apply_decorations(machine, cursor, value.type->inst->id, i);
-    visit(machine, cursor, part_of(machine, value, i));
+    visit_parts(machine, cursor, part_of(machine, value, i));
     cursor->is_flat = is_flat;
   }
 }
 
-static void visit_interface(Machine *machine, uint32_t storage_class) {
-  const Inst *entry = machine->entry;
-  for (uint32_t at = 3 + string_word_count(inst_string(entry, 3)); at < entry->word_count; at++) {
-    const Inst *variable = index_def(machine->index, entry->words[at]);
-    if (variable->opcode != OpVariable || variable->words[3] != storage_class) continue;
-    uint32_t index = decoration_of(machine, variable->id, ABSENT, DecorationIndex);
-    Cursor cursor = {.is_input = storage_class == StorageClassInput, .index = index == ABSENT ? 0 : index};
-    apply_decorations(machine, &cursor, variable->id, ABSENT);
-    visit(machine, &cursor, variable_contents(machine, variable));
+/* Whether the stage sees such variables as arrays with an element for each vertex or primitive. */
+static bool stage_sees_vertices(uint32_t stage, bool is_input) {
+  if (stage == ExecutionModelTessellationControl) return true;
+  return is_input ? stage == ExecutionModelTessellationEvaluation || stage == ExecutionModelGeometry
+                  : stage_is_mesh(stage);
+}
+
+static void visit_variable(Machine *machine, const Inst *variable, bool is_input) {
+  uint32_t index = decoration_of(machine, variable->id, ABSENT, DecorationIndex), stage = stage_of(machine);
+  InterfaceCursor cursor = {is_input, .owner = serial_of(machine, machine->self), .index = index == ABSENT ? 0 : index};
+  apply_decorations(machine, &cursor, variable->id, ABSENT);
+  Value value = variable_contents(machine, variable);
+  if (!is_input && stage == ExecutionModelGeometry) {
+    cursor.owner = machine->self->vertices;
+    cursor.index |= PLACE_OF_VERTEX | machine->self->number << PLACE_INVOCATION_SHIFT;
   }
+  if (!stage_sees_vertices(stage, is_input)) {
+    visit_parts(machine, &cursor, value);
+  } else if (value.type->opcode != OpTypeArray || is_decorated(machine, variable->id, DecorationPatch) ||
+             cursor.built_in == BuiltInTessLevelOuter || cursor.built_in == BuiltInTessLevelInner) {
+    cursor.index |= PLACE_OF_PATCH;
+    visit_parts(machine, &cursor, value);
+  } else {
+    for (uint32_t vertex = 0; vertex < value.type->length; vertex++) {
+      InterfaceCursor copy = cursor;
+      copy.owner = vertex + (is_input ? machine->launch.batch * value.type->length : 0);
+      copy.index |= PLACE_OF_VERTEX;
+      visit_parts(machine, &copy, part_of(machine, value, vertex));
+    }
+  }
+}
+
+static void visit_interface(Machine *machine, uint32_t storage_class) {
+  for (uint32_t at = first_interface_at(machine); at < machine->entry->word_count; at++) {
+    const Inst *variable = index_def(machine->index, machine->entry->words[at]);
+    if (variable->opcode == OpVariable && variable->words[3] == storage_class)
+      visit_variable(machine, variable, storage_class == StorageClassInput);
+  }
+}
+
+const Variable *interface_variable(const Machine *machine, uint32_t at, uint32_t storage) {
+  const Variable *variable = variable_named(machine, machine->entry->words[at]);
+  return variable && variable->storage == storage && variable->type && !is_in_bytes(variable->pointer) ? variable
+                                                                                                       : NULL;
 }
 
 void seed_inputs(Machine *machine) { visit_interface(machine, StorageClassInput); }
 
 void observe_outputs(Machine *machine) {
   const Invocation *self = machine->self;
-  if (machine->entry->words[1] == ExecutionModelFragment)
+  if (stage_of(machine) == ExecutionModelFragment)
     vec_push(machine->arena, machine->outcome.outputs,
              (Output){{SPACE_DISCARD, self->number}, {self->discarded, EVAL_BOOL, 1}});
   if (!self->discarded) visit_interface(machine, StorageClassOutput);
@@ -140,6 +145,9 @@ void observe_outputs(Machine *machine) {
 /* The input, moved a little by each of the three instructions and by its sample or offset. */
 void interpolate_input(Machine *machine, const Inst *inst) {
   Value result = value_of(machine, inst->id);
+  const Type *pointer = operand(machine, inst, 5).type;
+  /* Before legalization it may name a copy, which the legalizer may or may not trace back to its input. */
+  require(machine, is_pointer_type(pointer) && pointer->inst->words[2] == StorageClassInput);
   load_cells(machine, scalar_operand(machine, inst, 5), result);
   EvalValue where = {{0}}, numbers;
   if (inst->word_count > 6) read_numbers(machine, operand(machine, inst, 6), &where);

@@ -13,7 +13,7 @@ void relax_value(Machine *machine, Value value, bool is_relaxed) {
   const Type *type = value.type;
   if (!is_relaxed && !type->has_relaxed_members) return;
   spend(machine, type->length / 4);
-  if (type->opcode == OpTypePointer) return; /* its mark says what it points to */
+  if (is_pointer_type(type)) return; /* its mark says what it points to */
   if (type->numeric.rows) {
     for (Cell *cell = value.cells; cell < value.cells + type->cells; cell++)
       cell->marks |= MARK_RELAXED | (cell->undefined || fits_in_16_bits(cell->bits, type->numeric) ? 0 : MARK_COARSE);
@@ -24,13 +24,12 @@ void relax_value(Machine *machine, Value value, bool is_relaxed) {
 }
 
 void relax_result(Machine *machine, const Inst *inst) {
-  const Slot *slot = &machine->slots[index_number(machine->index, inst)];
+  const Slot *slot = slot_for(machine, inst);
   if (slot->kind != SLOT_OWN) return;
   Value result = value_of(machine, inst->id);
   bool is_relaxed = slot->traits & TRAIT_RELAXED;
   if (inst->opcode == OpFunctionCall) is_relaxed |= slot_of(machine, inst->words[3])->traits & TRAIT_RELAXED;
   /* Front ends mark a pointer to say that its target is relaxed. Only the reference may take their word for it. */
-  if (is_relaxed && result.type->opcode == OpTypePointer && machine->trial.is_reference)
-    result.cells->marks |= MARK_RELAXED;
+  if (is_relaxed && is_pointer_type(result.type) && machine->trial.is_reference) result.cells->marks |= MARK_RELAXED;
   relax_value(machine, result, is_relaxed);
 }

@@ -1,130 +1,72 @@
-/* Schedules the invocations of one run. Each runs alone until it has to wait, so that the order of their effects does
- * not depend on how many instructions lie between. */
+/* The seeded host: one batch whose inputs are all a function of the seed, and whose outputs are listed by place. */
 #include <fenv.h>
 
 #include "base/sort.h"
-#include "run/machine.h"
+#include "run/seams.h"
 
-void stop_run(Machine *machine, Ending ending, const char *format, ...) {
-  Text text = {.arena = &machine->job->arena};
-  va_list arguments;
-  va_start(arguments, format);
-  text_vprintf(&text, format, arguments);
-  va_end(arguments);
-  if (machine->current && ending != RUN_OUT_OF_STEPS)
-    text_printf(&text, " (instruction %u)", index_number(machine->index, machine->current) + 1);
-  machine->outcome.ending = ending;
-  machine->outcome.reason = text_string(&text);
-  job_abandon(machine->job, SPRY_ERROR_REFUSED);
+/* Integers move only a little, since they are often sizes. Each round of styles tries all four steps. */
+static void vary_spec_constant(Machine *machine, const Inst *constant, uint32_t spec_id, Value value) {
+  (void)constant;
+  if (!machine->trial.varies_spec_constants) return;
+  EvalType type = value.type->numeric;
+  HostPlace place = {SPACE_PUSH_CONSTANT, ABSENT, spec_id};
+  uint64_t step = (hash_place(machine->trial.seed / SEED_STYLES, place) + machine->trial.seed / 2) % 4;
+  value.cells->bits = type.kind == EVAL_FLOAT ? seeded_scalar(&machine->trial, place, EVAL_FLOAT, type.width).bits
+                                              : (value.cells->bits + step) & low_bits(type.width);
 }
 
-void stop_unmodelled(Machine *machine) {
-  const Inst *inst = machine->current;
-  const char *name =
-      inst_is_extended(inst) ? grammar_name(grammar_set_table(inst->set), inst->words[4]) : opcode_name(inst->opcode);
-  stop_run(machine, RUN_UNSUPPORTED, "uses %s, which is not modelled", name);
+static void add_output(Machine *machine, HostPlace place, Scalar value) {
+  vec_push(machine->arena, machine->outcome.outputs, (Output){place, value});
 }
 
-void stop_malformed(Machine *machine) {
-  stop_run(machine, RUN_UNSUPPORTED, "has an %s with operands that are not modelled",
-           opcode_name(machine->current->opcode));
+/* MAX_TYPE_DEPTH bounds the recursion. */
+static void observe_operand(Machine *machine, HostPlace *place, Value value) {
+  spend(machine, 2);
+  for (uint32_t i = 0; i < value.type->length; i++) observe_operand(machine, place, part_of(machine, value, i));
+  if (value.type->length || value.type->cells != 1) return;
+  Cell cell = *value.cells;
+  Scalar scalar = {cell.bits, value.type->numeric.kind, value.type->numeric.width, false,
+                   cell.marks & MARKS_OF_NUMBERS};
+  if (value.type->holds_handles) scalar = (Scalar){handle_identity(machine, cell), EVAL_INT, 64};
+  if (scalar.width && !cell.undefined) add_output(machine, *place, scalar);
+  place->offset++;
 }
 
-static void start(Machine *machine, Invocation *self) {
-  spend(machine, 1 + machine->own_cells / 64);
-  if (machine->free_cells.count) {
-    self->cells = vec_pop(machine->free_cells);
-  } else {
-    machine->cells_made += machine->own_cells;
-    if (machine->cells_made > MAX_RUN_CELLS)
-      stop_run(machine, RUN_UNSUPPORTED, "holds more values at once than the limit");
-    self->cells = arena_zeroed_array(machine->arena, Cell, machine->own_cells);
-  }
-  vec_each (const Inst *, variable, machine->own_globals) initialize_variable(machine, *variable);
-  seed_inputs(machine);
-  vec_push(machine->arena, self->levels, (Level){0});
-  enter_function(machine, machine->entry->words[2], NULL);
-  self->state = STATE_RUNNING;
+static void observe_act(Machine *machine, uint32_t part, Value value) {
+  HostPlace place = {SPACE_ACT, machine->self->number, machine->self->acts, machine->current->opcode, map_key(part, 0)};
+  if (part)
+    observe_operand(machine, &place, value);
+  else
+    add_output(machine, place, (Scalar){1, EVAL_BOOL, 1});
 }
 
-static void resume(Machine *machine, Invocation *self) {
-  machine->self = self;
-  if (self->state == STATE_NEW) start(machine, self);
-  if (self->state != STATE_RUNNING) return;
-  run_alone(machine);
-  if (self->state != STATE_DONE) return;
-  observe_outputs(machine);
-  vec_push(machine->arena, machine->free_cells, self->cells);
+static void observe_written(Machine *machine, const Written *written) {
+  HostPlace place = machine->regions.items[written->region].place;
+  place.group += written->owner;
+  place.offset = written->offset;
+  add_output(machine, place, written->value);
 }
 
-/* Negative if the first is behind the second, so that it may yet catch up with it. */
-static int compare_progress(const Invocation *a, const Invocation *b) {
-  for (uint32_t i = 0; i < MIN(a->levels.count, b->levels.count); i++) {
-    Level x = a->levels.items[i], y = b->levels.items[i];
-    if (x.arm != y.arm) return x.arm < y.arm ? -1 : 1;
-    if (x.ticks != y.ticks) return x.ticks < y.ticks ? -1 : 1;
-  }
-  return (a->next > b->next) - (a->next < b->next);
-}
-
-static Tangle hindmost_tangle(Invocation *subgroup, uint32_t count) {
-  Tangle tangle = {subgroup};
-  for (uint32_t lane = 0; lane < count; lane++) {
-    if (subgroup[lane].state != STATE_GATHERING) continue;
-    int order = tangle.lanes ? compare_progress(&subgroup[lane], &subgroup[floor_log2(tangle.lanes)]) : 0;
-    if (order <= 0) tangle.lanes = (order ? 0 : tangle.lanes) | 1u << lane;
-  }
-  return tangle;
-}
-
-/* Until each invocation has ended or waits at a workgroup barrier. */
-static void run_subgroup(Machine *machine, Invocation *subgroup, uint32_t count) {
-  for (;;) {
-    for (uint32_t lane = 0; lane < count; lane++) resume(machine, &subgroup[lane]);
-    Tangle tangle = hindmost_tangle(subgroup, count);
-    if (!tangle.lanes) return;
-    machine->current = subgroup[floor_log2(tangle.lanes)].next - 1;
-    machine->outcome.interleaved = true;
-    run_together(machine, tangle, machine->current);
-    for (uint32_t lane = 0; lane < count; lane++)
-      if (tangle.lanes >> lane & 1) subgroup[lane].state = STATE_RUNNING;
-  }
-}
-
-static uint32_t invocation_count(Machine *machine) {
+static uint32_t seeded_batch_size(Machine *machine) {
+  uint32_t stage = stage_of(machine);
+  if (stage_shares_outputs(stage) || stage == ExecutionModelGeometry) return local_invocations(machine);
   /* Only a second primitive can show that a flat input is divergent. */
-  bool has_two_quads = machine->trial.is_strict && machine->trial.seed % 4 == 0;
-  if (machine->entry->words[1] == ExecutionModelFragment && has_two_quads) return 8;
-  if (machine->entry->words[1] != ExecutionModelGLCompute) return 4;
-  uint64_t count = 1;
-  for (uint32_t axis = 0; axis < 3; axis++) count *= MIN(machine->local_size[axis], MAX_INVOCATIONS + 1u);
-  if (count - 1 >= MAX_INVOCATIONS)
-    stop_run(machine, RUN_UNSUPPORTED, "has a workgroup size that is not from 1 to %d", MAX_INVOCATIONS);
-  return (uint32_t)count;
+  return stage == ExecutionModelFragment && machine->trial.is_strict && machine->trial.seed % 4 == 0 ? 8 : 4;
 }
 
-static void run_invocations(Job *job, void *argument) {
+static void run_seeded(Job *job, void *argument) {
   (void)job;
   Machine *machine = argument;
-  uint32_t model = machine->entry->words[1];
-  if (model != ExecutionModelVertex && model != ExecutionModelFragment && model != ExecutionModelGLCompute)
-    stop_run(machine, RUN_UNSUPPORTED, "is not a vertex, fragment or compute shader");
+  Launch *launch = &machine->launch;
   load_program(machine);
-  uint32_t count = invocation_count(machine);
-  Invocation *invocations = arena_zeroed_array(machine->arena, Invocation, count);
-  for (uint32_t i = 0; i < count; i++) invocations[i].number = i;
-  for (bool waiting = true; waiting;) {
-    for (uint32_t first = 0; first < count; first += SUBGROUP_SIZE)
-      run_subgroup(machine, invocations + first, MIN(count - first, SUBGROUP_SIZE));
-    waiting = false;
-    machine->barriers++;
-    for (uint32_t i = 0; i < count; i++) {
-      if (invocations[i].state != STATE_AT_BARRIER) continue;
-      invocations[i].state = STATE_RUNNING;
-      waiting = true;
-    }
+  launch->count = launch->batch_size = seeded_batch_size(machine);
+  bool traces = stage_traces_rays(stage_of(machine));
+  for (uint32_t axis = 0; axis < 3; axis++) {
+    launch->groups[axis] = traces && !axis ? launch->count : 3 - axis;
+    launch->group[axis] = machine->trial.seed % 4 == 1 && axis < 2 && !traces;
   }
-  observe_host_memory(machine);
+  run_batch(machine);
+  visit_written(machine, observe_written);
 }
 
 SpryStatus attempt_with_default_floats(Job *job, JobBody *body, void *argument) {
@@ -147,8 +89,9 @@ static bool output_before(const void *context, const void *a, const void *b) {
 
 Outcome run_entry_point(Job *job, Arena *arena, const Index *index, const Inst *entry, Trial trial) {
   ArenaMark mark = arena_mark(&job->scratch);
-  Machine machine = {.job = job, .arena = &job->scratch, .index = index, .entry = entry, .trial = trial};
-  SpryStatus status = attempt_with_default_floats(job, run_invocations, &machine);
+  Host host = {vary_spec_constant, .collect = observe_outputs, .act = observe_act};
+  Machine machine = {job, &job->scratch, index, entry, trial, &host, trial.observer, {DEFAULT_SUBGROUP_SIZE}};
+  SpryStatus status = attempt_with_default_floats(job, run_seeded, &machine);
   Outcome outcome = machine.outcome;
   if (status != SPRY_OK && outcome.ending == RUN_FINISHED) job_abandon(job, status);
   if (status != SPRY_OK) outcome.outputs.count = 0;

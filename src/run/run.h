@@ -8,6 +8,7 @@
 #include "binary/index.h"
 #include "eval/eval.h"
 
+/* Seeded values depend on these numbers. */
 typedef enum Space {
   SPACE_DISCARD,
   SPACE_BUILT_IN,
@@ -16,20 +17,32 @@ typedef enum Space {
   SPACE_IMAGE,
   SPACE_PHYSICAL,
   SPACE_PUSH_CONSTANT,
-  SPACE_UNIFORM_LOCATION
+  SPACE_UNIFORM_LOCATION,
+  SPACE_STAGE_DATA,
+  SPACE_HEAP,
+  SPACE_UNSEEN,
+  SPACE_ACT
 } Space;
 
 /*           group       number    element          offset
  * discard   invocation
  * built-in  invocation  BuiltIn                    component
  * location  invocation  Location  Index            component
+ * act       invocation  which     opcode           operand word and cell, or 0 for the act itself
  * buffer    set         binding   in its array     byte
  * image     set         binding   in its array     z, y, x, sample and component, by the constants below
- * physical                                         address */
+ * physical                                         address
+ * stage     invocation  StorageClass               byte: a ray's or a task's payload, hit attributes, a shader record
+ * heap                  BuiltIn                    byte
+ * unseen                variable                   byte */
 typedef struct HostPlace {
   uint32_t space, group, number, element;
   uint64_t offset;
 } HostPlace;
+
+/* With these in its element, an input or output belongs to the vertex or primitive of that group, or to the patch.
+ * Above them is the invocation that emitted the vertex. */
+enum { PLACE_OF_VERTEX = 1 << 8, PLACE_OF_PATCH = 1 << 9, PLACE_INVOCATION_SHIFT = 10 };
 
 enum { TEXEL_COMPONENT_BYTES = 8, TEXEL_SAMPLE_SHIFT = 5, TEXEL_X_SHIFT = 11, TEXEL_AXIS_BITS = 16 };
 
@@ -59,9 +72,12 @@ typedef struct Trial {
   uint32_t looseness;
   uint64_t step_budget;
   bool varies_spec_constants;
-  bool is_strict;    /* follows poison, precision and divergent indexes, on inputs that bring them out */
+  bool is_strict;    /* follows poison and precision, on inputs that bring them out */
   bool is_reference; /* where any value would do, it gives an undefined one */
-  bool watches_order;
+  bool watches_indexes;
+  bool is_dispatch;
+  bool survives_faults;      /* a store out of bounds is dropped */
+  struct Observer *observer; /* optional */
 } Trial;
 
 enum { SEED_STYLES = 8, DEFAULT_STEP_BUDGET = 1 << 22, MAX_ENTRY_POINTS = 256 };
@@ -80,10 +96,9 @@ typedef struct Outcome {
   uint64_t steps;
   Lapse misbehaviour; /* undefined behaviour, which is mildly taken to give an undefined value */
   Lapse divergence;
-  bool interleaved;      /* invocations waited for each other, other than at workgroup barriers */
-  bool depends_on_order; /* known only to a trial that watches for it */
-  bool is_swayed;        /* a coarse value decided a branch or an address, so any output may depend on precision */
-  Vec(Output) outputs;   /* sorted by place */
+  bool interleaved;    /* invocations waited for each other, other than at workgroup barriers */
+  bool is_swayed;      /* a coarse value decided a branch or an address, so any output may depend on precision */
+  Vec(Output) outputs; /* sorted by place */
 } Outcome;
 
 /* The entry is an OpEntryPoint. The outputs go in the arena. An invalid module may give any outcome, but is safe. */

@@ -1,9 +1,9 @@
 /* The control flow of one invocation. */
-#include "run/machine.h"
+#include "run/seams.h"
 
 enum { MAX_CALL_DEPTH = 1024 };
 
-static bool has_no_effect(const Inst *inst) {
+bool has_no_effect(const Inst *inst) {
   if (inst_is_extended(inst)) return set_is_non_semantic(inst->set) || set_is_debug_info(inst->set);
   return inst->opcode == OpLine || inst->opcode == OpNoLine || inst->opcode == OpNop;
 }
@@ -50,28 +50,36 @@ static Value incoming_value(Machine *machine, const Inst *phi) {
   stop_malformed(machine);
 }
 
+void complete_step(Machine *machine, const Inst *inst) {
+  if (machine->relaxes) relax_result(machine, inst);
+  notify_observers(machine, after, machine, inst);
+}
+
 /* All phis of a block read before any writes. */
 static void go_to(Machine *machine, uint32_t label) {
-  const Inst *first = index_def(machine->index, label), *phi;
+  const Inst *first = index_def(machine->index, label), *next = first + 1, *phi;
   require(machine, first->opcode == OpLabel);
-  first = skip_idle(machine, first + 1);
+  first = skip_idle(machine, next);
   uint32_t count = 0;
-  for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
-    count += value_of(machine, phi->id).type->cells;
+  for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, next = phi + 1)) {
+    const Type *type = value_of(machine, phi->id).type;
+    machine->spare.count = count;
+    vec_reserve(machine->arena, machine->spare, type->cells + 1);
+    copy_cells(machine, (Value){machine->spare.items + count, type}, incoming_value(machine, phi));
+    count += type->cells;
     require(machine, count <= MAX_RUN_CELLS);
   }
-  Cell *held = spare_cells(machine, count);
-  for (uint32_t writing = 0; writing < 2; writing++) {
-    count = 0;
-    for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
-      Value result = value_of(machine, phi->id), copy = {held + count, result.type};
-      copy_cells(machine, writing ? result : copy, writing ? copy : incoming_value(machine, phi));
-      if (writing && machine->relaxes) relax_result(machine, phi);
-      count += result.type->cells;
-    }
+  count = machine->spare.count = 0;
+  for (phi = first; phi->opcode == OpPhi; phi = skip_idle(machine, phi + 1)) {
+    Value result = value_of(machine, phi->id);
+    copy_cells(machine, result, (Value){machine->spare.items + count, result.type});
+    complete_step(machine, phi);
+    count += result.type->cells;
   }
+  for (; first < next && machine->observers; first++)
+    if (first->opcode != OpPhi) notify_observers(machine, before, machine, first);
   machine->self->block = label;
-  machine->self->next = phi;
+  machine->self->next = next;
 }
 
 static uint32_t switch_target(Machine *machine, const Inst *inst, uint64_t selector, uint32_t width) {
@@ -87,9 +95,11 @@ static uint32_t branch_target(Machine *machine, const Inst *inst) {
   if (inst->opcode == OpBranch) return inst->words[1];
   Cell condition = scalar_operand(machine, inst, 1);
   bool is_switch = inst->opcode == OpSwitch;
-  if (condition.undefined && (is_switch ? inst->word_count > 3 : inst->words[2] != inst->words[3]))
+  if (condition.undefined && (is_switch ? inst->word_count > 3 : inst->words[2] != inst->words[3])) {
+    report_fault(machine, (Fault){FAULT_UNDEFINED_BRANCH, condition});
     stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on %s",
              condition.marks & MARK_POISON ? "poison" : "an undefined value");
+  }
   machine->outcome.is_swayed |= (condition.marks & MARK_COARSE) != 0;
   if (!is_switch) return inst->words[condition.bits ? 2 : 3];
   return switch_target(machine, inst, condition.bits, operand(machine, inst, 1).type->numeric.width);
@@ -100,6 +110,17 @@ static void branch(Machine *machine, const Inst *inst, uint32_t selection_merge)
   if (selection_merge) enter_level(machine, selection_merge, target);
   leave_levels(machine, target);
   go_to(machine, target);
+}
+
+static void pass_parameter(Machine *machine, const Inst *parameter, const Inst *call, uint32_t at) {
+  spend(machine, 1);
+  if (call) {
+    copy_cells(machine, value_of(machine, parameter->id), operand(machine, call, at));
+    if (machine->watches_indexes) vouch_for_stored(machine, call->words[at], value_of(machine, parameter->id));
+  } else {
+    pass_argument(machine, parameter);
+  }
+  complete_step(machine, parameter);
 }
 
 void enter_function(Machine *machine, uint32_t function, const Inst *call) {
@@ -113,14 +134,9 @@ void enter_function(Machine *machine, uint32_t function, const Inst *call) {
     if (frame->function == function) stop_run(machine, RUN_UNSUPPORTED, "recurses");
   vec_push(machine->arena, self->frames, (Frame){call, function, self->block});
   enter_level(machine, 0, 0);
-  uint32_t argument = 4;
-  for (inst = skip_idle(machine, inst + 1); call && inst->opcode == OpFunctionParameter;
-       inst = skip_idle(machine, inst + 1)) {
-    spend(machine, 1);
-    copy_cells(machine, value_of(machine, inst->id), operand(machine, call, argument++));
-    if (machine->watches_indexes) vouch_for_stored(machine, call->words[argument - 1], value_of(machine, inst->id));
-    if (machine->relaxes) relax_result(machine, inst);
-  }
+  uint32_t at = 4;
+  for (inst = skip_idle(machine, inst + 1); inst->opcode == OpFunctionParameter; inst = skip_idle(machine, inst + 1))
+    pass_parameter(machine, inst, call, at++);
   if (inst->opcode != OpLabel) stop_run(machine, RUN_UNSUPPORTED, "calls a function of another module");
   go_to(machine, inst->id);
 }
@@ -133,59 +149,87 @@ static void leave_function(Machine *machine, const Inst *inst) {
     return;
   }
   if (inst->opcode == OpReturnValue) copy_cells(machine, value_of(machine, frame.call->id), operand(machine, inst, 1));
-  if (machine->relaxes) relax_result(machine, frame.call);
+  complete_step(machine, frame.call);
   leave_levels(machine, 0);
   self->block = frame.block;
   self->next = frame.call + 1;
 }
 
+/* Anything but control flow. */
+static void perform(Machine *machine, const Inst *inst) {
+  if (access_memory(machine, inst) || compute_pointer(machine, inst) || run_computation(machine, inst) ||
+      access_atomically(machine, inst) || access_image(machine, inst) || run_opencl_instruction(machine, inst)) {
+    complete_step(machine, inst);
+  } else if (needs_gathering(inst)) {
+    machine->self->state = STATE_GATHERING;
+  } else {
+    if (!run_stage_instruction(machine, inst)) stop_unmodelled(machine);
+    complete_step(machine, inst);
+  }
+}
+
+/* The merge of a selection is held from its declaration to the branch. */
+static void take_step(Machine *machine, const Inst *inst, uint32_t *selection_merge) {
+  Invocation *self = machine->self;
+  switch (inst->opcode) {
+    case OpSelectionMerge: *selection_merge = machine->gathers ? inst->words[1] : 0; return;
+    case OpLoopMerge: enter_trip(machine, inst); return;
+    case OpBranch:
+    case OpBranchConditional:
+    case OpSwitch:
+      branch(machine, inst, *selection_merge);
+      *selection_merge = 0;
+      return;
+    case OpFunctionCall: enter_function(machine, inst->words[3], inst); return;
+    case OpReturn:
+    case OpReturnValue: leave_function(machine, inst); return;
+    case OpKill:
+    case OpTerminateInvocation:
+      self->discarded = true;
+      self->state = STATE_DONE;
+      return;
+    case OpDemoteToHelperInvocation: self->discarded = true; return;
+    case OpIsHelperInvocationEXT: set_result(machine, inst, (Cell){self->discarded}); return;
+    case OpUnreachable: stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches an OpUnreachable");
+    case OpControlBarrier:
+      self->state = scalar_operand(machine, inst, 1).bits == ScopeSubgroup ? STATE_GATHERING : STATE_AT_BARRIER;
+      return;
+    /* Memory is sequentially consistent, and fragments run in order. The rest are hints. */
+    case OpMemoryBarrier:
+    case OpBeginInvocationInterlockEXT:
+    case OpEndInvocationInterlockEXT:
+    case OpAssumeTrueKHR:
+    case OpLifetimeStart:
+    case OpLifetimeStop:
+    case OpUntypedPrefetchKHR:
+    case OpPoisonKHR:
+    case OpUndef: return;
+    default: perform(machine, inst);
+  }
+}
+
 void run_alone(Machine *machine) {
   Invocation *self = machine->self;
+  const Inst *end = machine->index->insts + machine->index->inst_count;
+  bool may_hurry = !machine->observers && !machine->relaxes;
   uint32_t selection_merge = 0;
   while (self->state == STATE_RUNNING) {
-    const Inst *inst = machine->current = skip_idle(machine, self->next);
-    spend(machine, 1 + inst->word_count / 16u + (uint64_t)(inst - self->next) / 16);
-    self->next = inst + 1;
-    if (machine->watches_indexes) watch_indexes(machine, inst);
-    switch (inst->opcode) {
-      case OpSelectionMerge: selection_merge = inst->words[1]; break;
-      case OpLoopMerge: enter_trip(machine, inst); break;
-      case OpBranch:
-      case OpBranchConditional:
-      case OpSwitch:
-        branch(machine, inst, selection_merge);
-        selection_merge = 0;
-        break;
-      case OpFunctionCall: enter_function(machine, inst->words[3], inst); break;
-      case OpReturn:
-      case OpReturnValue: leave_function(machine, inst); break;
-      case OpKill:
-      case OpTerminateInvocation:
-        self->discarded = true;
-        self->state = STATE_DONE;
-        break;
-      case OpDemoteToHelperInvocation: self->discarded = true; break;
-      case OpIsHelperInvocationEXT:
-        write_numbers(machine, value_of(machine, inst->id), &(EvalValue){{EVAL_BOOL, 1, 1, 1}, 0, {self->discarded}});
-        break;
-      case OpUnreachable: stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches an OpUnreachable");
-      case OpControlBarrier:
-        self->state = scalar_operand(machine, inst, 1).bits == ScopeSubgroup ? STATE_GATHERING : STATE_AT_BARRIER;
-        break;
-      /* Memory is sequentially consistent, and fragments run in order. */
-      case OpMemoryBarrier:
-      case OpBeginInvocationInterlockEXT:
-      case OpEndInvocationInterlockEXT:
-      case OpAssumeTrueKHR:
-      case OpPoisonKHR:
-      case OpUndef: break;
-      default:
-        if (access_memory(machine, inst) || run_computation(machine, inst) || access_image(machine, inst)) {
-          if (machine->relaxes) relax_result(machine, inst);
-          break;
-        }
-        if (!needs_gathering(inst)) stop_unmodelled(machine);
-        self->state = STATE_GATHERING;
+    if (may_hurry) run_quickly(machine);
+    require(machine, self->next < end);
+    const Inst *inst = machine->current = self->next++;
+    notify_observers(machine, before, machine, inst);
+    if (has_no_effect(inst)) {
+      /* Debug information must not decide whether a run ends in time, but cannot be free. */
+      spend(machine, index_number(machine->index, inst) % 16 == 0);
+      if (inst->set == SET_DEBUG_PRINTF && machine->host->print) {
+        machine->host->print(machine, 5);
+        continue;
+      }
+    } else {
+      spend(machine, 1 + inst->word_count / 16u);
+      if (machine->watches_indexes) watch_indexes(machine, inst);
+      take_step(machine, inst, &selection_merge);
     }
+    if (may_hurry && !slot_for(machine, inst)->form) quicken(machine, inst);
   }
 }

@@ -18,10 +18,10 @@ Value part_of(Machine *machine, Value whole, uint32_t number) {
                  part_type(type, number)};
 }
 
-void copy_cells(Machine *machine, Value to, Value from) {
-  require(machine, to.type->cells == from.type->cells);
-  spend(machine, to.type->cells / 16);
-  memmove(to.cells, from.cells, to.type->cells * sizeof(Cell));
+void set_result(Machine *machine, const Inst *inst, Cell cell) {
+  Value result = value_of(machine, inst->id);
+  require(machine, result.type->cells == 1);
+  *result.cells = cell;
 }
 
 void fill_cells(Machine *machine, Value value, bool undefined) {
@@ -47,7 +47,7 @@ void read_numbers(Machine *machine, Value value, EvalValue *numbers) {
 
 void write_numbers(Machine *machine, Value value, const EvalValue *numbers) {
   require(machine, value.type->cells == eval_lane_count(numbers->type));
-  uint32_t region = value.type->opcode == OpTypePointer ? REGION_PHYSICAL : REGION_NULL;
+  uint32_t region = is_pointer_type(value.type) ? REGION_PHYSICAL : REGION_NULL;
   for (uint32_t i = 0; i < value.type->cells; i++)
     value.cells[i] = (Cell){numbers->lanes[i], region, .undefined = numbers->undefined >> i & 1};
 }
@@ -65,34 +65,59 @@ EvalValue combine_numbers(Machine *machine, uint32_t operation, const EvalValue 
   return result;
 }
 
-static void read_operands(Machine *machine, const Inst *inst, uint32_t first, uint32_t end, Computation *computation) {
+static void take_operands(Machine *machine, const Value *operands, uint32_t count, Computation *computation) {
+  computation->count = count;
+  for (uint32_t i = 0; i < count; i++) {
+    computation->cells[i] = operands[i].cells;
+    read_numbers(machine, operands[i], &computation->operands[i]);
+  }
+}
+
+static uint32_t list_operands(Machine *machine, const Inst *inst, uint32_t first, uint32_t end, Value operands[4]) {
   require(machine, end - first <= 4);
-  computation->count = end - first;
-  for (uint32_t i = 0; i < computation->count; i++) {
-    Value value = operand(machine, inst, first + i);
-    computation->cells[i] = value.cells;
-    read_numbers(machine, value, &computation->operands[i]);
+  for (uint32_t at = first; at < end; at++) operands[at - first] = operand(machine, inst, at);
+  return end - first;
+}
+
+void compute_into(Machine *machine, uint32_t operation, const Value *operands, uint32_t count, Value result) {
+  Computation computation;
+  computation.operation = operation;
+  computation.result.type = result.type->numeric;
+  take_operands(machine, operands, count, &computation);
+  evaluate(machine, operation, computation.operands, count, &computation.result);
+  if (slot_for(machine, machine->current)->traits & TRAIT_DIRECTS_CONVERSION) direct_conversion(machine, &computation);
+  write_numbers(machine, result, &computation.result);
+  if (machine->trial.is_strict) mark_computed(machine, &computation, result);
+}
+
+/* Each invocation works on the elements of a cooperative matrix that it holds. */
+static void compute_elements(Machine *machine, uint32_t operation, const Value *operands, uint32_t count,
+                             Value result) {
+  if (operation == OpMatrixTimesScalar) operation = result.type->element->numeric.kind == EVAL_FLOAT ? OpFMul : OpIMul;
+  for (uint32_t at = 0; at < result.type->length; at++) {
+    Value parts[4];
+    spend(machine, 1);
+    for (uint32_t i = 0; i < count; i++)
+      parts[i] = operands[i].type->element ? part_of(machine, operands[i], at) : operands[i];
+    compute_into(machine, operation, parts, count, part_of(machine, result, at));
   }
 }
 
 static void compute_numbers(Machine *machine, const Inst *inst, uint32_t operation, uint32_t first) {
   uint32_t end = inst->word_count;
   if (operation >= OpSDot && operation <= OpSUDotAccSat) end = operation < OpSDotAccSat ? 5 : 6; /* then a literal */
-  Value result = value_of(machine, inst->id);
-  Computation computation;
-  computation.operation = operation;
-  computation.result.type = result.type->numeric;
-  read_operands(machine, inst, first, end, &computation);
-  evaluate(machine, operation, computation.operands, computation.count, &computation.result);
-  write_numbers(machine, result, &computation.result);
-  if (machine->trial.is_strict) mark_computed(machine, &computation, result);
+  Value operands[4], result = value_of(machine, inst->id);
+  uint32_t count = list_operands(machine, inst, first, end, operands);
+  (result.type->opcode == OpTypeCooperativeMatrixKHR ? compute_elements : compute_into)(machine, operation, operands,
+                                                                                        count, result);
 }
 
 static void compute_pair(Machine *machine, const Inst *inst, uint32_t operation, uint32_t first, uint32_t end, Value a,
                          Value b) {
   Computation given;
+  Value operands[4];
   EvalValue numbers[2] = {{a.type->numeric}, {b.type->numeric}};
-  read_operands(machine, inst, first, end, &given);
+  take_operands(machine, operands, list_operands(machine, inst, first, end, operands), &given);
   require(machine, eval_pair(operation, given.operands, given.count, numbers));
   write_numbers(machine, a, &numbers[0]);
   write_numbers(machine, b, &numbers[1]);
@@ -147,13 +172,6 @@ static void select_whole(Machine *machine, const Inst *inst, Value result) {
   }
 }
 
-static void convert_pointer(Machine *machine, const Inst *inst, Value result) {
-  EvalValue from, to = {result.type->numeric};
-  read_numbers(machine, operand(machine, inst, 3), &from);
-  evaluate(machine, OpUConvert, &from, 1, &to);
-  write_numbers(machine, result, &to);
-}
-
 static bool compute_operation(Machine *machine, const Inst *inst, uint32_t operation, uint32_t first) {
   if (eval_supports(operation)) {
     compute_numbers(machine, inst, operation, first);
@@ -177,7 +195,9 @@ bool run_computation(Machine *machine, const Inst *inst) {
   switch (inst->opcode) {
     case OpCompositeConstruct:
     case OpConstantComposite:
-    case OpSpecConstantComposite: construct(machine, inst, result, false); return true;
+    case OpSpecConstantComposite:
+      construct(machine, inst, result, result.type->opcode == OpTypeCooperativeMatrixKHR);
+      return true;
     case OpCompositeConstructReplicateEXT:
     case OpConstantCompositeReplicateEXT:
     case OpSpecConstantCompositeReplicateEXT: construct(machine, inst, result, true); return true;
@@ -196,10 +216,11 @@ bool run_computation(Machine *machine, const Inst *inst) {
       copy_cells(machine, result, operand(machine, inst, 3));
       freeze_value(machine, result);
       return true;
-    case OpConvertPtrToU:
-    case OpConvertUToPtr: convert_pointer(machine, inst, result); return true;
+    case OpCooperativeMatrixLengthKHR:
+      set_result(machine, inst, (Cell){type_named(machine, inst_word(inst, 3))->length});
+      return true;
     case OpSelect:
-      if (result.type->numeric.rows && result.type->opcode != OpTypePointer) break;
+      if (result.type->numeric.rows && !is_pointer_type(result.type)) break;
       select_whole(machine, inst, result);
       return true;
     case OpExtInst: return inst->set == SET_GLSL && compute_operation(machine, inst, OP_GLSL + inst_word(inst, 4), 5);

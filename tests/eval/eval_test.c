@@ -98,10 +98,12 @@ static void test_known_values(void) {
 }
 
 static void test_host_rounding_mode(void) {
+#ifndef __EMSCRIPTEN__ /* WebAssembly has no rounding modes */
   fesetround(FE_UPWARD);
   test_known_values();
   CHECK(fegetround() == FE_UPWARD);
   fesetround(FE_TONEAREST);
+#endif
 }
 
 static void test_float_encodings(void) {

@@ -227,6 +227,14 @@ static const Case cases[] = {
     {VERDICT_NOT_RUN, "the order in which", "%dx = OpDPdx %float %x\n" COUNT COPY, COUNT COPY},
     {VERDICT_DIFFERENT, "offset 8", COUNT COPY, COPY},
 
+    /* What is asked of the pipeline is an output. */
+    {VERDICT_DIFFERENT, "act 0 OpEndPrimitive was false and is now true", COPY, "OpEndPrimitive\n" COPY},
+    {VERDICT_DIFFERENT, "act 0 OpEndPrimitive was true and is now false", "OpEndPrimitive\n" COPY, COPY},
+    {VERDICT_DIFFERENT, "word 2 component 0", "OpSetMeshOutputsEXT %n %u0\n" COPY, "OpSetMeshOutputsEXT %n %u2\n" COPY},
+
+    {VERDICT_NOT_RUN, "undefined image",
+     "%bare = OpLoad %Texture %held\n%s = OpImageSampleExplicitLod %vec4 %bare %x Lod %zero\n" COPY,
+     IF("OpIsNan %bool %undef", "OpBranch %end") COPY},
     {VERDICT_NOT_RUN, "has no defined output to compare", "%r = OpCopyObject %float %undef", COPY},
 };
 
@@ -305,7 +313,8 @@ static void run_damaged(Job *job, void *argument) {
   const Index *index = index_read(job, &job->arena, words->items, words->count, 0);
   for (const Inst *inst = index->insts; inst < index->insts + index->inst_count; inst++)
     if (inst->opcode == OpEntryPoint)
-      run_entry_point(job, &job->arena, index, inst, (Trial){.looseness = 1, .step_budget = 2000, .is_strict = true});
+      run_entry_point(job, &job->arena, index, inst,
+                      (Trial){.looseness = 1, .step_budget = 2000, .is_strict = true, .watches_indexes = true});
 }
 
 static void test_damage(Job *job, void *argument) {
