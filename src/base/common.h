@@ -18,6 +18,7 @@
 #ifdef __GNUC__
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold, noinline))
+#define NOINLINE __attribute__((noinline))
 #define ALWAYS_INLINE __attribute__((always_inline)) inline
 #ifdef __MINGW32__
 #define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(gnu_printf, format_at, arguments_at)))
@@ -27,6 +28,7 @@
 #else
 #define UNLIKELY(condition) (condition)
 #define COLD
+#define NOINLINE
 #define ALWAYS_INLINE inline
 #define PRINTF_LIKE(format_at, arguments_at)
 #endif

@@ -1,10 +1,8 @@
 #include "binary/decorations.h"
 
-static void prepend_decoration(Decorations *decorations, uint32_t *list, uint32_t place) {
-  Decorated *decoration = &decorations->all.items[place];
-  decoration->next = *list;
-  decoration->kinds_from_here = decoration_bit(decoration->kind);
-  if (*list) decoration->kinds_from_here |= decorations->all.items[*list - 1].kinds_from_here;
+static inline void prepend_decoration(Decorated *all, uint32_t *list, uint32_t place) {
+  uint32_t next = all[place].next = *list;
+  all[place].kinds_from_here = decoration_bit(all[place].kind) | (next ? all[next - 1].kinds_from_here : 0);
   *list = place + 1;
 }
 
@@ -38,6 +36,7 @@ static void flatten_decoration_groups(Decorations *decorations, Arena *arena, co
   for (const Inst *inst = first; inst < end && !decorations->overflow; inst++)
     if ((inst->opcode == OpGroupDecorate || inst->opcode == OpGroupMemberDecorate) && !inst->unknown)
       copy_group_to_targets(decorations, arena, index, inst, map_get(&groups, inst->words[1]));
+  vec_each (Decorated, decoration, decorations->all) decoration->next = 0;
 }
 
 /* The start of a struct's run in member_links, which is made on first use. */
@@ -54,47 +53,40 @@ static uint32_t member_run_of(Decorations *decorations, Arena *arena, const Inst
 
 /* Backwards, so that each list is in the module's order. */
 static void link_decorations(Decorations *decorations, Arena *arena, const Index *index) {
+  Decorated *all = decorations->all.items;
   const Inst *last_struct = NULL;
   uint32_t run = 0;
   for (uint32_t i = decorations->all.count; i--;) {
-    Decorated *decoration = &decorations->all.items[i];
+    const Decorated *decoration = &all[i];
     uint32_t place = index_place(index, decoration->target);
     const Inst *target = index->insts - 1 + place;
-    decoration->next = 0;
     if (decoration->member == WHOLE_TARGET) {
-      if (place) prepend_decoration(decorations, &decorations->links[place], i);
+      if (place) prepend_decoration(all, &decorations->links[place], i);
     } else if (target->opcode == OpTypeStruct && decoration->member < target->word_count - 2u) {
       if (target != last_struct) run = member_run_of(decorations, arena, target);
       last_struct = target;
-      prepend_decoration(decorations, &decorations->member_links.items[run + decoration->member], i);
+      prepend_decoration(all, &decorations->member_links.items[run + decoration->member], i);
     }
   }
 }
 
 void decorations_gather(Decorations *decorations, Arena *arena, const Index *index, const Inst *first,
                         const Inst *end) {
-  vec_reserve(arena, decorations->all, (uint32_t)(end - first));
-  bool has_groups = false;
+  Decorated *all = arena_array(arena, Decorated, end - first), *next = all;
   for (const Inst *inst = first; inst < end; inst++) {
     const uint32_t *words = inst->words;
-    switch (inst->unknown ? OpNop : inst->opcode) {
-      case OpDecorate:
-      case OpDecorateId:
-      case OpDecorateString:
-        decorations->all.items[decorations->all.count++] =
-            (Decorated){inst, words + 3, 0, words[2], words[1], WHOLE_TARGET};
-        break;
-      case OpMemberDecorate:
-      case OpMemberDecorateString:
-      case OpMemberDecorateIdEXT:
-        decorations->all.items[decorations->all.count++] =
-            (Decorated){inst, words + 4, 0, words[3], words[1], MIN(words[2], WHOLE_TARGET - 1)};
-        break;
-      case OpDecorationGroup: has_groups = true; break;
-      default: break;
-    }
+    uint32_t opcode = inst->unknown ? OpNop : inst->opcode;
+    if (opcode == OpDecorate || opcode == OpDecorateId || opcode == OpDecorateString)
+      *next++ = (Decorated){inst, words + 3, 0, words[2], words[1], WHOLE_TARGET};
+    else if (opcode == OpMemberDecorate || opcode == OpMemberDecorateString || opcode == OpMemberDecorateIdEXT)
+      *next++ = (Decorated){inst, words + 4, 0, words[3], words[1], MIN(words[2], WHOLE_TARGET - 1)};
+    else
+      decorations->has_groups |= opcode == OpDecorationGroup;
   }
-  if (has_groups) flatten_decoration_groups(decorations, arena, index, first, end);
+  decorations->all.items = all;
+  decorations->all.count = (uint32_t)(next - all);
+  decorations->all.capacity = (uint32_t)(end - first);
+  if (decorations->has_groups) flatten_decoration_groups(decorations, arena, index, first, end);
   link_decorations(decorations, arena, index);
 }
 

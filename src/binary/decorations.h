@@ -28,6 +28,7 @@ typedef struct Decorations {
   Words member_links;   /* a run for each struct that has a decorated member */
   Map first_members;    /* from a struct's id to 1 + the start of its run */
   const Inst *overflow; /* the use of a group that passed the limit, where flattening stopped; or NULL */
+  bool has_groups;
 } Decorations;
 
 static inline Decorations decorations_none(Arena *arena, const Index *index) {

@@ -1,5 +1,9 @@
 #include "binary/index.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 typedef struct Reader {
   Job *job;
   Arena *arena;
@@ -49,11 +53,37 @@ COLD static void report_stray_ids(const Reader *reader, uint32_t end) {
   }
 }
 
-/* Holds the ids before this word to the bound, all in one loop, which compilers turn into vector code. */
+/* Looks for ids past the bound among the first words, 16 at a time. Returns how many words have none. */
+static inline size_t skip_sound_ids(const Reader *reader, size_t end) {
+  size_t at = 0;
+#ifdef __SSE2__
+  if (!reader->largest_id) return 0;
+  /* There are only signed comparisons, so each side is moved by half its range. That takes 0 to the very top. */
+  const __m128i word_shift = _mm_set1_epi32(INT32_MAX),
+                last_id = _mm_set1_epi32((int32_t)(reader->largest_id + (uint32_t)INT32_MAX));
+  const __m128i kind_shift = _mm_set1_epi8(INT8_MAX), last_kind = _mm_set1_epi8(INT8_MIN + KindIdRef - 1);
+  const __m128i *words = (const void *)reader->index->words, *kinds = (const void *)reader->index->kinds;
+  for (; at != end / 16 * 16; at += 16, words += 4, kinds++) {
+    __m128i past[4];
+    for (int i = 0; i < 4; i++)
+      past[i] = _mm_cmpgt_epi32(_mm_add_epi32(_mm_loadu_si128(words + i), word_shift), last_id);
+    __m128i is_past = _mm_packs_epi16(_mm_packs_epi32(past[0], past[1]), _mm_packs_epi32(past[2], past[3]));
+    __m128i is_no_id = _mm_cmpgt_epi8(_mm_add_epi8(_mm_loadu_si128(kinds), kind_shift), last_kind);
+    if (_mm_movemask_epi8(_mm_andnot_si128(is_no_id, is_past))) break;
+  }
+#else
+  (void)reader;
+  (void)end;
+#endif
+  return at;
+}
+
+/* Holds the ids before this word to the bound. The loop has no branch, so compilers turn it into vector code. */
 static void check_ids(const Reader *reader, uint32_t end) {
   const Index *index = reader->index;
   uint32_t strays = 0;
-  for (size_t i = 0; i < end; i++) strays |= kind_is_id(index->kinds[i]) & (index->words[i] - 1 >= reader->largest_id);
+  for (size_t i = skip_sound_ids(reader, end); i < end; i++)
+    strays |= kind_is_id(index->kinds[i]) & (index->words[i] - 1 >= reader->largest_id);
   if (strays) report_stray_ids(reader, end);
 }
 
@@ -116,12 +146,7 @@ static void read_enumerant(Reader *reader, uint32_t kind, uint32_t value) {
   const GrammarEntry *entry = grammar_find(kind, value);
   if (!entry && !skip_as_unknown(reader))
     fail(reader, "has %u as a %s, which has no such value", value, grammar_table_name(kind));
-  if (!entry || !entry->operand_count) return;
-  if (entry->operand_count == 1 && entry->required_count && entry_operands(entry)->kind == KindLiteralInteger) {
-    take_word(reader, KindLiteralInteger);
-  } else {
-    read_operands(reader, entry, 0);
-  }
+  if (entry && entry->operand_count) read_operands(reader, entry, 0);
 }
 
 /* An unknown bit is found first, since its operands may lie among those of the others. */
@@ -213,17 +238,20 @@ static void point_at(Reader *reader, Inst *inst, uint32_t at) {
   reader->at = at;
 }
 
-/* For an instruction that its shape does not describe whole. */
-static void read_instruction(Reader *reader, Inst *inst, const OpcodeShape *shape) {
-  uint32_t known = MIN(shape->fixed_operands, inst->word_count - 1u);
-  point_at(reader, inst, 1 + known);
+/* ---- Instructions ---- */
+
+/* For an instruction that fits no form. */
+static void read_instruction(Reader *reader, Inst *inst) {
+  point_at(reader, inst, 1);
+  memset(reader->kinds, KindNone, FORM_WORDS);
+  inst->type = inst->id = inst->set = 0;
   inst->leading_ids = IDS_ANYWHERE;
   const GrammarEntry *entry = grammar_opcode(inst->opcode);
   if (!entry) {
     if (!skip_as_unknown(reader)) fail(reader, "has the unknown opcode %u", inst->opcode);
     return;
   }
-  read_operands(reader, entry, known);
+  read_operands(reader, entry, 0);
   if (reader->at != inst->word_count)
     fail(reader, "has %u words, but its operands end after %u", inst->word_count, reader->at);
   if (inst->opcode == OpExtInstImport) {
@@ -243,69 +271,89 @@ static void read_instruction(Reader *reader, Inst *inst, const OpcodeShape *shap
   }
 }
 
-static inline bool fits_shape(const Index *index, const OpcodeShape *shape, const Inst *inst, uint8_t *kinds) {
-  uint32_t count = inst->word_count, at = shape->checked_at, kind = shape->kinds[at];
-  if (at - 1 < count - 1) {
-    if (kind == KindLiteralString) {
-      const char *end = memchr(inst_string(inst, at), 0, (count - at) * sizeof(uint32_t));
-      return end && end >= inst_string(inst, count - 1) && inst->opcode != OpExtInstImport;
-    }
-    if (kind == KindLiteralContextDependentNumber) {
-      const Inst *type = index_def(index, inst->words[1]);
-      if ((type->opcode != OpTypeInt && type->opcode != OpTypeFloat) || type->words[2] - 1 >= 32) return false;
-    } else {
-      const GrammarEntry *entry = grammar_find(kind, inst->words[at]);
-      if (!entry) return false;
-      if (entry->operand_count) {
-        if (entry->operand_count > 1 || count != at + 2 || entry_operands(entry)->kind != KindLiteralInteger)
-          return false;
-        kinds[at + 1] = KindLiteralInteger;
-        return true;
-      }
-    }
-  }
-  return count - shape->fewest_words < shape->lengths;
+static inline bool string_fills(const uint32_t *word, const uint32_t *last) {
+  for (; word != last; word++)
+    if ((*word - 0x01010101) & ~*word & 0x80808080) return false;
+  return *last < 1 << 24;
 }
 
-/* For an id that is new to the map, or not new at all. */
-static void define_carefully(Reader *reader, Inst *inst) {
+static inline bool takes_plain_ids(const Index *index, Inst *inst) {
+  const Inst *import = index_def(index, inst->words[3]);
+  if (import->opcode != OpExtInstImport || !import->set) return false;
+  const GrammarEntry *entry = grammar_find(grammar_set_table(import->set), inst->words[4]);
+  uint32_t count = inst->word_count - 5u;
+  inst->set = import->set;
+  return entry && entry->flags & ENTRY_PLAIN_IDS && count >= entry->required_count &&
+         (count <= entry->operand_count || set_is_non_semantic(import->set));
+}
+
+static inline bool is_one_word_type(const Index *index, uint32_t id) {
+  const Inst *type = index->insts - 1 + (id < index->dense_count ? index->dense_defs[id] : 0);
+  return (type->opcode == OpTypeInt || type->opcode == OpTypeFloat) && type->words[2] - 1 < 32;
+}
+
+static inline bool fits_form(const Index *index, const InstructionForm *form, const uint32_t *words, size_t count) {
+  if (form->check == FORM_CHECK_NOTHING) return true;
+  const uint32_t *word = words + form->checked_at;
+  if (form->check == FORM_CHECK_ENUMERANT) return *word < 64 && form->values >> *word & 1;
+  if (form->check == FORM_CHECK_STRING) return string_fills(word, words + count - 1);
+  return form->check == FORM_CHECK_NUMBER && is_one_word_type(index, words[1]);
+}
+
+static void define_result(Reader *reader, const Inst *inst) {
   if (!inst->id) return;
   if (!index_place(reader->index, inst->id)) {
-    map_put(reader->arena, &reader->index->sparse_defs, inst->id, index_number(reader->index, inst) + 1);
+    uint32_t place = index_number(reader->index, inst) + 1;
+    if (inst->id < reader->index->dense_count)
+      reader->index->dense_defs[inst->id] = place;
+    else
+      map_put(reader->arena, &reader->index->sparse_defs, inst->id, place);
     return;
   }
   if (!(reader->flags & READ_DAMAGED)) check_ids(reader, index_offset(reader->index, inst) + inst->word_count);
   report_fault_in(reader, inst, arena_printf(reader->arena, "defines the id %%%u a second time", inst->id));
 }
 
-/* Each instruction's kinds run over into the next one's, and are overwritten in turn. */
-static void read_instructions(Reader *reader, Inst *inst, uint32_t offset) {
-  static const OpcodeShape no_shape = {0};
-  const Index *index = reader->index;
-  const uint32_t *words = index->words + offset, inst_count = index->inst_count, dense_count = index->dense_count;
+/* Reads instructions for as long as they fit their forms. Returns the first that needs more, or NULL at the module's
+ * end. It makes no call, so that all its state stays in registers. */
+NOINLINE static Inst *read_by_forms(const Index *index, Inst *inst, size_t offset) {
+  _Static_assert(offsetof(Inst, word_count) == offsetof(Inst, opcode) + 2,
+                 "these lie as in an instruction's first word");
+  const uint32_t *words = index->words + offset, *end = index->words + index->word_count,
+                 dense_count = index->dense_count;
+  const uint32_t formed = (FORM_WORDS - 1) << 16 | (FORMED_OPCODES - 1);
+  const uint8_t *numbers = (const uint8_t *)grammar_form_numbers;
   uint32_t *dense_defs = index->dense_defs;
   uint8_t *kinds = (uint8_t *)index->kinds + offset;
-  for (uint32_t place = index_number(index, inst) + 1; place <= inst_count; place++, inst++) {
-    uint32_t opcode = *words & 0xFFFF, count = *words >> 16;
-    const OpcodeShape *shape = opcode < SHAPED_OPCODES ? &grammar_shapes[opcode] : &no_shape;
-    memcpy(kinds, shape->kinds, SHAPE_WORDS);
-    *inst = (Inst){.words = words, .opcode = (uint16_t)opcode, .word_count = (uint16_t)count};
-    if (fits_shape(index, shape, inst, kinds)) {
-      inst->type = words[shape->type_at] & -(uint32_t)shape->type_at;
-      inst->id = words[shape->result_at] & -(uint32_t)(shape->result_at != 0);
-      inst->leading_ids = (uint8_t)(count > shape->next_id_at ? IDS_ANYWHERE : MIN(shape->leading_ids, count - 1));
-    } else {
-      read_instruction(reader, inst, shape);
-    }
-    uint32_t id = inst->id;
-    if (UNLIKELY(id >= dense_count || dense_defs[id])) {
-      define_carefully(reader, inst);
-    } else {
-      dense_defs[id] = place;
-      dense_defs[0] = 0; /* which spares a branch on whether there is a result */
-    }
+  for (uint32_t place = index_number(index, inst) + 1; words != end; place++, inst++) {
+    uint32_t first = *words;
+    size_t count = first >> 16;
+    inst->words = words;
+    memcpy((char *)inst + offsetof(Inst, opcode), &first, sizeof first);
+    memset((char *)inst + offsetof(Inst, set), 0, sizeof *inst - offsetof(Inst, set));
+    if (first & ~formed) return inst;
+    const InstructionForm *form = &grammar_forms[numbers[(size_t)(first & 0xFFFF) * FORM_WORDS + count]];
+    uint32_t id = inst->id = words[form->result_at] & (uint32_t)form->result_mask;
+    inst->type = words[form->type_at] & (uint32_t)form->type_mask;
+    inst->leading_ids = form->leading_ids;
+    /* They run over into the next instruction's, with KindNone. */
+    memcpy(kinds, form->kinds, FORM_WORDS);
+    if (!fits_form(index, form, words, count) || id >= dense_count || dense_defs[id]) return inst;
+    dense_defs[id] = place;
+    dense_defs[0] = 0; /* which spares a branch on whether there is a result */
     words += count;
     kinds += count;
+  }
+  return NULL;
+}
+
+static void read_instructions(Reader *reader, Inst *inst, size_t offset) {
+  const Index *index = reader->index;
+  for (; (inst = read_by_forms(index, inst, offset)); inst++) {
+    bool is_formed_extended = inst->opcode == OpExtInst && inst->word_count >= 5 && inst->word_count < FORM_WORDS;
+    if (!is_formed_extended || !takes_plain_ids(index, inst)) read_instruction(reader, inst);
+    define_result(reader, inst);
+    offset = index_offset(index, inst) + inst->word_count;
   }
 }
 
@@ -377,15 +425,15 @@ COLD static void report_word_count(const Reader *reader, uint32_t line, uint32_t
 }
 
 static uint32_t count_instructions(const Reader *reader) {
-  const Index *index = reader->index;
+  const uint32_t *words = reader->index->words;
+  size_t at = HEADER_WORDS, end = reader->index->word_count, length = 0;
   uint32_t count = 0;
-  for (uint32_t at = HEADER_WORDS, length; at < index->word_count; at += length, count++) {
-    length = index->words[at] >> 16;
-    if (UNLIKELY(length - 1 >= index->word_count - at)) {
-      report_word_count(reader, count + 1, at);
-      break;
-    }
+  for (; at < end && (length = words[at] >> 16); at += length) count++;
+  if (at > end) {
+    at -= length;
+    count--;
   }
+  if (at != end) report_word_count(reader, count + 1, (uint32_t)at);
   return count;
 }
 
@@ -408,7 +456,7 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   index->inst_count = count_instructions(&reader);
   Inst *insts = arena_array(arena, Inst, index->inst_count + 1);
   *insts++ = (Inst){.words = index->words};
-  uint8_t *kinds = arena_zeroed(arena, word_count + SHAPE_WORDS);
+  uint8_t *kinds = arena_zeroed(arena, word_count + FORM_WORDS);
   index->insts = insts;
   index->kinds = kinds;
   index->dense_count = MIN(index->bound, 2 * index->word_count + 4096);

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "grammar/grammar.h"
 
-enum { MAX_MODULE_WORDS = 1 << 28, IDS_ANYWHERE = UINT8_MAX };
+enum { MAX_MODULE_WORDS = 1 << 28 };
 
 typedef struct Inst {
   const uint32_t *words; /* words[0] holds the opcode; every operand that the grammar requires is there */

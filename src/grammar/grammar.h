@@ -23,7 +23,6 @@ enum {
   ENTRY_HAS_TYPE = 1,
   ENTRY_HAS_RESULT = 2,
   ENTRY_PLAIN_IDS = 4, /* after the type and result, only IdRef operands, at least required_count of them */
-
 };
 
 typedef struct GrammarEntry {
@@ -39,21 +38,39 @@ typedef struct GrammarEntry {
   uint8_t name_length;
 } GrammarEntry;
 
-/* The first words of an opcode, as far as each is one operand at a fixed place. That is the whole of most instructions,
- * which can so be decoded without a walk over their operands. An unknown opcode's is all zeros. */
-typedef struct OpcodeShape {
-  uint8_t kinds[SHAPE_WORDS];
-  uint8_t fewest_words, lengths; /* it describes this many word counts, from the fewest up */
-  uint8_t checked_at;            /* the word, if any, whose value matters: an enumerant, a string or a number */
-  uint8_t fixed_operands;        /* the required ids and integers that come first */
-  uint8_t type_at, result_at;    /* 0 where it has none */
-  uint8_t leading_ids, next_id_at;
-} OpcodeShape;
+/* What remains to be checked of an instruction whose opcode and word count have a form. */
+enum {
+  FORM_CHECK_NOTHING,
+  FORM_CHECK_ENUMERANT, /* it is one of the form's values */
+  FORM_CHECK_STRING,    /* it ends in the last word */
+  FORM_CHECK_NUMBER,    /* its type fits one word */
+  FORM_CHECK_EXTENDED,  /* the extended instruction takes that many ids */
+  FORM_CHECK_ALL,       /* there is no form */
+};
+
+enum { IDS_ANYWHERE = UINT8_MAX };
+
+/* The first word of most instructions settles the kind of every other, so they decode without a walk over their
+ * operands. */
+typedef struct InstructionForm {
+  uint64_t values; /* a bit for each enumerant, or whole mask, below 64 that gives these kinds */
+  uint8_t check, checked_at;
+  /* A place is 0 where it has none; its mask is then 0 too, and otherwise all ones. */
+  uint8_t type_at;
+  int8_t type_mask;
+  uint8_t result_at;
+  int8_t result_mask;
+  uint8_t leading_ids; /* as in Inst */
+  uint8_t kinds[FORM_WORDS];
+} InstructionForm;
 
 typedef struct GrammarTable {
   uint32_t name;
   uint16_t first, count; /* entries, sorted by value */
   uint16_t dense;        /* this many leading entries have consecutive values */
+  /* The enumerants that every version has: with no capability, and with Shader. For a mask these are its own bits, and
+   * otherwise there is a bit for each value below 64. */
+  uint64_t enabled[2];
 } GrammarTable;
 
 /* A slot of the hash table of names and aliases. */
@@ -74,7 +91,8 @@ extern const uint16_t grammar_lists[];
 extern const GrammarEntry grammar_entries[]; /* entry 0 is unused */
 extern const GrammarTable grammar_tables[];
 extern const uint16_t grammar_opcode_entries[OPCODE_LIMIT];
-extern const OpcodeShape grammar_shapes[SHAPED_OPCODES];
+extern const InstructionForm grammar_forms[]; /* form 0 stands for none */
+extern const uint8_t grammar_form_numbers[FORMED_OPCODES][FORM_WORDS];
 extern const GrammarName grammar_names[GRAMMAR_NAME_SLOTS];
 extern const GrammarGenerator grammar_generators[GRAMMAR_GENERATOR_COUNT];
 

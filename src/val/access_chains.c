@@ -20,10 +20,10 @@ static void check_element(Validator *v, uint32_t element, const Shape *base, con
   val_require(v, shape_is(val_type_of(v, element), FORM_SCALAR, SCALAR_INT), NULL,
               "the Element must be an integer scalar");
   val_require(v,
-              !is_block(v, type) || storage == StorageClassPhysicalStorageBuffer || !val_constant(v, element, &value) ||
+              !is_block(type) || storage == StorageClassPhysicalStorageBuffer || !val_constant(v, element, &value) ||
                   !value || indexes_are_relaxed(v),
               NULL, "the Element must be 0, since the base is a block");
-  if (val_has(v, CapabilityShader) && is_explicitly_laid_out(v, storage) && !is_block(v, type))
+  if (val_has(v, CapabilityShader) && is_explicitly_laid_out(v, storage) && !is_block(type))
     val_require(
         v, is_decorated(v, base->id, DecorationArrayStride) || is_decorated(v, base->id, DecorationArrayStrideIdEXT),
         NULL, "the base's type %s needs an ArrayStride, to say how far apart the elements are", val_name(v, base->id));
@@ -48,9 +48,8 @@ static const Shape *untyped_base_type(Validator *v, const Inst *inst, const Shap
   const Inst *source = val_def(v, inst->words[4]);
   if (source->opcode == OpCopyObject) source = pointer_root(v, source->id);
   const Shape *held = is_variable(source) ? variable_type(v, source) : base->element;
-  val_require(
-      v, held == type || !(is_block_array(v, type) || is_block_array(v, held)) || (!held->id && is_variable(source)),
-      NULL, "where the Base or the Base Type is an array of blocks, the other must be the same array");
+  val_require(v, held == type || !(is_block_array(type) || is_block_array(held)) || (!held->id && is_variable(source)),
+              NULL, "where the Base or the Base Type is an array of blocks, the other must be the same array");
   require_layout(v, type, base->storage, inst);
   return type;
 }

@@ -235,7 +235,7 @@ static void check_built_in_target(Validator *v, const Decorated *decoration, uin
 
 static void check_target(Validator *v, const void *unused, uint32_t item) {
   (void)unused;
-  const Decorated *decoration = &v->decorations.all.items[item];
+  const Decorated *decoration = v->deferred_decorations[item];
   const Inst *inst = decoration->inst, *target = val_def(v, decoration->target);
   uint32_t kind = decoration->kind, is = ON_MEMBER;
   /* Modules in the field are loose about what they apply a group to, so only blocks are held to their targets. */
@@ -260,7 +260,7 @@ static void check_target(Validator *v, const void *unused, uint32_t item) {
   if (is & ON_DECLARATION && v->vulkan) check_vulkan_storage(v, decoration, val_result_type(v, target)->storage);
 }
 
-void check_decoration_targets(Validator *v) { val_attempt_each(v, check_target, NULL, v->decorations.all.count); }
+void check_decoration_targets(Validator *v) { val_attempt_each(v, check_target, NULL, v->deferred_decoration_count); }
 
 static void check_group_uses(Validator *v, const Inst *group) {
   Uses uses = val_uses(v, group->id);

@@ -48,7 +48,7 @@ typedef struct Checker {
 /* ---- What is needed ---- */
 
 static Layout *layout_of(Validator *v, const Shape *type) {
-  TypeInfo *info = type_info(v, type);
+  TypeInfo *info = type->info;
   if (!info->layout) info->layout = arena_new(v->arena, Layout);
   return info->layout;
 }
@@ -59,8 +59,7 @@ static LayoutRules rules_for(const Validator *v, const Shape *type, uint32_t sto
       val_option(v, storage == StorageClassWorkgroup ? SPRY_OPTION_WORKGROUP_SCALAR_BLOCK_LAYOUT
                                                      : SPRY_OPTION_SCALAR_BLOCK_LAYOUT))
     return LAYOUT_SCALAR;
-  bool uniform_buffer =
-      storage == StorageClassUniform && !is_decorated(v, innermost(v, type)->id, DecorationBufferBlock);
+  bool uniform_buffer = storage == StorageClassUniform && !is_decorated(v, innermost(type)->id, DecorationBufferBlock);
   return uniform_buffer && !val_option(v, SPRY_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT) ? LAYOUT_EXTENDED : LAYOUT_BASE;
 }
 
@@ -89,13 +88,13 @@ static Demand *add_demand(Validator *v, const Shape *type, LayoutRules rules, co
 void require_layout(Validator *v, const Shape *type, uint32_t storage, const Inst *via) {
   if (!(type->form & (FORM_STRUCT | FORM_ANY_ARRAY)) || !checks_layout(v, storage)) return;
   /* The blocks of an array are separate buffers. */
-  if (is_block(v, innermost(v, type))) type = innermost(v, type);
+  if (is_block(innermost(type))) type = innermost(type);
   add_demand(v, type, rules_for(v, type, storage), via, storage, 1);
   v->interface->has_layouts = true;
 }
 
 void forbid_layout(Validator *v, const Inst *variable, const Shape *type) {
-  val_require_at(v, variable, !(type_traits(v, type) & TRAIT_LAYOUT), STANDALONE("None-10684"),
+  val_require_at(v, variable, !(type_traits(type) & TRAIT_LAYOUT), STANDALONE("None-10684"),
                  "%s has the decorations of an explicit layout, which a %s variable cannot have" HINT
                  "declare a second type without Block, Offset and strides, and convert with OpCopyLogical",
                  val_name(v, type->id), storage_name(variable->words[3]));
@@ -144,8 +143,8 @@ static Extent descriptor_extent(const Validator *v, const Shape *type) {
 }
 
 /* The operand of a decoration that has a literal form and an id form. */
-static bool find_amount(const Validator *v, const Decorated *list, uint32_t literal_kind, uint32_t id_kind,
-                        uint64_t *amount) {
+static inline bool find_amount(const Validator *v, const Decorated *list, uint32_t literal_kind, uint32_t id_kind,
+                               uint64_t *amount) {
   const Decorated *decoration = val_find_decoration(v, list, literal_kind);
   if (decoration) {
     *amount = decoration->operands[0];
@@ -172,12 +171,12 @@ static bool find_offset(const Validator *v, const Decorated *list, uint64_t *off
   return find_amount(v, list, DecorationOffset, DecorationOffsetIdEXT, offset);
 }
 
-static Nest nest_of(const Validator *v, const Shape *type) {
-  return type->form & FORM_ANY_ARRAY ? type_info(v, type)->layout->nest : (Nest){0, UNKNOWN_AMOUNT, 0, 1, false};
+static Nest nest_of(const Shape *type) {
+  return type->form & FORM_ANY_ARRAY ? type->info->layout->nest : (Nest){0, UNKNOWN_AMOUNT, 0, 1, false};
 }
 
 static void sum_up_nest(Validator *v, const Shape *array) {
-  Nest nest = nest_of(v, array->element);
+  Nest nest = nest_of(array->element);
   uint64_t stride = 0;
   if (!find_stride(v, array, &stride) || !stride || stride < nest.last_offset) {
     nest.faulty = true;
@@ -194,11 +193,11 @@ static void sum_up_nest(Validator *v, const Shape *array) {
 }
 
 /* Of anything but an array or a matrix. */
-static Extent plain_extent(const Validator *v, LayoutRules rules, const Shape *type) {
+static inline Extent plain_extent(const Validator *v, LayoutRules rules, const Shape *type) {
   switch (type->form) {
     case FORM_SCALAR:
     case FORM_VECTOR: return layout_vector(rules, type->width, type->count);
-    case FORM_STRUCT: return type_info(v, type)->layout->demands[rules].extent;
+    case FORM_STRUCT: return type->info->layout->demands[rules].extent;
     case FORM_POINTER: return (Extent){LAYOUT_POINTER_BYTES, LAYOUT_POINTER_BYTES};
     default: return type->holds & (HOLDS_OPAQUE | HOLDS_TENSOR) ? descriptor_extent(v, type) : (Extent){0, 1};
   }
@@ -250,7 +249,7 @@ static void check_stride(const Checker *checker, const Shape *type, const char *
 COLD static void find_faulty_array(const Checker *checker, const Shape *array, Extent inner) {
   for (; array->form & FORM_ANY_ARRAY; array = array->element) {
     uint64_t stride;
-    Extent element = {nest_of(checker->v, array->element).last_offset + inner.size, inner.alignment};
+    Extent element = {nest_of(array->element).last_offset + inner.size, inner.alignment};
     if (!find_stride(checker->v, array, &stride))
       fail_layout(checker, array, missing_layout_vuid(checker), "the array needs an ArrayStride; %llu would be right",
                   least_stride(element));
@@ -259,7 +258,7 @@ COLD static void find_faulty_array(const Checker *checker, const Shape *array, E
 }
 
 static Extent check_arrays(const Checker *checker, const Shape *array, Extent inner) {
-  Nest nest = nest_of(checker->v, array);
+  Nest nest = nest_of(array);
   inner.alignment = layout_aggregate_alignment(checker->rules, inner.alignment);
   if (nest.faulty || nest.divisor % inner.alignment || inner.size > nest.room) find_faulty_array(checker, array, inner);
   return (Extent){array->form == FORM_ARRAY ? nest.last_offset + inner.size : 0, inner.alignment};
@@ -370,7 +369,7 @@ static void check_struct(const Checker *checker) {
   if (val_member(v, type, type->count - 1)->form == FORM_RUNTIME_ARRAY)
     find_offset(v, val_member_decorations(v, type, type->count - 1), &last_offset);
   for (uint32_t i = 0; i < type->count; i++) {
-    const Shape *member = val_member(v, type, i), *inner = innermost(v, member);
+    const Shape *member = val_member(v, type, i), *inner = innermost(member);
     const Decorated *list = val_member_decorations(v, type, i);
     uint64_t offset = 0;
     bool has_offset = find_offset(v, list, &offset);
@@ -396,29 +395,40 @@ static void check_struct(const Checker *checker) {
   check_overlap(checker, placed, count);
 }
 
-/* An item is an aggregate under one set of rules. */
-static void check_aggregate(Validator *v, const void *unused, uint32_t item) {
-  (void)unused;
-  const Shape *type = v->interface->aggregates.items[item / RULES_COUNT];
-  Layout *layout = type_info(v, type)->layout;
-  LayoutRules rules = (LayoutRules)(item % RULES_COUNT);
-  if (!layout || !layout->demands[rules].via) return;
+static void check_aggregate(Validator *v, const Shape *type, LayoutRules rules) {
+  Layout *layout = type->info->layout;
   Checker checker = {v, rules, type, &layout->demands[rules]};
-  const Shape *inner = innermost(v, type);
+  const Shape *inner = innermost(type);
   if (type->form == FORM_STRUCT)
     check_struct(&checker);
   else /* Outside a struct, nothing says how a matrix is laid out. */
     check_arrays(&checker, type, inner->form == FORM_MATRIX ? (Extent){0, 1} : plain_extent(v, rules, inner));
 }
 
-static void pass_demand_to(Validator *v, const Shape *part, LayoutRules rules, const Demand *demand, uint64_t offset) {
-  const Shape *inner = innermost(v, part);
-  if (inner->form != FORM_STRUCT) return;
-  uint16_t starts = offset == UNKNOWN_AMOUNT ? 1 : shift_starts(demand->starts, offset);
-  add_demand(v, inner, rules, demand->via, demand->storage, add_starts(starts, nest_of(v, part).starts));
+typedef struct Needed {
+  const Shape *type;
+  LayoutRules rules;
+} Needed;
+
+typedef Vec(Needed) Needs;
+
+/* They were listed from the last declaration to the first. */
+static void check_needed(Validator *v, const void *subject, uint32_t item) {
+  const Needs *needs = subject;
+  Needed needed = needs->items[needs->count - 1 - item];
+  check_aggregate(v, needed.type, needed.rules);
 }
 
-static void pass_demands_down(Validator *v, const Shape *type, const Layout *layout) {
+static void pass_demand_to(Validator *v, const Shape *part, LayoutRules rules, const Demand *demand, uint64_t offset) {
+  const Shape *inner = innermost(part);
+  if (inner->form != FORM_STRUCT) return;
+  uint16_t starts = offset == UNKNOWN_AMOUNT ? 1 : shift_starts(demand->starts, offset);
+  add_demand(v, inner, rules, demand->via, demand->storage, add_starts(starts, nest_of(part).starts));
+}
+
+static void pass_demands_down(Validator *v, const Shape *type, const Layout *layout, Needs *needs) {
+  for (LayoutRules rules = LAYOUT_EXTENDED + 1; rules-- != LAYOUT_SCALAR;)
+    if (layout->demands[rules].via) vec_push(v->arena, *needs, (Needed){type, rules});
   for (LayoutRules rules = LAYOUT_SCALAR; rules <= LAYOUT_EXTENDED; rules++) {
     const Demand *demand = &layout->demands[rules];
     if (!demand->via) continue;
@@ -434,11 +444,13 @@ static void pass_demands_down(Validator *v, const Shape *type, const Layout *lay
 void check_block_layouts(Validator *v) {
   InterfaceState *state = v->interface;
   if (!state->has_layouts) return;
-  vec_each (const Shape *, type, state->aggregates)
+  vec_each (Shape *, type, v->aggregates)
     if ((*type)->form != FORM_STRUCT) sum_up_nest(v, *type);
-  for (uint32_t i = state->aggregates.count; i--;) {
-    const Layout *layout = type_info(v, state->aggregates.items[i])->layout;
-    if (layout) pass_demands_down(v, state->aggregates.items[i], layout);
+  Needs needs = {0};
+  val_start_vec(v, needs, MIN(v->aggregates.count, 16));
+  for (uint32_t i = v->aggregates.count; i--;) {
+    const Layout *layout = v->aggregates.items[i]->info->layout;
+    if (layout) pass_demands_down(v, v->aggregates.items[i], layout, &needs);
   }
-  val_attempt_each(v, check_aggregate, NULL, state->aggregates.count * RULES_COUNT);
+  val_attempt_each(v, check_needed, &needs, needs.count);
 }

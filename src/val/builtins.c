@@ -154,7 +154,7 @@ static const Decorated *list_of(const Validator *v, const Decorated *decoration)
 
 static void check_built_in(Validator *v, const void *unused, uint32_t item) {
   (void)unused;
-  const Decorated *decoration = &v->decorations.all.items[item];
+  const Decorated *decoration = v->deferred_decorations[item];
   if (decoration->kind != DecorationBuiltIn || (v->error_count && val_has_error(v, decoration->inst))) return;
   const Inst *target = val_def(v, decoration->target);
   uint32_t built_in = decoration->operands[0];
@@ -166,7 +166,8 @@ static void check_built_in(Validator *v, const void *unused, uint32_t item) {
   if (!rule) return;
   BuiltInUse use = {0};
   const Global *global = val_global(v, target->id);
-  const BuiltInUse *block_use = member ? type_info(v, val_type(v, target->id))->built_in_use : NULL;
+  const BuiltInUse *block_use =
+      member && val_type(v, target->id)->info ? val_type(v, target->id)->info->built_in_use : NULL;
   if (block_use) use = *block_use;
   if (global) add_use(&use, global);
   const Global local = {.inst = target, .storage = StorageClassFunction};
@@ -199,13 +200,13 @@ static void check_built_in(Validator *v, const void *unused, uint32_t item) {
 void check_built_ins(Validator *v) {
   if (!v->vulkan && !v->opencl) return;
   vec_each (const Global, global, v->globals) {
-    const Shape *type = innermost(v, variable_type(v, global->inst));
-    if (!has_member_with(v, type, DecorationBuiltIn)) continue;
-    TypeInfo *info = type_info(v, type);
+    const Shape *type = innermost(variable_type(v, global->inst));
+    if (!has_member_with(type, DecorationBuiltIn)) continue;
+    TypeInfo *info = type->info;
     if (!info->built_in_use) info->built_in_use = arena_new(v->arena, BuiltInUse);
     add_use(info->built_in_use, global);
   }
-  val_attempt_each(v, check_built_in, NULL, v->decorations.all.count);
+  val_attempt_each(v, check_built_in, NULL, v->deferred_decoration_count);
 }
 
 /* ---- The built-ins that an entry point lists ---- */
@@ -245,7 +246,7 @@ static void check_listed_rule(Validator *v, const Listing *listing, const Decora
                  vuid_of(v, built_in, row->vuid), "in a mesh shader the %s built-in must also be decorated with %s",
                  built_in_name(built_in), decoration_name(row->value));
   else if (row->need == NEED_TYPE)
-    val_check_at(v, variable, decoration->member == WHOLE_TARGET || is_block(v, val_type(v, decoration->target)),
+    val_check_at(v, variable, decoration->member == WHOLE_TARGET || is_block(val_type(v, decoration->target)),
                  vuid_of(v, built_in, row->vuid), "the struct that holds the %s built-in must be decorated with Block",
                  built_in_name(built_in));
   else if (row->need == (decoration->member == WHOLE_TARGET ? NEED_PRIMITIVE_COUNT : NEED_BLOCK_PRIMITIVE_COUNT))
@@ -303,9 +304,9 @@ void check_stage_built_ins(Validator *v, const Stage *stage) {
   for (uint32_t i = 0; i < stage->count; i++) {
     listing.variable = stage->variables[i];
     const Decorated *decoration = val_decoration(v, listing.variable->inst->id, DecorationBuiltIn);
-    const Shape *block = innermost(v, variable_type(v, listing.variable->inst));
+    const Shape *block = innermost(variable_type(v, listing.variable->inst));
     if (decoration) check_listed(v, &listing, decoration);
-    for (uint32_t member = 0; has_member_with(v, block, DecorationBuiltIn) && member < block->count; member++) {
+    for (uint32_t member = 0; has_member_with(block, DecorationBuiltIn) && member < block->count; member++) {
       decoration = val_member_decoration(v, block, member, DecorationBuiltIn);
       if (decoration) check_listed(v, &listing, decoration);
     }

@@ -38,6 +38,7 @@ void val_declare_features(Validator *v) {
       if (entry) bits_add(v->extensions, entry->value);
       /* No registered extension, but SPIRV-Tools' way for a module to ask for this. */
       v->types_may_repeat |= !entry && strcmp(name, "SPV_VALIDATOR_ignore_type_decl_unique") == 0;
+      v->relaxed_printf |= !entry && strcmp(name, "SPV_EXT_relaxed_printf_string_address_space") == 0;
     } else {
       break;
     }
@@ -137,7 +138,7 @@ static void check_value(Validator *v, const Inst *inst, uint32_t kind, uint32_t 
   }
 }
 
-void val_check_enumerant(Validator *v, const Inst *inst, uint32_t word, uint32_t kind) {
+void val_check_enumerant_enabled(Validator *v, const Inst *inst, uint32_t word, uint32_t kind) {
   if (kind == KindStorageClass && inst->words[word] < 64 && !bits_add(&v->checked_storage, inst->words[word])) return;
   if (!kind_is_mask(kind)) {
     check_value(v, inst, kind, inst->words[word]);

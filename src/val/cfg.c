@@ -1,7 +1,7 @@
 /* Rules on a function's control-flow graph that hold for kernels too: labels, block order, phis and dominance. */
 #include "val/flow.h"
 
-static uint32_t target_node(const Flow *flow, const Inst *inst, uint32_t word) {
+static inline uint32_t target_node(const Flow *flow, const Inst *inst, uint32_t word) {
   Validator *v = flow->v;
   uint32_t label = inst->words[word], node = flow_node(flow, label);
   val_require_at(v, inst, val_def(v, label)->opcode == OpLabel && node - 1 < flow->count, NULL,
@@ -11,7 +11,7 @@ static uint32_t target_node(const Flow *flow, const Inst *inst, uint32_t word) {
   return node;
 }
 
-static void add_branch(Flow *flow, Words *ends, uint32_t node, uint32_t word) {
+static inline void add_branch(Flow *flow, Words *ends, uint32_t node, uint32_t word) {
   uint32_t target = target_node(flow, flow_terminator(flow, node), word);
   if (flow->nodes[target].stamp == node) return;
   flow->nodes[target].stamp = node;
@@ -130,8 +130,20 @@ static void check_phis(Flow *flow, const Dominators *tree, uint32_t node) {
   }
 }
 
+/* If every block is reached from an earlier one, each comes after those that dominate it. */
+static bool is_in_order_without_phis(const Flow *flow) {
+  for (uint32_t node = 2; node <= flow->count; node++)
+    if (flow->blocks[node].phi_count || !flow->branch_predecessors[node] ||
+        flow->predecessors.targets[flow->predecessors.starts[node]] >= node)
+      return false;
+  return true;
+}
+
 static void check_dominance(Flow *flow, const Function *function) {
   Validator *v = flow->v;
+  uint32_t end = function == &vec_last(v->functions) ? v->crossings.count : function[1].first_crossing;
+  /* Code that keeps its values in variables needs no tree. */
+  if (end == function->first_crossing && is_in_order_without_phis(flow)) return;
   Dominators tree = flow_dominators(flow, false);
   for (uint32_t node = 2; node <= flow->count; node++) {
     val_require_at(v, flow_label(flow, node), tree.parent[node] < node, NULL,
@@ -139,7 +151,6 @@ static void check_dominance(Flow *flow, const Function *function) {
                    flow_name(flow, tree.parent[node]));
     if (flow->blocks[node].phi_count) check_phis(flow, &tree, node);
   }
-  uint32_t end = function == &vec_last(v->functions) ? v->crossings.count : function[1].first_crossing;
   for (uint32_t i = function->first_crossing; i < end; i++) {
     Crossing crossing = v->crossings.items[i];
     uint32_t home = v->facts[crossing.definition].slot - flow->first_block,

@@ -10,7 +10,7 @@ void val_check_literal(Validator *v, const Inst *inst, uint32_t word, const Shap
               "the bits above a %u-bit literal must %s", type->width, is_signed ? "repeat its sign" : "be 0");
 }
 
-static void check_constituent(Validator *v, const Inst *inst, uint32_t word, const Shape *wanted) {
+static inline void check_constituent(Validator *v, const Inst *inst, uint32_t word, const Shape *wanted) {
   const Inst *part = val_def(v, inst->words[word]);
   val_require(v, opcode_is_constant(part->opcode) || part->opcode == OpUndef || part->opcode == OpPoisonKHR, NULL,
               "the constituent %s is not a constant", val_name(v, part->id));

@@ -42,7 +42,14 @@ void val_link_entry_points(Validator *v);
 /* capabilities.c */
 void val_declare_features(Validator *v);
 void val_check_opcode_enabled(Validator *v, const Inst *inst, const GrammarEntry *entry);
-void val_check_enumerant(Validator *v, const Inst *inst, uint32_t word, uint32_t kind);
+void val_check_enumerant_enabled(Validator *v, const Inst *inst, uint32_t word, uint32_t kind);
+static inline bool val_is_plainly_enabled(const Validator *v, uint32_t kind, uint32_t value) {
+  uint64_t enabled = grammar_tables[kind].enabled[val_has(v, CapabilityShader)];
+  return kind_is_mask(kind) ? !(value & ~enabled) : value < 64 && enabled >> value & 1;
+}
+static inline void val_check_enumerant(Validator *v, const Inst *inst, uint32_t word, uint32_t kind) {
+  if (!val_is_plainly_enabled(v, kind, inst->words[word])) val_check_enumerant_enabled(v, inst, word, kind);
+}
 void val_check_capability(Validator *v, const Inst *inst);
 void val_check_extension(Validator *v, const Inst *inst);
 void val_check_import(Validator *v, const Inst *inst);

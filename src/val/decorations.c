@@ -71,7 +71,7 @@ static void check_component(Validator *v, const Decorated *decoration) {
               NULL, "Component is for inputs and outputs, but %s is in the %s storage class",
               target_name(v, decoration), storage_name(storage));
   if (!v->vulkan) return;
-  const Shape *type = innermost(v, decorated_type(v, decoration));
+  const Shape *type = innermost(decorated_type(v, decoration));
   val_require(v, shape_is(type, FORM_SCALAR_OR_VECTOR, SCALAR_NUMBER), STANDALONE("Component-10583"),
               "Component needs a numeric scalar or vector, or arrays of them, which %s is not",
               target_name(v, decoration));
@@ -111,7 +111,7 @@ static void check_viewport_relative(Validator *v, const Decorated *decoration) {
 static void check_access_restriction(Validator *v, const Decorated *decoration) {
   if (decoration->member != WHOLE_TARGET) return;
   const Inst *target = val_def(v, decoration->target);
-  const Shape *type = innermost(v, decorated_type(v, decoration));
+  const Shape *type = innermost(decorated_type(v, decoration));
   uint32_t storage = val_result_type(v, target)->storage;
   bool read_only = decoration->kind == DecorationNonWritable, fits;
   if (target->opcode == OpBufferPointerEXT)
@@ -121,7 +121,7 @@ static void check_access_restriction(Validator *v, const Decorated *decoration) 
   else if (storage == StorageClassFunction || storage == StorageClassPrivate)
     fits = read_only && v->version >= 0x14 && is_variable(target);
   else if (storage == StorageClassUniform || storage == StorageClassStorageBuffer)
-    fits = !type->id || is_block(v, type);
+    fits = !type->id || is_block(type);
   else
     fits = !type->id || type->opcode == OpTypeTensorARM || (type->opcode == OpTypeImage && type->inst->words[7] != 1);
   val_require(v, fits, NULL, "%s is for storage images, tensors and buffers%s, and %s is none of them",
@@ -136,7 +136,7 @@ static void check_descriptor_layout(Validator *v, const Decorated *decoration) {
   uint64_t value;
   val_require(v, shape_is_int32(val_type_of(v, operand)) && val_is_constant(v, operand), NULL,
               "the operand of %s must be a 32-bit integer constant", decoration_name(decoration->kind));
-  val_require(v, type->form == FORM_POINTER || type_traits(v, type) & TRAIT_DESCRIPTOR, NULL,
+  val_require(v, type->form == FORM_POINTER || type_traits(type) & TRAIT_DESCRIPTOR, NULL,
               "%s is for types that hold descriptors, and %s holds none", decoration_name(decoration->kind),
               val_name(v, type->id));
   val_require(v, decoration->kind == DecorationOffsetIdEXT || !val_constant(v, operand, &value) || value, NULL,
@@ -145,7 +145,7 @@ static void check_descriptor_layout(Validator *v, const Decorated *decoration) {
 
 static void check_array_stride(Validator *v, const Decorated *decoration) {
   const Shape *type = val_type(v, decoration->target);
-  val_require(v, !is_block_array(v, type), NULL, "%s is an array of blocks, so it cannot have a stride",
+  val_require(v, !is_block_array(type), NULL, "%s is an array of blocks, so it cannot have a stride",
               val_name(v, type->id));
 }
 
@@ -233,7 +233,7 @@ static void check_linkage(Validator *v, const Decorated *decoration) {
 
 static void check_decoration(Validator *v, const void *unused, uint32_t item) {
   (void)unused;
-  const Decorated *decoration = &v->decorations.all.items[item];
+  const Decorated *decoration = v->deferred_decorations[item];
   if (val_def(v, decoration->target)->opcode == OpDecorationGroup) return;
   if (v->error_count && val_has_error(v, decoration->inst)) return;
   v->inst = decoration->inst;
@@ -268,14 +268,15 @@ static void check_decoration(Validator *v, const void *unused, uint32_t item) {
 
 static void check_struct(Validator *v, const void *unused, uint32_t item) {
   (void)unused;
-  const Shape *type = v->interface->aggregates.items[item];
+  const Shape *type = v->aggregates.items[item];
   if (type->form != FORM_STRUCT) return;
-  bool block = is_block(v, type), built_ins = has_member_with(v, type, DecorationBuiltIn);
+  bool block = is_block(type), built_ins = has_member_with(type, DecorationBuiltIn);
+  if (type->depth == 1 && !built_ins) return;
   for (uint32_t i = 0; i < type->count; i++) {
     const Shape *member = val_member(v, type, i);
     val_require_at(v, type->inst, !block || !(member->holds & HOLDS_BLOCK), NULL,
                    "a block cannot hold another, as member %u does", i);
-    val_require_at(v, type->inst, !has_member_with(v, member, DecorationBuiltIn), NULL,
+    val_require_at(v, type->inst, !has_member_with(member, DecorationBuiltIn), NULL,
                    "member %u is a struct of built-ins, which cannot be part of another struct", i);
     val_require_at(v, type->inst, !built_ins || list_has(v, val_member_decorations(v, type, i), DecorationBuiltIn),
                    NULL, "member %u is not a built-in, but another is: it must be all or none", i);
@@ -292,8 +293,8 @@ static void check_declaration(Validator *v, const void *unused, uint32_t item) {
 }
 
 void check_decorations(Validator *v) {
-  val_attempt_each(v, check_decoration, NULL, v->decorations.all.count);
+  val_attempt_each(v, check_decoration, NULL, v->deferred_decoration_count);
   v->inst = NULL;
-  val_attempt_each(v, check_struct, NULL, v->interface->aggregates.count);
+  val_attempt_each(v, check_struct, NULL, v->aggregates.count);
   val_attempt_each(v, check_declaration, NULL, v->functions.count);
 }

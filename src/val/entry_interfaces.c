@@ -70,7 +70,7 @@ static void check_singles(Validator *v, const Stage *stage) {
     const Global *global = stage->variables[i];
     uint32_t id = global->inst->id;
     if (is_input_or_output(global)) {
-      if (!has_member_with(v, variable_type(v, global->inst), DecorationBuiltIn)) continue;
+      if (!has_member_with(variable_type(v, global->inst), DecorationBuiltIn)) continue;
       uint32_t *first = &built_in_blocks[global->storage == StorageClassOutput];
       val_check_at(v, v->inst, !*first, NULL,
                    "an entry point can have one %s struct of built-ins, and this has %s and %s",
@@ -117,7 +117,7 @@ const Shape *stage_type(const Validator *v, const Stage *stage, const Global *va
   if (!(type->form & FORM_ANY_ARRAY)) return type;
   const Decorated *list = val_decorations(v, variable->inst->id);
   uint32_t arrayed = variable->storage == StorageClassInput ? ARRAYED_INPUTS : ARRAYED_OUTPUTS;
-  bool patch = list_has(v, list, DecorationPatch) || has_member_with(v, innermost(v, type), DecorationPatch);
+  bool patch = list_has(v, list, DecorationPatch) || has_member_with(innermost(type), DecorationPatch);
   return (stage->entry->model & arrayed && !patch) || list_has(v, list, DecorationPerVertexKHR) ? type->element : type;
 }
 
@@ -164,7 +164,7 @@ static void check_vulkan_variable(Validator *v, const Stage *stage, const Global
   const Shape *type = variable_type(v, inst);
   val_check_at(v, inst, !(type->holds & HOLDS_PHYSICAL_POINTER), STANDALONE("Input-09557"),
                "an input or output cannot hold a PhysicalStorageBuffer pointer" HINT "pass the address as an integer");
-  if (has_member_with(v, innermost(v, type), DecorationBuiltIn)) {
+  if (has_member_with(innermost(type), DecorationBuiltIn)) {
     val_check_at(v, inst, type->form != FORM_STRUCT || is_decorated(v, type->id, DecorationBlock),
                  STANDALONE("Location-04919"), "%s is a struct of built-ins, so it must be decorated with Block",
                  val_name(v, type->id));
@@ -180,7 +180,7 @@ static void check_entry_interface(Validator *v, const void *unused, uint32_t num
   Stage stage = gather_interface(v, number);
   check_singles(v, &stage);
   check_uses(v, number);
-  if (v->holds & HOLDS_BLOCK) check_workgroup_blocks(v, &stage);
+  if (v->holds & HOLDS_BLOCK && v->version >= 0x14) check_workgroup_blocks(v, &stage);
   const Global **variables = arena_array(v->arena, const Global *, stage.count);
   Stage ends = {stage.entry, variables, 0};
   for (uint32_t i = 0; i < stage.count; i++) {
@@ -188,7 +188,10 @@ static void check_entry_interface(Validator *v, const void *unused, uint32_t num
     if (!is_input_or_output(global)) continue;
     variables[ends.count++] = global;
     check_per_primitive(v, &stage, global);
-    check_stage_offsets(v, &stage, global);
+    uint64_t kinds = kinds_in(val_decorations(v, global->inst->id));
+    const TypeInfo *info = innermost(variable_type(v, global->inst))->info;
+    if (info) kinds |= info->member_kinds;
+    if (kinds & decoration_bit(DecorationOffset)) check_stage_offsets(v, &stage, global);
     if (v->vulkan) check_vulkan_variable(v, &stage, global);
   }
   if (!v->vulkan) return;

@@ -1,5 +1,5 @@
 /* What rules look up: decorations, the shapes of types, constants and uses. */
-#include "val/core.h"
+#include "val/shapes.h"
 
 /* ---- Decorations ---- */
 
@@ -9,30 +9,9 @@ void val_gather_decorations(Validator *v, const Inst *first, const Inst *end) {
   val_require_at(v, v->decorations.overflow, !v->decorations.overflow, NULL,
                  "decoration groups expand to more than %d decorations for each word of the module",
                  MAX_DECORATIONS_PER_WORD);
-  vec_each (const Decorated, decoration, v->decorations.all) {
-    if (decoration->kind != DecorationBuiltIn || decoration->operands[0] != BuiltInWorkgroupSize) continue;
-    v->workgroup_size = val_def(v, decoration->target);
-    return;
-  }
 }
 
 /* ---- Shapes ---- */
-
-/* A pointer that is declared forward has its shape before the scan gets to it. */
-static Shape *shape_for(Validator *v, const Inst *inst) {
-  Facts *facts = val_facts_of(v, inst);
-  if (facts->role == ROLE_TYPE) return v->types.items[facts->slot];
-  Shape *shape = arena_array(v->arena, Shape, 1);
-  *shape = v->no_shape;
-  shape->inst = inst;
-  shape->id = inst->id;
-  shape->opcode = inst->opcode;
-  shape->number = v->types.count;
-  facts->role = ROLE_TYPE;
-  facts->slot = v->types.count;
-  vec_push(v->arena, v->types, shape);
-  return shape;
-}
 
 static uint32_t float_holds(uint32_t width, uint32_t encoding) {
   switch (encoding) {
@@ -44,37 +23,9 @@ static uint32_t float_holds(uint32_t width, uint32_t encoding) {
   }
 }
 
-static void make_scalar(Shape *shape, uint32_t scalar, uint32_t width, uint32_t holds) {
-  shape->form = FORM_SCALAR;
-  shape->scalar = (uint16_t)scalar;
-  shape->width = width;
-  shape->count = 1;
-  shape->holds = holds;
-}
-
 static void make_other(Shape *shape, uint32_t holds) {
   shape->form = FORM_OTHER;
   shape->holds = holds;
-}
-
-static void make_container(Validator *v, Shape *shape, uint32_t form, uint32_t count, uint32_t holds) {
-  const Shape *element = val_type(v, shape->inst->words[2]);
-  shape->form = (uint16_t)form;
-  shape->element = element;
-  shape->count = count;
-  shape->holds = element->holds | holds;
-  if (form & (FORM_ANY_ARRAY | FORM_OTHER)) return;
-  shape->scalar = element->scalar;
-  shape->width = element->width;
-  shape->encoding = element->encoding;
-}
-
-static void make_pointer(Shape *shape) {
-  shape->form = FORM_POINTER;
-  shape->storage = shape->inst->words[2];
-  shape->holds = shape->storage == StorageClassPhysicalStorageBuffer ? HOLDS_PHYSICAL_POINTER : HOLDS_LOGICAL_POINTER;
-  if (shape->storage == StorageClassPhysicalStorageBuffer) shape->holds |= HOLDS_NO_NULL;
-  if (shape->opcode == OpTypeUntypedPointerKHR) shape->holds |= HOLDS_UNTYPED_POINTER;
 }
 
 static void make_struct(Validator *v, Shape *shape) {
@@ -98,17 +49,16 @@ static uint32_t known_count(const Validator *v, uint32_t id) {
   return (uint32_t)MIN(count, UINT32_MAX);
 }
 
-void val_declare_forward_pointer(Validator *v, const Inst *inst) { make_pointer(shape_for(v, inst)); }
+void val_declare_forward_pointer(Validator *v, const Inst *inst) {
+  make_pointer(shape_for(v, inst, val_facts_of(v, inst)));
+}
 
 Shape *val_declare_type(Validator *v, const Inst *inst) {
-  Shape *shape = shape_for(v, inst);
+  Shape *shape = shape_for(v, inst, val_facts_of(v, inst));
   const uint32_t *words = inst->words;
   uint32_t count;
   switch (inst->opcode) {
-    case OpTypeVoid:
-      shape->form = FORM_VOID;
-      shape->holds = HOLDS_NO_NULL;
-      break;
+    case OpTypeVoid: make_void(shape); break;
     case OpTypeBool: make_scalar(shape, SCALAR_BOOL, 0, HOLDS_BOOL); break;
     case OpTypeInt:
       make_scalar(shape, words[3] ? SCALAR_SIGNED : SCALAR_UNSIGNED, words[2],
@@ -121,42 +71,43 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
       shape->encoding = inst->word_count > 3 ? words[3] : NO_ENCODING;
       make_scalar(shape, SCALAR_FLOAT, words[2], float_holds(words[2], shape->encoding));
       break;
-    case OpTypeVector: make_container(v, shape, FORM_VECTOR, words[3], words[3] > 4 ? HOLDS_LONG_VECTOR : 0); break;
+    case OpTypeVector:
+      make_container(shape, val_type(v, words[2]), FORM_VECTOR, words[3], words[3] > 4 ? HOLDS_LONG_VECTOR : 0);
+      break;
     case OpTypeVectorIdEXT:
       count = known_count(v, words[3]);
-      make_container(v, shape, FORM_VECTOR, count, HOLDS_VECTOR_ID | (count > 4 ? HOLDS_LONG_VECTOR : 0));
+      make_container(shape, val_type(v, words[2]), FORM_VECTOR, count,
+                     HOLDS_VECTOR_ID | (count > 4 ? HOLDS_LONG_VECTOR : 0));
       break;
-    case OpTypeMatrix: make_container(v, shape, FORM_MATRIX, words[3], HOLDS_MATRIX); break;
+    case OpTypeMatrix: make_container(shape, val_type(v, words[2]), FORM_MATRIX, words[3], HOLDS_MATRIX); break;
     case OpTypeCooperativeMatrixKHR:
     case OpTypeCooperativeMatrixNV:
-      make_container(v, shape, FORM_COOPERATIVE_MATRIX, 0, HOLDS_COOPERATIVE_MATRIX);
+      make_container(shape, val_type(v, words[2]), FORM_COOPERATIVE_MATRIX, 0, HOLDS_COOPERATIVE_MATRIX);
       break;
     case OpTypeTensorARM:
-      make_container(v, shape, FORM_TENSOR, 0, inst->word_count > 4 ? HOLDS_TENSOR : HOLDS_TENSOR | HOLDS_NO_NULL);
+      make_container(shape, val_type(v, words[2]), FORM_TENSOR, 0,
+                     inst->word_count > 4 ? HOLDS_TENSOR : HOLDS_TENSOR | HOLDS_NO_NULL);
       break;
     case OpTypeArray:
       count = known_count(v, words[3]);
-      make_container(v, shape, FORM_ARRAY, count, count ? 0 : HOLDS_SPEC_LENGTH);
+      make_container(shape, val_type(v, words[2]), FORM_ARRAY, count, count ? 0 : HOLDS_SPEC_LENGTH);
       shape->depth = shape->element->depth;
       break;
     case OpTypeRuntimeArray:
-      make_container(v, shape, FORM_RUNTIME_ARRAY, 0, HOLDS_RUNTIME_ARRAY | HOLDS_NO_NULL);
+      make_container(shape, val_type(v, words[2]), FORM_RUNTIME_ARRAY, 0, HOLDS_RUNTIME_ARRAY | HOLDS_NO_NULL);
       shape->depth = shape->element->depth;
       break;
-    case OpTypeNodePayloadArrayAMDX: make_container(v, shape, FORM_OTHER, 0, HOLDS_NO_NULL); break;
+    case OpTypeNodePayloadArrayAMDX: make_container(shape, val_type(v, words[2]), FORM_OTHER, 0, HOLDS_NO_NULL); break;
     case OpTypeStruct: make_struct(v, shape); break;
     case OpTypePointer:
       shape->element = val_type(v, words[3]);
       make_pointer(shape);
       break;
     case OpTypeUntypedPointerKHR: make_pointer(shape); break;
-    case OpTypeFunction:
-      make_container(v, shape, FORM_OTHER, inst->word_count - 3u, 0);
-      shape->holds = HOLDS_NO_NULL;
-      break;
+    case OpTypeFunction: make_function_type(shape, val_type(v, words[2])); break;
     case OpTypeImage:
     case OpTypeSampledImage:
-      make_container(v, shape, FORM_OTHER, 0, 0);
+      make_container(shape, val_type(v, words[2]), FORM_OTHER, 0, 0);
       shape->holds =
           HOLDS_OPAQUE | HOLDS_HANDLE | HOLDS_NO_NULL | (inst->opcode == OpTypeImage ? 0 : HOLDS_SAMPLED_IMAGE);
       break;
@@ -176,6 +127,7 @@ Shape *val_declare_type(Validator *v, const Inst *inst) {
     default: make_other(shape, HOLDS_OPAQUE | HOLDS_NON_DESCRIPTOR | HOLDS_NO_NULL);
   }
   v->holds |= shape->holds;
+  if (shape->form & (FORM_STRUCT | FORM_ANY_ARRAY)) vec_push(v->arena, v->aggregates, shape);
   return shape;
 }
 

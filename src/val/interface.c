@@ -3,72 +3,65 @@
 
 /* ---- Types ---- */
 
-static void describe_struct(Validator *v, const Shape *type, TypeInfo *info) {
+uint32_t plain_type_traits(const Shape *type) {
+  if (!type->id || type->form & (FORM_SCALAR | FORM_MATRIX | FORM_COOPERATIVE_MATRIX)) return 0;
+  if (type->form == FORM_VECTOR) return type->count ? 0 : TRAIT_SPEC_VECTOR;
+  switch (type->storage) {
+    case NO_STORAGE: return TRAIT_NO_LOCATION | (is_descriptor(type) ? TRAIT_DESCRIPTOR : 0);
+    case StorageClassPhysicalStorageBuffer: return 0;
+    case StorageClassWorkgroup: return TRAIT_WORKGROUP_POINTER | TRAIT_NO_LOCATION;
+    case StorageClassStorageBuffer: return TRAIT_BUFFER_POINTER | TRAIT_NO_LOCATION;
+    default: return TRAIT_OTHER_POINTER | TRAIT_NO_LOCATION;
+  }
+}
+
+static void describe_struct(const Validator *v, const Shape *type, TypeInfo *info) {
   const uint64_t layout_kinds = decoration_bit(DecorationOffset) | decoration_bit(DecorationMatrixStride) |
                                 decoration_bit(DecorationRowMajor) | decoration_bit(DecorationColMajor);
   for (uint32_t i = 0; i < type->count; i++) {
-    const TypeInfo *member = type_info(v, val_member(v, type, i));
+    const Shape *member = val_member(v, type, i);
     const Decorated *list = val_member_decorations(v, type, i);
-    info->traits |= member->traits;
-    info->tally = tally_append(info->tally, member->tally);
+    info->traits |= type_traits(member);
     info->member_kinds |= kinds_in(list);
     if (list_has(v, list, DecorationOffsetIdEXT)) info->traits |= TRAIT_LAYOUT;
   }
-  if (info->member_kinds & layout_kinds || is_block(v, type)) info->traits |= TRAIT_LAYOUT;
+  if (info->member_kinds & layout_kinds || is_block(type)) info->traits |= TRAIT_LAYOUT;
 }
 
-static void describe_pointer(const Shape *type, TypeInfo *info) {
-  switch (type->storage) {
-    case StorageClassPhysicalStorageBuffer: info->tally = tally_vector(8 * LAYOUT_POINTER_BYTES, 1); break;
-    case StorageClassWorkgroup: info->traits = TRAIT_WORKGROUP_POINTER | TRAIT_NO_LOCATION; break;
-    case StorageClassStorageBuffer: info->traits = TRAIT_BUFFER_POINTER | TRAIT_NO_LOCATION; break;
-    default: info->traits = TRAIT_OTHER_POINTER | TRAIT_NO_LOCATION;
-  }
+static void describe_array(const Validator *v, const Shape *type, const Decorated *list, TypeInfo *info) {
+  info->traits = type_traits(type->element);
+  info->innermost = innermost(type->element);
+  if (list_has(v, list, DecorationArrayStride) || list_has(v, list, DecorationArrayStrideIdEXT))
+    info->traits |= TRAIT_LAYOUT;
 }
 
-static void describe_type(Validator *v, const Shape *type) {
-  TypeInfo *info = type_info(v, type);
-  const TypeInfo *element = type_info(v, type->element);
-  const Decorated *list = val_decorations(v, type->id);
-  info->innermost = type;
-  info->own_kinds = kinds_in(list);
-  switch (type->form) {
-    case FORM_SCALAR:
-    case FORM_VECTOR:
-    case FORM_COOPERATIVE_MATRIX:
-      info->tally = tally_vector(type->width, type->count);
-      if (type->form == FORM_VECTOR && !type->count) info->traits |= TRAIT_SPEC_VECTOR;
-      return;
-    case FORM_MATRIX: info->tally = tally_repeat(element->tally, type->count); return;
-    case FORM_ARRAY:
-    case FORM_RUNTIME_ARRAY:
-      info->traits = element->traits;
-      info->innermost = innermost(v, type->element);
-      info->tally = tally_repeat(element->tally, type->count);
-      if (list_has(v, list, DecorationArrayStride) || list_has(v, list, DecorationArrayStrideIdEXT))
-        info->traits |= TRAIT_LAYOUT;
-      break;
-    case FORM_STRUCT: describe_struct(v, type, info); break;
-    case FORM_POINTER: describe_pointer(type, info); return;
-    default: info->traits = TRAIT_NO_LOCATION | (is_descriptor(type) ? TRAIT_DESCRIPTOR : 0); return;
+void tally_aggregates(Validator *v) {
+  v->interface->has_tallies = true;
+  vec_each (Shape *, each, v->aggregates) {
+    const Shape *type = *each;
+    if (type->form != FORM_STRUCT) type->info->tally = tally_repeat(type_tally(v, type->element), type->count);
+    for (uint32_t i = 0; type->form == FORM_STRUCT && i < type->count; i++)
+      type->info->tally = tally_append(type->info->tally, type_tally(v, val_member(v, type, i)));
   }
-  vec_push(v->arena, v->interface->aggregates, type);
 }
 
 void val_interface_begin(Validator *v) {
   InterfaceState *state = v->interface = arena_new(v->arena, InterfaceState);
-  state->types = arena_zeroed_array(v->arena, TypeInfo, v->types.count + 1);
   state->logical =
       v->addressing_model == AddressingModelLogical || v->addressing_model == AddressingModelPhysicalStorageBuffer64;
   state->strictly_logical = state->logical && !val_option(v, SPRY_OPTION_RELAX_LOGICAL_POINTER) &&
                             !val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
-  /* Pointers first, since a struct may hold one that is declared after it. */
-  vec_each (Shape *const, type, v->types)
-    if ((*type)->form == FORM_POINTER) describe_type(v, *type);
-  const Facts *end = v->functions.count ? val_facts_of(v, v->functions.items[0].inst) : v->facts + v->index.inst_count;
-  for (const Facts *facts = v->facts; facts != end; facts++)
-    if (facts->role == ROLE_TYPE && v->types.items[facts->slot]->form != FORM_POINTER)
-      describe_type(v, v->types.items[facts->slot]);
+  TypeInfo *info = arena_array(v->arena, TypeInfo, v->aggregates.count);
+  for (uint32_t i = 0; i < v->aggregates.count; i++, info++) {
+    Shape *type = v->aggregates.items[i];
+    const Decorated *list = val_decorations(v, type->id);
+    *info = (TypeInfo){.innermost = type, .own_kinds = kinds_in(list)};
+    type->info = info;
+    if (type->form == FORM_STRUCT)
+      describe_struct(v, type, info);
+    else
+      describe_array(v, type, list, info);
+  }
   check_decoration_targets(v);
 }
 

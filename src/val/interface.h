@@ -17,37 +17,44 @@ enum {
   TRAIT_OTHER_POINTER = 1 << 6,
 };
 
-/* Worked out once for each type, in the order of declaration, so that no rule has to walk a type's tree. */
+/* Worked out once for each struct and array, in the order of declaration, so that no rule has to walk a type's tree. */
 typedef struct TypeInfo {
   const Shape *innermost; /* the type within any arrays */
   uint64_t own_kinds;     /* the decoration_bit of each decoration on the type */
   uint64_t member_kinds;  /* and on a struct's members */
-  Tally tally;
-  uint16_t traits;
+  Tally tally;            /* only once type_tally has been asked for one */
+  uint32_t traits;
   struct Layout *layout;           /* of a struct or array that needs one; block_layout.c's */
   struct BuiltInUse *built_in_use; /* of a struct of built-ins; builtins.c's */
 } TypeInfo;
 
 typedef struct InterfaceState {
-  TypeInfo *types;                         /* by Shape.number */
-  Vec(const Shape *) aggregates;           /* structs and arrays, in the order of declaration */
   const Inst **roots;                      /* for pointer_root, by instruction number; made on demand */
   const struct PointerNode *pointer_nodes; /* logical_pointers.c's */
   uint32_t *listed_by;                     /* by global: 1 + the number of the last entry point found to list it */
   Map same_layouts;                        /* pairs of struct ids that a relaxed store has found alike */
   const Inst *mesh_output_read;            /* the first load from an output that a MeshEXT shader reaches */
   uint32_t bindless_handle_size;           /* in bytes, from OpSamplerImageAddressingModeNV */
-  bool has_layouts;
+  bool has_layouts, has_tallies;
   bool logical;          /* pointers are logical, but for those to PhysicalStorageBuffer */
   bool strictly_logical; /* and no option relaxes their rules */
 } InterfaceState;
 
-static inline TypeInfo *type_info(const Validator *v, const Shape *type) { return &v->interface->types[type->number]; }
-static inline const Shape *innermost(const Validator *v, const Shape *type) {
-  return type->form & FORM_ANY_ARRAY ? type_info(v, type)->innermost : type;
+static inline const Shape *innermost(const Shape *type) {
+  return type->form & FORM_ANY_ARRAY ? type->info->innermost : type;
 }
-static inline uint32_t type_traits(const Validator *v, const Shape *type) {
-  return type->id ? type_info(v, type)->traits : 0;
+uint32_t plain_type_traits(const Shape *type);
+static inline uint32_t type_traits(const Shape *type) {
+  return type->info ? type->info->traits : type->scalar && type->count ? 0 : plain_type_traits(type);
+}
+void tally_aggregates(Validator *v);
+static inline Tally type_tally(Validator *v, const Shape *type) {
+  if (type->info && !v->interface->has_tallies) tally_aggregates(v);
+  if (type->info) return type->info->tally;
+  if (type->form == FORM_MATRIX) return tally_repeat(tally_vector(type->width, type->element->count), type->count);
+  if (type->storage == StorageClassPhysicalStorageBuffer) return tally_vector(8 * LAYOUT_POINTER_BYTES, 1);
+  return type->form & (FORM_SCALAR_OR_VECTOR | FORM_COOPERATIVE_MATRIX) ? tally_vector(type->width, type->count)
+                                                                        : (Tally){0};
 }
 
 static inline uint64_t kinds_in(const Decorated *list) { return list ? list->kinds_from_here : 0; }
@@ -58,17 +65,15 @@ static inline bool is_decorated(const Validator *v, uint32_t id, uint32_t kind) 
   return list_has(v, val_decorations(v, id), kind);
 }
 /* For the core decorations alone, which have a bit each. */
-static inline bool has_member_with(const Validator *v, const Shape *type, uint32_t kind) {
-  return type->form == FORM_STRUCT && type_info(v, type)->member_kinds & decoration_bit(kind);
+static inline bool has_member_with(const Shape *type, uint32_t kind) {
+  return type->form == FORM_STRUCT && type->info->member_kinds & decoration_bit(kind);
 }
 /* Block or BufferBlock. */
-static inline bool is_block(const Validator *v, const Shape *type) {
+static inline bool is_block(const Shape *type) {
   return type->form == FORM_STRUCT &&
-         type_info(v, type)->own_kinds & (decoration_bit(DecorationBlock) | decoration_bit(DecorationBufferBlock));
+         type->info->own_kinds & (decoration_bit(DecorationBlock) | decoration_bit(DecorationBufferBlock));
 }
-static inline bool is_block_array(const Validator *v, const Shape *type) {
-  return type->form & FORM_ANY_ARRAY && is_block(v, type->element);
-}
+static inline bool is_block_array(const Shape *type) { return type->form & FORM_ANY_ARRAY && is_block(type->element); }
 static inline bool is_descriptor(const Shape *type) {
   return type->opcode == OpTypeImage || type->opcode == OpTypeSampler || type->opcode == OpTypeBufferEXT ||
          type->opcode == OpTypeAccelerationStructureKHR || type->opcode == OpTypeTensorARM;

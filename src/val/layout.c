@@ -76,9 +76,10 @@ COLD static _Noreturn void fail_on_late_instruction(Validator *v, Scan *scan, Se
            opcode_name(inst->opcode), section_names[scan->section]);
 }
 
-static void enter_section(Validator *v, Scan *scan, Section section) {
+void scan_enter_section(Validator *v, Scan *scan, Section section) {
   const Inst *inst = v->inst;
   if (UNLIKELY(section < scan->section)) fail_on_late_instruction(v, scan, section);
+  scan->has_entry_point |= section == SECTION_ENTRY_POINTS;
   if (section == SECTION_MODES) scan->first_mode = inst;
   require_layout(v, scan, section <= SECTION_MEMORY_MODEL || scan->memory_model,
                  "OpMemoryModel is missing: it must come before %s", opcode_name(inst->opcode));
@@ -126,7 +127,7 @@ static void require_previous(Validator *v, const Inst *inst, uint32_t opener) {
                opcode_name(inst->opcode), opcode_name(opener));
 }
 
-static void scan_preamble(Validator *v, Scan *scan, const Inst *inst) {
+void scan_preamble(Validator *v, Scan *scan, const Inst *inst) {
   switch (inst->opcode) {
     case OpCapability: val_check_capability(v, inst); break;
     case OpExtension: val_check_extension(v, inst); break;
@@ -181,8 +182,14 @@ static void open_block(Validator *v, const Inst *inst, Facts *facts) {
   facts->slot = v->block;
 }
 
-static void open_function(Validator *v, Scan *scan, const Inst *inst, const GrammarEntry *entry, Facts *facts) {
-  if (scan->section != SECTION_DEFINITIONS) enter_section(v, scan, SECTION_DECLARATIONS);
+void scan_open_block(Validator *v, Scan *scan, const Inst *label, Facts *facts) {
+  scan->section = SECTION_DEFINITIONS;
+  scan->place = scan->place == AT_PARAMETERS ? AT_VARIABLES : AT_PHIS;
+  open_block(v, label, facts);
+}
+
+void scan_open_function(Validator *v, Scan *scan, const Inst *inst, Facts *facts) {
+  if (scan->section != SECTION_DEFINITIONS) scan_enter_section(v, scan, SECTION_DECLARATIONS);
   vec_push(v->arena, v->functions,
            (Function){.inst = inst,
                       .first_block = v->blocks.count,
@@ -193,19 +200,20 @@ static void open_function(Validator *v, Scan *scan, const Inst *inst, const Gram
   open_block(v, inst, facts);
   scan->place = AT_PARAMETERS;
   scan->local_variables = 0;
-  scan_operands(v, inst, entry, facts);
-  facts->is_value = false;
 }
 
 static void scan_in_module(Validator *v, Scan *scan, const Inst *inst, const GrammarEntry *entry, Facts *facts) {
   Section section = section_of(inst, entry);
   switch (inst->opcode) {
-    case OpFunction: open_function(v, scan, inst, entry, facts); return;
+    case OpFunction:
+      scan_open_function(v, scan, inst, facts);
+      scan_operands(v, inst, entry, facts);
+      return;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
       require_layout(v, scan, !belongs_in_function(inst), "%s must be in a function", ext_name(inst));
       if (scan->section < SECTION_GLOBALS || (set_is_debug_info(inst->set) && scan->section != SECTION_GLOBALS))
-        enter_section(v, scan, SECTION_GLOBALS);
+        scan_enter_section(v, scan, SECTION_GLOBALS);
       scan_extended(v, inst, facts);
       return;
     case OpLine:
@@ -222,10 +230,9 @@ static void scan_in_module(Validator *v, Scan *scan, const Inst *inst, const Gra
   if (section != scan->section) {
     require_layout(v, scan, section != SECTION_BLOCKS, "%s must be in a %s", opcode_name(inst->opcode),
                    entry->opcode_class == CLASS_GRAPH ? "graph" : "function");
-    enter_section(v, scan, section);
+    scan_enter_section(v, scan, section);
   }
   if (section < SECTION_GLOBALS) {
-    scan->has_entry_point |= section == SECTION_ENTRY_POINTS;
     val_check_references(v, inst);
     if (section < SECTION_NAMES) scan_preamble(v, scan, inst);
   } else if (inst->opcode == OpGraphEntryPointARM) {
@@ -270,7 +277,7 @@ static void require_no_block(Validator *v, Scan *scan) {
                  val_name(v, vec_last(v->blocks).first->id), opcode_name(v->inst->opcode));
 }
 
-static void close_function(Validator *v, Scan *scan, const Inst *inst) {
+void scan_close_function(Validator *v, Scan *scan, const Inst *inst) {
   require_no_block(v, scan);
   require_layout(v, scan, v->function->block_count > 1 || scan->section == SECTION_DECLARATIONS,
                  "the function %s has no body, so it must come before those that have one",
@@ -310,11 +317,9 @@ static void scan_in_function(Validator *v, Scan *scan, const Inst *inst, const G
   switch (inst->opcode) {
     case OpLabel:
       require_no_block(v, scan);
-      scan->section = SECTION_DEFINITIONS;
-      scan->place = scan->place == AT_PARAMETERS ? AT_VARIABLES : AT_PHIS;
-      open_block(v, inst, facts);
+      scan_open_block(v, scan, inst, facts);
       return;
-    case OpFunctionEnd: close_function(v, scan, inst); return;
+    case OpFunctionEnd: scan_close_function(v, scan, inst); return;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
       scan_local_extended(v, scan, inst);
@@ -357,22 +362,15 @@ static void scan_in_function(Validator *v, Scan *scan, const Inst *inst, const G
   if (inst->opcode == OpFunctionCall) {
     val_require(v, val_def(v, inst->words[3])->opcode == OpFunction, NULL, "the callee %s is not a function",
                 val_name(v, inst->words[3]));
-    vec_push(v->arena, v->calls, inst);
-    v->function->call_count++;
+    scan_note_call(v, inst);
   }
 }
-
-/* Instructions of these classes, variables apart, have no bearing on the layout. */
-static const uint32_t ordinary_classes = 1u << CLASS_ARITHMETIC | 1u << CLASS_ATOMIC | 1u << CLASS_BARRIER |
-                                         1u << CLASS_BIT | 1u << CLASS_COMPOSITE | 1u << CLASS_CONVERSION |
-                                         1u << CLASS_DERIVATIVE | 1u << CLASS_IMAGE | 1u << CLASS_MEMORY |
-                                         1u << CLASS_NON_UNIFORM | 1u << CLASS_RELATIONAL_AND_LOGICAL;
 
 void scan_instruction(Validator *v, Scan *scan, const Inst *inst) {
   const GrammarEntry *entry = grammar_opcode(inst->opcode);
   Facts *facts = val_facts_of(v, inst);
-  if (entry->capability_count || entry->first_version > v->version || entry->last_version < v->version)
-    val_check_opcode_enabled(v, inst, entry);
+  scan_defer(v, facts);
+  scan_check_opcode(v, inst, entry);
   if (scan->place == AT_MODULE) {
     scan_in_module(v, scan, inst, entry, facts);
   } else if (scan->place == AT_GRAPH) {
@@ -380,8 +378,6 @@ void scan_instruction(Validator *v, Scan *scan, const Inst *inst) {
   } else {
     *facts = (Facts){facts->type, .role = ROLE_LOCAL, .slot = v->block};
     scan_in_function(v, scan, inst, entry, facts);
-    if (ordinary_classes >> entry->opcode_class & 1 && inst->opcode < COMMON_OPCODES && inst->opcode != OpVariable)
-      scan->routine_opcodes[inst->opcode] = true;
   }
 }
 

@@ -29,18 +29,18 @@ static uint32_t interpolation_of(const Validator *v, const Decorated *list) {
 }
 
 /* A struct takes whole locations. */
-static uint32_t components_of(const Validator *v, const Shape *type, uint32_t first) {
-  type = innermost(v, type);
+static uint32_t components_of(const Shape *type, uint32_t first) {
+  type = innermost(type);
   if (type->form == FORM_MATRIX) type = type->element;
   if (!(type->form & FORM_SCALAR_OR_VECTOR)) return 0xFF;
   uint32_t count = layout_component_count(type->width, MIN(type->count, 4)), taken = ((1u << count) - 1) << first % 4;
   return count > 4 ? taken : (taken & 0xF) * 0x11;
 }
 
-static void add_claim(Validator *v, Claims *claims, Claim claim, const Shape *type, const Decorated *list) {
+static inline void add_claim(Validator *v, Claims *claims, Claim claim, const Shape *type, const Decorated *list) {
   claim.first = literal_of(v, list, DecorationLocation);
-  claim.end = claim.first + type_info(v, type)->tally.locations;
-  claim.components = components_of(v, type, literal_of(v, list, DecorationComponent));
+  claim.end = claim.first + type_tally(v, type).locations;
+  claim.components = components_of(type, literal_of(v, list, DecorationComponent));
   claim.interpolation |= interpolation_of(v, list);
   if (list_has(v, list, DecorationPatch)) claim.space |= SPACE_PATCH;
   vec_push(v->arena, *claims, claim);
@@ -49,10 +49,10 @@ static void add_claim(Validator *v, Claims *claims, Claim claim, const Shape *ty
 static void claim_variable(Validator *v, const Stage *stage, const Global *global, Claims *claims) {
   const Inst *inst = global->inst;
   const Decorated *list = val_decorations(v, inst->id);
-  const Shape *type = stage_type(v, stage, global), *inner = innermost(v, type);
+  const Shape *type = stage_type(v, stage, global), *inner = innermost(type);
   bool output = global->storage == StorageClassOutput;
-  if (list_has(v, list, DecorationBuiltIn) || has_member_with(v, inner, DecorationBuiltIn) || !type->id) return;
-  val_check_at(v, inst, !(type_traits(v, type) & TRAIT_NO_LOCATION), NULL,
+  if (list_has(v, list, DecorationBuiltIn) || has_member_with(inner, DecorationBuiltIn) || !type->id) return;
+  val_check_at(v, inst, !(type_traits(type) & TRAIT_NO_LOCATION), NULL,
                "an input or output must be made of numbers, and %s is not", val_name(v, type->id));
   val_check_at(v, inst, !list_has(v, list, DecorationIndex) || stage->entry->model == MODEL_FRAGMENT, NULL,
                "Index is for a fragment shader's outputs");
@@ -61,11 +61,11 @@ static void claim_variable(Validator *v, const Stage *stage, const Global *globa
                output ? STANDALONE("Execution-10585") : STANDALONE("Execution-10584"),
                "Component can decorate an array of arrays only where the outer one is of vertices or primitives");
   Claim claim = {.variable = inst, .space = output ? SPACE_OUTPUT : 0, .interpolation = interpolation_of(v, list)};
-  if (list_has(v, list, DecorationPatch) || has_member_with(v, inner, DecorationPatch)) claim.space |= SPACE_PATCH;
+  if (list_has(v, list, DecorationPatch) || has_member_with(inner, DecorationPatch)) claim.space |= SPACE_PATCH;
   if (literal_of(v, list, DecorationIndex)) claim.space |= SPACE_SECOND_INDEX;
   claim.space |= literal_of(v, list, DecorationStream) * SPACE_STREAM;
   if (list_has(v, list, DecorationLocation)) {
-    val_check_at(v, inst, !has_member_with(v, type, DecorationLocation), STANDALONE("Location-04918"),
+    val_check_at(v, inst, !has_member_with(type, DecorationLocation), STANDALONE("Location-04918"),
                  "%s has a Location, so its members cannot", val_name(v, inst->id));
     add_claim(v, claims, claim, type, list);
     return;
@@ -73,12 +73,12 @@ static void claim_variable(Validator *v, const Stage *stage, const Global *globa
   val_check_at(v, inst, is_decorated(v, type->id, DecorationBlock),
                type->form == FORM_STRUCT ? STANDALONE("Location-04917") : STANDALONE("Location-04916"),
                "the %s %s needs a Location", output ? "output" : "input", val_name(v, inst->id));
-  for (uint32_t i = 0; is_block(v, type) && i < type->count; i++) {
+  for (uint32_t i = 0; is_block(type) && i < type->count; i++) {
     const Decorated *member_list = val_member_decorations(v, type, i);
     const Shape *member = val_member(v, type, i);
     val_check_at(v, inst, list_has(v, member_list, DecorationLocation), STANDALONE("Location-04919"),
                  "%s has no Location, so each member needs one, and member %u has none", val_name(v, inst->id), i);
-    val_check_at(v, inst, !has_member_with(v, innermost(v, member), DecorationLocation), STANDALONE("Location-04918"),
+    val_check_at(v, inst, !has_member_with(innermost(member), DecorationLocation), STANDALONE("Location-04918"),
                  "only a block's own members can have a Location, not those of member %u", i);
     if (list_has(v, member_list, DecorationLocation)) add_claim(v, claims, claim, member, member_list);
   }
@@ -96,10 +96,10 @@ static void sweep(Validator *v, const Stage *stage, const Claims *claims) {
   vec_each (const Claim, claim, *claims) {
     bool output = claim->space & SPACE_OUTPUT;
     bool shares = furthest && furthest->space == claim->space && furthest->end > claim->first;
-    for (uint32_t bit = 0; claim->components >> bit; bit++) {
+    uint32_t components = claim->components & (uint32_t)low_bits(4 * (uint32_t)MIN(claim->end - claim->first, 8));
+    for (; components; components &= components - 1) {
+      uint32_t bit = trailing_zeros(components);
       uint64_t location = claim->first + bit / 4;
-      if (location >= claim->end) break;
-      if (!(claim->components >> bit & 1)) continue;
       const Claim **holder = &holders[location % 2 * 4 + bit % 4];
       val_check_at(
           v, claim->variable, !shares || !*holder || (*holder)->space != claim->space || (*holder)->end <= location,
@@ -121,10 +121,11 @@ void check_locations(Validator *v, const Stage *stage) {
   if (!(stage->entry->model & (MODEL_VERTEX | MODEL_TESSELLATION | MODEL_GEOMETRY | MODEL_FRAGMENT | MODEL_MESH_EXT)))
     return;
   Claims claims = {0};
-  vec_reserve(v->arena, claims, stage->count);
+  val_start_vec(v, claims, stage->count);
   /* More claims than words means that some block is there twice, which the sweep will find. */
   for (uint32_t i = 0; i < stage->count && claims.count <= v->index.word_count; i++)
     claim_variable(v, stage, stage->variables[i], &claims);
+  if (claims.count < 2) return;
   sort_stable(&v->job->scratch, claims.items, claims.count, sizeof(Claim), claim_before, NULL);
   sweep(v, stage, &claims);
 }

@@ -129,7 +129,7 @@ static void connect_sources(PointerFlow *flow, const Inst *inst, uint32_t number
     node->indexed = inst->word_count > form.first_index;
   } else if (is_variable(inst)) {
     node->origin = inst->id;
-    if (is_block_array(v, variable_type(v, inst))) node->flags |= TO_BLOCK_ARRAY;
+    if (is_block_array(variable_type(v, inst))) node->flags |= TO_BLOCK_ARRAY;
     if (variable_initializer(inst)) connect(flow, node_of(v, variable_initializer(inst)), contents_of(v, inst->id));
   } else if (inst->opcode == OpCopyObject || inst->opcode == OpFunctionCall) {
     connect(flow, node_of(v, words[3]), number);
@@ -177,7 +177,7 @@ static void spread(PointerFlow *flow) {
 }
 
 static void check_pointee(Validator *v, uint32_t pointer, const Shape *type) {
-  val_require(v, !is_block_array(v, type), NULL, "the variable pointer %s cannot point to an array of blocks",
+  val_require(v, !is_block_array(type), NULL, "the variable pointer %s cannot point to an array of blocks",
               val_name(v, pointer));
   val_require(v, !(type->holds & HOLDS_MATRIX), NULL,
               "the variable pointer %s cannot point to %s, which is or holds a matrix", val_name(v, pointer),

@@ -36,7 +36,7 @@ static void check_memory_operands(Validator *v, const Inst *inst, uint32_t at, A
               "an access to PhysicalStorageBuffer memory needs the Aligned operand");
   if (mask & MemoryAccessAligned) {
     uint32_t alignment = inst->words[at++];
-    uint32_t scalar = physical && access.data->id ? type_info(v, access.data)->tally.largest_scalar : 0;
+    uint32_t scalar = physical && access.data->id ? type_tally(v, access.data).largest_scalar : 0;
     val_require(v, is_power_of_two(alignment), NULL, "the alignment %u is not a power of two", alignment);
     val_require(v, alignment >= scalar, STANDALONE("PhysicalStorageBuffer64-06314"),
                 "the alignment %u is less than the %u bytes of the largest scalar in %s", alignment, scalar,
@@ -107,7 +107,7 @@ static inline const Shape *accessed_pointer(Validator *v, uint32_t id) {
 
 static void refuse_ray_query(Validator *v, const Shape *type) {
   val_require(v,
-              innermost(v, type)->opcode != OpTypeRayQueryKHR || v->job->options->will_legalize ||
+              innermost(type)->opcode != OpTypeRayQueryKHR || v->job->options->will_legalize ||
                   val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
               NULL, "a ray query cannot be loaded, stored or copied" HINT "use it through its pointer");
 }
@@ -152,10 +152,10 @@ static void check_writable(Validator *v, uint32_t id, const Shape *pointer) {
       break;
     case StorageClassUniform: {
       const Inst *root = pointer_root(v, id);
-      val_require(v,
-                  !v->vulkan || !is_variable(root) ||
-                      !is_decorated(v, innermost(v, variable_type(v, root))->id, DecorationBlock),
-                  STANDALONE("Uniform-06925"), "%s is a uniform buffer, which is read-only", val_name(v, root->id));
+      val_require(
+          v,
+          !v->vulkan || !is_variable(root) || !is_decorated(v, innermost(variable_type(v, root))->id, DecorationBlock),
+          STANDALONE("Uniform-06925"), "%s is a uniform buffer, which is read-only", val_name(v, root->id));
       break;
     }
     default: break;
@@ -172,7 +172,7 @@ static const char *handle_name(const Shape *handle) {
 }
 
 static void check_handle_store(Validator *v, const Shape *type) {
-  const Shape *handle = innermost(v, type);
+  const Shape *handle = innermost(type);
   val_require(v, !v->vulkan || handle->form == FORM_STRUCT || val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
               STANDALONE("OpTypeImage-06924"),
               "%s cannot be stored to" HINT

@@ -45,6 +45,9 @@ static void check_by_class(Validator *v, const Inst *inst) {
       if (!core) break;
       val_check_image(v, inst);
       return;
+    case CLASS_NON_UNIFORM:
+      if (val_check_group(v, inst)) return;
+      break;
     case CLASS_ATOMIC: val_check_atomic(v, inst); return;
     case CLASS_BARRIER: val_check_barrier(v, inst); return;
     case CLASS_MEMORY:
@@ -79,11 +82,6 @@ COLD static void check_spec_operation(Validator *v, const Inst *inst) {
   v->inst = inst;
 }
 
-COLD static void note_extension(Validator *v, const Inst *inst) {
-  if (strcmp(inst_string(inst, 1), "SPV_EXT_relaxed_printf_string_address_space") == 0)
-    operation_state(v)->relaxed_printf = true;
-}
-
 static void check_by_opcode(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
     case OpUntypedAccessChainKHR: break;
@@ -91,7 +89,6 @@ static void check_by_opcode(Validator *v, const Inst *inst) {
     case OpExtInstImport:
       if (inst->set == SET_CLSPV) val_check_clspv_import(v, inst);
       break;
-    case OpExtension: note_extension(v, inst); break;
     case OpTypeImage: val_check_image_type(v, inst); break;
     case OpTypeSampledImage: val_check_sampled_image_type(v, inst); break;
     case OpImageTexelPointer:
@@ -102,6 +99,8 @@ static void check_by_opcode(Validator *v, const Inst *inst) {
     case OpConstantFunctionPointerINTEL: val_check_kernel(v, inst); break;
     case OpSamplerImageAddressingModeNV: operation_state(v)->handle_width = inst->words[1]; break;
     case OpUndef: require_operand(v, 1, result_type(v)->form != FORM_VOID, "a type that has values"); break;
+    case OpLoad:
+    case OpAccessChain: break;
     case OpStore:
       if (operand_type(v, 2)->opcode == OpTypeSampledImage) val_refuse_sampled_images(v, inst, 2, 3);
       break;
@@ -114,20 +113,9 @@ static void check_by_opcode(Validator *v, const Inst *inst) {
   }
 }
 
-/* A shortcut for the commonest opcodes that have no rule here. */
-static const bool has_no_rules[256] = {
-    [OpCapability] = true,        [OpTypeInt] = true,      [OpTypeFloat] = true,
-    [OpTypeVector] = true,        [OpTypeArray] = true,    [OpTypeStruct] = true,
-    [OpTypePointer] = true,       [OpTypeFunction] = true, [OpConstant] = true,
-    [OpConstantComposite] = true, [OpVariable] = true,     [OpLoad] = true,
-    [OpAccessChain] = true,       [OpDecorate] = true,     [OpMemberDecorate] = true,
-    [OpSelectionMerge] = true,    [OpLabel] = true,        [OpBranch] = true,
-    [OpBranchConditional] = true,
-};
-
 void val_operations_instruction(Validator *v, const Inst *inst) {
-  if (UNLIKELY(restricted_types(v))) val_check_restricted_types(v, inst);
-  if (inst->opcode >= COUNT_OF(has_no_rules) || !has_no_rules[inst->opcode]) check_by_opcode(v, inst);
+  if (UNLIKELY(val_restricted_types(v))) val_check_restricted_types(v, inst);
+  check_by_opcode(v, inst);
 }
 
 void val_operations_module(Validator *v) {

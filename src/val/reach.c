@@ -71,13 +71,12 @@ static void visit_tree(Validator *v, const EntryPoint *entry, FunctionList *tree
   for (uint32_t i = 0; i < tree->count; i++) visit_callees(v, tree->items[i], tree);
 }
 
-static void spread_model(Validator *v, uint32_t model) {
-  FunctionList tree = {0};
+static void spread_model(Validator *v, uint32_t model, FunctionList *tree) {
   v->visit++;
   vec_each (const EntryPoint, entry, v->entry_points) {
     if (entry->model != model) continue;
-    visit_tree(v, entry, &tree);
-    vec_each (Function *, reached, tree) (*reached)->models |= model;
+    visit_tree(v, entry, tree);
+    vec_each (Function *, reached, *tree) (*reached)->models |= model;
   }
 }
 
@@ -93,8 +92,9 @@ void val_link_entry_points(Validator *v) {
       if (global) global->listed_models |= entry->model;
     }
   }
-  for (uint32_t models = v->models; models; models &= models - 1) spread_model(v, models & -models);
-  vec_each (Global, global, v->globals) global->visit = 0;
+  FunctionList tree = {0};
+  val_start_vec(v, tree, MIN(v->functions.count, 8));
+  for (uint32_t models = v->models; models; models &= models - 1) spread_model(v, models & -models, &tree);
   vec_each (const Function, function, v->functions) {
     for (uint32_t i = 0; i < function->use_count; i++)
       v->globals.items[v->global_uses.items[function->first_use + i].global].models |= function->models;
@@ -121,7 +121,7 @@ static bool concerns_interface(const Validator *v, const Global *global) {
          (global->storage == StorageClassPushConstant && val_limits_push_constants(v));
 }
 
-static void add_reached(Validator *v, uint32_t number) {
+static inline void add_reached(Validator *v, uint32_t number) {
   Global *global = &v->globals.items[number];
   if (global->visit == v->visit || !concerns_interface(v, global)) return;
   global->visit = v->visit;
@@ -181,6 +181,7 @@ static const Words *largest_callee_summary(const Validator *v, const Function *f
 /* A function that adds nothing to a callee's summary shares it, and pays nothing if that one is still marked. */
 static void summarize_functions(Validator *v) {
   Reach *reach = v->reach;
+  reach->summaries = arena_zeroed_array(v->arena, const Words *, v->functions.count);
   FunctionList order = callers_first(v);
   const Words *marked = NULL;
   int64_t budget = (int64_t)v->index.word_count * SUMMARY_STEPS_PER_WORD;
@@ -210,7 +211,8 @@ static void summarize_functions(Validator *v) {
 const Words *val_reached_globals(Validator *v, const EntryPoint *entry) {
   if (!v->reach) {
     v->reach = arena_new(v->arena, Reach);
-    v->reach->summaries = arena_zeroed_array(v->arena, const Words *, v->functions.count);
+    val_start_vec(v, v->reach->tree, MIN(v->functions.count, 8));
+    val_start_vec(v, v->reach->globals, v->globals.count);
     if (v->entry_points.count > FEW_ENTRY_POINTS) summarize_functions(v);
   }
   Reach *reach = v->reach;
@@ -220,7 +222,7 @@ const Words *val_reached_globals(Validator *v, const EntryPoint *entry) {
   start_tree(v, entry, &reach->tree);
   for (uint32_t i = 0; i < reach->tree.count; i++) {
     const Function *function = reach->tree.items[i];
-    const Words *summary = reach->summaries[function - v->functions.items];
+    const Words *summary = reach->summaries ? reach->summaries[function - v->functions.items] : NULL;
     if (summary) {
       add_summary(v, summary);
     } else {

@@ -46,7 +46,7 @@ const char *val_operand_name(Validator *v, const Inst *inst, uint32_t word) {
 
 /* ---- Reporting ---- */
 
-bool val_is_full(const Validator *v) { return v->error_count >= MAX(val_option(v, SPRY_OPTION_MAX_ERRORS), 1); }
+bool val_is_full(const Validator *v) { return v->error_count >= v->error_limit; }
 
 static bool has_failed(const Validator *v, uint32_t id) {
   const Inst *def = val_def(v, id);
@@ -174,7 +174,7 @@ static void run_attempt(Job *job, void *argument) {
   attempt->rule(attempt->v, attempt->subject);
 }
 
-bool val_attempt(Validator *v, Rule *rule, const void *subject) {
+bool val_recover_from(Validator *v, Rule *rule, const void *subject) {
   if (job_attempt(v->job, run_attempt, &(Attempt){v, rule, subject}) == SPRY_OK) return true;
   if (val_is_full(v)) job_abandon(v->job, SPRY_ERROR_INVALID);
   return false;
@@ -192,9 +192,9 @@ static void check_items(Validator *v, const void *subject) {
   while (*items->next < items->count) items->rule(v, items->subject, (*items->next)++);
 }
 
-void val_attempt_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count) {
+void val_recover_from_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count) {
   uint32_t next = 0;
-  while (next < count) val_attempt(v, check_items, &(Items){rule, subject, &next, count});
+  while (next < count) val_recover_from(v, check_items, &(Items){rule, subject, &next, count});
 }
 
 /* ---- The finished list ---- */

@@ -19,15 +19,14 @@ static inline void note_result_type(Validator *v, const Inst *inst, Facts *facts
   if (UNLIKELY(facts->type->opcode == OpTypeFunction)) fail_on_result_type(v, inst);
 }
 
-static void note_global_use(Validator *v, const Inst *inst, uint32_t number) {
-  Global *global = &v->globals.items[number];
-  if (global->visit == v->functions.count) return;
-  global->visit = v->functions.count;
-  vec_push(v->arena, v->global_uses, (GlobalUse){inst, number});
+void scan_note_global_use(Validator *v, const Inst *inst, Facts *used) {
+  if (used->home == v->function->first_block) return;
+  used->home = v->function->first_block;
+  vec_push(v->arena, v->global_uses, (GlobalUse){inst, used->slot});
   v->function->use_count++;
 }
 
-static void note_crossing(Validator *v, const Inst *inst, const Facts *used) {
+void scan_note_crossing(Validator *v, const Inst *inst, const Facts *used) {
   const Inst *definition = v->index.insts + (used - v->facts);
   if (UNLIKELY(!v->function || used->slot < v->function->first_block))
     val_fail(val_about(v, SPRY_TOPIC_ID), inst, NULL, "%s is used outside its function, %s",
@@ -37,14 +36,20 @@ static void note_crossing(Validator *v, const Inst *inst, const Facts *used) {
     vec_push(v->arena, v->crossings, (Crossing){index_number(&v->index, inst), index_number(&v->index, definition)});
 }
 
+static inline void note_value(const Validator *v, const Inst *inst, Facts *facts) {
+  facts->is_value = true;
+  if (inst->opcode != OpUndef)
+    facts->home = facts->role == ROLE_LOCAL ? v->block : opcode_is_constant(inst->opcode) ? HOME_ANYWHERE : 0;
+}
+
 static inline void note_use(Validator *v, const Inst *inst, uint32_t word) {
-  const Facts *used = val_facts(v, inst->words[word]);
+  Facts *used = val_facts(v, inst->words[word]);
   if (UNLIKELY(!used->is_value)) {
     val_check_special_use(v, inst, word);
   } else if (used->role == ROLE_LOCAL) {
-    if (used->slot != v->block) note_crossing(v, inst, used);
+    if (used->slot != v->block) scan_note_crossing(v, inst, used);
   } else if (used->role == ROLE_GLOBAL && v->function) {
-    note_global_use(v, inst, used->slot);
+    scan_note_global_use(v, inst, used);
   }
 }
 
@@ -62,7 +67,7 @@ void scan_operands(Validator *v, const Inst *inst, const GrammarEntry *entry, Fa
       }
     }
   }
-  facts->is_value = inst->type != 0;
+  if (inst->type && inst->opcode != OpFunction) note_value(v, inst, facts);
 }
 
 /* An instruction for tools may name anything, and its result is for others of its kind. */
@@ -72,14 +77,14 @@ static void scan_auxiliary(Validator *v, const Inst *inst, Facts *facts) {
   bool looks_forward = false;
   for (uint32_t word = 5; word < inst->word_count; word++) {
     if (!kind_is_use(kinds[word])) continue;
-    const Facts *used = val_facts(v, inst->words[word]);
+    Facts *used = val_facts(v, inst->words[word]);
     if (used >= facts || used < v->facts) {
       val_check_special_use(v, inst, word);
       looks_forward = true;
     } else if (used->role == ROLE_LOCAL) {
-      if (used->slot != v->block && used->is_value && v->function) note_crossing(v, inst, used);
+      if (used->slot != v->block && used->is_value && v->function) scan_note_crossing(v, inst, used);
     } else if (used->role == ROLE_GLOBAL && v->function) {
-      note_global_use(v, inst, used->slot);
+      scan_note_global_use(v, inst, used);
     }
   }
   if (inst->opcode == OpExtInst) return;
@@ -97,7 +102,7 @@ void scan_extended(Validator *v, const Inst *inst, Facts *facts) {
   const uint8_t *kinds = index_kinds(&v->index, inst);
   for (uint32_t word = 5; word < inst->word_count; word++)
     if (kind_is_use(kinds[word])) note_use(v, inst, word);
-  facts->is_value = true;
+  note_value(v, inst, facts);
 }
 
 void scan_global(Validator *v, const Inst *inst, Facts *facts) {
@@ -109,102 +114,13 @@ void scan_global(Validator *v, const Inst *inst, Facts *facts) {
     val_report(v, inst, NULL, "the module has more than %u global variables, the limit", limit);
 }
 
-/* ---- Runs of routine instructions ----
- * Most of a module is names, decorations and operations of kinds that the scan has already seen pass. These loops do
- * what is left to do for those, and return the first instruction that needs more. */
-
-static const Inst *skim_names(const Validator *v, const Inst *inst, const Inst *end) {
-  for (; inst != end && (inst->opcode == OpName || inst->opcode == OpMemberName); inst++) {
-    const Inst *target = val_def(v, inst->words[1]);
-    if (inst->opcode == OpName ? !target->id
-                               : target->opcode != OpTypeStruct || inst->words[2] >= target->word_count - 2u)
-      break;
-  }
-  return inst;
-}
-
-static const Inst *skim_decorations(const Validator *v, Scan *scan, const Inst *inst) {
-  for (; inst != scan->end && (inst->opcode == OpDecorate || inst->opcode == OpMemberDecorate); inst++) {
-    uint32_t kind = inst->words[inst->opcode == OpDecorate ? 2 : 3];
-    /* The others may have ids or enumerants as operands. */
-    bool is_simple = kind <= DecorationXfbStride && kind != DecorationBuiltIn && kind != DecorationUniformId;
-    if (!is_simple || bits_add(&scan->routine_decorations, kind) || val_facts(v, inst->words[1]) < v->facts) break;
-  }
-  return inst;
-}
-
-static const Inst *skim_operations(Validator *v, const Scan *scan, const Inst *inst) {
-  const Facts *by_place = v->facts - 1;
-  const uint32_t *places = v->index.dense_defs, block = v->block;
-  Facts *facts = val_facts_of(v, inst);
-  for (; inst != scan->end && inst->opcode < COMMON_OPCODES && scan->routine_opcodes[inst->opcode]; inst++, facts++) {
-    const Shape *type = facts->type;
-    if (inst->type) {
-      const Facts *declaration = &by_place[places[inst->type]];
-      if (declaration->role != ROLE_TYPE || declaration > facts) break;
-      type = v->types.items[declaration->slot];
-      if (type->opcode == OpTypeFunction) break;
-    }
-    const uint8_t *kinds = index_kinds(&v->index, inst);
-    const uint32_t *words = inst->words;
-    for (uint32_t word = inst->type ? 3 : 1, count = inst->word_count; word < count; word++) {
-      if (kinds[word] != KindIdRef) {
-        if (kinds[word] == KindLiteralInteger) continue;
-        return inst;
-      }
-      const Facts *used = &by_place[places[words[word]]];
-      if (!used->is_value) return inst;
-      if (used->role == ROLE_GLOBAL) {
-        note_global_use(v, inst, used->slot);
-      } else if (used->slot != block && used->role == ROLE_LOCAL) {
-        if (used->slot < v->function->first_block) return inst;
-        note_crossing(v, inst, used);
-      }
-    }
-    *facts = (Facts){type, ROLE_LOCAL, inst->type != 0, block};
-  }
-  return inst;
-}
-
-/* Pointer types, scalar constants and variables are most of the globals, and need no more than this. */
-static const Inst *skim_globals(Validator *v, const Scan *scan, const Inst *inst) {
-  for (Facts *facts = val_facts_of(v, inst); inst != scan->end; inst++, facts++) {
-    v->inst = inst;
-    if (inst->opcode == OpConstant) {
-      note_result_type(v, inst, facts);
-      facts->is_value = true;
-      if (facts->type->width != 32) val_check_constant(v, inst);
-    } else if (inst->opcode == OpTypePointer) {
-      const Facts *pointee = val_facts(v, inst->words[3]);
-      if (pointee->role != ROLE_TYPE || pointee >= facts) break;
-      val_check_enumerant(v, inst, 2, KindStorageClass);
-      val_check_type(v, inst);
-    } else if (inst->opcode == OpVariable && inst->word_count == 4) {
-      scan_global(v, inst, facts);
-      note_result_type(v, inst, facts);
-      val_check_enumerant(v, inst, 3, KindStorageClass);
-      facts->is_value = true;
-    } else {
-      break;
-    }
-  }
-  return inst;
-}
+/* ---- The walk ---- */
 
 /* Goes on from the instruction in hand. */
 static void scan_instructions(Validator *v, const void *subject) {
   Scan *scan = (Scan *)subject;
-  bool has_dense_ids = v->index.dense_count == v->index.bound;
   for (const Inst *inst = v->inst;; inst++) {
-    if (scan->place == AT_BODY) {
-      if (has_dense_ids) inst = skim_operations(v, scan, inst);
-    } else if (scan->section == SECTION_GLOBALS) {
-      inst = skim_globals(v, scan, inst);
-    } else if (scan->section == SECTION_NAMES) {
-      inst = skim_names(v, inst, scan->end);
-    } else if (scan->section == SECTION_ANNOTATIONS) {
-      inst = skim_decorations(v, scan, inst);
-    }
+    if (scan->may_skim) inst = skim_instructions(v, scan, inst);
     if (inst == scan->end) return;
     v->inst = inst;
     scan_instruction(v, scan, inst);
@@ -219,19 +135,24 @@ static void attach_modes(Validator *v, const Scan *scan) {
     Function *function = val_function_of(v, target);
     val_require_at(v, inst, function->modes.count < MAX_MODES, NULL, "%s has more than %d execution modes, the limit",
                    val_name(v, target->id), MAX_MODES);
+    if (!function->modes.count) val_start_vec(v, function->modes, 4);
     vec_push(v->arena, function->modes, inst);
   }
 }
 
 bool val_scan(Validator *v) {
-  Scan scan = {.end = v->index.insts + v->index.inst_count};
+  Scan scan = {.end = v->index.insts + v->index.inst_count,
+               .may_skim = v->index.dense_count == v->index.bound && !v->is_thorough};
   val_declare_features(v);
   /* Room for a typical shader, so that these seldom move. */
-  vec_reserve(v->arena, v->types, 64);
-  vec_reserve(v->arena, v->globals, 16);
-  vec_reserve(v->arena, v->global_uses, 16);
-  vec_reserve(v->arena, v->blocks, 16);
-  map_reserve(v->arena, &v->unique, 24);
+  val_start_vec(v, v->types, 64);
+  val_start_vec(v, v->aggregates, 16);
+  val_start_vec(v, v->globals, 16);
+  val_start_vec(v, v->global_uses, 16);
+  val_start_vec(v, v->blocks, 16);
+  val_start_vec(v, v->functions, 4);
+  val_start_vec(v, v->calls, 8);
+  val_start_vec(v, v->entry_points, 1);
   vec_push(v->arena, v->blocks, (Block){0});
   for (v->inst = v->index.insts; !val_attempt(v, scan_instructions, &scan); v->inst++) {
     v->unsound = true;
@@ -240,5 +161,11 @@ bool val_scan(Validator *v) {
   if (!val_attempt(v, scan_finish, &scan)) return false;
   attach_modes(v, &scan);
   val_link_entry_points(v);
+  skim_decoration_rules(v, scan.may_skim && !v->decorations.has_groups);
+  for (uint32_t i = v->deferred_decoration_count; i--;) {
+    const Decorated *decoration = v->deferred_decorations[i];
+    if (decoration->kind == DecorationBuiltIn && decoration->operands[0] == BuiltInWorkgroupSize)
+      v->workgroup_size = val_def(v, decoration->target);
+  }
   return true;
 }

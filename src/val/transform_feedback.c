@@ -32,7 +32,7 @@ void check_stage_offsets(Validator *v, const Stage *stage, const Global *global)
   const Shape *whole = variable_type(v, inst);
   /* A task shader's block is laid out like a buffer. */
   if (list_has(v, list, DecorationPerTaskNV) || val_member_decoration(v, whole, 0, DecorationPerTaskNV)) return;
-  if (has_member_with(v, whole, DecorationOffset)) {
+  if (has_member_with(whole, DecorationOffset)) {
     val_check_at(v, inst, output, STANDALONE("Offset-12509"), "the members of the input %s cannot have an Offset",
                  val_name(v, inst->id));
     val_check_at(v, inst, val_has(v, CapabilityTransformFeedback), STANDALONE("Offset-04716"),
@@ -41,7 +41,7 @@ void check_stage_offsets(Validator *v, const Stage *stage, const Global *global)
   if (!output || !v->vulkan) return;
   require_capture_buffer(v, list, list);
   const Shape *type = stage_type(v, stage, global);
-  for (uint32_t i = 0; has_member_with(v, type, DecorationOffset) && is_block(v, type) && i < type->count; i++)
+  for (uint32_t i = 0; has_member_with(type, DecorationOffset) && is_block(type) && i < type->count; i++)
     require_capture_buffer(v, val_member_decorations(v, type, i), list);
 }
 
@@ -52,14 +52,14 @@ static void add_capture(Validator *v, Captures *captures, const Inst *variable, 
   Capture capture = {variable, inherited(v, own, outer, DecorationXfbStride),
                      inherited(v, own, outer, DecorationStream)};
   if (offset && capture.stride) {
-    uint32_t alignment = type_info(v, type)->tally.largest_scalar;
+    uint32_t alignment = type_tally(v, type).largest_scalar;
     val_check_at(v, offset->inst, alignment < 4 || offset->operands[0] % alignment == 0,
                  alignment == 8 ? STANDALONE("Offset-04687") : STANDALONE("Offset-04691"),
                  "the Offset of this captured output must be a multiple of %u", alignment);
     val_check_at(v, offset->inst, alignment < 8 || capture.stride->operands[0] % 8 == 0, STANDALONE("Offset-04689"),
                  "64-bit numbers are captured, so the XfbStride must be a multiple of 8");
     capture.offset = offset->operands[0];
-    capture.end = capture.offset + type_info(v, type)->tally.packed_size;
+    capture.end = capture.offset + type_tally(v, type).packed_size;
   }
   if (!buffer) return;
   capture.buffer = buffer->operands[0];
@@ -104,7 +104,7 @@ void check_transform_feedback(Validator *v, const Stage *stage) {
     const Shape *type = stage_type(v, stage, global);
     if (global->storage != StorageClassOutput || !type->id) continue;
     /* The blocks of an array go to a buffer each, so only a lone block can be compared with the rest. */
-    if (is_block(v, type))
+    if (is_block(type))
       add_block(v, &captures, global->inst, type);
     else
       add_capture(v, &captures, global->inst, type, val_decorations(v, global->inst->id));

@@ -1,9 +1,9 @@
 /* Rules on type declarations. An image's are with the image instructions. */
-#include "val/core.h"
+#include "val/shapes.h"
 
 enum { MAX_TENSOR_DIMENSIONS = 5 };
 
-static const Shape *type_operand(Validator *v, const Inst *inst, uint32_t word) {
+static inline const Shape *type_operand(Validator *v, const Inst *inst, uint32_t word) {
   const Shape *type = val_type(v, inst->words[word]);
   val_require(v, type->form, NULL, "%s is not a type", val_name(v, inst->words[word]));
   val_require(
@@ -19,7 +19,7 @@ static const Shape *data_operand(Validator *v, const Inst *inst, uint32_t word) 
   return type;
 }
 
-static void require_scalar(Validator *v, const Inst *inst, uint32_t scalars) {
+static inline void require_scalar(Validator *v, const Inst *inst, uint32_t scalars) {
   val_require(v, shape_is(type_operand(v, inst, 2), FORM_SCALAR, scalars), NULL,
               "the component type %s must be a %sscalar", val_name(v, inst->words[2]),
               scalars & SCALAR_BOOL ? "" : "numerical ");
@@ -304,24 +304,39 @@ static void check_graph_type(Validator *v, const Inst *inst) {
   }
 }
 
-static void require_unique(Validator *v, const Inst *inst) {
+static bool may_be_repeated(uint32_t opcode) {
+  return opcode == OpTypeArray || opcode == OpTypeRuntimeArray || opcode == OpTypeNodePayloadArrayAMDX ||
+         opcode == OpTypeStruct || opcode == OpTypePointer || opcode == OpTypeUntypedPointerKHR;
+}
+
+/* Returns the first declaration in the map that is equal to this one, which is added if there is none. */
+static const Inst *intern_declaration(Validator *v, const Inst *inst) {
   const size_t operands = inst->word_count - 2u;
   for (uint64_t key = hash_words(inst->opcode, inst->words + 2, operands) | (uint64_t)1 << 63;; key++) {
     const Inst *other = val_def(v, map_get(&v->unique, key));
     if (!other->id) {
       map_put(v->arena, &v->unique, key, inst->id);
-      return;
+      return inst;
     }
-    if (other->words[0] != inst->words[0] ||
-        memcmp(other->words + 2, inst->words + 2, operands * sizeof(uint32_t)) != 0)
-      continue;
-    val_fail(v, inst, NULL, "this type is declared already, as %s; only arrays, structs and pointers may be repeated",
-             val_name(v, other->id));
+    if (other->words[0] == inst->words[0] &&
+        memcmp(other->words + 2, inst->words + 2, operands * sizeof(uint32_t)) == 0)
+      return other;
   }
 }
 
+void compare_with_earlier_types(Validator *v, const Inst *inst) {
+  if (v->types_may_repeat) return;
+  for (; v->types_in_map < v->types.count; v->types_in_map++) {
+    const Inst *earlier = v->types.items[v->types_in_map]->inst;
+    if (!may_be_repeated(earlier->opcode)) intern_declaration(v, earlier);
+  }
+  const Inst *first = intern_declaration(v, inst);
+  val_require(v, first == inst, NULL,
+              "this type is declared already, as %s; only arrays, structs and pointers may be repeated",
+              val_name(v, first->id));
+}
+
 void val_check_type(Validator *v, const Inst *inst) {
-  bool may_repeat = false;
   switch (inst->opcode) {
     case OpTypeInt: check_integer(v, inst); break;
     case OpTypeFloat: check_float(v, inst); break;
@@ -333,20 +348,13 @@ void val_check_type(Validator *v, const Inst *inst) {
     case OpTypeVmeImageINTEL: type_operand(v, inst, 2); break;
     case OpTypeArray:
     case OpTypeRuntimeArray:
-    case OpTypeNodePayloadArrayAMDX:
-      check_array(v, inst);
-      may_repeat = true;
-      break;
+    case OpTypeNodePayloadArrayAMDX: check_array(v, inst); break;
     case OpTypeStruct: check_struct(v, inst); return;
     case OpTypePointer:
       type_operand(v, inst, 3);
       check_storage_class(v, inst, inst->words[2]);
-      may_repeat = true;
       break;
-    case OpTypeUntypedPointerKHR:
-      check_untyped_pointer(v, inst);
-      may_repeat = true;
-      break;
+    case OpTypeUntypedPointerKHR: check_untyped_pointer(v, inst); break;
     case OpTypeFunction: check_function_type(v, inst); break;
     case OpTypeCooperativeMatrixKHR:
     case OpTypeCooperativeMatrixNV: check_cooperative_matrix(v, inst); break;
@@ -361,7 +369,7 @@ void val_check_type(Validator *v, const Inst *inst) {
     default: break;
   }
   val_declare_type(v, inst);
-  if (!may_repeat && !v->types_may_repeat) require_unique(v, inst);
+  if (!may_be_repeated(inst->opcode)) require_unique_type(v, inst);
 }
 
 void val_check_forward_pointer(Validator *v, const Inst *inst) {

@@ -5,11 +5,6 @@
 
 enum { NO_FAMILY = 0, OPERATIONS = 1, INTERFACE = 2, BOTH_FAMILIES = OPERATIONS | INTERFACE };
 
-static void enter_function(Validator *v, const Inst *inst) {
-  v->function = val_function_of(v, inst);
-  v->block = v->function->first_block;
-}
-
 /* Returns which other families have rules for the instruction; for the commonest opcodes it spares them the call. */
 static inline uint32_t check_structure(Validator *v, const Inst *inst) {
   switch (inst->opcode) {
@@ -29,6 +24,11 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
     case OpTypeFunction:
     case OpConstant:
     case OpSelectionMerge:
+    case OpLabel:
+    case OpMemoryModel:
+    case OpEntryPoint:
+    case OpSourceExtension:
+    case OpModuleProcessed:
     case OpBranch: return NO_FAMILY;
     case OpExtInst:
     case OpExtInstWithForwardRefsKHR:
@@ -37,21 +37,17 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
       val_check_debug_info(v, inst);
       return NO_FAMILY;
     case OpExecutionMode:
-    case OpExecutionModeId: val_check_mode(v, inst); break;
-
+    case OpExecutionModeId: val_check_mode(v, inst); return NO_FAMILY;
     case OpTypeCooperativeMatrixKHR: val_check_workgroup_matrix(v, inst); break;
     case OpFunction:
-      enter_function(v, inst);
       val_check_function(v, inst);
+      if (!val_restricted_types(v) && val_result_type(v, inst)->form != FORM_POINTER) return NO_FAMILY;
       break;
-    case OpLabel: v->block++; return NO_FAMILY;
-    case OpFunctionEnd: {
-      const Function *function = v->function;
-      v->function = NULL;
-      v->block = 0;
-      val_check_control_flow(v, function);
-      return NO_FAMILY;
-    }
+    case OpFunctionParameter:
+    case OpVariable:
+      if (!val_restricted_types(v)) return INTERFACE;
+      break;
+    case OpFunctionEnd: val_check_control_flow(v, v->function); return NO_FAMILY;
     case OpFunctionCall: val_check_call(v, inst); break;
     case OpPhi:
     case OpReturnValue:
@@ -77,21 +73,31 @@ static inline uint32_t check_structure(Validator *v, const Inst *inst) {
   return BOTH_FAMILIES;
 }
 
-/* Whether the scan's errors leave enough of an instruction to check. If not, it still keeps track of the place. */
+/* Whether the scan's errors leave enough of an instruction to check. */
 COLD static bool can_check(Validator *v, const Inst *inst) {
   if (!val_skips(v, inst) && opcode_class_of(inst->opcode) != CLASS_GRAPH) return true;
   if (inst->opcode == OpGraphARM) val_note_skipped(v, "not checked: the graph %s", val_name(v, inst->id));
-  if (inst->opcode == OpFunction) enter_function(v, inst);
   return false;
 }
 
-/* Goes on from the instruction in hand. */
-static void check_instructions(Validator *v, const void *end) {
-  for (const Inst *inst = v->inst; inst != end; v->inst = ++inst) {
-    if (UNLIKELY(v->unsound) && !can_check(v, inst)) continue;
-    uint32_t families = check_structure(v, inst);
-    if (families & OPERATIONS) val_operations_instruction(v, inst);
-    if (families & INTERFACE) val_interface_instruction(v, inst);
+static void check_instruction(Validator *v, uint32_t number) {
+  const Inst *inst = v->inst = &v->index.insts[number];
+  v->block = v->facts[number].role == ROLE_LOCAL ? v->facts[number].slot : 0;
+  v->function = v->block ? &v->functions.items[v->blocks.items[v->block].function] : NULL;
+  if (UNLIKELY(v->unsound) && !can_check(v, inst)) return;
+  uint32_t families = check_structure(v, inst);
+  if (families & OPERATIONS) val_operations_instruction(v, inst);
+  if (families & INTERFACE) val_interface_instruction(v, inst);
+}
+
+/* Each is struck off before it is checked, so that a call after an error goes on with the next. */
+static void check_deferred(Validator *v, const void *subject) {
+  for (uint32_t *at = (uint32_t *)subject; *at < BITS_WORDS(v->index.inst_count); ++*at) {
+    for (uint64_t *bits = &v->deferred[*at]; *bits;) {
+      uint32_t number = *at * 64 + trailing_zeros(*bits);
+      *bits &= *bits - 1;
+      check_instruction(v, number);
+    }
   }
 }
 
@@ -120,9 +126,10 @@ static void run_phases(Job *job, void *argument) {
   val_attempt(v, val_check_recursion, NULL);
   v->inst = NULL;
   val_interface_begin(v);
-  v->inst = v->index.insts;
-  while (!val_attempt(v, check_instructions, v->index.insts + v->index.inst_count)) v->inst++;
+  for (uint32_t at = 0; !val_attempt(v, check_deferred, &at);) continue;
   v->inst = NULL;
+  v->function = NULL;
+  v->block = 0;
   if (v->lacks_decorations)
     val_note_skipped(v, "not checked: interfaces, built-ins and block layout, since a decoration is out of place");
   else
@@ -148,29 +155,55 @@ static void note_stored_handle(Validator *v) {
   }
 }
 
-static bool validate(Job *job, const Index *index, bool advise) {
+static Facts *blank_facts(Validator *v) {
+  enum { RUN = 8 }; /* at a time, which spares most of the loop's own work */
+  const Facts blank = {&v->no_shape};
+  size_t count = (v->index.inst_count / RUN + 1) * (size_t)RUN;
+  Facts *facts = arena_array(v->arena, Facts, count);
+  for (Facts *run = facts; run != facts + count; run += RUN)
+    for (size_t i = 0; i < RUN; i++) memcpy(run + i, &blank, sizeof blank);
+  return facts + 1;
+}
+
+/* The first pass stops at any error, and trusts routine.c. The second is made only to report on an invalid module. */
+typedef enum Pass { PASS_QUICK, PASS_THOROUGH } Pass;
+
+static bool run_pass(Job *job, Arena *arena, const Index *index, Pass pass, bool advise) {
   const Target *target = job_target(job);
   Validator v = {
       .index = *index,
       .job = job,
-      .arena = job_new_arena(job),
+      .arena = arena,
       .target = target,
       .version = version_from_word(index->version),
       .vulkan = target->client == CLIENT_VULKAN,
       .opencl = target->client == CLIENT_OPENCL,
       .opengl = target->client == CLIENT_OPENGL,
+      .error_limit = pass == PASS_QUICK ? 1 : MAX(job_option(job, SPRY_OPTION_MAX_ERRORS), 1),
+      .is_thorough = pass == PASS_THOROUGH,
   };
   v.no_shape =
       (Shape){.inst = index->insts - 1, .element = &v.no_shape, .encoding = NO_ENCODING, .storage = NO_STORAGE};
-  v.decorations = decorations_none(v.arena, index);
-  v.facts = arena_array(v.arena, Facts, index->inst_count + 1) + 1;
-  for (Facts *facts = v.facts - 1; facts != v.facts + index->inst_count; facts++) *facts = (Facts){&v.no_shape};
+  v.decorations = decorations_none(arena, index);
+  v.deferred = bits_new(arena, index->inst_count);
+  v.facts = blank_facts(&v);
   uint32_t first_message = job->messages.count;
   job_attempt(job, run_phases, &v);
+  if (v.error_count && pass == PASS_QUICK) job->messages.count = first_message;
   if (advise && !v.error_count) note_stored_handle(&v);
   if (job->messages.count > first_message) val_finish_messages(&v, first_message);
-  arena_clear(v.arena);
+  arena_clear(arena);
   return !v.error_count;
+}
+
+static bool validate(Job *job, const Index *index, bool advise) {
+  Arena *arena = job_new_arena(job);
+  if (!run_pass(job, arena, index, PASS_QUICK, advise)) return run_pass(job, arena, index, PASS_THOROUGH, advise);
+#ifdef SPRY_CHECKS
+  if (!run_pass(job, arena, index, PASS_THOROUGH, false))
+    job_fail(job, SPRY_ERROR_INTERNAL, "the validator's short way accepts what a rule refuses; this is a bug in Spry");
+#endif
+  return true;
 }
 
 bool validate_module(Job *job, const Index *index) { return validate(job, index, false); }

@@ -102,7 +102,7 @@ typedef struct Shape {
   uint32_t count;
   uint32_t storage; /* of a pointer; else NO_STORAGE */
   uint32_t holds;
-  uint32_t number; /* into Validator.types, for side tables */
+  struct TypeInfo *info; /* of a struct or array, from the second phase on */
 } Shape;
 
 static inline bool shape_is(const Shape *shape, uint32_t forms, uint32_t scalars) {
@@ -200,9 +200,14 @@ typedef struct Crossing {
 
 typedef enum Role { ROLE_OTHER, ROLE_TYPE, ROLE_GLOBAL, ROLE_LOCAL } Role;
 
+#define HOME_ANYWHERE UINT32_MAX
+
 /* What the scan learns of an instruction. */
 typedef struct Facts {
   const Shape *type; /* its result type */
+  /* For routine.c, where a value may be used with no more ado: in its own block, or anywhere. A global variable has the
+   * prologue of the last function that used it. An OpUndef has none, since rules look for it. */
+  uint32_t home;
   uint32_t role : 2;
   uint32_t is_value : 1; /* scanned, and fit to be any instruction's operand */
   uint32_t slot : 29; /* by role, into Validator.types, globals or blocks; in a graph, the number of its OpGraphARM */
@@ -217,7 +222,10 @@ typedef bool EntryTest(const Validator *v, const EntryPoint *entry);
 
 struct Validator {
   Index index;
-  Facts *facts; /* by instruction number; facts[-1] goes with index.insts[-1] */
+  Facts *facts;                           /* by instruction number; facts[-1] goes with index.insts[-1] */
+  uint64_t *deferred;                     /* by instruction number: those that the second phase must see */
+  const Decorated **deferred_decorations; /* those that the rules on decorations must see */
+  uint32_t deferred_decoration_count;
   Job *job;
   Arena *arena; /* lasts until validation ends */
 
@@ -239,6 +247,7 @@ struct Validator {
 
   Shape no_shape;
   Vec(Shape *) types;
+  Vec(Shape *) aggregates; /* the structs and arrays among them, in the order of declaration */
   Vec(Global) globals;
   Vec(Function) functions;
   Vec(Block) blocks;
@@ -255,16 +264,19 @@ struct Validator {
 
   /* Private to the helpers. */
   const Inst *view, *viewed; /* errors in `view`, which is not in the index, are placed at `viewed` */
-  uint32_t error_count, visit;
+  uint32_t error_count, error_limit, visit;
   uint64_t checked_storage; /* the storage classes whose capabilities have been checked */
   SpryTopic topic;          /* of the next error */
   bool unsound;             /* the scan refused an instruction */
-  bool lacks_decorations, types_may_repeat;
+  bool relaxed_printf;      /* an extension that the grammar does not know, since it adds no tokens */
+  bool is_thorough, lacks_decorations, types_may_repeat;
   struct Reporter *reporter;
   struct DebugState *debug;
   struct GraphState *graphs;
   const Inst *workgroup_size; /* what is decorated with that built-in */
   Map unique, matches;
+  uint64_t type_filter[16]; /* see require_unique_type */
+  uint32_t types_in_map;
   struct EntryAnswers *entry_answers;
   struct UseLists *use_lists;
   struct Reach *reach;
@@ -280,6 +292,15 @@ static inline uint32_t val_option(const Validator *v, SpryOption option) { retur
 /* Whether an entry point may use only one PushConstant variable. */
 static inline bool val_limits_push_constants(const Validator *v) {
   return v->vulkan && !val_has(v, CapabilityPushConstantBanksNV);
+}
+
+/* Gives an empty vector its first room, at a fraction of the cost of growing it. */
+#define val_start_vec(v, vec, room) \
+  ((vec).capacity = (room), (vec).items = arena_alloc((v)->arena, sizeof *(vec).items * (uint64_t)(vec).capacity))
+
+/* The HOLDS_ flags of the module's types that only some instructions may touch. */
+static inline uint32_t val_restricted_types(const Validator *v) {
+  return v->holds & (v->storage_only | HOLDS_BFLOAT16 | HOLDS_FLOAT8 | HOLDS_OTHER_FLOAT);
 }
 
 /* ---- Errors ----
@@ -317,13 +338,26 @@ COLD bool val_has_error(const Validator *v, const Inst *inst);
 /* Says in a note that something went unchecked because of an error. */
 COLD PRINTF_LIKE(2, 3) void val_note_skipped(Validator *v, const char *format, ...);
 
-/* Runs a rule, so that its failure does not end the caller's. Returns whether it ran to its end. */
 typedef void Rule(Validator *v, const void *subject);
-bool val_attempt(Validator *v, Rule *rule, const void *subject);
-
-/* Checks items 0 to count - 1, going on after one that fails. */
 typedef void ItemRule(Validator *v, const void *subject, uint32_t item);
-void val_attempt_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count);
+COLD bool val_recover_from(Validator *v, Rule *rule, const void *subject);
+COLD void val_recover_from_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count);
+
+/* Runs a rule, so that its failure does not end the caller's. Returns whether it ran to its end. Where the first error
+ * ends validation, there is nothing to come back to, and this is a plain call. */
+static ALWAYS_INLINE bool val_attempt(Validator *v, Rule *rule, const void *subject) {
+  if (v->error_limit > 1) return val_recover_from(v, rule, subject);
+  rule(v, subject);
+  return true;
+}
+
+/* The same for items 0 to count - 1. */
+static ALWAYS_INLINE void val_attempt_each(Validator *v, ItemRule *rule, const void *subject, uint32_t count) {
+  if (v->error_limit > 1)
+    val_recover_from_each(v, rule, subject, count);
+  else
+    for (uint32_t item = 0; item < count; item++) rule(v, subject, item);
+}
 
 /* For messages. "%albedo"; "Fragment or GLCompute"; the grammar's name for the operand at a word, such as "Coordinate".
  */

@@ -23,9 +23,9 @@ static void check_booleans(Validator *v, const Inst *inst, const Shape *type, ui
   switch (storage) {
     case StorageClassInput:
     case StorageClassOutput:
-      val_require(
-          v, is_decorated(v, inst->id, DecorationBuiltIn) || has_member_with(v, innermost(v, type), DecorationBuiltIn),
-          STANDALONE("Input-07290"), "an input or output can hold a Boolean only if it is a built-in");
+      val_require(v,
+                  is_decorated(v, inst->id, DecorationBuiltIn) || has_member_with(innermost(type), DecorationBuiltIn),
+                  STANDALONE("Input-07290"), "an input or output can hold a Boolean only if it is a built-in");
       break;
     case StorageClassUniform:
     case StorageClassStorageBuffer:
@@ -40,7 +40,7 @@ static void check_booleans(Validator *v, const Inst *inst, const Shape *type, ui
 }
 
 static void check_held_pointers(Validator *v, const Shape *type, uint32_t storage) {
-  uint32_t traits = type_traits(v, type);
+  uint32_t traits = type_traits(type);
   val_require(v, !(traits & TRAIT_OTHER_POINTER), NULL,
               "a variable can hold logical pointers only to StorageBuffer or Workgroup memory" HINT
               "if a compiler for HLSL wrote this module, 'spry legalize' rewrites it");
@@ -76,7 +76,7 @@ bool can_store_narrow(const Validator *v, uint32_t storage, uint32_t width) {
 }
 
 static void check_narrow_numbers(Validator *v, const Shape *type, uint32_t storage, uint32_t width) {
-  if (storage == StorageClassUniform && is_decorated(v, innermost(v, type)->id, DecorationBufferBlock))
+  if (storage == StorageClassUniform && is_decorated(v, innermost(type)->id, DecorationBufferBlock))
     storage = StorageClassStorageBuffer;
   if (can_store_narrow(v, storage, width)) return;
   uint32_t capability = narrow_storage_capability(storage, width == 8);
@@ -98,14 +98,14 @@ static void check_runtime_arrays(Validator *v, const Shape *type, uint32_t stora
     val_require(v, val_has(v, CapabilityRuntimeDescriptorArray), vuid,
                 "a runtime array of descriptors needs the RuntimeDescriptorArray capability");
   }
-  const Shape *block = innermost(v, type);
+  const Shape *block = innermost(type);
   if (!(block->holds & HOLDS_RUNTIME_ARRAY) || storage == StorageClassNodePayloadAMDX) return;
   val_require(v,
               storage == StorageClassStorageBuffer || storage == StorageClassUniform ||
                   storage == StorageClassShaderRecordBufferKHR,
               vuid, "a struct in the %s storage class cannot hold a runtime array", storage_name(storage));
-  val_require(v, storage == StorageClassUniform ? is_block(v, block) : is_decorated(v, block->id, DecorationBlock),
-              vuid, "%s holds a runtime array, so it must be decorated with Block", val_name(v, block->id));
+  val_require(v, storage == StorageClassUniform ? is_block(block) : is_decorated(v, block->id, DecorationBlock), vuid,
+              "%s holds a runtime array, so it must be decorated with Block", val_name(v, block->id));
 }
 
 static bool is_handle(const Shape *type) {
@@ -163,11 +163,10 @@ static void check_vulkan_type(Validator *v, const Inst *inst, const Shape *type,
     case StorageClassTileAttachmentQCOM: check_tile_attachment(v, inst, resource); break;
     default: break;
   }
-  val_require(
-      v,
-      !is_decorated(v, inst->id, DecorationInvariant) && !has_member_with(v, innermost(v, type), DecorationInvariant),
-      STANDALONE("Invariant-04677"), "Invariant is for inputs and outputs, not the %s storage class",
-      storage_name(storage));
+  val_require(v,
+              !is_decorated(v, inst->id, DecorationInvariant) && !has_member_with(innermost(type), DecorationInvariant),
+              STANDALONE("Invariant-04677"), "Invariant is for inputs and outputs, not the %s storage class",
+              storage_name(storage));
 }
 
 static void check_local_only_types(Validator *v, const Shape *type, uint32_t storage) {
@@ -185,7 +184,7 @@ static void check_local_only_types(Validator *v, const Shape *type, uint32_t sto
   val_require(v, !(type->holds & HOLDS_LONG_VECTOR) || buffer || storage == StorageClassWorkgroup,
               STANDALONE("Type-12297"), "a vector of more than four components cannot be in the %s storage class",
               storage_name(storage));
-  val_require(v, !(type_traits(v, type) & TRAIT_SPEC_VECTOR) || !(buffer || is_block(v, innermost(v, type))),
+  val_require(v, !(type_traits(type) & TRAIT_SPEC_VECTOR) || !(buffer || is_block(innermost(type))),
               STANDALONE("Function-12294"), "a block cannot hold a vector whose size is a specialization constant");
 }
 
@@ -266,10 +265,12 @@ const Inst *use_by_models(const Validator *v, const Global *global, uint32_t mod
   return global->inst;
 }
 
-static void check_storage_use(Validator *v, const void *unused, uint32_t item) {
+static inline void check_storage_use(Validator *v, const void *unused, uint32_t item) {
   (void)unused;
   const Global *global = &v->globals.items[item];
-  if (global->storage < StorageClassOutput) return;
+  if (global->storage < StorageClassOutput || global->storage == StorageClassPrivate ||
+      global->storage == StorageClassStorageBuffer)
+    return;
   for (const StorageRule *rule = storage_rules; rule != storage_rules + COUNT_OF(storage_rules); rule++) {
     if (rule->storage != global->storage) continue;
     uint32_t others = rule->vulkan_only && !v->vulkan ? 0 : global->models & ~rule->models;
@@ -296,14 +297,14 @@ static void check_binding(Validator *v, const Inst *inst) {
                  has_set ? "Binding" : "DescriptorSet");
 }
 
-static void check_resource(Validator *v, const void *unused, uint32_t item) {
+static inline void check_resource(Validator *v, const void *unused, uint32_t item) {
   (void)unused;
   const Inst *inst = v->globals.items[item].inst;
   uint32_t storage = inst->words[3];
-  const Shape *type = variable_type(v, inst), *block = innermost(v, type);
+  const Shape *type = variable_type(v, inst), *block = innermost(type);
   if (storage == StorageClassWorkgroup && inst->opcode == OpUntypedVariableKHR &&
       val_has(v, CapabilityWorkgroupMemoryExplicitLayoutKHR) && !is_decorated(v, inst->id, DecorationBuiltIn))
-    val_require_at(v, inst, is_block(v, type), NULL,
+    val_require_at(v, inst, is_block(type), NULL,
                    "an untyped Workgroup variable must be a struct decorated with Block");
   if (!v->vulkan) return;
   switch (storage) {
@@ -316,14 +317,14 @@ static void check_resource(Validator *v, const void *unused, uint32_t item) {
       require_layout(v, type, storage, inst);
       break;
     case StorageClassUniform:
-      val_require_at(v, inst, is_block(v, block), STANDALONE("Uniform-06676"),
+      val_require_at(v, inst, is_block(block), STANDALONE("Uniform-06676"),
                      "%s is in the Uniform storage class, so it must be decorated with Block or BufferBlock",
                      val_name(v, block->id));
       check_binding(v, inst);
       require_layout(v, type, storage, inst);
       break;
     case StorageClassShaderRecordBufferKHR:
-      if (is_block(v, block)) require_layout(v, type, storage, inst);
+      if (is_block(block)) require_layout(v, type, storage, inst);
       break;
     case StorageClassUniformConstant:
       check_binding(v, inst);

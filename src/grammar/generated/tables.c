@@ -7784,119 +7784,119 @@ const GrammarEntry grammar_entries[] = {
 };
 
 const GrammarTable grammar_tables[] = {
-  {0, 0, 0, 0}, /* KindNone */
-  {5, 0, 0, 0}, /* KindIdResult */
-  {14, 0, 0, 0}, /* KindIdResultType */
-  {27, 0, 0, 0}, /* KindIdMemorySemantics */
-  {45, 0, 0, 0}, /* KindIdScope */
-  {53, 0, 0, 0}, /* KindIdRef */
-  {59, 0, 0, 0}, /* KindLiteralInteger */
-  {74, 0, 0, 0}, /* KindLiteralString */
-  {88, 0, 0, 0}, /* KindLiteralFloat */
-  {101, 0, 0, 0}, /* KindLiteralContextDependentNumber */
-  {131, 0, 0, 0}, /* KindLiteralExtInstInteger */
-  {153, 0, 0, 0}, /* KindLiteralSpecConstantOpInteger */
-  {182, 0, 0, 0}, /* KindPairLiteralIntegerIdRef */
-  {206, 0, 0, 0}, /* KindPairIdRefLiteralInteger */
-  {230, 0, 0, 0}, /* KindPairIdRefIdRef */
-  {245, 1, 17, 3}, /* KindImageOperands */
-  {505, 18, 9, 3}, /* KindFPFastMathMode */
-  {637, 27, 3, 3}, /* KindSelectionControl */
-  {674, 30, 21, 3}, /* KindLoopControl */
-  {1252, 51, 6, 3}, /* KindFunctionControl */
-  {1321, 57, 15, 1}, /* KindMemorySemantics */
-  {1593, 72, 9, 3}, /* KindMemoryAccess */
-  {1776, 81, 2, 2}, /* KindKernelProfilingInfo */
-  {1808, 83, 12, 3}, /* KindRayFlags */
-  {2093, 95, 4, 2}, /* KindFragmentShadingRate */
-  {2181, 99, 3, 3}, /* KindRawAccessChainOperands */
-  {2252, 102, 6, 3}, /* KindCooperativeMatrixOperands */
-  {2417, 108, 3, 2}, /* KindCooperativeMatrixReduce */
-  {2456, 111, 4, 3}, /* KindTensorAddressingOperands */
-  {2520, 115, 15, 3}, /* KindMatrixMultiplyAccumulateOperands */
-  {2890, 130, 6, 3}, /* KindTensorOperands */
-  {3015, 136, 16, 5}, /* KindOldDebugInfoFlags */
-  {3015, 152, 19, 5}, /* KindOpenClDebugInfoFlags */
-  {3015, 171, 20, 5}, /* KindShaderDebugInfoFlags */
-  {3355, 191, 1, 1}, /* KindShaderBuildIdentifierFlags */
-  {3405, 192, 2, 2}, /* KindClspvKernelPropertyFlags */
-  {3438, 194, 16, 16}, /* KindSourceLanguage */
-  {3562, 210, 17, 7}, /* KindExecutionModel */
-  {3840, 227, 4, 3}, /* KindAddressingModel */
-  {3937, 231, 4, 4}, /* KindMemoryModel */
-  {3988, 235, 99, 13}, /* KindExecutionMode */
-  {6075, 334, 29, 13}, /* KindStorageClass */
-  {6685, 363, 8, 7}, /* KindDim */
-  {6744, 371, 5, 5}, /* KindSamplerAddressingMode */
-  {6806, 376, 2, 2}, /* KindSamplerFilterMode */
-  {6839, 378, 42, 42}, /* KindImageFormat */
-  {7136, 420, 20, 20}, /* KindImageChannelOrder */
-  {7262, 440, 26, 18}, /* KindImageChannelDataType */
-  {7653, 466, 4, 4}, /* KindFPRoundingMode */
-  {7684, 470, 2, 2}, /* KindFPDenormMode */
-  {7718, 472, 8, 8}, /* KindQuantizationModes */
-  {7804, 480, 2, 2}, /* KindFPOperationMode */
-  {7829, 482, 4, 4}, /* KindOverflowModes */
-  {7869, 486, 4, 4}, /* KindLinkageType */
-  {7915, 490, 3, 3}, /* KindAccessQualifier */
-  {7960, 493, 4, 4}, /* KindHostAccessQualifier */
-  {8026, 497, 9, 8}, /* KindFunctionParameterAttribute */
-  {8153, 506, 152, 12}, /* KindDecoration */
-  {8279, 658, 128, 2}, /* KindBuiltIn */
-  {14077, 786, 7, 7}, /* KindScope */
-  {14163, 793, 7, 4}, /* KindGroupOperation */
-  {14380, 800, 3, 3}, /* KindKernelEnqueueFlags */
-  {14431, 803, 303, 16}, /* KindCapability */
-  {22488, 1106, 2, 2}, /* KindRayQueryIntersection */
-  {22575, 1108, 3, 3}, /* KindRayQueryCommittedIntersectionType */
-  {22729, 1111, 2, 2}, /* KindRayQueryCandidateIntersectionType */
-  {22841, 1113, 1, 1}, /* KindPackedVectorFormat */
-  {22913, 1114, 4, 2}, /* KindCooperativeMatrixLayout */
-  {23017, 1118, 3, 3}, /* KindCooperativeMatrixUse */
-  {23081, 1121, 5, 5}, /* KindTensorClampMode */
-  {23107, 1126, 2, 2}, /* KindInitializationModeQualifier */
-  {23237, 1128, 5, 5}, /* KindLoadCacheControl */
-  {23337, 1133, 4, 4}, /* KindStoreCacheControl */
-  {23388, 1137, 1, 1}, /* KindNamedMaximumNumberOfRegisters */
-  {23428, 1138, 8, 1}, /* KindFPEncoding */
-  {23521, 1146, 4, 4}, /* KindCooperativeVectorMatrixLayout */
-  {23615, 1150, 15, 11}, /* KindComponentType */
-  {23841, 1165, 4, 4}, /* KindGatherModes */
-  {23905, 1169, 8, 3}, /* KindOldDebugBaseTypeAttributeEncoding */
-  {24004, 1177, 3, 3}, /* KindOldDebugCompositeType */
-  {24045, 1180, 3, 3}, /* KindOldDebugTypeQualifier */
-  {24100, 1183, 9, 9}, /* KindOldDebugOperation */
-  {23905, 1192, 8, 8}, /* KindOpenClDebugBaseTypeAttributeEncoding */
-  {24004, 1200, 3, 3}, /* KindOpenClDebugCompositeType */
-  {24045, 1203, 4, 4}, /* KindOpenClDebugTypeQualifier */
-  {24100, 1207, 10, 10}, /* KindOpenClDebugOperation */
-  {24193, 1217, 2, 2}, /* KindOpenClDebugImportedEntity */
-  {23905, 1219, 8, 8}, /* KindShaderDebugBaseTypeAttributeEncoding */
-  {24004, 1227, 3, 3}, /* KindShaderDebugCompositeType */
-  {24045, 1230, 4, 4}, /* KindShaderDebugTypeQualifier */
-  {24100, 1234, 10, 10}, /* KindShaderDebugOperation */
-  {24193, 1244, 2, 2}, /* KindShaderDebugImportedEntity */
-  {24248, 1246, 876, 9}, /* TABLE_OPCODES */
-  {47761, 2122, 200, 200}, /* TABLE_EXTENSIONS */
-  {53547, 0, 0, 0}, /* SET_NONE */
-  {53548, 2322, 81, 81}, /* SET_GLSL */
-  {54232, 2403, 162, 111}, /* SET_OPENCL */
-  {48623, 2565, 1, 1}, /* SET_AMD_VERTEX */
-  {48729, 2566, 9, 9}, /* SET_AMD_MINMAX */
-  {48446, 2575, 3, 3}, /* SET_AMD_GCN */
-  {48556, 2578, 4, 4}, /* SET_AMD_BALLOT */
-  {55770, 2582, 34, 34}, /* SET_DEBUG_INFO */
-  {56368, 2616, 37, 37}, /* SET_OPENCL_DEBUG */
-  {56418, 2653, 66, 66}, /* SET_TOSA */
-  {57000, 2719, 3, 3}, /* SET_ARM_MOTION */
-  {57050, 2722, 1, 1}, /* SET_ARM_ML */
-  {57085, 2723, 46, 36}, /* SET_SHADER_DEBUG */
-  {57303, 2769, 42, 42}, /* SET_CLSPV */
-  {58400, 2811, 8, 8}, /* SET_VKSP */
-  {58564, 2819, 3, 3}, /* SET_GRAPH_DEBUG */
-  {58616, 2822, 1, 1}, /* SET_DEBUG_PRINTF */
-  {58652, 2823, 1, 1}, /* SET_DEBUG_BREAK */
-  {58686, 0, 0, 0}, /* SET_NON_SEMANTIC_OTHER */
+  {0, 0, 0, 0, {0x0, 0x0}}, /* KindNone */
+  {5, 0, 0, 0, {0x0, 0x0}}, /* KindIdResult */
+  {14, 0, 0, 0, {0x0, 0x0}}, /* KindIdResultType */
+  {27, 0, 0, 0, {0x0, 0x0}}, /* KindIdMemorySemantics */
+  {45, 0, 0, 0, {0x0, 0x0}}, /* KindIdScope */
+  {53, 0, 0, 0, {0x0, 0x0}}, /* KindIdRef */
+  {59, 0, 0, 0, {0x0, 0x0}}, /* KindLiteralInteger */
+  {74, 0, 0, 0, {0x0, 0x0}}, /* KindLiteralString */
+  {88, 0, 0, 0, {0x0, 0x0}}, /* KindLiteralFloat */
+  {101, 0, 0, 0, {0x0, 0x0}}, /* KindLiteralContextDependentNumber */
+  {131, 0, 0, 0, {0x0, 0x0}}, /* KindLiteralExtInstInteger */
+  {153, 0, 0, 0, {0x0, 0x0}}, /* KindLiteralSpecConstantOpInteger */
+  {182, 0, 0, 0, {0x0, 0x0}}, /* KindPairLiteralIntegerIdRef */
+  {206, 0, 0, 0, {0x0, 0x0}}, /* KindPairIdRefLiteralInteger */
+  {230, 0, 0, 0, {0x0, 0x0}}, /* KindPairIdRefIdRef */
+  {245, 1, 17, 3, {0x1004e, 0x1004f}}, /* KindImageOperands */
+  {505, 18, 9, 3, {0x1f, 0x1f}}, /* KindFPFastMathMode */
+  {637, 27, 3, 3, {0x3, 0x3}}, /* KindSelectionControl */
+  {674, 30, 21, 3, {0x10000003, 0x10000003}}, /* KindLoopControl */
+  {1252, 51, 6, 3, {0xf, 0xf}}, /* KindFunctionControl */
+  {1321, 57, 15, 1, {0xb9e, 0xbde}}, /* KindMemorySemantics */
+  {1593, 72, 9, 3, {0x7, 0x7}}, /* KindMemoryAccess */
+  {1776, 81, 2, 2, {0x0, 0x0}}, /* KindKernelProfilingInfo */
+  {1808, 83, 12, 3, {0x0, 0x0}}, /* KindRayFlags */
+  {2093, 95, 4, 2, {0x0, 0x0}}, /* KindFragmentShadingRate */
+  {2181, 99, 3, 3, {0x0, 0x0}}, /* KindRawAccessChainOperands */
+  {2252, 102, 6, 3, {0x0, 0x0}}, /* KindCooperativeMatrixOperands */
+  {2417, 108, 3, 2, {0x0, 0x0}}, /* KindCooperativeMatrixReduce */
+  {2456, 111, 4, 3, {0x0, 0x0}}, /* KindTensorAddressingOperands */
+  {2520, 115, 15, 3, {0x0, 0x0}}, /* KindMatrixMultiplyAccumulateOperands */
+  {2890, 130, 6, 3, {0x0, 0x0}}, /* KindTensorOperands */
+  {3015, 136, 16, 5, {0x3fff, 0x3fff}}, /* KindOldDebugInfoFlags */
+  {3015, 152, 19, 5, {0x1ffff, 0x1ffff}}, /* KindOpenClDebugInfoFlags */
+  {3015, 171, 20, 5, {0x3ffff, 0x3ffff}}, /* KindShaderDebugInfoFlags */
+  {3355, 191, 1, 1, {0x1, 0x1}}, /* KindShaderBuildIdentifierFlags */
+  {3405, 192, 2, 2, {0x1, 0x1}}, /* KindClspvKernelPropertyFlags */
+  {3438, 194, 16, 16, {0xffff, 0xffff}}, /* KindSourceLanguage */
+  {3562, 210, 17, 7, {0x0, 0x31}}, /* KindExecutionModel */
+  {3840, 227, 4, 3, {0x1, 0x1}}, /* KindAddressingModel */
+  {3937, 231, 4, 4, {0x0, 0x3}}, /* KindMemoryModel */
+  {3988, 235, 99, 13, {0x20000, 0x3d3c0}}, /* KindExecutionMode */
+  {6075, 334, 29, 13, {0x8b3, 0xaff}}, /* KindStorageClass */
+  {6685, 363, 8, 7, {0x6, 0xe}}, /* KindDim */
+  {6744, 371, 5, 5, {0x1f, 0x1f}}, /* KindSamplerAddressingMode */
+  {6806, 376, 2, 2, {0x3, 0x3}}, /* KindSamplerFilterMode */
+  {6839, 378, 42, 42, {0x1, 0x3c1e0003f}}, /* KindImageFormat */
+  {7136, 420, 20, 20, {0xfffff, 0xfffff}}, /* KindImageChannelOrder */
+  {7262, 440, 26, 18, {0x7fbffff, 0x7fbffff}}, /* KindImageChannelDataType */
+  {7653, 466, 4, 4, {0xf, 0xf}}, /* KindFPRoundingMode */
+  {7684, 470, 2, 2, {0x0, 0x0}}, /* KindFPDenormMode */
+  {7718, 472, 8, 8, {0x0, 0x0}}, /* KindQuantizationModes */
+  {7804, 480, 2, 2, {0x0, 0x0}}, /* KindFPOperationMode */
+  {7829, 482, 4, 4, {0x0, 0x0}}, /* KindOverflowModes */
+  {7869, 486, 4, 4, {0x0, 0x0}}, /* KindLinkageType */
+  {7915, 490, 3, 3, {0x0, 0x0}}, /* KindAccessQualifier */
+  {7960, 493, 4, 4, {0x0, 0x0}}, /* KindHostAccessQualifier */
+  {8026, 497, 9, 8, {0x0, 0x0}}, /* KindFunctionParameterAttribute */
+  {8153, 506, 152, 12, {0x8003b80800, 0x48fc7bd6b47}}, /* KindDecoration */
+  {8279, 658, 128, 2, {0x3f000000, 0xc003fd38063}}, /* KindBuiltIn */
+  {14077, 786, 7, 7, {0x1f, 0x1f}}, /* KindScope */
+  {14163, 793, 7, 4, {0x0, 0x0}}, /* KindGroupOperation */
+  {14380, 800, 3, 3, {0x0, 0x0}}, /* KindKernelEnqueueFlags */
+  {14431, 803, 303, 16, {0x3fffffffbfeffff, 0x3fffffffbfeffff}}, /* KindCapability */
+  {22488, 1106, 2, 2, {0x0, 0x0}}, /* KindRayQueryIntersection */
+  {22575, 1108, 3, 3, {0x0, 0x0}}, /* KindRayQueryCommittedIntersectionType */
+  {22729, 1111, 2, 2, {0x0, 0x0}}, /* KindRayQueryCandidateIntersectionType */
+  {22841, 1113, 1, 1, {0x0, 0x0}}, /* KindPackedVectorFormat */
+  {22913, 1114, 4, 2, {0x0, 0x0}}, /* KindCooperativeMatrixLayout */
+  {23017, 1118, 3, 3, {0x0, 0x0}}, /* KindCooperativeMatrixUse */
+  {23081, 1121, 5, 5, {0x0, 0x0}}, /* KindTensorClampMode */
+  {23107, 1126, 2, 2, {0x0, 0x0}}, /* KindInitializationModeQualifier */
+  {23237, 1128, 5, 5, {0x0, 0x0}}, /* KindLoadCacheControl */
+  {23337, 1133, 4, 4, {0x0, 0x0}}, /* KindStoreCacheControl */
+  {23388, 1137, 1, 1, {0x0, 0x0}}, /* KindNamedMaximumNumberOfRegisters */
+  {23428, 1138, 8, 1, {0x0, 0x0}}, /* KindFPEncoding */
+  {23521, 1146, 4, 4, {0x0, 0x0}}, /* KindCooperativeVectorMatrixLayout */
+  {23615, 1150, 15, 11, {0x0, 0x0}}, /* KindComponentType */
+  {23841, 1165, 4, 4, {0x0, 0x0}}, /* KindGatherModes */
+  {23905, 1169, 8, 3, {0x1f7, 0x1f7}}, /* KindOldDebugBaseTypeAttributeEncoding */
+  {24004, 1177, 3, 3, {0x7, 0x7}}, /* KindOldDebugCompositeType */
+  {24045, 1180, 3, 3, {0x7, 0x7}}, /* KindOldDebugTypeQualifier */
+  {24100, 1183, 9, 9, {0x1ff, 0x1ff}}, /* KindOldDebugOperation */
+  {23905, 1192, 8, 8, {0xff, 0xff}}, /* KindOpenClDebugBaseTypeAttributeEncoding */
+  {24004, 1200, 3, 3, {0x7, 0x7}}, /* KindOpenClDebugCompositeType */
+  {24045, 1203, 4, 4, {0xf, 0xf}}, /* KindOpenClDebugTypeQualifier */
+  {24100, 1207, 10, 10, {0x3ff, 0x3ff}}, /* KindOpenClDebugOperation */
+  {24193, 1217, 2, 2, {0x3, 0x3}}, /* KindOpenClDebugImportedEntity */
+  {23905, 1219, 8, 8, {0xff, 0xff}}, /* KindShaderDebugBaseTypeAttributeEncoding */
+  {24004, 1227, 3, 3, {0x7, 0x7}}, /* KindShaderDebugCompositeType */
+  {24045, 1230, 4, 4, {0xf, 0xf}}, /* KindShaderDebugTypeQualifier */
+  {24100, 1234, 10, 10, {0x3ff, 0x3ff}}, /* KindShaderDebugOperation */
+  {24193, 1244, 2, 2, {0x3, 0x3}}, /* KindShaderDebugImportedEntity */
+  {24248, 1246, 876, 9, {0x0, 0x0}}, /* TABLE_OPCODES */
+  {47761, 2122, 200, 200, {0x0, 0x0}}, /* TABLE_EXTENSIONS */
+  {53547, 0, 0, 0, {0x0, 0x0}}, /* SET_NONE */
+  {53548, 2322, 81, 81, {0x0, 0x0}}, /* SET_GLSL */
+  {54232, 2403, 162, 111, {0x0, 0x0}}, /* SET_OPENCL */
+  {48623, 2565, 1, 1, {0x0, 0x0}}, /* SET_AMD_VERTEX */
+  {48729, 2566, 9, 9, {0x0, 0x0}}, /* SET_AMD_MINMAX */
+  {48446, 2575, 3, 3, {0x0, 0x0}}, /* SET_AMD_GCN */
+  {48556, 2578, 4, 4, {0x0, 0x0}}, /* SET_AMD_BALLOT */
+  {55770, 2582, 34, 34, {0x0, 0x0}}, /* SET_DEBUG_INFO */
+  {56368, 2616, 37, 37, {0x0, 0x0}}, /* SET_OPENCL_DEBUG */
+  {56418, 2653, 66, 66, {0x0, 0x0}}, /* SET_TOSA */
+  {57000, 2719, 3, 3, {0x0, 0x0}}, /* SET_ARM_MOTION */
+  {57050, 2722, 1, 1, {0x0, 0x0}}, /* SET_ARM_ML */
+  {57085, 2723, 46, 36, {0x0, 0x0}}, /* SET_SHADER_DEBUG */
+  {57303, 2769, 42, 42, {0x0, 0x0}}, /* SET_CLSPV */
+  {58400, 2811, 8, 8, {0x0, 0x0}}, /* SET_VKSP */
+  {58564, 2819, 3, 3, {0x0, 0x0}}, /* SET_GRAPH_DEBUG */
+  {58616, 2822, 1, 1, {0x0, 0x0}}, /* SET_DEBUG_PRINTF */
+  {58652, 2823, 1, 1, {0x0, 0x0}}, /* SET_DEBUG_BREAK */
+  {58686, 0, 0, 0, {0x0, 0x0}}, /* SET_NON_SEMANTIC_OTHER */
 };
 
 const uint16_t grammar_opcode_entries[OPCODE_LIMIT] = {
@@ -8778,351 +8778,573 @@ const uint16_t grammar_opcode_entries[OPCODE_LIMIT] = {
   [OpFDot4MixAcc32VALVE] = 2121,
 };
 
-const OpcodeShape grammar_shapes[SHAPED_OPCODES] = {
-  [OpNop] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpUndef] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpSourceContinued] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
-  [OpSource] = {{KindNone, KindSourceLanguage, KindLiteralInteger, KindIdRef}, 3, 2, 1, 0, 0, 0, 0, 3},
-  [OpSourceExtension] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
-  [OpName] = {{KindNone, KindIdRef, KindLiteralString}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpMemberName] = {{KindNone, KindIdRef, KindLiteralInteger, KindLiteralString}, 4, 1, 3, 2, 0, 0, 1, UINT8_MAX},
-  [OpString] = {{KindNone, KindIdResult, KindLiteralString}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
-  [OpLine] = {{KindNone, KindIdRef, KindLiteralInteger, KindLiteralInteger}, 4, 1, 0, 3, 0, 0, 1, UINT8_MAX},
-  [OpExtension] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
-  [OpExtInstImport] = {{KindNone, KindIdResult, KindLiteralString}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
-  [OpExtInst] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 5, 0, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpMemoryModel] = {{KindNone, KindAddressingModel}, 3, 0, 1, 0, 0, 0, 0, UINT8_MAX},
-  [OpEntryPoint] = {{KindNone, KindExecutionModel, KindIdRef}, 4, 0, 1, 0, 0, 0, 0, 2},
-  [OpExecutionMode] = {{KindNone, KindIdRef, KindExecutionMode}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpCapability] = {{KindNone, KindCapability}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
-  [OpTypeVoid] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeBool] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeInt] = {{KindNone, KindIdResult, KindLiteralInteger, KindLiteralInteger}, 4, 1, 0, 3, 0, 1, 1, UINT8_MAX},
-  [OpTypeFloat] = {{KindNone, KindIdResult, KindLiteralInteger, KindFPEncoding}, 3, 2, 3, 2, 0, 1, 1, UINT8_MAX},
-  [OpTypeVector] = {{KindNone, KindIdResult, KindIdRef, KindLiteralInteger}, 4, 1, 0, 3, 0, 1, 2, UINT8_MAX},
-  [OpTypeMatrix] = {{KindNone, KindIdResult, KindIdRef, KindLiteralInteger}, 4, 1, 0, 3, 0, 1, 2, UINT8_MAX},
-  [OpTypeImage] = {{KindNone, KindIdResult, KindIdRef, KindDim, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 9, 0, 3, 2, 0, 1, 2, UINT8_MAX},
-  [OpTypeSampler] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeSampledImage] = {{KindNone, KindIdResult, KindIdRef}, 3, 1, 0, 2, 0, 1, 2, UINT8_MAX},
-  [OpTypeArray] = {{KindNone, KindIdResult, KindIdRef, KindIdRef}, 4, 1, 0, 3, 0, 1, 3, UINT8_MAX},
-  [OpTypeRuntimeArray] = {{KindNone, KindIdResult, KindIdRef}, 3, 1, 0, 2, 0, 1, 2, UINT8_MAX},
-  [OpTypeStruct] = {{KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 2, 7, 0, 1, 0, 1, 7, UINT8_MAX},
-  [OpTypeOpaque] = {{KindNone, KindIdResult, KindLiteralString}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypePointer] = {{KindNone, KindIdResult, KindStorageClass, KindIdRef}, 4, 1, 2, 1, 0, 1, 1, 3},
-  [OpTypeFunction] = {{KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 0, 1, 7, UINT8_MAX},
-  [OpTypeEvent] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeDeviceEvent] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeReserveId] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeQueue] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypePipe] = {{KindNone, KindIdResult, KindAccessQualifier}, 3, 1, 2, 1, 0, 1, 1, UINT8_MAX},
-  [OpTypeForwardPointer] = {{KindNone, KindIdRef, KindStorageClass}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpConstantTrue] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpConstantFalse] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpConstant] = {{KindNone, KindIdResultType, KindIdResult, KindLiteralContextDependentNumber}, 4, 1, 3, 2, 1, 2, 2, UINT8_MAX},
-  [OpConstantComposite] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 1, 2, 7, UINT8_MAX},
-  [OpConstantSampler] = {{KindNone, KindIdResultType, KindIdResult, KindSamplerAddressingMode, KindLiteralInteger}, 6, 0, 3, 2, 1, 2, 2, UINT8_MAX},
-  [OpConstantNull] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpSpecConstantTrue] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpSpecConstantFalse] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpSpecConstant] = {{KindNone, KindIdResultType, KindIdResult, KindLiteralContextDependentNumber}, 4, 1, 3, 2, 1, 2, 2, UINT8_MAX},
-  [OpSpecConstantComposite] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 1, 2, 7, UINT8_MAX},
-  [OpSpecConstantOp] = {{KindNone, KindIdResultType, KindIdResult}, 4, 0, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpFunction] = {{KindNone, KindIdResultType, KindIdResult, KindFunctionControl, KindIdRef}, 5, 1, 3, 2, 1, 2, 2, 4},
-  [OpFunctionParameter] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpFunctionEnd] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpFunctionCall] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 4, 5, 0, 3, 1, 2, 7, UINT8_MAX},
-  [OpVariable] = {{KindNone, KindIdResultType, KindIdResult, KindStorageClass, KindIdRef}, 4, 2, 3, 2, 1, 2, 2, 4},
-  [OpImageTexelPointer] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpLoad] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindMemoryAccess}, 4, 2, 4, 3, 1, 2, 3, UINT8_MAX},
-  [OpStore] = {{KindNone, KindIdRef, KindIdRef, KindMemoryAccess}, 3, 2, 3, 2, 0, 0, 2, UINT8_MAX},
-  [OpCopyMemory] = {{KindNone, KindIdRef, KindIdRef, KindMemoryAccess}, 3, 2, 3, 2, 0, 0, 2, UINT8_MAX},
-  [OpCopyMemorySized] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindMemoryAccess}, 4, 2, 4, 3, 0, 0, 3, UINT8_MAX},
-  [OpAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 4, 5, 0, 3, 1, 2, 7, UINT8_MAX},
-  [OpInBoundsAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 4, 5, 0, 3, 1, 2, 7, UINT8_MAX},
-  [OpPtrAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 4, 0, 4, 1, 2, 7, UINT8_MAX},
-  [OpArrayLength] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger}, 5, 1, 0, 4, 1, 2, 3, UINT8_MAX},
-  [OpGenericPtrMemSemantics] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpInBoundsPtrAccessChain] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 4, 0, 4, 1, 2, 7, UINT8_MAX},
-  [OpDecorate] = {{KindNone, KindIdRef, KindDecoration}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpMemberDecorate] = {{KindNone, KindIdRef, KindLiteralInteger, KindDecoration}, 4, 1, 3, 2, 0, 0, 1, UINT8_MAX},
-  [OpDecorationGroup] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpGroupDecorate] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 2, 7, 0, 1, 0, 0, 7, UINT8_MAX},
-  [OpGroupMemberDecorate] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpVectorExtractDynamic] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpVectorInsertDynamic] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpVectorShuffle] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 5, 4, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpCompositeConstruct] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 3, 6, 0, 2, 1, 2, 7, UINT8_MAX},
-  [OpCompositeExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 4, 5, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpCompositeInsert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 5, 4, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpCopyObject] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpTranspose] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSampledImage] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSampleImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSampleExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSampleDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSampleDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSampleProjImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSampleProjExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSampleProjDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSampleProjDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageFetch] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageDrefGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageRead] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageWrite] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 4, 2, 4, 3, 0, 0, 3, UINT8_MAX},
-  [OpImage] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpImageQueryFormat] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpImageQueryOrder] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpImageQuerySizeLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageQuerySize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpImageQueryLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageQueryLevels] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpImageQuerySamples] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpConvertFToU] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpConvertFToS] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpConvertSToF] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpConvertUToF] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpUConvert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSConvert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpFConvert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpQuantizeToF16] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpConvertPtrToU] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSatConvertSToU] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSatConvertUToS] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpConvertUToPtr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpPtrCastToGeneric] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpGenericCastToPtr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpGenericCastToPtrExplicit] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindStorageClass}, 5, 1, 4, 3, 1, 2, 3, UINT8_MAX},
-  [OpBitcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSNegate] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpFNegate] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpISub] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFSub] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpIMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpUDiv] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSDiv] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFDiv] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpUMod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSRem] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSMod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFRem] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFMod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpVectorTimesScalar] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpMatrixTimesScalar] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpVectorTimesMatrix] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpMatrixTimesVector] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpMatrixTimesMatrix] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpOuterProduct] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpDot] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpIAddCarry] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpISubBorrow] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpUMulExtended] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSMulExtended] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpAny] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpAll] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpIsNan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpIsInf] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpIsFinite] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpIsNormal] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSignBitSet] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpLessOrGreater] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpOrdered] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpUnordered] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpLogicalEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpLogicalNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpLogicalOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpLogicalAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpLogicalNot] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSelect] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpIEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpINotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpUGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpUGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpULessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSLessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpULessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpSLessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFOrdEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFUnordEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFOrdNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFUnordNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFOrdLessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFUnordLessThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFOrdGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFUnordGreaterThan] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFOrdLessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFUnordLessThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFOrdGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpFUnordGreaterThanEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpShiftRightLogical] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpShiftRightArithmetic] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpShiftLeftLogical] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpBitwiseOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpBitwiseXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpBitwiseAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpNot] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpBitFieldInsert] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpBitFieldSExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpBitFieldUExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpBitReverse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpBitCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpDPdx] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpDPdy] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpFwidth] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpDPdxFine] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpDPdyFine] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpFwidthFine] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpDPdxCoarse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpDPdyCoarse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpFwidthCoarse] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpEmitVertex] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpEndPrimitive] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpEmitStreamVertex] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpEndStreamPrimitive] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpControlBarrier] = {{KindNone, KindIdScope, KindIdScope, KindIdMemorySemantics}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
-  [OpMemoryBarrier] = {{KindNone, KindIdScope, KindIdMemorySemantics}, 3, 1, 0, 2, 0, 0, 2, UINT8_MAX},
-  [OpAtomicLoad] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpAtomicStore] = {{KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 5, 1, 0, 4, 0, 0, 4, UINT8_MAX},
-  [OpAtomicExchange] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicCompareExchange] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdMemorySemantics, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpAtomicCompareExchangeWeak] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdMemorySemantics, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpAtomicIIncrement] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpAtomicIDecrement] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpAtomicIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicISub] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicSMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicUMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicSMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicUMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpAtomicXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpPhi] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpLoopMerge] = {{KindNone, KindIdRef, KindIdRef, KindLoopControl}, 4, 1, 3, 2, 0, 0, 2, UINT8_MAX},
-  [OpSelectionMerge] = {{KindNone, KindIdRef, KindSelectionControl}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpLabel] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpBranch] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpBranchConditional] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 4, 5, 0, 3, 0, 0, 3, UINT8_MAX},
-  [OpSwitch] = {{KindNone, KindIdRef, KindIdRef}, 3, 1, 0, 2, 0, 0, 2, UINT8_MAX},
-  [OpKill] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpReturn] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpReturnValue] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpUnreachable] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpLifetimeStart] = {{KindNone, KindIdRef, KindLiteralInteger}, 3, 1, 0, 2, 0, 0, 1, UINT8_MAX},
-  [OpLifetimeStop] = {{KindNone, KindIdRef, KindLiteralInteger}, 3, 1, 0, 2, 0, 0, 1, UINT8_MAX},
-  [OpGroupAsyncCopy] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGroupWaitEvents] = {{KindNone, KindIdScope, KindIdRef, KindIdRef}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
-  [OpGroupAll] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupAny] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupBroadcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupFAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupFMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupUMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupSMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupFMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupUMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupSMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpReadPipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpWritePipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpReservedReadPipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpReservedWritePipe] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 9, 0, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpReserveReadPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpReserveWritePipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpCommitReadPipe] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 1, 0, 4, 0, 0, 4, UINT8_MAX},
-  [OpCommitWritePipe] = {{KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 5, 1, 0, 4, 0, 0, 4, UINT8_MAX},
-  [OpIsValidReserveId] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpGetNumPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGetMaxPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupReserveReadPipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGroupReserveWritePipePackets] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGroupCommitReadPipe] = {{KindNone, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 0, 0, 5, UINT8_MAX},
-  [OpGroupCommitWritePipe] = {{KindNone, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 0, 0, 5, UINT8_MAX},
-  [OpEnqueueMarker] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpEnqueueKernel] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 13, 0, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGetKernelNDrangeSubGroupCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGetKernelNDrangeMaxSubGroupSize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGetKernelWorkGroupSize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpGetKernelPreferredWorkGroupSizeMultiple] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpRetainEvent] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpReleaseEvent] = {{KindNone, KindIdRef}, 2, 1, 0, 1, 0, 0, 1, UINT8_MAX},
-  [OpCreateUserEvent] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpIsValidEvent] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpSetUserEventStatus] = {{KindNone, KindIdRef, KindIdRef}, 3, 1, 0, 2, 0, 0, 2, UINT8_MAX},
-  [OpCaptureEventProfilingInfo] = {{KindNone, KindIdRef, KindIdRef, KindIdRef}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
-  [OpGetDefaultQueue] = {{KindNone, KindIdResultType, KindIdResult}, 3, 1, 0, 2, 1, 2, 2, UINT8_MAX},
-  [OpBuildNDRange] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseSampleImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSparseSampleExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSparseSampleDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseSampleDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseSampleProjImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSparseSampleProjExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 6, 1, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSparseSampleProjDrefImplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseSampleProjDrefExplicitLod] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 7, 1, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseFetch] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpImageSparseGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseDrefGather] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}, 6, 2, 6, 5, 1, 2, 5, UINT8_MAX},
-  [OpImageSparseTexelsResident] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpNoLine] = {{KindNone}, 1, 1, 0, 0, 0, 0, 0, UINT8_MAX},
-  [OpAtomicFlagTestAndSet] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpAtomicFlagClear] = {{KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
-  [OpImageSparseRead] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}, 5, 2, 5, 4, 1, 2, 4, UINT8_MAX},
-  [OpSizeOf] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpTypePipeStorage] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpConstantPipeStorage] = {{KindNone, KindIdResultType, KindIdResult, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}, 6, 1, 0, 5, 1, 2, 2, UINT8_MAX},
-  [OpCreatePipeFromPipeStorage] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpGetKernelLocalSizeForSubgroupCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 8, 1, 0, 7, 1, 2, 7, UINT8_MAX},
-  [OpGetKernelMaxNumSubgroups] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}, 7, 1, 0, 6, 1, 2, 6, UINT8_MAX},
-  [OpTypeNamedBarrier] = {{KindNone, KindIdResult}, 2, 1, 0, 1, 0, 1, 1, UINT8_MAX},
-  [OpNamedBarrierInitialize] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpMemoryNamedBarrier] = {{KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics}, 4, 1, 0, 3, 0, 0, 3, UINT8_MAX},
-  [OpModuleProcessed] = {{KindNone, KindLiteralString}, 2, 1, 1, 0, 0, 0, 0, UINT8_MAX},
-  [OpExecutionModeId] = {{KindNone, KindIdRef, KindExecutionMode}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpDecorateId] = {{KindNone, KindIdRef, KindDecoration}, 3, 1, 2, 1, 0, 0, 1, UINT8_MAX},
-  [OpGroupNonUniformElect] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpGroupNonUniformAll] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformAny] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformAllEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformBroadcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformBroadcastFirst] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformBallot] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformInverseBallot] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformBallotBitExtract] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformBallotBitCount] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}, 6, 1, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformBallotFindLSB] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformBallotFindMSB] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpGroupNonUniformShuffle] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformShuffleXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformShuffleUp] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformShuffleDown] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformIAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformFAdd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformIMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformFMul] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformSMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformUMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformFMin] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformSMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformUMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformFMax] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformBitwiseAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformBitwiseOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformBitwiseXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformLogicalAnd] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformLogicalOr] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformLogicalXor] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}, 6, 2, 4, 3, 1, 2, 3, 5},
-  [OpGroupNonUniformQuadBroadcast] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpGroupNonUniformQuadSwap] = {{KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}, 6, 1, 0, 5, 1, 2, 5, UINT8_MAX},
-  [OpCopyLogical] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef}, 4, 1, 0, 3, 1, 2, 3, UINT8_MAX},
-  [OpPtrEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpPtrNotEqual] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
-  [OpPtrDiff] = {{KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}, 5, 1, 0, 4, 1, 2, 4, UINT8_MAX},
+const InstructionForm grammar_forms[] = {
+  {0x0, FORM_CHECK_ALL, 0, 0, 0, 0, 0, 0, {KindNone}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 0, {KindNone}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 2, {KindNone, KindIdResultType, KindIdResult}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 1, 0, 0, 0, 0, 0, {KindNone, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0xffff, FORM_CHECK_ENUMERANT, 1, 0, 0, 0, 0, 0, {KindNone, KindSourceLanguage, KindLiteralInteger}},
+  {0xffff, FORM_CHECK_ENUMERANT, 1, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindSourceLanguage, KindLiteralInteger, KindIdRef}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_STRING, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralString, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone, KindNone}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_EXTENDED, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralExtInstInteger, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x6bbf9dffe, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindExecutionMode}},
+  {0x1844000001, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindExecutionMode, KindLiteralInteger}},
+  {0x60000, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindExecutionMode, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0xfffffffffbfeffff, FORM_CHECK_ENUMERANT, 1, 0, 0, 0, 0, 0, {KindNone, KindCapability}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 1, {KindNone, KindIdResult}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralInteger}},
+  {0x1, FORM_CHECK_ENUMERANT, 3, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindLiteralInteger, KindFPEncoding}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 2, {KindNone, KindIdResult, KindIdRef, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 2, {KindNone, KindIdResult, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 3, {KindNone, KindIdResult, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 4, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 5, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 6, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 7, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 8, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 9, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 10, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 11, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 12, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 13, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 1, -1, 14, {KindNone, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1fff, FORM_CHECK_ENUMERANT, 2, 0, 0, 1, -1, IDS_ANYWHERE, {KindNone, KindIdResult, KindStorageClass, KindIdRef}},
+  {0x7, FORM_CHECK_ENUMERANT, 2, 0, 0, 1, -1, 1, {KindNone, KindIdResult, KindAccessQualifier}},
+  {0x1fff, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindStorageClass}},
+  {0x0, FORM_CHECK_NUMBER, 3, 1, -1, 2, -1, 2, {KindNone, KindIdResultType, KindIdResult, KindLiteralContextDependentNumber}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 5, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 6, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 7, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 8, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 9, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 10, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 11, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 12, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 13, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 14, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0xffff, FORM_CHECK_ENUMERANT, 3, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindFunctionControl, KindIdRef}},
+  {0x1fff, FORM_CHECK_ENUMERANT, 3, 1, -1, 2, -1, 2, {KindNone, KindIdResultType, KindIdResult, KindStorageClass}},
+  {0x1fff, FORM_CHECK_ENUMERANT, 3, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindStorageClass, KindIdRef}},
+  {0x3300000033, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindMemoryAccess}},
+  {0x33330000333300, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindMemoryAccess, KindIdScope}},
+  {0xcccc0000cccc00, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindMemoryAccess, KindLiteralInteger, KindIdScope}},
+  {0xcc000000cc000000, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindMemoryAccess, KindLiteralInteger, KindIdScope, KindIdScope}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 2, {KindNone, KindIdRef, KindIdRef}},
+  {0x3300000033, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 2, {KindNone, KindIdRef, KindIdRef, KindMemoryAccess}},
+  {0x33330000333300, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindMemoryAccess, KindIdScope}},
+  {0xcccc0000cccc00, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindMemoryAccess, KindLiteralInteger, KindIdScope}},
+  {0xcc000000cc000000, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindMemoryAccess, KindLiteralInteger, KindIdScope, KindIdScope}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef}},
+  {0x3300000033, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindMemoryAccess}},
+  {0x33330000333300, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindMemoryAccess, KindIdScope}},
+  {0xcccc0000cccc00, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindMemoryAccess, KindLiteralInteger, KindIdScope}},
+  {0xcc000000cc000000, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindMemoryAccess, KindLiteralInteger, KindIdScope, KindIdScope}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger}},
+  {0x40017ffe73d, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindDecoration}},
+  {0x383fe00000c2, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindDecoration, KindLiteralInteger}},
+  {0x40017ffe73d, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindDecoration}},
+  {0x383fe00000c2, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger, KindDecoration, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 1, {KindNone, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 4, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 5, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 6, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 7, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 8, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 9, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 10, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 11, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 12, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 13, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 14, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x1, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands}},
+  {0x100010106, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef}},
+  {0x1010601060618, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef}},
+  {0x106061806181860, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef}},
+  {0x618186018606080, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1860608060808000, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x6080800080000000, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x8000000000000000, FORM_CHECK_ENUMERANT, 5, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, 5, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}},
+  {0x100010106, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef}},
+  {0x1010601060618, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef}},
+  {0x106061806181860, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef}},
+  {0x618186018606080, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1860608060808000, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x6080800080000000, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x8000000000000000, FORM_CHECK_ENUMERANT, 6, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands}},
+  {0x100010106, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef}},
+  {0x1010601060618, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef}},
+  {0x106061806181860, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef}},
+  {0x618186018606080, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1860608060808000, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x6080800080000000, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x8000000000000000, FORM_CHECK_ENUMERANT, 4, 0, 0, 0, 0, IDS_ANYWHERE, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindImageOperands, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x1fff, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindStorageClass}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdScope, KindIdScope, KindIdMemorySemantics}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 2, {KindNone, KindIdScope, KindIdMemorySemantics}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 5, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 4, {KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 6, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 8, {KindNone, KindIdResultType, KindIdResult, KindIdRef, KindIdScope, KindIdMemorySemantics, KindIdMemorySemantics, KindIdRef, KindIdRef}},
+  {0xff, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 2, {KindNone, KindIdRef, KindIdRef, KindLoopControl}},
+  {0xff00ffff00, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 2, {KindNone, KindIdRef, KindIdRef, KindLoopControl, KindLiteralInteger}},
+  {0xffff00ff000000, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 2, {KindNone, KindIdRef, KindIdRef, KindLoopControl, KindLiteralInteger, KindLiteralInteger}},
+  {0xff00000000000000, FORM_CHECK_ENUMERANT, 3, 0, 0, 0, 0, 2, {KindNone, KindIdRef, KindIdRef, KindLoopControl, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0xf, FORM_CHECK_ENUMERANT, 2, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindSelectionControl}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdRef, KindIdRef, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 1, {KindNone, KindIdRef, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 8, {KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdScope, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 4, {KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 5, {KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef}},
+  {0x1cf, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 7, {KindNone, KindIdResultType, KindIdResult, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 5, {KindNone, KindIdScope, KindIdRef, KindIdRef, KindIdRef, KindIdRef}},
+  {0x0, FORM_CHECK_NOTHING, 0, 0, 0, 0, 0, 3, {KindNone, KindIdRef, KindIdScope, KindIdMemorySemantics}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 2, {KindNone, KindIdResultType, KindIdResult, KindLiteralInteger, KindLiteralInteger, KindLiteralInteger}},
+  {0x0, FORM_CHECK_NOTHING, 0, 1, -1, 2, -1, 3, {KindNone, KindIdResultType, KindIdResult, KindIdScope}},
+  {0x1cf, FORM_CHECK_ENUMERANT, 4, 1, -1, 2, -1, IDS_ANYWHERE, {KindNone, KindIdResultType, KindIdResult, KindIdScope, KindGroupOperation, KindIdRef, KindIdRef}},
+};
+
+const uint8_t grammar_form_numbers[FORMED_OPCODES][FORM_WORDS] = {
+  [OpNop] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUndef] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSourceContinued] = {0, 0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
+  [OpSource] = {0, 0, 0, 17, 18, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSourceExtension] = {0, 0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
+  [OpName] = {0, 0, 0, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
+  [OpMemberName] = {0, 0, 0, 0, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43},
+  [OpString] = {0, 0, 0, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56},
+  [OpLine] = {0, 0, 0, 0, 57, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpExtension] = {0, 0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
+  [OpExtInst] = {0, 0, 0, 0, 0, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68},
+  [OpMemoryModel] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEntryPoint] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpExecutionMode] = {0, 0, 0, 69, 70, 0, 71, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCapability] = {0, 0, 72, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeVoid] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeBool] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeInt] = {0, 0, 0, 0, 74, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeFloat] = {0, 0, 0, 75, 76, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeVector] = {0, 0, 0, 0, 77, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeMatrix] = {0, 0, 0, 0, 77, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeImage] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeSampler] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeSampledImage] = {0, 0, 0, 78, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeArray] = {0, 0, 0, 0, 79, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeRuntimeArray] = {0, 0, 0, 78, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeStruct] = {0, 0, 73, 78, 79, 80, 81, 82, 83, 84, 85, 86, 87, 88, 89, 90},
+  [OpTypeOpaque] = {0, 0, 0, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56},
+  [OpTypePointer] = {0, 0, 0, 0, 91, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeFunction] = {0, 0, 0, 78, 79, 80, 81, 82, 83, 84, 85, 86, 87, 88, 89, 90},
+  [OpTypeEvent] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeDeviceEvent] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeReserveId] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeQueue] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypePipe] = {0, 0, 0, 92, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeForwardPointer] = {0, 0, 0, 93, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConstantTrue] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConstantFalse] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConstant] = {0, 0, 0, 0, 94, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConstantComposite] = {0, 0, 0, 2, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpConstantSampler] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConstantNull] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSpecConstantTrue] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSpecConstantFalse] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSpecConstant] = {0, 0, 0, 0, 94, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSpecConstantComposite] = {0, 0, 0, 2, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpSpecConstantOp] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFunction] = {0, 0, 0, 0, 0, 107, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFunctionParameter] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFunctionEnd] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFunctionCall] = {0, 0, 0, 0, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpVariable] = {0, 0, 0, 0, 108, 109, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageTexelPointer] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLoad] = {0, 0, 0, 0, 95, 110, 111, 112, 113, 0, 0, 0, 0, 0, 0, 0},
+  [OpStore] = {0, 0, 0, 114, 115, 116, 117, 118, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCopyMemory] = {0, 0, 0, 114, 115, 116, 117, 118, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCopyMemorySized] = {0, 0, 0, 0, 119, 120, 121, 122, 123, 0, 0, 0, 0, 0, 0, 0},
+  [OpAccessChain] = {0, 0, 0, 0, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpInBoundsAccessChain] = {0, 0, 0, 0, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpPtrAccessChain] = {0, 0, 0, 0, 0, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpArrayLength] = {0, 0, 0, 0, 0, 124, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGenericPtrMemSemantics] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpInBoundsPtrAccessChain] = {0, 0, 0, 0, 0, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpDecorate] = {0, 0, 0, 125, 126, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpMemberDecorate] = {0, 0, 0, 0, 127, 128, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDecorationGroup] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupDecorate] = {0, 0, 129, 114, 119, 130, 131, 132, 133, 134, 135, 136, 137, 138, 139, 140},
+  [OpGroupMemberDecorate] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpVectorExtractDynamic] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpVectorInsertDynamic] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpVectorShuffle] = {0, 0, 0, 0, 0, 96, 141, 142, 143, 144, 145, 146, 147, 148, 149, 150},
+  [OpCompositeConstruct] = {0, 0, 0, 2, 95, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106},
+  [OpCompositeExtract] = {0, 0, 0, 0, 95, 124, 151, 152, 153, 154, 155, 156, 157, 158, 159, 160},
+  [OpCompositeInsert] = {0, 0, 0, 0, 0, 96, 141, 142, 143, 144, 145, 146, 147, 148, 149, 150},
+  [OpCopyObject] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTranspose] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSampledImage] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageSampleImplicitLod] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSampleExplicitLod] = {0, 0, 0, 0, 0, 0, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSampleDrefImplicitLod] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSampleDrefExplicitLod] = {0, 0, 0, 0, 0, 0, 0, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSampleProjImplicitLod] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSampleProjExplicitLod] = {0, 0, 0, 0, 0, 0, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSampleProjDrefImplicitLod] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSampleProjDrefExplicitLod] = {0, 0, 0, 0, 0, 0, 0, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageFetch] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageGather] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageDrefGather] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageRead] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageWrite] = {0, 0, 0, 0, 119, 177, 178, 179, 180, 181, 182, 183, 184, 0, 0, 0},
+  [OpImage] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQueryFormat] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQueryOrder] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQuerySizeLod] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQuerySize] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQueryLod] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQueryLevels] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageQuerySamples] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConvertFToU] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConvertFToS] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConvertSToF] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConvertUToF] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUConvert] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSConvert] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFConvert] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpQuantizeToF16] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConvertPtrToU] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSatConvertSToU] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSatConvertUToS] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConvertUToPtr] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpPtrCastToGeneric] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGenericCastToPtr] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGenericCastToPtrExplicit] = {0, 0, 0, 0, 0, 185, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitcast] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSNegate] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFNegate] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIAdd] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFAdd] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpISub] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFSub] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIMul] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFMul] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUDiv] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSDiv] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFDiv] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUMod] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSRem] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSMod] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFRem] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFMod] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpVectorTimesScalar] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpMatrixTimesScalar] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpVectorTimesMatrix] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpMatrixTimesVector] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpMatrixTimesMatrix] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpOuterProduct] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDot] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIAddCarry] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpISubBorrow] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUMulExtended] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSMulExtended] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAny] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAll] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIsNan] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIsInf] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIsFinite] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIsNormal] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSignBitSet] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLessOrGreater] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpOrdered] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUnordered] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLogicalEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLogicalNotEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLogicalOr] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLogicalAnd] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLogicalNot] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSelect] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpINotEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUGreaterThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSGreaterThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUGreaterThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSGreaterThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpULessThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSLessThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpULessThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSLessThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFOrdEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFUnordEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFOrdNotEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFUnordNotEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFOrdLessThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFUnordLessThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFOrdGreaterThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFUnordGreaterThan] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFOrdLessThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFUnordLessThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFOrdGreaterThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFUnordGreaterThanEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpShiftRightLogical] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpShiftRightArithmetic] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpShiftLeftLogical] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitwiseOr] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitwiseXor] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitwiseAnd] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpNot] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitFieldInsert] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitFieldSExtract] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitFieldUExtract] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitReverse] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBitCount] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDPdx] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDPdy] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFwidth] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDPdxFine] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDPdyFine] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFwidthFine] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDPdxCoarse] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDPdyCoarse] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpFwidthCoarse] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEmitVertex] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEndPrimitive] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEmitStreamVertex] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEndStreamPrimitive] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpControlBarrier] = {0, 0, 0, 0, 186, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpMemoryBarrier] = {0, 0, 0, 187, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicLoad] = {0, 0, 0, 0, 0, 0, 188, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicStore] = {0, 0, 0, 0, 0, 189, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicExchange] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicCompareExchange] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 191, 0, 0, 0, 0, 0, 0},
+  [OpAtomicCompareExchangeWeak] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 191, 0, 0, 0, 0, 0, 0},
+  [OpAtomicIIncrement] = {0, 0, 0, 0, 0, 0, 188, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicIDecrement] = {0, 0, 0, 0, 0, 0, 188, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicIAdd] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicISub] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicSMin] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicUMin] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicSMax] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicUMax] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicAnd] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicOr] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicXor] = {0, 0, 0, 0, 0, 0, 0, 190, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpPhi] = {0, 0, 0, 2, 0, 96, 0, 98, 0, 100, 0, 102, 0, 104, 0, 106},
+  [OpLoopMerge] = {0, 0, 0, 0, 192, 193, 194, 195, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSelectionMerge] = {0, 0, 0, 196, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLabel] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBranch] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBranchConditional] = {0, 0, 0, 0, 119, 197, 198, 199, 200, 201, 202, 203, 204, 205, 206, 207},
+  [OpSwitch] = {0, 0, 0, 114, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpKill] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpReturn] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpReturnValue] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpUnreachable] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLifetimeStart] = {0, 0, 0, 208, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpLifetimeStop] = {0, 0, 0, 208, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupAsyncCopy] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 209, 0, 0, 0, 0, 0, 0},
+  [OpGroupWaitEvents] = {0, 0, 0, 0, 210, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupAll] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupAny] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupBroadcast] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupIAdd] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupFAdd] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupFMin] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupUMin] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupSMin] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupFMax] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupUMax] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupSMax] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpReadPipe] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpWritePipe] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpReservedReadPipe] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 100, 0, 0, 0, 0, 0, 0},
+  [OpReservedWritePipe] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 100, 0, 0, 0, 0, 0, 0},
+  [OpReserveReadPipePackets] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpReserveWritePipePackets] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCommitReadPipe] = {0, 0, 0, 0, 0, 130, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCommitWritePipe] = {0, 0, 0, 0, 0, 130, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIsValidReserveId] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetNumPipePackets] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetMaxPipePackets] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupReserveReadPipePackets] = {0, 0, 0, 0, 0, 0, 0, 0, 214, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupReserveWritePipePackets] = {0, 0, 0, 0, 0, 0, 0, 0, 214, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupCommitReadPipe] = {0, 0, 0, 0, 0, 0, 215, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupCommitWritePipe] = {0, 0, 0, 0, 0, 0, 215, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEnqueueMarker] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpEnqueueKernel] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 104, 105, 106},
+  [OpGetKernelNDrangeSubGroupCount] = {0, 0, 0, 0, 0, 0, 0, 0, 99, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetKernelNDrangeMaxSubGroupSize] = {0, 0, 0, 0, 0, 0, 0, 0, 99, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetKernelWorkGroupSize] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetKernelPreferredWorkGroupSizeMultiple] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpRetainEvent] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpReleaseEvent] = {0, 0, 129, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCreateUserEvent] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpIsValidEvent] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpSetUserEventStatus] = {0, 0, 0, 114, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCaptureEventProfilingInfo] = {0, 0, 0, 0, 119, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetDefaultQueue] = {0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpBuildNDRange] = {0, 0, 0, 0, 0, 0, 97, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageSparseSampleImplicitLod] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSparseSampleExplicitLod] = {0, 0, 0, 0, 0, 0, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSparseSampleDrefImplicitLod] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSparseSampleDrefExplicitLod] = {0, 0, 0, 0, 0, 0, 0, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSparseSampleProjImplicitLod] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSparseSampleProjExplicitLod] = {0, 0, 0, 0, 0, 0, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSparseSampleProjDrefImplicitLod] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSparseSampleProjDrefExplicitLod] = {0, 0, 0, 0, 0, 0, 0, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSparseFetch] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpImageSparseGather] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSparseDrefGather] = {0, 0, 0, 0, 0, 0, 97, 169, 170, 171, 172, 173, 174, 175, 176, 0},
+  [OpImageSparseTexelsResident] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpNoLine] = {0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicFlagTestAndSet] = {0, 0, 0, 0, 0, 0, 188, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpAtomicFlagClear] = {0, 0, 0, 0, 216, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpImageSparseRead] = {0, 0, 0, 0, 0, 96, 161, 162, 163, 164, 165, 166, 167, 168, 0, 0},
+  [OpSizeOf] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypePipeStorage] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpConstantPipeStorage] = {0, 0, 0, 0, 0, 0, 217, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCreatePipeFromPipeStorage] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetKernelLocalSizeForSubgroupCount] = {0, 0, 0, 0, 0, 0, 0, 0, 99, 0, 0, 0, 0, 0, 0, 0},
+  [OpGetKernelMaxNumSubgroups] = {0, 0, 0, 0, 0, 0, 0, 98, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpTypeNamedBarrier] = {0, 0, 73, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpNamedBarrierInitialize] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpMemoryNamedBarrier] = {0, 0, 0, 0, 216, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpModuleProcessed] = {0, 0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
+  [OpExecutionModeId] = {0, 0, 0, 69, 70, 0, 71, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpDecorateId] = {0, 0, 0, 125, 126, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformElect] = {0, 0, 0, 0, 218, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformAll] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformAny] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformAllEqual] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBroadcast] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBroadcastFirst] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBallot] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformInverseBallot] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBallotBitExtract] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBallotBitCount] = {0, 0, 0, 0, 0, 0, 213, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBallotFindLSB] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBallotFindMSB] = {0, 0, 0, 0, 0, 211, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformShuffle] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformShuffleXor] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformShuffleUp] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformShuffleDown] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformIAdd] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformFAdd] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformIMul] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformFMul] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformSMin] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformUMin] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformFMin] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformSMax] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformUMax] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformFMax] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBitwiseAnd] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBitwiseOr] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformBitwiseXor] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformLogicalAnd] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformLogicalOr] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformLogicalXor] = {0, 0, 0, 0, 0, 0, 213, 219, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformQuadBroadcast] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpGroupNonUniformQuadSwap] = {0, 0, 0, 0, 0, 0, 212, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpCopyLogical] = {0, 0, 0, 0, 95, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpPtrEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpPtrNotEqual] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
+  [OpPtrDiff] = {0, 0, 0, 0, 0, 96, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
 };
 
 const GrammarName grammar_names[GRAMMAR_NAME_SLOTS] = {

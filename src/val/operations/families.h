@@ -14,7 +14,6 @@ typedef struct OperationState {
   Vec(const Inst *) mesh_sizes; /* each OpSetMeshOutputsEXT */
   Map kernel_names;             /* for clspv: an entry point's function and the hash of its name */
   uint32_t handle_width;        /* of bindless images and samplers */
-  bool relaxed_printf;          /* an extension that the grammar does not know, since it adds no tokens */
 } OperationState;
 
 static inline OperationState *operation_state(Validator *v) {
@@ -50,6 +49,8 @@ bool val_check_miscellaneous(Validator *v, const Inst *inst);
 
 /* Extended instruction sets. */
 void val_check_glsl(Validator *v, const Inst *inst);
+/* Whether its only rule is that the result and all operands are of one type, which may be made of 32-bit floats. */
+bool val_glsl_keeps_float_type(uint32_t number);
 void val_check_amd(Validator *v, const Inst *inst);
 void val_check_opencl(Validator *v, const Inst *inst);
 void val_check_clspv_import(Validator *v, const Inst *inst);
@@ -57,9 +58,6 @@ void val_check_clspv(Validator *v, const Inst *inst);
 
 /* For any instruction, in a module with types that only some instructions may touch. */
 void val_check_restricted_types(Validator *v, const Inst *inst);
-static inline uint32_t restricted_types(const Validator *v) {
-  return v->holds & (v->storage_only | HOLDS_BFLOAT16 | HOLDS_FLOAT8 | HOLDS_OTHER_FLOAT);
-}
 
 /* Once for the module. */
 void val_check_mesh_sizes(Validator *v);

@@ -129,6 +129,13 @@ static void check_interpolation(Validator *v, const Inst *inst) {
   val_require_models(v, MODEL_FRAGMENT, NULL, name);
 }
 
+bool val_glsl_keeps_float_type(uint32_t number) {
+  static const Pattern any_width[COUNT_OF(signatures[0])] = ON_FLOATS,
+                       short_ones[COUNT_OF(signatures[0])] = ON_SHORT_FLOATS;
+  return number < COUNT_OF(signatures) && (memcmp(signatures[number], any_width, sizeof any_width) == 0 ||
+                                           memcmp(signatures[number], short_ones, sizeof short_ones) == 0);
+}
+
 void val_check_glsl(Validator *v, const Inst *inst) {
   INDEXED_SIGNATURE(v, signatures, inst->words[4]);
   switch (inst->words[4]) {

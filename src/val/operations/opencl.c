@@ -64,7 +64,7 @@ static void require_size(Validator *v, uint32_t word, uint32_t sizes, const char
 
 static void check_format(Validator *v) {
   const Shape *pointer = operand_type(v, 5), *text = pointer->element;
-  if (!operation_state(v)->relaxed_printf) val_expect(v, 5, INTO(UniformConstant));
+  if (!v->relaxed_printf) val_expect(v, 5, INTO(UniformConstant));
   if (text->form == FORM_ARRAY) text = text->element;
   require_operand(v, 5, pointer->opcode == OpTypeUntypedPointerKHR || val_type_fits(v, text, INT | BITS(8)),
                   "a pointer to 8-bit integers");
