@@ -1,5 +1,5 @@
 /* What the parts of the first pass share: scan.c walks the module and its operands, layout.c places each instruction,
- * and routine.c does both at once for the commonest. */
+ * and routine/ does both at once for the commonest. */
 #ifndef SPRY_VAL_SCAN_H
 #define SPRY_VAL_SCAN_H
 
@@ -68,7 +68,7 @@ static inline void scan_note_call(Validator *v, const Inst *call) {
 /* Leaves the instruction's rules to the second phase. */
 static inline void scan_defer(Validator *v, const Facts *facts) { bits_add(v->deferred, (uint32_t)(facts - v->facts)); }
 
-/* routine.c, for a module whose ids are all dense. Returns the first instruction that needs the whole of the scan. */
+/* routine/, for a module whose ids are all dense. Returns the first instruction that needs the whole of the scan. */
 const Inst *skim_instructions(Validator *v, Scan *scan, const Inst *inst);
 /* After the scan, lists the decorations that their rules must see. */
 void skim_decoration_rules(Validator *v, bool may_skim);

@@ -165,7 +165,7 @@ static Facts *blank_facts(Validator *v) {
   return facts + 1;
 }
 
-/* The first pass stops at any error, and trusts routine.c. The second is made only to report on an invalid module. */
+/* The first pass stops at any error, and trusts routine/. The second is made only to report on an invalid module. */
 typedef enum Pass { PASS_QUICK, PASS_THOROUGH } Pass;
 
 static bool run_pass(Job *job, Arena *arena, const Index *index, Pass pass, bool advise) {

@@ -5,12 +5,13 @@
  *     its way in the layout, nothing else runs. Otherwise later rules may trust that
  *       - types are well formed and form no cycle, except through pointers (an image's own operands are not checked);
  *       - functions are made of blocks that end in a terminator; entry points and calls name functions.
- *  2. Each instruction, in order, goes to each family's val_*_instruction, except for some common opcodes that
- *     validate.c knows a family to have no rules for. The call graph is known by then. One that the scan refused, or
- *     that uses such a one, is left out. So for the instruction in hand
+ *  2. Each instruction that the scan has deferred goes, in order, to each family's val_*_instruction, unless validate.c
+ *     knows the family to have no rules for it. The call graph is known by then. One that the scan refused, or that
+ *     uses such a one, is left out. So for the instruction in hand
  *       - every id operand is defined, and the result type is a type;
  *       - in a function, the operands of an ordinary instruction are values: never types, labels or functions.
  *  3. Each family's val_*_module runs.
+ * A new rule on a common instruction or decoration must also keep its case out of routine/.
  * No rule may assume that another instruction has passed the scan or its own rules. */
 #ifndef SPRY_VAL_VALIDATOR_H
 #define SPRY_VAL_VALIDATOR_H
@@ -205,7 +206,7 @@ typedef enum Role { ROLE_OTHER, ROLE_TYPE, ROLE_GLOBAL, ROLE_LOCAL } Role;
 /* What the scan learns of an instruction. */
 typedef struct Facts {
   const Shape *type; /* its result type */
-  /* For routine.c, where a value may be used with no more ado: in its own block, or anywhere. A global variable has the
+  /* For routine/, where a value may be used with no more ado: in its own block, or anywhere. A global variable has the
    * prologue of the last function that used it. An OpUndef has none, since rules look for it. */
   uint32_t home;
   uint32_t role : 2;
