@@ -1,4 +1,4 @@
-/* Joins an access chain to the one that it starts from, and mends constants that folding left where none may stand.
+/* Joins an access chain to the one that it starts from.
  *
  * Needs: nothing.
  * A chain only computes an address, so walking both lists of indexes at once reaches the same one. An Element operand
@@ -46,52 +46,8 @@ static Ref moved_index(Ir *ir, const Node *inner, Ref element) {
              : 0;
 }
 
-/* An index may fold to a negative constant in code that never runs, and a logical pointer may not have one. The same
- * bits as an unsigned constant mean the same, and are allowed. */
-static bool unsign_negative_args(Ir *ir, const Node *node, uint32_t first) {
-  bool changed = false;
-  for (uint32_t i = first; i < node->arg_count; i++) {
-    const Node *index = ir_node(ir, node_arg(ir, node, i));
-    if (index->op != OpConstant || !(node_literal(index, index->literal_count - 1u) >> 31)) continue;
-    uint64_t bits;
-    if (ir_op(ir, index->type) != OpTypeInt || !number_type_signedness(ir, index->type) ||
-        !ir_constant_bits(ir, node->words[i], &bits))
-      continue;
-    node->words[i] = ir_constant(ir, ir_int_type(ir, number_type_width(ir, index->type), false), bits);
-    changed = true;
-  }
-  return changed;
-}
-
-static bool unsign_negative_indexes(Ir *ir, const Node *node) {
-  return ir_has_flag(ir, node->type, TYPE_LOGICAL_POINTER) &&
-         unsign_negative_args(ir, node, op_row(node->op)->fixed_args);
-}
-
-bool mend_copy_size(Ir *ir, Ref inst) {
-  uint64_t size;
-  if (!ir_constant_bits(ir, sized_copy_size(ir, inst), &size)) return false;
-  if (size) return unsign_negative_args(ir, ir_node(ir, inst), SIZED_COPY_SIZE);
-  ir_remove(ir, inst);
-  return true;
-}
-
-bool mend_constant_operands(Ir *ir, Function *function) {
-  keep_analyses(function, ANALYSIS_CFG);
-  bool changed = false;
-  ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) {
-      const Node *node = ir_node(ir, inst);
-      if (op_is_access_chain(node->op) || has_element(node->op)) changed |= unsign_negative_indexes(ir, node);
-      if (node->op == OpCopyMemorySized) changed |= mend_copy_size(ir, inst);
-    }
-  }
-  return changed;
-}
-
 Ref fold_access_chain(Ir *ir, Ref inst) {
-  Node *node = ir_node(ir, inst);
-  if (unsign_negative_indexes(ir, node)) return inst;
+  const Node *node = ir_node(ir, inst);
   Ref base = chain_base(ir, inst), args[MAX_JOINED_ARGS];
   const Node *inner = ir_node(ir, base);
   if (node->arg_count == CHAIN_INDEXES && inner->type == node->type) return base;

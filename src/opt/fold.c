@@ -103,18 +103,6 @@ Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type,
   return constant_of(ir, type, &result);
 }
 
-/* A precise result must match what the device computes elsewhere. */
-bool has_plain_arithmetic(const Ir *ir, Ref inst) {
-  if (ir_has_flag(ir, inst, NODE_NO_CONTRACTION)) return false;
-  ir_each_attribute (ir, attribute, inst) {
-    int32_t decoration = ir_attribute_decoration(ir, attribute);
-    if (decoration != NO_DECORATION && decoration != DecorationFPFastMathMode && decoration != DecorationNoSignedWrap &&
-        decoration != DecorationNoUnsignedWrap)
-      return false;
-  }
-  return true;
-}
-
 /* The operand that settles the result whatever the other is, as zero does in a product. */
 static Ref absorbing_operand(const Ir *ir, uint32_t op, Span constants) {
   for (uint32_t i = 0; i < constants.count; i++) {

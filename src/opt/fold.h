@@ -7,6 +7,7 @@
 
 #include "analysis/floats.h"
 #include "eval/eval.h"
+#include "ir/implications.h"
 #include "opt/passes.h"
 
 /* Scalars, vectors and matrices that the evaluator can hold. */
@@ -15,8 +16,11 @@ bool eval_type_of(const Ir *ir, Ref type, EvalType *out);
 bool eval_value_of(const Ir *ir, Ref constant, EvalValue *out);
 Ref constant_of(Ir *ir, Ref type, const EvalValue *value);
 
-/* Whether no decoration makes the instruction precise, chooses a rounding, saturates, or means something unknown. */
-bool has_plain_arithmetic(const Ir *ir, Ref inst);
+/* Whether no decoration chooses a rounding, saturates, or means something unknown, and the result is not a precise one,
+ * which must match what the device computes elsewhere. */
+static inline bool has_plain_arithmetic(const Ir *ir, Ref inst) {
+  return !ir_has_flag(ir, inst, NODE_NO_CONTRACTION) && !ir_must_stay_whole(ir, inst);
+}
 
 /* The constant that the operation gives on these operands, or 0 if one is no known constant, the result is undefined,
  * or the float controls could make it another. */

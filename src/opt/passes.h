@@ -82,10 +82,6 @@ bool forward_copies(Ir *ir, Function *function);
 
 /* Folds, rewrites by rule, numbers values, forwards loads and resolves branches, in one walk. */
 bool simplify(Ir *ir, Function *function);
-/* An index or a size may come to be a constant that it may not be written as. simplify mends those as it goes. */
-bool mend_constant_operands(Ir *ir, Function *function);
-/* The same for one OpCopyMemorySized, which goes if it copies nothing. */
-bool mend_copy_size(Ir *ir, Ref inst);
 /* Marks what is derived from a NonUniform index, pointer or handle, on the way to a descriptor. */
 bool spread_non_uniform(Ir *ir, Function *function);
 /* Removes dead instructions, stores and constructs. */

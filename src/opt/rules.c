@@ -197,12 +197,11 @@ static bool root_can_stand_for_all(const Match *match, uint32_t operation) {
   return true;
 }
 
-/* A relaxed operation may see only 16 bits of an integer, so a new constant must mean the same in those. */
-static bool suits_relaxed_root(const Match *match, uint32_t operation, Ref operand) {
+/* A relaxed operation may see only 16 bits of an integer, so a constant that it is given must mean the same in those.
+ */
+static bool suits_relaxed_root(const Ir *ir, uint32_t operation, Ref operand) {
   EvalValue value;
-  for (uint32_t slot = 0; slot < SLOT_COUNT; slot++)
-    if (match->slots[slot] == operand) return true;
-  if (!eval_value_of(match->ir, operand, &value) || value.type.kind != EVAL_INT) return true;
+  if (!eval_value_of(ir, operand, &value) || value.type.kind != EVAL_INT) return true;
   int64_t limit = op_has(operation, OP_SHIFTS) ? 16 : 1 << 15;
   for (uint32_t i = 0; i < value.type.rows; i++) {
     int64_t number = sign_extend(value.lanes[i], value.type.width);
@@ -216,7 +215,7 @@ static Ref rewrite_root(const Match *match, uint32_t operation, Span args, Span 
   Ref root = match->insts[0];
   if (!root_can_stand_for_all(match, operation) || !is_well_typed(ir, operation, ir_type(ir, root), args)) return 0;
   for (uint32_t i = 0; i < args.count && ir_has_flag(ir, root, NODE_RELAXED); i++)
-    if (!suits_relaxed_root(match, operation, args.items[i])) return 0;
+    if (!suits_relaxed_root(ir, operation, args.items[i])) return 0;
   for (uint32_t i = 1; i < match->inst_count; i++) inherit(ir, root, match->insts[i], KIN_DERIVED);
   ir_undecorate(ir, root, DecorationNoSignedWrap);
   ir_undecorate(ir, root, DecorationNoUnsignedWrap);

@@ -69,7 +69,6 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
     case OpPhi:
       return (result = fold_phi(simplifier, inst)) ? result : number_value(&simplifier->numbering, inst, true);
     case OpVariable: return 0;
-    case OpCopyMemorySized: simplifier->changed |= mend_copy_size(ir, inst); break;
     default: break;
   }
   if (op_moves_parts(node->op) && (result = fold_composite(ir, inst))) return result;

@@ -11,7 +11,7 @@ bool flatten_decorations(Ir *ir) { return ir->node_count; }
 
 static bool inline_with(Ir *ir, InlinePolicy policy) {
   run_on_functions(ir, "tidy", tidy_cfg);
-  return inline_calls(ir, policy) && run_on_functions(ir, "inline", mend_constant_operands);
+  return inline_calls(ir, policy);
 }
 
 bool inline_all(Ir *ir) { return inline_with(ir, INLINE_ALL); }

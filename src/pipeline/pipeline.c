@@ -128,7 +128,6 @@ static void run_flag(Ir *ir, const PassFlag *flag) {
   if (row->on_function) {
     run_on_functions(ir, "tidy", tidy_cfg);
     run_on_functions(ir, row->name, row->on_function);
-    run_on_functions(ir, row->name, mend_constant_operands);
   } else if (row->on_module) {
     run_pass(ir, row->name, row->on_module);
   } else {
