@@ -300,8 +300,10 @@ static void scan_ray_flags(Trimmer *trimmer, const Inst *inst, const GrammarEntr
   }
 }
 
-static bool is_group_arithmetic(uint32_t op) {
-  return op >= OpGroupNonUniformIAdd && op <= OpGroupNonUniformLogicalXor;
+/* AMD's sets of instructions are named after the extensions that provide them. */
+static void scan_import(Trimmer *trimmer, const char *name) {
+  const GrammarEntry *extension = grammar_find_name(TABLE_EXTENSIONS, name, strlen(name));
+  if (extension) bits_add(trimmer->needed_extensions, extension->value);
 }
 
 static void scan_instruction(Trimmer *trimmer, const Inst *inst) {
@@ -309,12 +311,12 @@ static void scan_instruction(Trimmer *trimmer, const Inst *inst) {
   const uint8_t *kinds = index_kinds(trimmer->index, inst);
   uint32_t op = inst->opcode;
   need_entry(trimmer, entry,
-             is_group_arithmetic(op) || op == OpTypeAccelerationStructureKHR ||
+             op_has(op, OP_REDUCES) || op == OpTypeAccelerationStructureKHR ||
                  op == OpConvertUToAccelerationStructureKHR || op == OpBeginInvocationInterlockEXT ||
                  op == OpEndInvocationInterlockEXT);
   for (uint32_t at = 1; at < inst->word_count; at++) scan_operand(trimmer, inst, kinds[at], inst->words[at]);
   if (*holds_of(trimmer, inst->type) & HOLDS_LOGICAL_POINTER) scan_pointer(trimmer, inst);
-  if (is_group_arithmetic(op) && inst->words[4] <= GroupOperationExclusiveScan)
+  if (op_has(op, OP_REDUCES) && inst->words[4] <= GroupOperationExclusiveScan)
     need(trimmer, CapabilityGroupNonUniformArithmetic);
   if (entry->opcode_class == CLASS_ATOMIC) {
     const Inst *type =
@@ -322,6 +324,7 @@ static void scan_instruction(Trimmer *trimmer, const Inst *inst) {
     if (type->opcode == OpTypeInt && type->words[2] == 64) need(trimmer, CapabilityInt64Atomics);
   }
   switch (op) {
+    case OpExtInstImport: scan_import(trimmer, inst_string(inst, 2)); break;
     case OpDecorate:
       if (inst->words[2] == DecorationBufferBlock) *holds_of(trimmer, inst->words[1]) |= HOLDS_BUFFER_BLOCK;
       break;
@@ -346,7 +349,7 @@ static void scan_instruction(Trimmer *trimmer, const Inst *inst) {
     case OpPtrNotEqual:
     case OpPtrDiff: need_variable_pointers(trimmer, inst_word(index_type_of(trimmer->index, inst->words[3]), 2)); break;
     default:
-      if (op >= OpTraceRayKHR) scan_ray_flags(trimmer, inst, entry);
+      if (entry->capability_count) scan_ray_flags(trimmer, inst, entry);
   }
 }
 

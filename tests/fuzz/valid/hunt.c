@@ -1,6 +1,7 @@
 /* Cases run in a child process, many to each, so that a crash or a hang is a finding like any other. */
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -183,9 +184,12 @@ uint64_t hunt_for_faults(const Hunt *hunt) {
     save(progress);
   }
   uint64_t failed = progress->failed;
-  printf("%llu runs in %lld s from %u modules: %llu verified, %llu failed\n",
-         (unsigned long long)(progress->run - hunt->first_run), (long long)(time(NULL) - progress->start),
-         hunt->seeds->count, (unsigned long long)progress->verified, (unsigned long long)failed);
+  struct rusage usage;
+  CHECK(!getrusage(RUSAGE_CHILDREN, &usage));
+  printf("%llu runs from %u modules in %lld s, with %lld s of CPU time: %llu verified, %llu failed\n",
+         (unsigned long long)(progress->run - hunt->first_run), hunt->seeds->count,
+         (long long)(time(NULL) - progress->start), (long long)usage.ru_utime.tv_sec + usage.ru_stime.tv_sec,
+         (unsigned long long)progress->verified, (unsigned long long)failed);
   munmap(progress, sizeof *progress);
   return failed;
 }
