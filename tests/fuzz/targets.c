@@ -79,6 +79,7 @@ static int check_item(void *user, const SpryEmbedded *item) {
 static void inspect(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
   SpryResult *result;
   SpryStatus status;
+  choose_switches(options, SPRY_OPTION_DIFF_CONTEXT, SPRY_OPTION_CFG_LINES, choices_of(data, size) >> 2);
   switch (choices_of(data, size) % 4) {
     case 0: status = spry_lint(context, options, data, size / 4, &result); break;
     case 1: status = spry_cfg(context, options, data, size / 4, &result); break;
@@ -124,16 +125,70 @@ static void optimize_unvalidated(const SpryContext *context, SpryOptions *option
   finish(status == SPRY_ERROR_INTERNAL ? SPRY_ERROR_INVALID : status, result);
 }
 
-/* A second magic number starts the second module. Without one, the input is linked alone or with itself. */
-static void link_modules(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
-  const uint32_t *words = data, choices = choices_of(data, size);
+/* A second magic number starts the second module. Without one, the input stands alone or twice. Returns the count. */
+static size_t split_modules(const void *data, size_t size, SpryLinkInput inputs[2]) {
+  const uint32_t *words = data;
   size_t count = size / 4, first = count ? 1 : 0;
   while (first < count && words[first] != words[0]) first++;
-  SpryLinkInput inputs[] = {{words, first, "first"}, {words, count, NULL}};
-  if (first < count) inputs[1] = (SpryLinkInput){words + first, count - first, NULL};
+  inputs[0] = (SpryLinkInput){words, first, "first"};
+  inputs[1] = first < count ? (SpryLinkInput){words + first, count - first, NULL} : (SpryLinkInput){words, count, NULL};
+  return first < count || choices_of(data, size) & 1 ? 2 : 1;
+}
+
+static void link_modules(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  uint32_t choices = choices_of(data, size);
+  SpryLinkInput inputs[2];
+  size_t count = split_modules(data, size, inputs);
   choose_switches(options, SPRY_OPTION_LINK_CREATE_LIBRARY, SPRY_OPTION_LINK_VERIFY_IDS, choices >> 1);
   SpryResult *result;
-  SpryStatus status = spry_link(context, options, inputs, first < count || choices & 1 ? 2 : 1, &result);
+  SpryStatus status = spry_link(context, options, inputs, count, &result);
+  finish(status, result);
+}
+
+static void pipeline(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  bool skips_validation = choices_of(data, size) & 2;
+  spry_options_set(options, SPRY_OPTION_SKIP_VALIDATION, skips_validation);
+  SpryLinkInput stages[2];
+  size_t count = split_modules(data, size, stages);
+  SpryResult *result;
+  SpryStatus status = spry_pipeline(context, options, stages, count, &result);
+  finish(skips_validation && status == SPRY_ERROR_INTERNAL ? SPRY_ERROR_INVALID : status, result);
+}
+
+static void check_field(const SpryReflection *reflection, const SpryField *field) {
+  require(field->name && field->type, "a field has a name and a type", NULL);
+  require(field->pointee == SPRY_NONE || field->pointee < reflection->pointee_count, "a pointee is listed", NULL);
+  for (uint32_t i = 0; i < field->member_count; i++) {
+    require(!(field->members[i]->access & ~field->access), "a struct has the accesses of its members", NULL);
+    check_field(reflection, field->members[i]);
+  }
+}
+
+static void reflect(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  SpryResult *result;
+  SpryStatus status = spry_reflect(context, options, data, size / 4, &result);
+  const SpryReflection *reflection = spry_result_reflection(result);
+  for (uint32_t i = 0; reflection && i < reflection->descriptor_count; i++)
+    check_field(reflection, reflection->descriptors[i]->field);
+  finish(status, result);
+  status = spry_stats(context, options, data, size / 4, &result);
+  finish(status, result);
+}
+
+static void edit(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  static const char *const flags[] = {
+      "--keep-entry-point=main",
+      "--rename-entry-point=other",
+      "--move-binding=0:0=1:1",
+      "--shift-bindings=ubo=1,texture=2",
+      "--set-spec-const=0=1",
+      "--add-build-id",
+      "--strip-debug-except=interface,lines,build-id",
+      "--strip-debug-except=names",
+  };
+  spry_options_add_pass(options, flags[choices_of(data, size) % COUNT_OF(flags)]);
+  SpryResult *result;
+  SpryStatus status = spry_optimize(context, options, data, size / 4, &result);
   finish(status, result);
 }
 
@@ -152,7 +207,8 @@ static void reduce(const SpryContext *context, SpryOptions *options, const void 
 static const Target targets[] = {
     {"assemble", assemble, true}, {"read", read_module},  {"inspect", inspect},
     {"validate", validate},       {"optimize", optimize}, {"unvalidated", optimize_unvalidated},
-    {"link", link_modules},       {"reduce", reduce},
+    {"link", link_modules},       {"reduce", reduce},     {"pipeline", pipeline},
+    {"reflect", reflect},         {"edit", edit},
 };
 
 const Target *find_target(const char *name, size_t length) {

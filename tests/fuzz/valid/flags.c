@@ -50,18 +50,26 @@ static void add_binding(Chooser *chooser, const Inst *binding) {
   text_printf(&chooser->text, "%u:%u", inst_word(set, 3), binding->words[3]);
 }
 
+static void add_move(Chooser *chooser, const Inst *binding) {
+  add_binding(chooser, binding);
+  add_one_of(chooser, "=0:0|=0:1|=0:40|=3:2");
+}
+
 static void add_location(Chooser *chooser, const Inst *location) {
   text_printf(&chooser->text, "L%u", location->words[3] + one_in(chooser->random, 4));
 }
 
-static void add_spec_value(Chooser *chooser, const Inst *spec_id) {
+static void add_value_after(Chooser *chooser, const Inst *spec_id, char separator) {
   const Inst *type = index_type_of(chooser->index, spec_id->words[1]);
-  text_printf(&chooser->text, "%u:", spec_id->words[3]);
+  text_printf(&chooser->text, "%u%c", spec_id->words[3], separator);
   add_one_of(chooser, type->opcode == OpTypeBool    ? "true|false"
                       : type->opcode == OpTypeFloat ? "0|-0.0|1|-1|0.5|2|1000"
                       : inst_word(type, 3)          ? "0|1|2|3|8|-1|-128|127"
                                                     : "0|1|2|3|4|8|32|255");
 }
+
+static void add_spec_value(Chooser *chooser, const Inst *spec_id) { add_value_after(chooser, spec_id, ':'); }
+static void add_spec_setting(Chooser *chooser, const Inst *spec_id) { add_value_after(chooser, spec_id, '='); }
 
 static void add_spec_bits(Chooser *chooser, const Inst *spec_id) {
   text_printf(&chooser->text, "%u:0x", spec_id->words[3]);
@@ -95,12 +103,18 @@ static const struct {
     {"--convert-to-sampled-image", "", DecorationBinding, add_binding},
     {"--eliminate-dead-input-components", "all"},
     {"--eliminate-dead-output-stores", "|B1|B3 B4", DecorationLocation, add_location},
+    {"--keep-entry-point", "main|main|main:Fragment|Aain"},
     {"--modify-maximal-reconvergence", "add|remove"},
+    {"--move-binding", "", DecorationBinding, add_move},
     {"--reduce-load-size", "0.1|0.5|1|1.1"},
+    {"--rename-entry-point", "other|main:other|main:Aain"},
+    {"--set-spec-const", "", DecorationSpecId, add_spec_setting},
     {"--set-spec-const-default-bits", "", DecorationSpecId, add_spec_bits},
     {"--set-spec-const-default-bytes", "", DecorationSpecId, add_spec_bytes},
     {"--set-spec-const-default-value", "", DecorationSpecId, add_spec_value},
     {"--set-spec-const-default-words", "", DecorationSpecId, add_spec_bytes},
+    {"--shift-bindings", "all=1|ubo=2 ssbo=1|texture@0=16 sampler=1|image=4294967295"},
+    {"--strip-debug-except", "interface|names|lines|build-id|interface,lines"},
     {"--struct-packing", ":std140|:std430|:scalar|:hlslCbuffer"},
     {"--switch-descriptorset", "0:1|1:0|0:7"},
 };
