@@ -125,49 +125,51 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpShiftLeftLogical, 0, {0, 70}},
   {TERM_OPERATION, 2, OpUDiv, 0, {0, 22}},
   {TERM_OPERATION, 2, OpUDiv, 0, {1, 0}},
+  {TERM_OPERATION, 2, OpUDiv, 0, {0, 0}},
   {TERM_OPERATION, 2, OpUDiv, 0, {0, 8}},
   {TERM_COMPUTED, .code = 5},
-  {TERM_OPERATION, 2, OpShiftRightLogical, 0, {0, 124}},
-  {TERM_OPERATION, 2, OpUDiv, 0, {123, 10}},
+  {TERM_OPERATION, 2, OpShiftRightLogical, 0, {0, 125}},
+  {TERM_OPERATION, 2, OpUDiv, 0, {124, 10}},
   {TERM_COMPUTED, .code = 7},
-  {TERM_OPERATION, 2, OpUDiv, 0, {0, 127}},
+  {TERM_OPERATION, 2, OpUDiv, 0, {0, 128}},
   {TERM_OPERATION, 2, OpSDiv, 0, {0, 22}},
   {TERM_OPERATION, 2, OpSDiv, 0, {0, 81}},
   {TERM_OPERATION, 2, OpSDiv, 0, {1, 0}},
+  {TERM_OPERATION, 2, OpSDiv, 0, {0, 0}},
   {TERM_OPERATION, 2, OpUMod, 0, {0, 22}},
   {TERM_OPERATION, 2, OpUMod, 0, {1, 0}},
   {TERM_OPERATION, 2, OpUMod, 0, {0, 0}},
   {TERM_OPERATION, 2, OpUMod, 0, {0, 8}},
   {TERM_COMPUTED, .code = 9},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 136}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 138}},
   {TERM_OPERATION, 2, OpUMod, 0, {0, 3}},
-  {TERM_OPERATION, 2, OpUMod, 0, {138, 3}},
+  {TERM_OPERATION, 2, OpUMod, 0, {140, 3}},
   {TERM_OPERATION, 2, OpSRem, 0, {0, 22}},
   {TERM_OPERATION, 2, OpSRem, 0, {1, 0}},
   {TERM_OPERATION, 2, OpSRem, 0, {0, 0}},
   {TERM_OPERATION, 2, OpSRem, 0, {0, 3}},
-  {TERM_OPERATION, 2, OpSRem, 0, {143, 3}},
+  {TERM_OPERATION, 2, OpSRem, 0, {145, 3}},
   {TERM_OPERATION, 2, OpSMod, 0, {0, 22}},
   {TERM_OPERATION, 2, OpSMod, 0, {1, 0}},
   {TERM_OPERATION, 2, OpSMod, 0, {0, 0}},
   {TERM_OPERATION, 2, OpSMod, 0, {0, 3}},
-  {TERM_OPERATION, 2, OpSMod, 0, {148, 3}},
+  {TERM_OPERATION, 2, OpSMod, 0, {150, 3}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 1}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 81}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 0}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 21}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {115, 10}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {8, 10}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 155}},
-  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 3}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 157}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 3}},
+  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 3}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 159}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 3}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 161}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 8}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {161, 10}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {163, 10}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 10}},
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 8}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {164, 10}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {166, 10}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {9, 10}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {14, 10}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {109, 10}},
@@ -176,19 +178,19 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {94, 95}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {8, 95}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 172, 173}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 174, 175}},
   {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {32, 3}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 1}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 81}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 0}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 21}},
-  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {161, 10}},
+  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {163, 10}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {8, 10}},
-  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 181}},
+  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 183}},
+  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 161}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 159}},
-  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 157}},
-  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {115, 163}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 181}},
+  {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {115, 165}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 183}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {115, 10}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {0, 10}},
   {TERM_OPERATION, 2, OpBitwiseOr, OpBitwiseOr, {32, 3}},
@@ -196,16 +198,16 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 81}},
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 0}},
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 21}},
-  {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {164, 10}},
+  {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {166, 10}},
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {8, 10}},
-  {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 195}},
+  {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 197}},
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {0, 3}},
-  {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {197, 3}},
+  {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {199, 3}},
   {TERM_OPERATION, 2, OpBitwiseXor, OpBitwiseXor, {32, 3}},
   {TERM_OPERATION, 1, OpNot, 0, {21}},
   {TERM_OPERATION, 1, OpNot, 0, {32}},
   {TERM_OPERATION, 1, OpBitReverse, 0, {0}},
-  {TERM_OPERATION, 1, OpBitReverse, 0, {202}},
+  {TERM_OPERATION, 1, OpBitReverse, 0, {204}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {0, 1}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {1, 0}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {109, 10}},
@@ -213,10 +215,10 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {119, 3}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {89, 10}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {81, 8}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 210}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 212}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {25, 10}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {81, 10}},
-  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 213}},
+  {TERM_OPERATION, 2, OpBitwiseAnd, OpBitwiseAnd, {0, 215}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {115, 10}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {0, 10}},
   {TERM_OPERATION, 2, OpShiftRightLogical, 0, {32, 3}},
@@ -226,95 +228,95 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {1, 0}},
   {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {113, 10}},
   {TERM_COMPUTED, .code = 19},
-  {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {0, 223}},
+  {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {0, 225}},
   {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {119, 3}},
   {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {32, 3}},
   {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {0, 3}},
   {TERM_OPERATION, 2, OpShiftRightArithmetic, 0, {0, 70}},
   {TERM_BOOLEAN, .number = 0.0f},
-  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 229}},
-  {TERM_BOOLEAN, .number = 1.0f},
   {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 231}},
+  {TERM_BOOLEAN, .number = 1.0f},
+  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 233}},
   {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 93}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {93}},
-  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 234}},
-  {TERM_VARIABLE, .code = SLOT_Q},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 236}},
-  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 237}},
   {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 236}},
+  {TERM_VARIABLE, .code = SLOT_Q},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 238}},
   {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 239}},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {234, 236}},
+  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 238}},
   {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 241}},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 229}},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {236, 238}},
+  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {93, 243}},
   {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 231}},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 233}},
   {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 93}},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 234}},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 236}},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 241}},
   {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 239}},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 237}},
-  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {234, 236}},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 249}},
-  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {93, 229}},
+  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {236, 238}},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {93, 251}},
   {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {93, 231}},
+  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {93, 233}},
   {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {93, 93}},
-  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {234, 236}},
-  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {93, 236}},
-  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {93, 229}},
+  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {236, 238}},
+  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {93, 238}},
   {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {93, 231}},
+  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {93, 233}},
   {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {93, 93}},
-  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {234, 236}},
-  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {93, 236}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {234}},
+  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {236, 238}},
+  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {93, 238}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {236}},
-  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {234, 262}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {263}},
-  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {234, 262}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {238}},
+  {TERM_OPERATION, 2, OpLogicalAnd, OpLogicalAnd, {236, 264}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {265}},
-  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {0, 3}},
+  {TERM_OPERATION, 2, OpLogicalOr, OpLogicalOr, {236, 264}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {267}},
-  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {0, 3}},
+  {TERM_OPERATION, 2, OpLogicalEqual, OpLogicalEqual, {0, 3}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {269}},
-  {TERM_OPERATION, 2, OpIEqual, OpIEqual, {0, 3}},
+  {TERM_OPERATION, 2, OpLogicalNotEqual, OpLogicalNotEqual, {0, 3}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {271}},
-  {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {0, 3}},
+  {TERM_OPERATION, 2, OpIEqual, OpIEqual, {0, 3}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {273}},
-  {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {0, 3}},
+  {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {0, 3}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {275}},
+  {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {0, 3}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {277}},
   {TERM_OPERATION, 2, OpUGreaterThanEqual, OpULessThanEqual, {0, 3}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {278}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {280}},
   {TERM_OPERATION, 2, OpSGreaterThanEqual, OpSLessThanEqual, {0, 3}},
   {TERM_OPERATION, 2, OpULessThanEqual, OpUGreaterThanEqual, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {281}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {283}},
   {TERM_OPERATION, 2, OpUGreaterThan, OpULessThan, {0, 3}},
   {TERM_OPERATION, 2, OpSLessThanEqual, OpSGreaterThanEqual, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {284}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {286}},
   {TERM_OPERATION, 2, OpSGreaterThan, OpSLessThan, {0, 3}},
   {TERM_OPERATION, 2, OpFOrdEqual, OpFOrdEqual, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {287}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {289}},
   {TERM_OPERATION, 2, OpFUnordNotEqual, OpFUnordNotEqual, {0, 3}},
   {TERM_OPERATION, 2, OpFUnordEqual, OpFUnordEqual, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {290}},
-  {TERM_OPERATION, 2, OpFOrdNotEqual, OpFOrdNotEqual, {0, 3}},
   {TERM_OPERATION, 1, OpLogicalNot, 0, {292}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {289}},
+  {TERM_OPERATION, 2, OpFOrdNotEqual, OpFOrdNotEqual, {0, 3}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {294}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {291}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {295}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {297}},
   {TERM_OPERATION, 2, OpFUnordGreaterThanEqual, OpFUnordLessThanEqual, {0, 3}},
   {TERM_OPERATION, 2, OpFUnordLessThan, OpFUnordGreaterThan, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {298}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {300}},
   {TERM_OPERATION, 2, OpFOrdGreaterThanEqual, OpFOrdLessThanEqual, {0, 3}},
   {TERM_OPERATION, 2, OpFOrdLessThanEqual, OpFOrdGreaterThanEqual, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {301}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {303}},
   {TERM_OPERATION, 2, OpFUnordGreaterThan, OpFUnordLessThan, {0, 3}},
   {TERM_OPERATION, 2, OpFUnordLessThanEqual, OpFUnordGreaterThanEqual, {0, 3}},
-  {TERM_OPERATION, 1, OpLogicalNot, 0, {304}},
+  {TERM_OPERATION, 1, OpLogicalNot, 0, {306}},
   {TERM_OPERATION, 2, OpFOrdGreaterThan, OpFOrdLessThan, {0, 3}},
   {TERM_SPLAT, 1, OpCompositeConstruct, 0, {93}},
-  {TERM_OPERATION, 1, OpAny, 0, {307}},
-  {TERM_OPERATION, 1, OpAll, 0, {307}},
+  {TERM_OPERATION, 1, OpAny, 0, {309}},
+  {TERM_OPERATION, 1, OpAll, 0, {309}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {0, 0}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {6, 1}},
-  {TERM_OPERATION, 2, OpIEqual, OpIEqual, {197, 1}},
+  {TERM_OPERATION, 2, OpIEqual, OpIEqual, {199, 1}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {9, 10}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {0, 57}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {14, 10}},
@@ -325,7 +327,7 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {94, 95}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {8, 95}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 321, 322}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 323, 324}},
   {TERM_OPERATION, 2, OpIEqual, OpIEqual, {32, 3}},
   {TERM_OPERATION, 2, OpULessThanEqual, OpUGreaterThanEqual, {0, 0}},
   {TERM_OPERATION, 2, OpULessThanEqual, OpUGreaterThanEqual, {1, 0}},
@@ -337,7 +339,7 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpSLessThanEqual, OpSGreaterThanEqual, {0, 70}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {0, 0}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {6, 1}},
-  {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {197, 1}},
+  {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {199, 1}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {9, 10}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {0, 57}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {14, 10}},
@@ -348,22 +350,22 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {94, 95}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {8, 95}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 344, 345}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 346, 347}},
   {TERM_OPERATION, 2, OpINotEqual, OpINotEqual, {32, 3}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {0, 0}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {0, 1}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {81, 0}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {115, 10}},
-  {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {135, 10}},
+  {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {137, 10}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {34, 0}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {94, 95}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {8, 95}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 355, 356}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 357, 358}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {95, 94}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {95, 8}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {95, 10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 359, 360}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 361, 362}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {32, 3}},
   {TERM_OPERATION, 2, OpULessThan, OpUGreaterThan, {0, 70}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {0, 0}},
@@ -371,337 +373,337 @@ const Term rule_terms[] = {
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {94, 95}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {8, 95}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 367, 368}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 369, 370}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {95, 94}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {95, 8}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {95, 10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 371, 372}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 373, 374}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {32, 3}},
   {TERM_OPERATION, 2, OpSLessThan, OpSGreaterThan, {0, 70}},
   {TERM_OPERATION, 1, OpFNegate, 0, {0}},
   {TERM_OPERATION, 1, OpFNegate, 0, {3}},
-  {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {376, 377}},
+  {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {378, 379}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {3, 0}},
-  {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {376, 8}},
+  {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {378, 8}},
   {TERM_OPERATION, 1, OpFNegate, 0, {8}},
-  {TERM_OPERATION, 2, OpFOrdGreaterThan, OpFOrdLessThan, {0, 381}},
-  {TERM_OPERATION, 2, OpFOrdGreaterThan, OpFOrdLessThan, {376, 8}},
-  {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {0, 381}},
+  {TERM_OPERATION, 2, OpFOrdGreaterThan, OpFOrdLessThan, {0, 383}},
+  {TERM_OPERATION, 2, OpFOrdGreaterThan, OpFOrdLessThan, {378, 8}},
+  {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {0, 383}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {94, 95}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {8, 95}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 386, 387}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 388, 389}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {95, 94}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {95, 8}},
   {TERM_OPERATION, 2, OpFOrdLessThan, OpFOrdGreaterThan, {95, 10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 390, 391}},
-  {TERM_OPERATION, 2, OpFOrdLessThanEqual, OpFOrdGreaterThanEqual, {376, 8}},
-  {TERM_OPERATION, 2, OpFOrdGreaterThanEqual, OpFOrdLessThanEqual, {0, 381}},
-  {TERM_OPERATION, 2, OpFOrdGreaterThanEqual, OpFOrdLessThanEqual, {376, 8}},
-  {TERM_OPERATION, 2, OpFOrdLessThanEqual, OpFOrdGreaterThanEqual, {0, 381}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 392, 393}},
+  {TERM_OPERATION, 2, OpFOrdLessThanEqual, OpFOrdGreaterThanEqual, {378, 8}},
+  {TERM_OPERATION, 2, OpFOrdGreaterThanEqual, OpFOrdLessThanEqual, {0, 383}},
+  {TERM_OPERATION, 2, OpFOrdGreaterThanEqual, OpFOrdLessThanEqual, {378, 8}},
+  {TERM_OPERATION, 2, OpFOrdLessThanEqual, OpFOrdGreaterThanEqual, {0, 383}},
+  {TERM_OPERATION, 3, OpSelect, 0, {233, 0, 3}},
   {TERM_OPERATION, 3, OpSelect, 0, {231, 0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {229, 0, 3}},
   {TERM_OPERATION, 3, OpSelect, 0, {93, 0, 0}},
-  {TERM_OPERATION, 3, OpSelect, 0, {234, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {236, 0, 3}},
   {TERM_OPERATION, 3, OpSelect, 0, {93, 3, 0}},
-  {TERM_OPERATION, 3, OpSelect, 0, {307, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {309, 0, 3}},
   {TERM_OPERATION, 3, OpSelect, 0, {93, 0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 231, 229}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 229, 231}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 236, 229}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 236, 93}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 231, 236}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 93, 236}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 403, 46}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 233, 231}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 231, 233}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 238, 231}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 238, 93}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 233, 238}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 93, 238}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 405, 46}},
   {TERM_OPERATION, 3, OpSelect, 0, {93, 0, 46}},
   {TERM_OPERATION, 3, OpSelect, 0, {93, 3, 46}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 0, 412}},
-  {TERM_OPERATION, 3, OpSelect, 0, {271, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 0, 414}},
   {TERM_OPERATION, 3, OpSelect, 0, {273, 0, 3}},
   {TERM_OPERATION, 3, OpSelect, 0, {275, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {277, 0, 3}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {278, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {280, 0, 3}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {275, 3, 0}},
+  {TERM_OPERATION, 3, OpSelect, 0, {277, 3, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {278, 3, 0}},
+  {TERM_OPERATION, 3, OpSelect, 0, {280, 3, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {281, 0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {284, 0, 3}},
-  {TERM_OPERATION, 3, OpSelect, 0, {281, 3, 0}},
-  {TERM_OPERATION, 3, OpSelect, 0, {284, 3, 0}},
+  {TERM_OPERATION, 3, OpSelect, 0, {283, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {286, 0, 3}},
+  {TERM_OPERATION, 3, OpSelect, 0, {283, 3, 0}},
+  {TERM_OPERATION, 3, OpSelect, 0, {286, 3, 0}},
   {TERM_OPERATION, 2, OpFOrdEqual, OpFOrdEqual, {94, 95}},
   {TERM_OPERATION, 2, OpFOrdEqual, OpFOrdEqual, {8, 95}},
   {TERM_OPERATION, 2, OpFOrdEqual, OpFOrdEqual, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 429, 430}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 431, 432}},
   {TERM_OPERATION, 2, OpFOrdNotEqual, OpFOrdNotEqual, {94, 95}},
   {TERM_OPERATION, 2, OpFOrdNotEqual, OpFOrdNotEqual, {8, 95}},
   {TERM_OPERATION, 2, OpFOrdNotEqual, OpFOrdNotEqual, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 433, 434}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 435, 436}},
   {TERM_OPERATION, 2, OpFUnordNotEqual, OpFUnordNotEqual, {94, 95}},
   {TERM_OPERATION, 2, OpFUnordNotEqual, OpFUnordNotEqual, {8, 95}},
   {TERM_OPERATION, 2, OpFUnordNotEqual, OpFUnordNotEqual, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 437, 438}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 439, 440}},
   {TERM_OPERATION, 1, OpConvertUToF, 0, {94}},
   {TERM_OPERATION, 1, OpConvertUToF, 0, {8}},
   {TERM_OPERATION, 1, OpConvertUToF, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 441, 442}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 443, 444}},
   {TERM_OPERATION, 1, OpUConvert, 0, {0}},
-  {TERM_OPERATION, 1, OpConvertUToF, 0, {444}},
+  {TERM_OPERATION, 1, OpConvertUToF, 0, {446}},
   {TERM_OPERATION, 1, OpConvertUToF, 0, {0}},
   {TERM_OPERATION, 1, OpConvertUToF, 0, {32}},
   {TERM_OPERATION, 1, OpConvertSToF, 0, {94}},
   {TERM_OPERATION, 1, OpConvertSToF, 0, {8}},
   {TERM_OPERATION, 1, OpConvertSToF, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 449, 450}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 451, 452}},
   {TERM_OPERATION, 1, OpSConvert, 0, {0}},
-  {TERM_OPERATION, 1, OpConvertSToF, 0, {452}},
+  {TERM_OPERATION, 1, OpConvertSToF, 0, {454}},
   {TERM_OPERATION, 1, OpConvertSToF, 0, {0}},
   {TERM_OPERATION, 1, OpConvertSToF, 0, {32}},
   {TERM_OPERATION, 1, OpConvertFToU, 0, {94}},
   {TERM_OPERATION, 1, OpConvertFToU, 0, {8}},
   {TERM_OPERATION, 1, OpConvertFToU, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 457, 458}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 459, 460}},
   {TERM_OPERATION, 1, OpConvertFToS, 0, {94}},
   {TERM_OPERATION, 1, OpConvertFToS, 0, {8}},
   {TERM_OPERATION, 1, OpConvertFToS, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 461, 462}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 463, 464}},
   {TERM_OPERATION, 1, OP_GLSL + GlslTrunc, 0, {0}},
-  {TERM_OPERATION, 1, OpConvertFToS, 0, {464}},
+  {TERM_OPERATION, 1, OpConvertFToS, 0, {466}},
   {TERM_OPERATION, 1, OpConvertFToS, 0, {0}},
   {TERM_OPERATION, 1, OpBitcast, 0, {94}},
   {TERM_OPERATION, 1, OpBitcast, 0, {8}},
   {TERM_OPERATION, 1, OpBitcast, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 468, 469}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 470, 471}},
   {TERM_OPERATION, 1, OpBitcast, 0, {0}},
-  {TERM_OPERATION, 1, OpBitcast, 0, {471}},
+  {TERM_OPERATION, 1, OpBitcast, 0, {473}},
   {TERM_RESIGN, 1, OpBitcast, 0, {34}},
   {TERM_RESIGN, 1, OpBitcast, 0, {6}},
+  {TERM_RESIGN, 1, OpBitcast, 0, {161}},
   {TERM_RESIGN, 1, OpBitcast, 0, {159}},
-  {TERM_RESIGN, 1, OpBitcast, 0, {157}},
-  {TERM_RESIGN, 1, OpBitcast, 0, {197}},
+  {TERM_RESIGN, 1, OpBitcast, 0, {199}},
   {TERM_RESIGN, 1, OpBitcast, 0, {119}},
-  {TERM_RESIGN, 1, OpBitcast, 0, {218}},
-  {TERM_RESIGN, 1, OpBitcast, 0, {227}},
+  {TERM_RESIGN, 1, OpBitcast, 0, {220}},
+  {TERM_RESIGN, 1, OpBitcast, 0, {229}},
   {TERM_OPERATION, 1, OpUConvert, 0, {94}},
   {TERM_OPERATION, 1, OpUConvert, 0, {8}},
   {TERM_OPERATION, 1, OpUConvert, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 482, 483}},
-  {TERM_OPERATION, 1, OpUConvert, 0, {444}},
-  {TERM_OPERATION, 1, OpUConvert, 0, {452}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 484, 485}},
+  {TERM_OPERATION, 1, OpUConvert, 0, {446}},
+  {TERM_OPERATION, 1, OpUConvert, 0, {454}},
   {TERM_OPERATION, 1, OpUConvert, 0, {32}},
   {TERM_OPERATION, 1, OpSConvert, 0, {94}},
   {TERM_OPERATION, 1, OpSConvert, 0, {8}},
   {TERM_OPERATION, 1, OpSConvert, 0, {10}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 489, 490}},
-  {TERM_OPERATION, 1, OpSConvert, 0, {452}},
-  {TERM_OPERATION, 1, OpSConvert, 0, {444}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 491, 492}},
+  {TERM_OPERATION, 1, OpSConvert, 0, {454}},
+  {TERM_OPERATION, 1, OpSConvert, 0, {446}},
   {TERM_OPERATION, 1, OpSConvert, 0, {32}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {94, 95}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {8, 95}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {10, 95}},
-  {TERM_OPERATION, 3, OpSelect, 0, {93, 496, 497}},
+  {TERM_OPERATION, 3, OpSelect, 0, {93, 498, 499}},
   {TERM_FLOAT, .number = 1.0f},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 499}},
-  {TERM_FLOAT, .number = -1.0f},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 501}},
-  {TERM_FLOAT, .number = 0.0f},
+  {TERM_FLOAT, .number = -1.0f},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 503}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {376, 377}},
+  {TERM_FLOAT, .number = 0.0f},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 505}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {378, 379}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 3}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {376, 8}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 381}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {378, 8}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 383}},
   {TERM_OPERATION, 1, OP_GLSL + GlslFAbs, 0, {0}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {509, 509}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {511, 511}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 0}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 8}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {512, 10}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {514, 10}},
   {TERM_OPERATION, 2, OpFMul, OpFMul, {8, 10}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 514}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 516}},
   {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 8}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {516, 10}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {518, 10}},
   {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {10, 8}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 518}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 520}},
   {TERM_OPERATION, 2, OpFDiv, 0, {0, 8}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {520, 10}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {522, 10}},
   {TERM_OPERATION, 2, OpFDiv, 0, {8, 10}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {0, 522}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {0, 524}},
   {TERM_OPERATION, 2, OpFDiv, 0, {8, 0}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {524, 10}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {514, 0}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {526, 10}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {516, 0}},
   {TERM_SPLAT, 1, OpCompositeConstruct, 0, {3}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 527}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 529}},
   {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 3}},
   {TERM_OPERATION, 1, OpFConvert, 0, {0}},
-  {TERM_OPERATION, 1, OpFConvert, 0, {530}},
+  {TERM_OPERATION, 1, OpFConvert, 0, {532}},
   {TERM_OPERATION, 1, OpQuantizeToF16, 0, {0}},
-  {TERM_OPERATION, 1, OpQuantizeToF16, 0, {532}},
+  {TERM_OPERATION, 1, OpQuantizeToF16, 0, {534}},
   {TERM_OPERATION, 1, OP_GLSL + GlslUnpackDouble2x32, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslPackDouble2x32, 0, {534}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslPackDouble2x32, 0, {536}},
   {TERM_FLOAT, .number = -0.0f},
-  {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 536}},
-  {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 503}},
-  {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 377}},
+  {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 538}},
+  {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 505}},
+  {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 379}},
   {TERM_OPERATION, 2, OpFSub, 0, {0, 3}},
-  {TERM_OPERATION, 2, OpFSub, 0, {0, 503}},
-  {TERM_OPERATION, 2, OpFSub, 0, {503, 0}},
+  {TERM_OPERATION, 2, OpFSub, 0, {0, 505}},
+  {TERM_OPERATION, 2, OpFSub, 0, {505, 0}},
   {TERM_OPERATION, 2, OpFSub, 0, {0, 0}},
-  {TERM_OPERATION, 2, OpFSub, 0, {0, 377}},
+  {TERM_OPERATION, 2, OpFSub, 0, {0, 379}},
   {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 3}},
-  {TERM_OPERATION, 2, OpFSub, 0, {376, 8}},
-  {TERM_OPERATION, 2, OpFSub, 0, {381, 0}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {376}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {540}},
+  {TERM_OPERATION, 2, OpFSub, 0, {378, 8}},
+  {TERM_OPERATION, 2, OpFSub, 0, {383, 0}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {378}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {542}},
   {TERM_OPERATION, 2, OpFSub, 0, {3, 0}},
   {TERM_OPERATION, 2, OpFAdd, OpFAdd, {0, 8}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {551}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {512}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {520}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {0, 381}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {516}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 381}},
-  {TERM_OPERATION, 1, OpFNegate, 0, {524}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {381, 0}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {0, 499}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {553}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {514}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {522}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {0, 383}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {518}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 383}},
+  {TERM_OPERATION, 1, OpFNegate, 0, {526}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {383, 0}},
   {TERM_OPERATION, 2, OpFDiv, 0, {0, 501}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {376, 377}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {0, 503}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {378, 379}},
   {TERM_OPERATION, 2, OpFDiv, 0, {0, 3}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {376, 8}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {8, 376}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {499, 8}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 566}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {512, 10}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {378, 8}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {8, 378}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {501, 8}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 568}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {514, 10}},
   {TERM_OPERATION, 2, OpFDiv, 0, {10, 8}},
-  {TERM_OPERATION, 2, OpFDiv, 0, {0, 569}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 499}},
+  {TERM_OPERATION, 2, OpFDiv, 0, {0, 571}},
   {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 501}},
   {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 503}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {503, 0}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {376, 8}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {8, 376}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {381, 0}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {516, 10}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 514}},
-  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {512, 10}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 505}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {505, 0}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {378, 8}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {8, 378}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {383, 0}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {518, 10}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {0, 516}},
+  {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {514, 10}},
   {TERM_OPERATION, 2, OpVectorTimesScalar, 0, {8, 10}},
-  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 581}},
-  {TERM_OPERATION, 2, OpMatrixTimesScalar, 0, {0, 499}},
-  {TERM_OPERATION, 2, OpDot, OpDot, {0, 503}},
-  {TERM_OPERATION, 2, OpDot, OpDot, {376, 377}},
+  {TERM_OPERATION, 2, OpFMul, OpFMul, {0, 583}},
+  {TERM_OPERATION, 2, OpMatrixTimesScalar, 0, {0, 501}},
+  {TERM_OPERATION, 2, OpDot, OpDot, {0, 505}},
+  {TERM_OPERATION, 2, OpDot, OpDot, {378, 379}},
   {TERM_OPERATION, 2, OpDot, OpDot, {0, 3}},
   {TERM_OPERATION, 2, OpDot, OpDot, {0, 8}},
   {TERM_COMPUTED, .code = 33},
-  {TERM_OPERATION, 2, OpCompositeExtract, 0, {0, 588}},
+  {TERM_OPERATION, 2, OpCompositeExtract, 0, {0, 590}},
   {TERM_OPERATION, 1, OpTranspose, 0, {0}},
-  {TERM_OPERATION, 1, OpTranspose, 0, {590}},
-  {TERM_OPERATION, 2, OpMatrixTimesVector, 0, {590, 3}},
+  {TERM_OPERATION, 1, OpTranspose, 0, {592}},
+  {TERM_OPERATION, 2, OpMatrixTimesVector, 0, {592, 3}},
   {TERM_OPERATION, 2, OpVectorTimesMatrix, 0, {3, 0}},
   {TERM_OPERATION, 1, OpTranspose, 0, {3}},
-  {TERM_OPERATION, 2, OpVectorTimesMatrix, 0, {0, 594}},
+  {TERM_OPERATION, 2, OpVectorTimesMatrix, 0, {0, 596}},
   {TERM_OPERATION, 2, OpMatrixTimesVector, 0, {3, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {598, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {600, 10}},
   {TERM_OPERATION, 3, OP_GLSL + GlslFClamp, 0, {0, 8, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {601, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {603, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {8, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {0, 603}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {0, 605}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMin, OP_GLSL + GlslFMin, {0, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {606, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {598, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {608, 8}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {600, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {8, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {0, 609}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {0, 611}},
   {TERM_OPERATION, 3, OP_GLSL + GlslFClamp, 0, {0, 3, 46}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {611, 3}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {509, 503}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {613, 3}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {511, 505}},
   {TERM_OPERATION, 2, OP_GLSL + GlslNMin, OP_GLSL + GlslNMin, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslNMax, OP_GLSL + GlslNMax, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslNMin, OP_GLSL + GlslNMin, {615, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslNMin, OP_GLSL + GlslNMin, {617, 10}},
   {TERM_OPERATION, 3, OP_GLSL + GlslNClamp, 0, {0, 8, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslNMax, OP_GLSL + GlslNMax, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslNMin, OP_GLSL + GlslNMin, {0, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslNMax, OP_GLSL + GlslNMax, {619, 8}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslNMax, OP_GLSL + GlslNMax, {621, 8}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 1}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 81}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {624, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {626, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {8, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 626}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {417, 3}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 628}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {419, 3}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {115, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {135, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {137, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {631, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {633, 10}},
   {TERM_OPERATION, 3, OP_GLSL + GlslUClamp, 0, {0, 8, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 1}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 81}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {631, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {633, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {8, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 638}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {421, 3}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {0, 640}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {423, 3}},
   {TERM_OPERATION, 2, OP_GLSL + GlslUMin, OP_GLSL + GlslUMin, {0, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {641, 8}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslUMax, OP_GLSL + GlslUMax, {643, 8}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {0, 0}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {644, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {646, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {8, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {0, 646}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {419, 3}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {0, 648}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {421, 3}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {0, 8}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {649, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {651, 10}},
   {TERM_OPERATION, 3, OP_GLSL + GlslSClamp, 0, {0, 8, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {0, 0}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {649, 10}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {651, 10}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {8, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {0, 654}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {423, 3}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {0, 656}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {425, 3}},
   {TERM_OPERATION, 2, OP_GLSL + GlslSMin, OP_GLSL + GlslSMin, {0, 10}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {657, 8}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFClamp, 0, {611, 3, 46}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslSMax, OP_GLSL + GlslSMax, {659, 8}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFClamp, 0, {613, 3, 46}},
   {TERM_OPERATION, 2, OP_GLSL + GlslFMax, OP_GLSL + GlslFMax, {0, 3}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFClamp, 0, {660, 3, 46}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFClamp, 0, {662, 3, 46}},
   {TERM_OPERATION, 3, OP_GLSL + GlslNClamp, 0, {0, 3, 46}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslNClamp, 0, {662, 3, 46}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslNClamp, 0, {664, 3, 46}},
   {TERM_OPERATION, 3, OP_GLSL + GlslUClamp, 0, {0, 3, 46}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslUClamp, 0, {664, 3, 46}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslUClamp, 0, {666, 3, 46}},
   {TERM_OPERATION, 3, OP_GLSL + GlslUClamp, 0, {0, 3, 3}},
   {TERM_OPERATION, 3, OP_GLSL + GlslSClamp, 0, {0, 3, 46}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslSClamp, 0, {667, 3, 46}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslSClamp, 0, {669, 3, 46}},
   {TERM_OPERATION, 3, OP_GLSL + GlslSClamp, 0, {0, 3, 3}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslFAbs, 0, {509}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslFAbs, 0, {376}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslFAbs, 0, {511}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslFAbs, 0, {378}},
   {TERM_OPERATION, 1, OP_GLSL + GlslSAbs, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslSAbs, 0, {672}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslSAbs, 0, {674}},
   {TERM_OPERATION, 1, OP_GLSL + GlslSAbs, 0, {24}},
   {TERM_OPERATION, 1, OP_GLSL + GlslFloor, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslFloor, 0, {675}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslFloor, 0, {454}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslFloor, 0, {677}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslFloor, 0, {456}},
   {TERM_OPERATION, 1, OP_GLSL + GlslCeil, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslCeil, 0, {678}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslCeil, 0, {454}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslTrunc, 0, {464}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslTrunc, 0, {454}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslCeil, 0, {680}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslCeil, 0, {456}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslTrunc, 0, {466}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslTrunc, 0, {456}},
   {TERM_OPERATION, 1, OP_GLSL + GlslRoundEven, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslRoundEven, 0, {683}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslRoundEven, 0, {685}},
   {TERM_OPERATION, 1, OP_GLSL + GlslFSign, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslFSign, 0, {685}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslRound, 0, {454}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFMix, 0, {0, 3, 503}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFMix, 0, {0, 3, 499}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFMix, 0, {503, 0, 3}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFma, OP_GLSL + GlslFma, {0, 499, 3}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFma, OP_GLSL + GlslFma, {0, 3, 503}},
-  {TERM_OPERATION, 3, OP_GLSL + GlslFma, OP_GLSL + GlslFma, {0, 503, 3}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {0, 499}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslFSign, 0, {687}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslRound, 0, {456}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFMix, 0, {0, 3, 505}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFMix, 0, {0, 3, 501}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFMix, 0, {505, 0, 3}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFma, OP_GLSL + GlslFma, {0, 501, 3}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFma, OP_GLSL + GlslFma, {0, 3, 505}},
+  {TERM_OPERATION, 3, OP_GLSL + GlslFma, OP_GLSL + GlslFma, {0, 505, 3}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {0, 501}},
   {TERM_FLOAT, .number = 2.0f},
-  {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {0, 695}},
-  {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {695, 0}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {0, 697}},
+  {TERM_OPERATION, 2, OP_GLSL + GlslPow, 0, {697, 0}},
   {TERM_OPERATION, 1, OP_GLSL + GlslExp2, 0, {0}},
-  {TERM_OPERATION, 1, OP_GLSL + GlslLength, 0, {376}},
+  {TERM_OPERATION, 1, OP_GLSL + GlslLength, 0, {378}},
   {TERM_OPERATION, 1, OP_GLSL + GlslLength, 0, {0}},
 };
 
@@ -761,374 +763,376 @@ const Rule algebra_rules[] = {
   {FEATURE_OF(5), 0, 0, 162, 120, 119, 0, 0, 0, false}, /* (ShiftLeftLogical x (Resign y)) -> (ShiftLeftLogical x y) */
   {FEATURE_ONE, 0, 0, 41, 121, 0, 0, 0, 0, false}, /* (UDiv x 1) -> x */
   {FEATURE_ZERO, 0, 0, 44, 122, 1, 0, 0, 0, false}, /* (UDiv 0 x) -> 0 */
-  {FEATURE_CONSTANT, 0, 0, 46, 123, 125, 6, 32, 0, false}, /* (UDiv x a) -> (ShiftRightLogical x [log2(a)]) if power_of_two(a) */
-  {FEATURE_OF(11) | FEATURE_CONSTANT, 0, 0, 48, 126, 128, 8, 96, 0, false}, /* (UDiv (UDiv x a) b) -> (UDiv x [a * b]) if a != 0 and b <= ones(x) / a */
-  {FEATURE_ONE, 0, 0, 41, 129, 0, 0, 0, 0, false}, /* (SDiv x 1) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 42, 130, 24, 0, 0, 0, false}, /* (SDiv x -1) -> (SNegate x) */
-  {FEATURE_ZERO, 0, 0, 44, 131, 1, 0, 0, 0, false}, /* (SDiv 0 x) -> 0 */
-  {FEATURE_ONE, 0, 0, 43, 132, 1, 0, 0, 0, false}, /* (UMod x 1) -> 0 */
-  {FEATURE_ZERO, 0, 0, 44, 133, 1, 0, 0, 0, false}, /* (UMod 0 x) -> 0 */
-  {FEATURE_TWINS, 0, 0, 45, 134, 1, 0, 0, 0, false}, /* (UMod x x) -> 0 */
-  {FEATURE_CONSTANT, 0, 0, 47, 135, 137, 6, 32, 0, false}, /* (UMod x a) -> (BitwiseAnd x [a - 1]) if power_of_two(a) */
-  {FEATURE_OF(12), 0, 0, 49, 139, 138, 0, 0, 0, false}, /* (UMod (UMod x y) y) -> (UMod x y) */
-  {FEATURE_ONE, 0, 0, 43, 140, 1, 0, 0, 0, false}, /* (SRem x 1) -> 0 */
-  {FEATURE_ZERO, 0, 0, 44, 141, 1, 0, 0, 0, false}, /* (SRem 0 x) -> 0 */
-  {FEATURE_TWINS, 0, 0, 45, 142, 1, 0, 0, 0, false}, /* (SRem x x) -> 0 */
-  {FEATURE_OF(13), 0, 0, 49, 144, 143, 0, 0, 0, false}, /* (SRem (SRem x y) y) -> (SRem x y) */
-  {FEATURE_ONE, 0, 0, 43, 145, 1, 0, 0, 0, false}, /* (SMod x 1) -> 0 */
-  {FEATURE_ZERO, 0, 0, 44, 146, 1, 0, 0, 0, false}, /* (SMod 0 x) -> 0 */
-  {FEATURE_TWINS, 0, 0, 45, 147, 1, 0, 0, 0, false}, /* (SMod x x) -> 0 */
-  {FEATURE_OF(14), 0, 0, 49, 149, 148, 0, 0, 0, false}, /* (SMod (SMod x y) y) -> (SMod x y) */
-  {FEATURE_ZERO, 0, 0, 52, 150, 1, 0, 0, 1, false}, /* (BitwiseAnd x 0) -> 0 */
-  {FEATURE_MINUS_ONE, 0, 0, 52, 151, 0, 0, 0, 1, false}, /* (BitwiseAnd x -1) -> x */
-  {FEATURE_TWINS, 0, 0, 52, 152, 0, 0, 0, 1, false}, /* (BitwiseAnd x x) -> x */
-  {FEATURE_OF(3), 0, 0, 52, 153, 1, 0, 0, 1, false}, /* (BitwiseAnd x (Not x)) -> 0 */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 56, 154, 156, 0, 0, 2, false}, /* (BitwiseAnd (BitwiseAnd x a) b) -> (BitwiseAnd x (BitwiseAnd a b)) */
-  {FEATURE_OF(15), 0, 0, 60, 158, 0, 0, 0, 2, false}, /* (BitwiseAnd x (BitwiseOr x y)) -> x */
-  {FEATURE_OF(10), 0, 0, 62, 160, 159, 0, 0, 2, false}, /* (BitwiseAnd x (BitwiseAnd x y)) -> (BitwiseAnd x y) */
-  {FEATURE_OF(15) | FEATURE_CONSTANT, 0, 0, 64, 162, 10, 10, 96, 2, false}, /* (BitwiseAnd (BitwiseOr x a) b) -> b if a & b == b */
-  {FEATURE_OF(15) | FEATURE_CONSTANT, 0, 0, 65, 162, 163, 11, 96, 2, false}, /* (BitwiseAnd (BitwiseOr x a) b) -> (BitwiseAnd x b) if a & b == 0 */
-  {FEATURE_OF(16) | FEATURE_CONSTANT, 0, 0, 65, 165, 163, 11, 96, 2, false}, /* (BitwiseAnd (BitwiseXor x a) b) -> (BitwiseAnd x b) if a & b == 0 */
-  {FEATURE_OF(2) | FEATURE_CONSTANT, 0, 0, 66, 166, 163, 12, 96, 2, false}, /* (BitwiseAnd (IAdd x a) b) -> (BitwiseAnd x b) if a & low_bits(log2(b) + 1) == 0 */
-  {FEATURE_OF(1) | FEATURE_CONSTANT, 0, 0, 66, 167, 163, 12, 96, 1, false}, /* (BitwiseAnd (ISub x a) b) -> (BitwiseAnd x b) if a & low_bits(log2(b) + 1) == 0 */
-  {FEATURE_OF(8) | FEATURE_CONSTANT, 0, 0, 80, 168, 109, 13, 96, 1, false}, /* (BitwiseAnd (ShiftRightLogical x a) b) -> (ShiftRightLogical x a) if a < width(x) and ones(x) >> a & ~b == 0 */
-  {FEATURE_OF(6) | FEATURE_CONSTANT, 0, 0, 81, 169, 89, 14, 96, 1, false}, /* (BitwiseAnd (ShiftLeftLogical x a) b) -> (ShiftLeftLogical x a) if a < width(x) and ones(x) << a & ones(x) & ~b == 0 */
-  {FEATURE_OF(6) | FEATURE_CONSTANT, 0, 0, 82, 169, 1, 15, 96, 1, false}, /* (BitwiseAnd (ShiftLeftLogical x a) b) -> 0 if a < width(x) and b >> a == 0 */
-  {FEATURE_OF(4) | FEATURE_CONSTANT, 0, 0, 83, 170, 1, 12, 96, 2, false}, /* (BitwiseAnd (IMul x a) b) -> 0 if a & low_bits(log2(b) + 1) == 0 */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 148, 171, 174, 0, 0, 1, false}, /* (BitwiseAnd (Select p a b) c) -> (Select p (BitwiseAnd a c) (BitwiseAnd b c)) */
-  {FEATURE_OF(5), 0, 0, 160, 175, 159, 0, 0, 1, false}, /* (BitwiseAnd (Resign x) y) -> (BitwiseAnd x y) */
-  {FEATURE_ZERO, 0, 0, 53, 176, 0, 0, 0, 1, false}, /* (BitwiseOr x 0) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 53, 177, 81, 0, 0, 1, false}, /* (BitwiseOr x -1) -> -1 */
-  {FEATURE_TWINS, 0, 0, 53, 178, 0, 0, 0, 1, false}, /* (BitwiseOr x x) -> x */
-  {FEATURE_OF(3), 0, 0, 53, 179, 81, 0, 0, 1, false}, /* (BitwiseOr x (Not x)) -> -1 */
-  {FEATURE_OF(15) | FEATURE_CONSTANT, 0, 0, 57, 180, 182, 0, 0, 2, false}, /* (BitwiseOr (BitwiseOr x a) b) -> (BitwiseOr x (BitwiseOr a b)) */
-  {FEATURE_OF(10), 0, 0, 61, 183, 0, 0, 0, 2, false}, /* (BitwiseOr x (BitwiseAnd x y)) -> x */
-  {FEATURE_OF(15), 0, 0, 63, 184, 157, 0, 0, 2, false}, /* (BitwiseOr x (BitwiseOr x y)) -> (BitwiseOr x y) */
-  {FEATURE_OF(10), 0, 0, 67, 185, 186, 0, 0, 3, false}, /* (BitwiseOr (BitwiseAnd x a) (BitwiseAnd x b)) -> (BitwiseAnd x (BitwiseOr a b)) */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 68, 187, 188, 16, 96, 2, false}, /* (BitwiseOr (BitwiseAnd x a) b) -> (BitwiseOr x b) if a | b == ones(x) */
-  {FEATURE_OF(5), 0, 0, 160, 189, 157, 0, 0, 1, false}, /* (BitwiseOr (Resign x) y) -> (BitwiseOr x y) */
-  {FEATURE_ZERO, 0, 0, 54, 190, 0, 0, 0, 1, false}, /* (BitwiseXor x 0) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 54, 191, 21, 0, 0, 1, false}, /* (BitwiseXor x -1) -> (Not x) */
-  {FEATURE_TWINS, 0, 0, 54, 192, 1, 0, 0, 1, false}, /* (BitwiseXor x x) -> 0 */
-  {FEATURE_OF(3), 0, 0, 54, 193, 81, 0, 0, 1, false}, /* (BitwiseXor x (Not x)) -> -1 */
-  {FEATURE_OF(16) | FEATURE_CONSTANT, 0, 0, 58, 194, 196, 0, 0, 2, false}, /* (BitwiseXor (BitwiseXor x a) b) -> (BitwiseXor x (BitwiseXor a b)) */
-  {FEATURE_OF(16), 0, 0, 59, 198, 0, 0, 0, 2, false}, /* (BitwiseXor (BitwiseXor x y) y) -> x */
-  {FEATURE_OF(5), 0, 0, 160, 199, 197, 0, 0, 1, false}, /* (BitwiseXor (Resign x) y) -> (BitwiseXor x y) */
-  {FEATURE_OF(3), 0, 0, 55, 200, 0, 0, 0, 0, false}, /* (Not (Not x)) -> x */
-  {FEATURE_OF(5), 0, 0, 167, 201, 21, 0, 0, 0, false}, /* (Not (Resign x)) -> (Not x) */
-  {FEATURE_OF(17), 0, 0, 55, 203, 0, 0, 0, 0, false}, /* (BitReverse (BitReverse x)) -> x */
-  {FEATURE_ZERO, 0, 0, 71, 204, 0, 0, 0, 0, false}, /* (ShiftRightLogical x 0) -> x */
-  {FEATURE_ZERO, 0, 0, 72, 205, 1, 0, 0, 0, false}, /* (ShiftRightLogical 0 x) -> 0 */
-  {FEATURE_OF(8) | FEATURE_CONSTANT, 0, 0, 74, 206, 207, 2, 96, 0, false}, /* (ShiftRightLogical (ShiftRightLogical x a) b) -> (ShiftRightLogical x [a + b]) if a + b < width(x) */
-  {FEATURE_OF(6), 0, RULE_NO_UNSIGNED_WRAP, 76, 208, 0, 0, 0, 0, false}, /* (ShiftRightLogical (ShiftLeftLogical x y) y) -> x with nuw */
-  {FEATURE_OF(6) | FEATURE_CONSTANT, 0, 0, 77, 209, 211, 3, 96, 0, false}, /* (ShiftRightLogical (ShiftLeftLogical x a) b) -> (BitwiseAnd x (ShiftRightLogical -1 a)) if a == b */
-  {FEATURE_OF(4) | FEATURE_CONSTANT, 0, 0, 79, 212, 214, 17, 96, 1, false}, /* (ShiftRightLogical (IMul x a) b) -> (BitwiseAnd x (ShiftRightLogical -1 b)) if power_of_two(a) and log2(a) == b */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 84, 215, 216, 18, 96, 1, false}, /* (ShiftRightLogical (BitwiseAnd x a) b) -> (ShiftRightLogical x b) if b < width(x) and a >> b == ones(x) >> b */
-  {FEATURE_OF(5), 0, 0, 161, 217, 218, 0, 0, 0, false}, /* (ShiftRightLogical (Resign x) y) -> (ShiftRightLogical x y) */
-  {FEATURE_OF(5), 0, 0, 162, 219, 218, 0, 0, 0, false}, /* (ShiftRightLogical x (Resign y)) -> (ShiftRightLogical x y) */
-  {FEATURE_ZERO, 0, 0, 71, 220, 0, 0, 0, 0, false}, /* (ShiftRightArithmetic x 0) -> x */
-  {FEATURE_ZERO, 0, 0, 72, 221, 1, 0, 0, 0, false}, /* (ShiftRightArithmetic 0 x) -> 0 */
-  {FEATURE_OF(9) | FEATURE_CONSTANT, 0, 0, 75, 222, 224, 0, 96, 0, false}, /* (ShiftRightArithmetic (ShiftRightArithmetic x a) b) -> (ShiftRightArithmetic x [min(a + b, width(x) - 1)]) */
-  {FEATURE_OF(6), 0, RULE_NO_SIGNED_WRAP, 76, 225, 0, 0, 0, 0, false}, /* (ShiftRightArithmetic (ShiftLeftLogical x y) y) -> x with nsw */
-  {FEATURE_OF(5), 0, 0, 161, 226, 227, 0, 0, 0, false}, /* (ShiftRightArithmetic (Resign x) y) -> (ShiftRightArithmetic x y) */
-  {FEATURE_OF(5), 0, 0, 162, 228, 227, 0, 0, 0, false}, /* (ShiftRightArithmetic x (Resign y)) -> (ShiftRightArithmetic x y) */
-  {FEATURE_ZERO, 0, 0, 88, 230, 229, 0, 0, 1, false}, /* (LogicalAnd p false) -> false */
-  {FEATURE_ONE, 0, 0, 88, 232, 93, 0, 0, 1, false}, /* (LogicalAnd p true) -> p */
-  {FEATURE_TWINS, 0, 0, 88, 233, 93, 0, 0, 1, false}, /* (LogicalAnd p p) -> p */
-  {FEATURE_OF(18), 0, 0, 88, 235, 229, 0, 0, 1, false}, /* (LogicalAnd p (LogicalNot p)) -> false */
-  {FEATURE_OF(19), 0, 0, 93, 238, 93, 0, 0, 2, false}, /* (LogicalAnd p (LogicalOr p q)) -> p */
-  {FEATURE_OF(20), 0, 0, 94, 240, 239, 0, 0, 2, false}, /* (LogicalAnd p (LogicalAnd p q)) -> (LogicalAnd p q) */
-  {FEATURE_OF(19), 0, 0, 95, 242, 239, 0, 0, 2, false}, /* (LogicalAnd p (LogicalOr (LogicalNot p) q)) -> (LogicalAnd p q) */
-  {FEATURE_ZERO, 0, 0, 89, 243, 93, 0, 0, 1, false}, /* (LogicalOr p false) -> p */
-  {FEATURE_ONE, 0, 0, 89, 244, 231, 0, 0, 1, false}, /* (LogicalOr p true) -> true */
-  {FEATURE_TWINS, 0, 0, 89, 245, 93, 0, 0, 1, false}, /* (LogicalOr p p) -> p */
-  {FEATURE_OF(18), 0, 0, 89, 246, 231, 0, 0, 1, false}, /* (LogicalOr p (LogicalNot p)) -> true */
-  {FEATURE_OF(20), 0, 0, 93, 247, 93, 0, 0, 2, false}, /* (LogicalOr p (LogicalAnd p q)) -> p */
-  {FEATURE_OF(19), 0, 0, 94, 248, 237, 0, 0, 2, false}, /* (LogicalOr p (LogicalOr p q)) -> (LogicalOr p q) */
-  {FEATURE_OF(20), 0, 0, 95, 250, 237, 0, 0, 2, false}, /* (LogicalOr p (LogicalAnd (LogicalNot p) q)) -> (LogicalOr p q) */
-  {FEATURE_ZERO, 0, 0, 90, 251, 234, 0, 0, 1, false}, /* (LogicalEqual p false) -> (LogicalNot p) */
-  {FEATURE_ONE, 0, 0, 90, 252, 93, 0, 0, 1, false}, /* (LogicalEqual p true) -> p */
-  {FEATURE_TWINS, 0, 0, 90, 253, 231, 0, 0, 1, false}, /* (LogicalEqual p p) -> true */
-  {FEATURE_OF(18), 0, 0, 92, 254, 255, 0, 0, 1, false}, /* (LogicalEqual (LogicalNot p) q) -> (LogicalNotEqual p q) */
-  {FEATURE_ZERO, 0, 0, 91, 256, 93, 0, 0, 1, false}, /* (LogicalNotEqual p false) -> p */
-  {FEATURE_ONE, 0, 0, 91, 257, 234, 0, 0, 1, false}, /* (LogicalNotEqual p true) -> (LogicalNot p) */
-  {FEATURE_TWINS, 0, 0, 91, 258, 229, 0, 0, 1, false}, /* (LogicalNotEqual p p) -> false */
-  {FEATURE_OF(18), 0, 0, 92, 259, 260, 0, 0, 1, false}, /* (LogicalNotEqual (LogicalNot p) q) -> (LogicalEqual p q) */
-  {FEATURE_OF(18), 0, 0, 96, 261, 93, 0, 0, 0, false}, /* (LogicalNot (LogicalNot p)) -> p */
-  {FEATURE_OF(20), 0, 0, 97, 264, 237, 0, 0, 1, false}, /* (LogicalNot (LogicalAnd (LogicalNot p) (LogicalNot q))) -> (LogicalOr p q) */
-  {FEATURE_OF(19), 0, 0, 97, 266, 239, 0, 0, 1, false}, /* (LogicalNot (LogicalOr (LogicalNot p) (LogicalNot q))) -> (LogicalAnd p q) */
-  {FEATURE_OF(21), 0, 0, 98, 268, 269, 0, 0, 1, false}, /* (LogicalNot (LogicalEqual x y)) -> (LogicalNotEqual x y) */
-  {FEATURE_OF(22), 0, 0, 98, 270, 267, 0, 0, 1, false}, /* (LogicalNot (LogicalNotEqual x y)) -> (LogicalEqual x y) */
-  {FEATURE_OF(23), 0, 0, 98, 272, 273, 0, 0, 1, false}, /* (LogicalNot (IEqual x y)) -> (INotEqual x y) */
-  {FEATURE_OF(24), 0, 0, 98, 274, 271, 0, 0, 1, false}, /* (LogicalNot (INotEqual x y)) -> (IEqual x y) */
-  {FEATURE_OF(25), 0, 0, 99, 276, 277, 0, 0, 1, false}, /* (LogicalNot (ULessThan x y)) -> (UGreaterThanEqual x y) */
-  {FEATURE_OF(26), 0, 0, 99, 279, 280, 0, 0, 1, false}, /* (LogicalNot (SLessThan x y)) -> (SGreaterThanEqual x y) */
-  {FEATURE_OF(27), 0, 0, 100, 282, 283, 0, 0, 1, false}, /* (LogicalNot (ULessThanEqual x y)) -> (UGreaterThan x y) */
-  {FEATURE_OF(28), 0, 0, 100, 285, 286, 0, 0, 1, false}, /* (LogicalNot (SLessThanEqual x y)) -> (SGreaterThan x y) */
-  {FEATURE_OF(29), 0, 0, 101, 288, 289, 0, 0, 1, false}, /* (LogicalNot (FOrdEqual x y)) -> (FUnordNotEqual x y) */
-  {FEATURE_OF(30), 0, 0, 101, 291, 292, 0, 0, 1, false}, /* (LogicalNot (FUnordEqual x y)) -> (FOrdNotEqual x y) */
-  {FEATURE_OF(31), 0, 0, 102, 293, 290, 0, 0, 1, false}, /* (LogicalNot (FOrdNotEqual x y)) -> (FUnordEqual x y) */
-  {FEATURE_OF(32), 0, 0, 102, 294, 287, 0, 0, 1, false}, /* (LogicalNot (FUnordNotEqual x y)) -> (FOrdEqual x y) */
-  {FEATURE_OF(33), 0, 0, 103, 296, 297, 0, 0, 1, false}, /* (LogicalNot (FOrdLessThan x y)) -> (FUnordGreaterThanEqual x y) */
-  {FEATURE_OF(34), 0, 0, 103, 299, 300, 0, 0, 1, false}, /* (LogicalNot (FUnordLessThan x y)) -> (FOrdGreaterThanEqual x y) */
-  {FEATURE_OF(35), 0, 0, 104, 302, 303, 0, 0, 1, false}, /* (LogicalNot (FOrdLessThanEqual x y)) -> (FUnordGreaterThan x y) */
-  {FEATURE_OF(36), 0, 0, 104, 305, 306, 0, 0, 1, false}, /* (LogicalNot (FUnordLessThanEqual x y)) -> (FOrdGreaterThan x y) */
-  {FEATURE_OF(37), 0, 0, 105, 308, 93, 0, 0, 0, false}, /* (Any (Splat p)) -> p */
-  {FEATURE_OF(37), 0, 0, 105, 309, 93, 0, 0, 0, false}, /* (All (Splat p)) -> p */
-  {FEATURE_TWINS, 0, 0, 108, 310, 231, 0, 0, 1, false}, /* (IEqual x x) -> true */
-  {FEATURE_OF(1) | FEATURE_ZERO, 0, 0, 112, 311, 271, 0, 0, 1, false}, /* (IEqual (ISub x y) 0) -> (IEqual x y) */
-  {FEATURE_OF(16) | FEATURE_ZERO, 0, 0, 113, 312, 271, 0, 0, 2, false}, /* (IEqual (BitwiseXor x y) 0) -> (IEqual x y) */
-  {FEATURE_OF(2) | FEATURE_CONSTANT, 0, 0, 114, 313, 314, 0, 0, 2, false}, /* (IEqual (IAdd x a) b) -> (IEqual x (ISub b a)) */
-  {FEATURE_OF(1) | FEATURE_CONSTANT, 0, 0, 115, 315, 316, 0, 0, 1, false}, /* (IEqual (ISub x a) b) -> (IEqual x (IAdd b a)) */
-  {FEATURE_OF(0) | FEATURE_CONSTANT, 0, 0, 116, 317, 318, 0, 0, 1, false}, /* (IEqual (SNegate x) a) -> (IEqual x (SNegate a)) */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 117, 319, 229, 20, 96, 2, false}, /* (IEqual (BitwiseAnd x a) b) -> false if b & ~a != 0 */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 320, 323, 0, 0, 1, false}, /* (IEqual (Select p a b) c) -> (Select p (IEqual a c) (IEqual b c)) */
-  {FEATURE_OF(5), 0, 0, 160, 324, 271, 0, 0, 1, false}, /* (IEqual (Resign x) y) -> (IEqual x y) */
-  {FEATURE_TWINS, 0, 0, 108, 325, 231, 0, 0, 1, false}, /* (ULessThanEqual x x) -> true */
-  {FEATURE_ZERO, 0, 0, 111, 326, 231, 0, 0, 1, false}, /* (ULessThanEqual 0 x) -> true */
-  {FEATURE_MINUS_ONE, 0, 0, 111, 327, 231, 0, 0, 1, false}, /* (ULessThanEqual x -1) -> true */
-  {FEATURE_OF(5), 0, 0, 165, 328, 281, 0, 0, 1, false}, /* (ULessThanEqual (Resign x) y) -> (ULessThanEqual x y) */
-  {FEATURE_OF(5), 0, 0, 166, 329, 281, 0, 0, 1, false}, /* (ULessThanEqual x (Resign y)) -> (ULessThanEqual x y) */
-  {FEATURE_TWINS, 0, 0, 108, 325, 231, 0, 0, 1, false}, /* (ULessThanEqual x x) -> true */
-  {FEATURE_ZERO, 0, 0, 111, 326, 231, 0, 0, 1, false}, /* (ULessThanEqual 0 x) -> true */
-  {FEATURE_MINUS_ONE, 0, 0, 111, 327, 231, 0, 0, 1, false}, /* (ULessThanEqual x -1) -> true */
-  {FEATURE_OF(5), 0, 0, 165, 328, 281, 0, 0, 1, false}, /* (ULessThanEqual (Resign x) y) -> (ULessThanEqual x y) */
-  {FEATURE_OF(5), 0, 0, 166, 329, 281, 0, 0, 1, false}, /* (ULessThanEqual x (Resign y)) -> (ULessThanEqual x y) */
-  {FEATURE_TWINS, 0, 0, 108, 330, 231, 0, 0, 1, false}, /* (SLessThanEqual x x) -> true */
-  {FEATURE_OF(5), 0, 0, 165, 331, 284, 0, 0, 1, false}, /* (SLessThanEqual (Resign x) y) -> (SLessThanEqual x y) */
-  {FEATURE_OF(5), 0, 0, 166, 332, 284, 0, 0, 1, false}, /* (SLessThanEqual x (Resign y)) -> (SLessThanEqual x y) */
-  {FEATURE_TWINS, 0, 0, 108, 330, 231, 0, 0, 1, false}, /* (SLessThanEqual x x) -> true */
-  {FEATURE_OF(5), 0, 0, 165, 331, 284, 0, 0, 1, false}, /* (SLessThanEqual (Resign x) y) -> (SLessThanEqual x y) */
-  {FEATURE_OF(5), 0, 0, 166, 332, 284, 0, 0, 1, false}, /* (SLessThanEqual x (Resign y)) -> (SLessThanEqual x y) */
-  {FEATURE_TWINS, 0, 0, 109, 333, 229, 0, 0, 1, false}, /* (INotEqual x x) -> false */
-  {FEATURE_OF(1) | FEATURE_ZERO, 0, 0, 112, 334, 273, 0, 0, 1, false}, /* (INotEqual (ISub x y) 0) -> (INotEqual x y) */
-  {FEATURE_OF(16) | FEATURE_ZERO, 0, 0, 113, 335, 273, 0, 0, 2, false}, /* (INotEqual (BitwiseXor x y) 0) -> (INotEqual x y) */
-  {FEATURE_OF(2) | FEATURE_CONSTANT, 0, 0, 114, 336, 337, 0, 0, 2, false}, /* (INotEqual (IAdd x a) b) -> (INotEqual x (ISub b a)) */
-  {FEATURE_OF(1) | FEATURE_CONSTANT, 0, 0, 115, 338, 339, 0, 0, 1, false}, /* (INotEqual (ISub x a) b) -> (INotEqual x (IAdd b a)) */
-  {FEATURE_OF(0) | FEATURE_CONSTANT, 0, 0, 116, 340, 341, 0, 0, 1, false}, /* (INotEqual (SNegate x) a) -> (INotEqual x (SNegate a)) */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 117, 342, 231, 20, 96, 2, false}, /* (INotEqual (BitwiseAnd x a) b) -> true if b & ~a != 0 */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 343, 346, 0, 0, 1, false}, /* (INotEqual (Select p a b) c) -> (Select p (INotEqual a c) (INotEqual b c)) */
-  {FEATURE_OF(5), 0, 0, 160, 347, 273, 0, 0, 1, false}, /* (INotEqual (Resign x) y) -> (INotEqual x y) */
-  {FEATURE_TWINS, 0, 0, 109, 348, 229, 0, 0, 1, false}, /* (ULessThan x x) -> false */
-  {FEATURE_ZERO, 0, 0, 110, 349, 229, 0, 0, 1, false}, /* (ULessThan x 0) -> false */
-  {FEATURE_MINUS_ONE, 0, 0, 110, 350, 229, 0, 0, 1, false}, /* (ULessThan -1 x) -> false */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 118, 351, 231, 21, 96, 2, false}, /* (ULessThan (BitwiseAnd x a) b) -> true if a < b */
-  {FEATURE_OF(12) | FEATURE_CONSTANT, 0, 0, 119, 352, 231, 22, 96, 1, false}, /* (ULessThan (UMod x a) b) -> true if a <= b */
-  {FEATURE_OF(2), 0, RULE_NO_UNSIGNED_WRAP, 121, 353, 229, 0, 0, 2, false}, /* (ULessThan (IAdd x y) x) -> false with nuw */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 354, 357, 0, 0, 1, false}, /* (ULessThan (Select p a b) c) -> (Select p (ULessThan a c) (ULessThan b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 358, 361, 0, 0, 1, false}, /* (ULessThan c (Select p a b)) -> (Select p (ULessThan c a) (ULessThan c b)) */
-  {FEATURE_OF(5), 0, 0, 163, 362, 275, 0, 0, 1, false}, /* (ULessThan (Resign x) y) -> (ULessThan x y) */
-  {FEATURE_OF(5), 0, 0, 164, 363, 275, 0, 0, 1, false}, /* (ULessThan x (Resign y)) -> (ULessThan x y) */
-  {FEATURE_TWINS, 0, 0, 109, 348, 229, 0, 0, 1, false}, /* (ULessThan x x) -> false */
-  {FEATURE_ZERO, 0, 0, 110, 349, 229, 0, 0, 1, false}, /* (ULessThan x 0) -> false */
-  {FEATURE_MINUS_ONE, 0, 0, 110, 350, 229, 0, 0, 1, false}, /* (ULessThan -1 x) -> false */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 118, 351, 231, 21, 96, 2, false}, /* (ULessThan (BitwiseAnd x a) b) -> true if a < b */
-  {FEATURE_OF(12) | FEATURE_CONSTANT, 0, 0, 119, 352, 231, 22, 96, 1, false}, /* (ULessThan (UMod x a) b) -> true if a <= b */
-  {FEATURE_OF(2), 0, RULE_NO_UNSIGNED_WRAP, 121, 353, 229, 0, 0, 2, false}, /* (ULessThan (IAdd x y) x) -> false with nuw */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 354, 357, 0, 0, 1, false}, /* (ULessThan (Select p a b) c) -> (Select p (ULessThan a c) (ULessThan b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 358, 361, 0, 0, 1, false}, /* (ULessThan c (Select p a b)) -> (Select p (ULessThan c a) (ULessThan c b)) */
-  {FEATURE_OF(5), 0, 0, 163, 362, 275, 0, 0, 1, false}, /* (ULessThan (Resign x) y) -> (ULessThan x y) */
-  {FEATURE_OF(5), 0, 0, 164, 363, 275, 0, 0, 1, false}, /* (ULessThan x (Resign y)) -> (ULessThan x y) */
-  {FEATURE_TWINS, 0, 0, 109, 364, 229, 0, 0, 1, false}, /* (SLessThan x x) -> false */
-  {FEATURE_OF(2), 0, RULE_NO_SIGNED_WRAP, 120, 365, 231, 23, 32, 2, false}, /* (SLessThan x (IAdd x a)) -> true with nsw if signed(a) > 0 */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 366, 369, 0, 0, 1, false}, /* (SLessThan (Select p a b) c) -> (Select p (SLessThan a c) (SLessThan b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 370, 373, 0, 0, 1, false}, /* (SLessThan c (Select p a b)) -> (Select p (SLessThan c a) (SLessThan c b)) */
-  {FEATURE_OF(5), 0, 0, 163, 374, 278, 0, 0, 1, false}, /* (SLessThan (Resign x) y) -> (SLessThan x y) */
-  {FEATURE_OF(5), 0, 0, 164, 375, 278, 0, 0, 1, false}, /* (SLessThan x (Resign y)) -> (SLessThan x y) */
-  {FEATURE_TWINS, 0, 0, 109, 364, 229, 0, 0, 1, false}, /* (SLessThan x x) -> false */
-  {FEATURE_OF(2), 0, RULE_NO_SIGNED_WRAP, 120, 365, 231, 23, 32, 2, false}, /* (SLessThan x (IAdd x a)) -> true with nsw if signed(a) > 0 */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 366, 369, 0, 0, 1, false}, /* (SLessThan (Select p a b) c) -> (Select p (SLessThan a c) (SLessThan b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 370, 373, 0, 0, 1, false}, /* (SLessThan c (Select p a b)) -> (Select p (SLessThan c a) (SLessThan c b)) */
-  {FEATURE_OF(5), 0, 0, 163, 374, 278, 0, 0, 1, false}, /* (SLessThan (Resign x) y) -> (SLessThan x y) */
-  {FEATURE_OF(5), 0, 0, 164, 375, 278, 0, 0, 1, false}, /* (SLessThan x (Resign y)) -> (SLessThan x y) */
-  {FEATURE_OF(38), 0, 0, 122, 378, 379, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) (FNegate y)) -> (FOrdLessThan y x) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 380, 382, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) a) -> (FOrdGreaterThan x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 383, 384, 0, 0, 1, true}, /* (FOrdGreaterThan (FNegate x) a) -> (FOrdLessThan x (FNegate a)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 385, 388, 0, 0, 1, false}, /* (FOrdLessThan (Select p a b) c) -> (Select p (FOrdLessThan a c) (FOrdLessThan b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 389, 392, 0, 0, 1, false}, /* (FOrdLessThan c (Select p a b)) -> (Select p (FOrdLessThan c a) (FOrdLessThan c b)) */
-  {FEATURE_OF(38), 0, 0, 122, 378, 379, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) (FNegate y)) -> (FOrdLessThan y x) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 380, 382, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) a) -> (FOrdGreaterThan x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 383, 384, 0, 0, 1, true}, /* (FOrdGreaterThan (FNegate x) a) -> (FOrdLessThan x (FNegate a)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 385, 388, 0, 0, 1, false}, /* (FOrdLessThan (Select p a b) c) -> (Select p (FOrdLessThan a c) (FOrdLessThan b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 389, 392, 0, 0, 1, false}, /* (FOrdLessThan c (Select p a b)) -> (Select p (FOrdLessThan c a) (FOrdLessThan c b)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 393, 394, 0, 0, 1, true}, /* (FOrdLessThanEqual (FNegate x) a) -> (FOrdGreaterThanEqual x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 395, 396, 0, 0, 1, true}, /* (FOrdGreaterThanEqual (FNegate x) a) -> (FOrdLessThanEqual x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 393, 394, 0, 0, 1, true}, /* (FOrdLessThanEqual (FNegate x) a) -> (FOrdGreaterThanEqual x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 395, 396, 0, 0, 1, true}, /* (FOrdGreaterThanEqual (FNegate x) a) -> (FOrdLessThanEqual x (FNegate a)) */
-  {FEATURE_ONE, 0, 0, 126, 397, 0, 0, 0, 0, false}, /* (Select true x y) -> x */
-  {FEATURE_ZERO, 0, 0, 126, 398, 3, 0, 0, 0, false}, /* (Select false x y) -> y */
-  {FEATURE_TWINS, 0, 0, 127, 399, 0, 0, 0, 0, false}, /* (Select p x x) -> x */
-  {FEATURE_OF(18), 0, 0, 128, 400, 401, 0, 0, 0, false}, /* (Select (LogicalNot p) x y) -> (Select p y x) */
-  {FEATURE_OF(37), 0, 0, 129, 402, 403, 0, 0, 0, false}, /* (Select (Splat p) x y) -> (Select p x y) */
-  {FEATURE_ONE | FEATURE_ZERO, 0, 0, 130, 404, 93, 0, 0, 0, false}, /* (Select p true false) -> p */
-  {FEATURE_ONE | FEATURE_ZERO, 0, 0, 131, 405, 234, 0, 0, 0, false}, /* (Select p false true) -> (LogicalNot p) */
-  {FEATURE_ZERO, 0, 0, 133, 406, 239, 24, 0, 0, false}, /* (Select p q false) -> (LogicalAnd p q) if never_poison(q) */
-  {FEATURE_TWINS, 0, 0, 133, 407, 239, 24, 0, 0, false}, /* (Select p q p) -> (LogicalAnd p q) if never_poison(q) */
-  {FEATURE_ONE, 0, 0, 134, 408, 237, 24, 0, 0, false}, /* (Select p true q) -> (LogicalOr p q) if never_poison(q) */
-  {FEATURE_TWINS, 0, 0, 134, 409, 237, 24, 0, 0, false}, /* (Select p p q) -> (LogicalOr p q) if never_poison(q) */
-  {FEATURE_OF(7), 0, 0, 135, 410, 411, 0, 0, 0, false}, /* (Select p (Select p x y) z) -> (Select p x z) */
-  {FEATURE_OF(7), 0, 0, 136, 413, 411, 0, 0, 0, false}, /* (Select p x (Select p y z)) -> (Select p x z) */
-  {FEATURE_OF(23), 0, 0, 137, 414, 3, 0, 0, 1, false}, /* (Select (IEqual x y) x y) -> y */
-  {FEATURE_OF(24), 0, 0, 137, 415, 0, 0, 0, 1, false}, /* (Select (INotEqual x y) x y) -> x */
-  {FEATURE_OF(25), 0, 0, 138, 416, 417, 0, 0, 1, false}, /* (Select (ULessThan x y) x y) -> (UMin x y) */
-  {FEATURE_OF(26), 0, 0, 138, 418, 419, 0, 0, 1, false}, /* (Select (SLessThan x y) x y) -> (SMin x y) */
-  {FEATURE_OF(25), 0, 0, 139, 420, 421, 0, 0, 1, false}, /* (Select (ULessThan x y) y x) -> (UMax x y) */
-  {FEATURE_OF(26), 0, 0, 139, 422, 423, 0, 0, 1, false}, /* (Select (SLessThan x y) y x) -> (SMax x y) */
-  {FEATURE_OF(27), 0, 0, 140, 424, 417, 0, 0, 1, false}, /* (Select (ULessThanEqual x y) x y) -> (UMin x y) */
-  {FEATURE_OF(28), 0, 0, 140, 425, 419, 0, 0, 1, false}, /* (Select (SLessThanEqual x y) x y) -> (SMin x y) */
-  {FEATURE_OF(27), 0, 0, 141, 426, 421, 0, 0, 1, false}, /* (Select (ULessThanEqual x y) y x) -> (UMax x y) */
-  {FEATURE_OF(28), 0, 0, 141, 427, 423, 0, 0, 1, false}, /* (Select (SLessThanEqual x y) y x) -> (SMax x y) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 428, 431, 0, 0, 1, false}, /* (FOrdEqual (Select p a b) c) -> (Select p (FOrdEqual a c) (FOrdEqual b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 432, 435, 0, 0, 1, false}, /* (FOrdNotEqual (Select p a b) c) -> (Select p (FOrdNotEqual a c) (FOrdNotEqual b c)) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 436, 439, 0, 0, 1, false}, /* (FUnordNotEqual (Select p a b) c) -> (Select p (FUnordNotEqual a c) (FUnordNotEqual b c)) */
-  {FEATURE_OF(7), 0, 0, 146, 440, 443, 0, 0, 0, true}, /* (ConvertUToF (Select p a b)) -> (Select p (ConvertUToF a) (ConvertUToF b)) */
-  {FEATURE_OF(39), 0, 0, 156, 445, 446, 25, 0, 0, true}, /* (ConvertUToF (UConvert x)) -> (ConvertUToF x) if operand_width() > width(x) */
-  {FEATURE_OF(5), 0, 0, 167, 447, 446, 0, 0, 0, true}, /* (ConvertUToF (Resign x)) -> (ConvertUToF x) */
-  {FEATURE_OF(7), 0, 0, 146, 448, 451, 0, 0, 0, true}, /* (ConvertSToF (Select p a b)) -> (Select p (ConvertSToF a) (ConvertSToF b)) */
-  {FEATURE_OF(40), 0, 0, 156, 453, 454, 25, 0, 0, true}, /* (ConvertSToF (SConvert x)) -> (ConvertSToF x) if operand_width() > width(x) */
-  {FEATURE_OF(5), 0, 0, 167, 455, 454, 0, 0, 0, true}, /* (ConvertSToF (Resign x)) -> (ConvertSToF x) */
-  {FEATURE_OF(7), 0, 0, 146, 456, 459, 0, 0, 0, false}, /* (ConvertFToU (Select p a b)) -> (Select p (ConvertFToU a) (ConvertFToU b)) */
-  {FEATURE_OF(7), 0, 0, 146, 460, 463, 0, 0, 0, false}, /* (ConvertFToS (Select p a b)) -> (Select p (ConvertFToS a) (ConvertFToS b)) */
-  {FEATURE_OF(41), 0, 0, 230, 465, 466, 0, 0, 0, true}, /* (ConvertFToS (Trunc x)) -> (ConvertFToS x) */
-  {FEATURE_OF(7), 0, 0, 147, 467, 470, 0, 0, 0, false}, /* (Bitcast (Select p a b)) -> (Select p (Bitcast a) (Bitcast b)) */
-  {FEATURE_ANY, 0, 0, 151, 471, 0, 26, 0, 0, false}, /* (Bitcast x) -> x if has_result_type(x) */
-  {FEATURE_OF(5), 0, 0, 152, 472, 471, 0, 0, 0, false}, /* (Bitcast (Bitcast x)) -> (Bitcast x) */
-  {FEATURE_OF(2), 0, 0, 168, 473, 34, 0, 0, 1, false}, /* (Resign (IAdd x y)) -> (IAdd x y) */
-  {FEATURE_OF(1), 0, 0, 168, 474, 6, 0, 0, 0, false}, /* (Resign (ISub x y)) -> (ISub x y) */
-  {FEATURE_OF(10), 0, 0, 168, 475, 159, 0, 0, 1, false}, /* (Resign (BitwiseAnd x y)) -> (BitwiseAnd x y) */
-  {FEATURE_OF(15), 0, 0, 168, 476, 157, 0, 0, 1, false}, /* (Resign (BitwiseOr x y)) -> (BitwiseOr x y) */
-  {FEATURE_OF(16), 0, 0, 168, 477, 197, 0, 0, 1, false}, /* (Resign (BitwiseXor x y)) -> (BitwiseXor x y) */
-  {FEATURE_OF(6), 0, 0, 169, 478, 119, 0, 0, 0, false}, /* (Resign (ShiftLeftLogical x y)) -> (ShiftLeftLogical x y) */
-  {FEATURE_OF(8), 0, 0, 169, 479, 218, 0, 0, 0, false}, /* (Resign (ShiftRightLogical x y)) -> (ShiftRightLogical x y) */
-  {FEATURE_OF(9), 0, 0, 169, 480, 227, 0, 0, 0, false}, /* (Resign (ShiftRightArithmetic x y)) -> (ShiftRightArithmetic x y) */
-  {FEATURE_OF(7), 0, 0, 147, 481, 484, 0, 0, 0, false}, /* (UConvert (Select p a b)) -> (Select p (UConvert a) (UConvert b)) */
-  {FEATURE_OF(39), 0, 0, 153, 485, 444, 27, 0, 0, false}, /* (UConvert (UConvert x)) -> (UConvert x) if operand_width() > width(x) or operand_width() > result_width() */
-  {FEATURE_OF(40), 0, 0, 154, 486, 452, 28, 0, 0, false}, /* (UConvert (SConvert x)) -> (SConvert x) if operand_width() > result_width() */
-  {FEATURE_OF(5), 0, 0, 167, 487, 444, 0, 0, 0, false}, /* (UConvert (Resign x)) -> (UConvert x) */
-  {FEATURE_OF(7), 0, 0, 147, 488, 491, 0, 0, 0, false}, /* (SConvert (Select p a b)) -> (Select p (SConvert a) (SConvert b)) */
-  {FEATURE_OF(40), 0, 0, 153, 492, 452, 27, 0, 0, false}, /* (SConvert (SConvert x)) -> (SConvert x) if operand_width() > width(x) or operand_width() > result_width() */
-  {FEATURE_OF(39), 0, 0, 154, 493, 444, 28, 0, 0, false}, /* (SConvert (UConvert x)) -> (UConvert x) if operand_width() > result_width() */
-  {FEATURE_OF(5), 0, 0, 167, 494, 452, 0, 0, 0, false}, /* (SConvert (Resign x)) -> (SConvert x) */
-  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 148, 495, 498, 0, 0, 1, true}, /* (FMul (Select p a b) c) -> (Select p (FMul a c) (FMul b c)) */
-  {FEATURE_ONE, 0, 0, 183, 500, 0, 0, 0, 1, true}, /* (FMul x 1.0) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 184, 502, 376, 0, 0, 1, true}, /* (FMul x -1.0) -> (FNegate x) */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 185, 504, 503, 0, 0, 1, true}, /* (FMul x 0.0) -> 0.0 with nnan ninf nsz */
-  {FEATURE_OF(38), 0, 0, 188, 505, 506, 0, 0, 1, true}, /* (FMul (FNegate x) (FNegate y)) -> (FMul x y) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 189, 507, 508, 0, 0, 1, true}, /* (FMul (FNegate x) a) -> (FMul x (FNegate a)) */
-  {FEATURE_OF(42), 0, 0, 193, 510, 511, 29, 0, 1, true}, /* (FMul (FAbs x) (FAbs x)) -> (FMul x x) if never_undefined(x) */
-  {FEATURE_OF(43) | FEATURE_CONSTANT, FAST_REASSOC, 0, 195, 513, 515, 30, 0, 2, true}, /* (FMul (FMul x a) b) -> (FMul x (FMul a b)) with reassoc if scales_exactly(a) or scales_exactly(b) */
-  {FEATURE_OF(44) | FEATURE_CONSTANT, FAST_REASSOC, 0, 197, 517, 519, 30, 0, 1, true}, /* (FMul (VectorTimesScalar x a) b) -> (FMul x (VectorTimesScalar b a)) with reassoc if scales_exactly(a) or scales_exactly(b) */
-  {FEATURE_OF(45) | FEATURE_CONSTANT, FAST_TRANSFORM, 0, 198, 521, 523, 31, 0, 1, true}, /* (FMul (FDiv x a) b) -> (FDiv x (FDiv a b)) with transform if scales_exactly(b) */
-  {FEATURE_OF(45) | FEATURE_CONSTANT, FAST_TRANSFORM, 0, 199, 525, 526, 31, 0, 1, true}, /* (FMul (FDiv a x) b) -> (FDiv (FMul a b) x) with transform if scales_exactly(b) */
-  {FEATURE_OF(37), 0, 0, 201, 528, 529, 0, 0, 1, true}, /* (FMul x (Splat y)) -> (VectorTimesScalar x y) */
-  {FEATURE_OF(46), 0, 0, 155, 531, 530, 25, 0, 0, true}, /* (FConvert (FConvert x)) -> (FConvert x) if operand_width() > width(x) */
-  {FEATURE_OF(47), 0, 0, 157, 533, 532, 0, 0, 0, true}, /* (QuantizeToF16 (QuantizeToF16 x)) -> (QuantizeToF16 x) */
-  {FEATURE_OF(48), 0, 0, 158, 535, 0, 0, 0, 0, false}, /* (PackDouble2x32 (UnpackDouble2x32 x)) -> x */
-  {FEATURE_ZERO, 0, 0, 172, 537, 0, 0, 0, 1, true}, /* (FAdd x -0.0) -> x */
-  {FEATURE_ZERO, FAST_NSZ, 0, 173, 538, 0, 0, 0, 1, true}, /* (FAdd x 0.0) -> x with nsz */
-  {FEATURE_OF(38), 0, 0, 177, 539, 540, 0, 0, 1, true}, /* (FAdd x (FNegate y)) -> (FSub x y) */
-  {FEATURE_ZERO, 0, 0, 172, 541, 0, 0, 0, 0, true}, /* (FSub x 0.0) -> x */
-  {FEATURE_ZERO, FAST_NSZ, 0, 173, 541, 0, 0, 0, 0, true}, /* (FSub x 0.0) -> x with nsz */
-  {FEATURE_ZERO, FAST_NSZ, 0, 174, 542, 376, 0, 0, 0, true}, /* (FSub 0.0 x) -> (FNegate x) with nsz */
-  {FEATURE_TWINS, FAST_NOT_NAN | FAST_NOT_INF, 0, 175, 543, 503, 0, 0, 0, true}, /* (FSub x x) -> 0.0 with nnan ninf */
-  {FEATURE_OF(38), 0, 0, 177, 544, 545, 0, 0, 0, true}, /* (FSub x (FNegate y)) -> (FAdd x y) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 178, 546, 547, 0, 0, 0, true}, /* (FSub (FNegate x) a) -> (FSub (FNegate a) x) */
-  {FEATURE_OF(38), 0, 0, 176, 548, 0, 0, 0, 0, true}, /* (FNegate (FNegate x)) -> x */
-  {FEATURE_OF(49), FAST_NSZ, 0, 179, 549, 550, 0, 0, 0, true}, /* (FNegate (FSub x y)) -> (FSub y x) with nsz */
-  {FEATURE_OF(50), FAST_NSZ, 0, 180, 552, 547, 0, 0, 1, true}, /* (FNegate (FAdd x a)) -> (FSub (FNegate a) x) with nsz */
-  {FEATURE_OF(43), 0, 0, 191, 553, 508, 0, 0, 1, true}, /* (FNegate (FMul x a)) -> (FMul x (FNegate a)) */
-  {FEATURE_OF(45), 0, 0, 191, 554, 555, 0, 0, 0, true}, /* (FNegate (FDiv x a)) -> (FDiv x (FNegate a)) */
-  {FEATURE_OF(44), 0, 0, 191, 556, 557, 0, 0, 0, true}, /* (FNegate (VectorTimesScalar x a)) -> (VectorTimesScalar x (FNegate a)) */
-  {FEATURE_OF(45), 0, 0, 192, 558, 559, 0, 0, 0, true}, /* (FNegate (FDiv a x)) -> (FDiv (FNegate a) x) */
-  {FEATURE_ONE, 0, 0, 183, 560, 0, 0, 0, 0, true}, /* (FDiv x 1.0) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 184, 561, 376, 0, 0, 0, true}, /* (FDiv x -1.0) -> (FNegate x) */
-  {FEATURE_OF(38), 0, 0, 188, 562, 563, 0, 0, 0, true}, /* (FDiv (FNegate x) (FNegate y)) -> (FDiv x y) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 189, 564, 555, 0, 0, 0, true}, /* (FDiv (FNegate x) a) -> (FDiv x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 190, 565, 559, 0, 0, 0, true}, /* (FDiv a (FNegate x)) -> (FDiv (FNegate a) x) */
-  {FEATURE_CONSTANT, 0, 0, 194, 520, 567, 32, 0, 0, true}, /* (FDiv x a) -> (FMul x (FDiv 1.0 a)) if scales_exactly(a) */
-  {FEATURE_OF(43) | FEATURE_CONSTANT, FAST_TRANSFORM, 0, 200, 568, 570, 32, 0, 1, true}, /* (FDiv (FMul x a) b) -> (FDiv x (FDiv b a)) with transform if scales_exactly(a) */
-  {FEATURE_ONE, 0, 0, 183, 571, 0, 0, 0, 0, true}, /* (VectorTimesScalar x 1.0) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 184, 572, 376, 0, 0, 0, true}, /* (VectorTimesScalar x -1.0) -> (FNegate x) */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 185, 573, 503, 0, 0, 0, true}, /* (VectorTimesScalar x 0.0) -> 0.0 with nnan ninf nsz */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 187, 574, 503, 0, 0, 0, true}, /* (VectorTimesScalar 0.0 x) -> 0.0 with nnan ninf nsz */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 189, 575, 557, 0, 0, 0, true}, /* (VectorTimesScalar (FNegate x) a) -> (VectorTimesScalar x (FNegate a)) */
-  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 190, 576, 577, 0, 0, 0, true}, /* (VectorTimesScalar a (FNegate x)) -> (VectorTimesScalar (FNegate a) x) */
-  {FEATURE_OF(44) | FEATURE_CONSTANT, FAST_REASSOC, 0, 195, 578, 579, 30, 0, 0, true}, /* (VectorTimesScalar (VectorTimesScalar x a) b) -> (VectorTimesScalar x (FMul a b)) with reassoc if scales_exactly(a) or scales_exactly(b) */
-  {FEATURE_OF(43) | FEATURE_CONSTANT, FAST_REASSOC, 0, 196, 580, 582, 30, 0, 1, true}, /* (VectorTimesScalar (FMul x a) b) -> (FMul x (VectorTimesScalar a b)) with reassoc if scales_exactly(a) or scales_exactly(b) */
-  {FEATURE_ONE, 0, 0, 183, 583, 0, 0, 0, 0, true}, /* (MatrixTimesScalar x 1.0) -> x */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 185, 584, 503, 0, 0, 1, true}, /* (Dot x 0.0) -> 0.0 with nnan ninf nsz */
-  {FEATURE_OF(38), 0, 0, 188, 585, 586, 0, 0, 1, true}, /* (Dot (FNegate x) (FNegate y)) -> (Dot x y) */
-  {FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 202, 587, 589, 34, 0, 1, true}, /* (Dot x a) -> (CompositeExtract x [unit_lane(a)]) with nnan ninf nsz if has_unit_lane(a) */
-  {FEATURE_OF(51), 0, 0, 203, 591, 0, 0, 0, 0, false}, /* (Transpose (Transpose x)) -> x */
-  {FEATURE_OF(51), 0, 0, 204, 592, 593, 0, 0, 0, true}, /* (MatrixTimesVector (Transpose x) y) -> (VectorTimesMatrix y x) */
-  {FEATURE_OF(51), 0, 0, 205, 595, 596, 0, 0, 0, true}, /* (VectorTimesMatrix x (Transpose y)) -> (MatrixTimesVector y x) */
-  {FEATURE_TWINS, 0, 0, 208, 597, 0, 0, 0, 1, true}, /* (FMin x x) -> x */
-  {FEATURE_OF(52) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 218, 599, 600, 35, 96, 2, true}, /* (FMin (FMax x a) b) -> (FClamp x a b) with nnan nsz if real(a) <= real(b) */
-  {FEATURE_OF(53) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 220, 602, 604, 0, 0, 2, true}, /* (FMin (FMin x a) b) -> (FMin x (FMin a b)) with nnan nsz */
-  {FEATURE_TWINS, 0, 0, 208, 605, 0, 0, 0, 1, true}, /* (FMax x x) -> x */
-  {FEATURE_OF(53) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 219, 607, 600, 35, 96, 2, true}, /* (FMax (FMin x b) a) -> (FClamp x a b) with nnan nsz if real(a) <= real(b) */
-  {FEATURE_OF(52) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 220, 608, 610, 0, 0, 2, true}, /* (FMax (FMax x a) b) -> (FMax x (FMax a b)) with nnan nsz */
-  {FEATURE_OF(54), FAST_NOT_NAN | FAST_NSZ, 0, 224, 612, 611, 0, 0, 1, true}, /* (FMax (FClamp x y z) y) -> (FClamp x y z) with nnan nsz */
-  {FEATURE_OF(42) | FEATURE_ZERO, FAST_NOT_NAN | FAST_NSZ, 0, 225, 613, 509, 0, 0, 1, true}, /* (FMax (FAbs x) 0.0) -> (FAbs x) with nnan nsz */
-  {FEATURE_TWINS, 0, 0, 208, 614, 0, 0, 0, 1, true}, /* (NMin x x) -> x */
-  {FEATURE_OF(55) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 218, 616, 617, 35, 96, 2, true}, /* (NMin (NMax x a) b) -> (NClamp x a b) with nnan nsz if real(a) <= real(b) */
-  {FEATURE_TWINS, 0, 0, 208, 618, 0, 0, 0, 1, true}, /* (NMax x x) -> x */
-  {FEATURE_OF(56) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 219, 620, 617, 35, 96, 2, true}, /* (NMax (NMin x b) a) -> (NClamp x a b) with nnan nsz if real(a) <= real(b) */
-  {FEATURE_TWINS, 0, 0, 208, 621, 0, 0, 0, 1, false}, /* (UMin x x) -> x */
-  {FEATURE_ZERO, 0, 0, 209, 622, 1, 0, 0, 1, false}, /* (UMin x 0) -> 0 */
-  {FEATURE_MINUS_ONE, 0, 0, 209, 623, 0, 0, 0, 1, false}, /* (UMin x -1) -> x */
-  {FEATURE_OF(57) | FEATURE_CONSTANT, 0, 0, 211, 625, 627, 0, 0, 2, false}, /* (UMin (UMin x a) b) -> (UMin x (UMin a b)) */
-  {FEATURE_OF(57), 0, 0, 212, 628, 417, 0, 0, 2, false}, /* (UMin (UMin x y) y) -> (UMin x y) */
-  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 213, 629, 115, 22, 96, 2, false}, /* (UMin (BitwiseAnd x a) b) -> (BitwiseAnd x a) if a <= b */
-  {FEATURE_OF(12) | FEATURE_CONSTANT, 0, 0, 213, 630, 135, 22, 96, 1, false}, /* (UMin (UMod x a) b) -> (UMod x a) if a <= b */
-  {FEATURE_OF(58) | FEATURE_CONSTANT, 0, 0, 214, 632, 633, 22, 96, 2, false}, /* (UMin (UMax x a) b) -> (UClamp x a b) if a <= b */
-  {FEATURE_TWINS, 0, 0, 208, 634, 0, 0, 0, 1, false}, /* (UMax x x) -> x */
-  {FEATURE_ZERO, 0, 0, 210, 635, 0, 0, 0, 1, false}, /* (UMax x 0) -> x */
-  {FEATURE_MINUS_ONE, 0, 0, 210, 636, 81, 0, 0, 1, false}, /* (UMax x -1) -> -1 */
-  {FEATURE_OF(58) | FEATURE_CONSTANT, 0, 0, 211, 637, 639, 0, 0, 2, false}, /* (UMax (UMax x a) b) -> (UMax x (UMax a b)) */
-  {FEATURE_OF(58), 0, 0, 212, 640, 421, 0, 0, 2, false}, /* (UMax (UMax x y) y) -> (UMax x y) */
-  {FEATURE_OF(57) | FEATURE_CONSTANT, 0, 0, 215, 642, 633, 22, 96, 2, false}, /* (UMax (UMin x b) a) -> (UClamp x a b) if a <= b */
-  {FEATURE_TWINS, 0, 0, 208, 643, 0, 0, 0, 1, false}, /* (SMin x x) -> x */
-  {FEATURE_OF(59) | FEATURE_CONSTANT, 0, 0, 211, 645, 647, 0, 0, 2, false}, /* (SMin (SMin x a) b) -> (SMin x (SMin a b)) */
-  {FEATURE_OF(59), 0, 0, 212, 648, 419, 0, 0, 2, false}, /* (SMin (SMin x y) y) -> (SMin x y) */
-  {FEATURE_OF(60) | FEATURE_CONSTANT, 0, 0, 216, 650, 651, 36, 96, 2, false}, /* (SMin (SMax x a) b) -> (SClamp x a b) if signed(a) <= signed(b) */
-  {FEATURE_TWINS, 0, 0, 208, 652, 0, 0, 0, 1, false}, /* (SMax x x) -> x */
-  {FEATURE_OF(60) | FEATURE_CONSTANT, 0, 0, 211, 653, 655, 0, 0, 2, false}, /* (SMax (SMax x a) b) -> (SMax x (SMax a b)) */
-  {FEATURE_OF(60), 0, 0, 212, 656, 423, 0, 0, 2, false}, /* (SMax (SMax x y) y) -> (SMax x y) */
-  {FEATURE_OF(59) | FEATURE_CONSTANT, 0, 0, 217, 658, 651, 36, 96, 2, false}, /* (SMax (SMin x b) a) -> (SClamp x a b) if signed(a) <= signed(b) */
-  {FEATURE_OF(54), 0, 0, 221, 659, 611, 0, 0, 0, true}, /* (FClamp (FClamp x y z) y z) -> (FClamp x y z) */
-  {FEATURE_OF(52), FAST_NOT_NAN | FAST_NSZ, 0, 223, 661, 611, 0, 0, 1, true}, /* (FClamp (FMax x y) y z) -> (FClamp x y z) with nnan nsz */
-  {FEATURE_OF(61), 0, 0, 221, 663, 662, 0, 0, 0, true}, /* (NClamp (NClamp x y z) y z) -> (NClamp x y z) */
-  {FEATURE_OF(62), 0, 0, 221, 665, 664, 0, 0, 0, false}, /* (UClamp (UClamp x y z) y z) -> (UClamp x y z) */
-  {FEATURE_TWINS, 0, 0, 222, 666, 3, 0, 0, 0, false}, /* (UClamp x y y) -> y */
-  {FEATURE_OF(63), 0, 0, 221, 668, 667, 0, 0, 0, false}, /* (SClamp (SClamp x y z) y z) -> (SClamp x y z) */
-  {FEATURE_TWINS, 0, 0, 222, 669, 3, 0, 0, 0, false}, /* (SClamp x y y) -> y */
-  {FEATURE_OF(42), 0, 0, 226, 670, 509, 0, 0, 0, true}, /* (FAbs (FAbs x)) -> (FAbs x) */
-  {FEATURE_OF(38), 0, 0, 226, 671, 509, 0, 0, 0, true}, /* (FAbs (FNegate x)) -> (FAbs x) */
-  {FEATURE_OF(64), 0, 0, 227, 673, 672, 0, 0, 0, false}, /* (SAbs (SAbs x)) -> (SAbs x) */
-  {FEATURE_OF(0), 0, 0, 227, 674, 672, 0, 0, 0, false}, /* (SAbs (SNegate x)) -> (SAbs x) */
-  {FEATURE_OF(65), 0, 0, 228, 676, 675, 0, 0, 0, true}, /* (Floor (Floor x)) -> (Floor x) */
-  {FEATURE_OF(66), 0, 0, 229, 677, 454, 0, 0, 0, true}, /* (Floor (ConvertSToF x)) -> (ConvertSToF x) */
-  {FEATURE_OF(67), 0, 0, 228, 679, 678, 0, 0, 0, true}, /* (Ceil (Ceil x)) -> (Ceil x) */
-  {FEATURE_OF(66), 0, 0, 229, 680, 454, 0, 0, 0, true}, /* (Ceil (ConvertSToF x)) -> (ConvertSToF x) */
-  {FEATURE_OF(41), 0, 0, 228, 681, 464, 0, 0, 0, true}, /* (Trunc (Trunc x)) -> (Trunc x) */
-  {FEATURE_OF(66), 0, 0, 229, 682, 454, 0, 0, 0, true}, /* (Trunc (ConvertSToF x)) -> (ConvertSToF x) */
-  {FEATURE_OF(68), 0, 0, 228, 684, 683, 0, 0, 0, true}, /* (RoundEven (RoundEven x)) -> (RoundEven x) */
-  {FEATURE_OF(69), 0, 0, 228, 686, 685, 0, 0, 0, true}, /* (FSign (FSign x)) -> (FSign x) */
-  {FEATURE_OF(66), 0, 0, 229, 687, 454, 0, 0, 0, true}, /* (Round (ConvertSToF x)) -> (ConvertSToF x) */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 231, 688, 0, 0, 0, 0, true}, /* (FMix x y 0.0) -> x with nnan ninf nsz */
-  {FEATURE_ONE, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 231, 689, 3, 0, 0, 0, true}, /* (FMix x y 1.0) -> y with nnan ninf nsz */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 232, 690, 506, 0, 0, 0, true}, /* (FMix 0.0 x y) -> (FMul x y) with nnan ninf nsz */
-  {FEATURE_ONE, 0, 0, 233, 691, 545, 0, 0, 1, true}, /* (Fma x 1.0 y) -> (FAdd x y) */
-  {FEATURE_ZERO, FAST_NSZ, 0, 234, 692, 506, 0, 0, 1, true}, /* (Fma x y 0.0) -> (FMul x y) with nsz */
-  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 235, 693, 3, 0, 0, 1, true}, /* (Fma x 0.0 y) -> y with nnan ninf nsz */
-  {FEATURE_ONE, FAST_NSZ, 0, 236, 694, 0, 0, 0, 0, true}, /* (Pow x 1.0) -> x with nsz */
-  {FEATURE_CONSTANT, FAST_NSZ, 0, 237, 696, 511, 29, 0, 0, true}, /* (Pow x 2.0) -> (FMul x x) with nsz if never_undefined(x) */
-  {FEATURE_CONSTANT, 0, 0, 238, 697, 698, 0, 0, 0, true}, /* (Pow 2.0 x) -> (Exp2 x) */
-  {FEATURE_OF(38), 0, 0, 239, 699, 700, 0, 0, 0, true}, /* (Length (FNegate x)) -> (Length x) */
+  {FEATURE_TWINS, 0, 0, 45, 123, 22, 0, 0, 0, false}, /* (UDiv x x) -> 1 */
+  {FEATURE_CONSTANT, 0, 0, 46, 124, 126, 6, 32, 0, false}, /* (UDiv x a) -> (ShiftRightLogical x [log2(a)]) if power_of_two(a) */
+  {FEATURE_OF(11) | FEATURE_CONSTANT, 0, 0, 48, 127, 129, 8, 96, 0, false}, /* (UDiv (UDiv x a) b) -> (UDiv x [a * b]) if a != 0 and b <= ones(x) / a */
+  {FEATURE_ONE, 0, 0, 41, 130, 0, 0, 0, 0, false}, /* (SDiv x 1) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 42, 131, 24, 0, 0, 0, false}, /* (SDiv x -1) -> (SNegate x) */
+  {FEATURE_ZERO, 0, 0, 44, 132, 1, 0, 0, 0, false}, /* (SDiv 0 x) -> 0 */
+  {FEATURE_TWINS, 0, 0, 45, 133, 22, 0, 0, 0, false}, /* (SDiv x x) -> 1 */
+  {FEATURE_ONE, 0, 0, 43, 134, 1, 0, 0, 0, false}, /* (UMod x 1) -> 0 */
+  {FEATURE_ZERO, 0, 0, 44, 135, 1, 0, 0, 0, false}, /* (UMod 0 x) -> 0 */
+  {FEATURE_TWINS, 0, 0, 45, 136, 1, 0, 0, 0, false}, /* (UMod x x) -> 0 */
+  {FEATURE_CONSTANT, 0, 0, 47, 137, 139, 6, 32, 0, false}, /* (UMod x a) -> (BitwiseAnd x [a - 1]) if power_of_two(a) */
+  {FEATURE_OF(12), 0, 0, 49, 141, 140, 0, 0, 0, false}, /* (UMod (UMod x y) y) -> (UMod x y) */
+  {FEATURE_ONE, 0, 0, 43, 142, 1, 0, 0, 0, false}, /* (SRem x 1) -> 0 */
+  {FEATURE_ZERO, 0, 0, 44, 143, 1, 0, 0, 0, false}, /* (SRem 0 x) -> 0 */
+  {FEATURE_TWINS, 0, 0, 45, 144, 1, 0, 0, 0, false}, /* (SRem x x) -> 0 */
+  {FEATURE_OF(13), 0, 0, 49, 146, 145, 0, 0, 0, false}, /* (SRem (SRem x y) y) -> (SRem x y) */
+  {FEATURE_ONE, 0, 0, 43, 147, 1, 0, 0, 0, false}, /* (SMod x 1) -> 0 */
+  {FEATURE_ZERO, 0, 0, 44, 148, 1, 0, 0, 0, false}, /* (SMod 0 x) -> 0 */
+  {FEATURE_TWINS, 0, 0, 45, 149, 1, 0, 0, 0, false}, /* (SMod x x) -> 0 */
+  {FEATURE_OF(14), 0, 0, 49, 151, 150, 0, 0, 0, false}, /* (SMod (SMod x y) y) -> (SMod x y) */
+  {FEATURE_ZERO, 0, 0, 52, 152, 1, 0, 0, 1, false}, /* (BitwiseAnd x 0) -> 0 */
+  {FEATURE_MINUS_ONE, 0, 0, 52, 153, 0, 0, 0, 1, false}, /* (BitwiseAnd x -1) -> x */
+  {FEATURE_TWINS, 0, 0, 52, 154, 0, 0, 0, 1, false}, /* (BitwiseAnd x x) -> x */
+  {FEATURE_OF(3), 0, 0, 52, 155, 1, 0, 0, 1, false}, /* (BitwiseAnd x (Not x)) -> 0 */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 56, 156, 158, 0, 0, 2, false}, /* (BitwiseAnd (BitwiseAnd x a) b) -> (BitwiseAnd x (BitwiseAnd a b)) */
+  {FEATURE_OF(15), 0, 0, 60, 160, 0, 0, 0, 2, false}, /* (BitwiseAnd x (BitwiseOr x y)) -> x */
+  {FEATURE_OF(10), 0, 0, 62, 162, 161, 0, 0, 2, false}, /* (BitwiseAnd x (BitwiseAnd x y)) -> (BitwiseAnd x y) */
+  {FEATURE_OF(15) | FEATURE_CONSTANT, 0, 0, 64, 164, 10, 10, 96, 2, false}, /* (BitwiseAnd (BitwiseOr x a) b) -> b if a & b == b */
+  {FEATURE_OF(15) | FEATURE_CONSTANT, 0, 0, 65, 164, 165, 11, 96, 2, false}, /* (BitwiseAnd (BitwiseOr x a) b) -> (BitwiseAnd x b) if a & b == 0 */
+  {FEATURE_OF(16) | FEATURE_CONSTANT, 0, 0, 65, 167, 165, 11, 96, 2, false}, /* (BitwiseAnd (BitwiseXor x a) b) -> (BitwiseAnd x b) if a & b == 0 */
+  {FEATURE_OF(2) | FEATURE_CONSTANT, 0, 0, 66, 168, 165, 12, 96, 2, false}, /* (BitwiseAnd (IAdd x a) b) -> (BitwiseAnd x b) if a & low_bits(log2(b) + 1) == 0 */
+  {FEATURE_OF(1) | FEATURE_CONSTANT, 0, 0, 66, 169, 165, 12, 96, 1, false}, /* (BitwiseAnd (ISub x a) b) -> (BitwiseAnd x b) if a & low_bits(log2(b) + 1) == 0 */
+  {FEATURE_OF(8) | FEATURE_CONSTANT, 0, 0, 80, 170, 109, 13, 96, 1, false}, /* (BitwiseAnd (ShiftRightLogical x a) b) -> (ShiftRightLogical x a) if a < width(x) and ones(x) >> a & ~b == 0 */
+  {FEATURE_OF(6) | FEATURE_CONSTANT, 0, 0, 81, 171, 89, 14, 96, 1, false}, /* (BitwiseAnd (ShiftLeftLogical x a) b) -> (ShiftLeftLogical x a) if a < width(x) and ones(x) << a & ones(x) & ~b == 0 */
+  {FEATURE_OF(6) | FEATURE_CONSTANT, 0, 0, 82, 171, 1, 15, 96, 1, false}, /* (BitwiseAnd (ShiftLeftLogical x a) b) -> 0 if a < width(x) and b >> a == 0 */
+  {FEATURE_OF(4) | FEATURE_CONSTANT, 0, 0, 83, 172, 1, 12, 96, 2, false}, /* (BitwiseAnd (IMul x a) b) -> 0 if a & low_bits(log2(b) + 1) == 0 */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 148, 173, 176, 0, 0, 1, false}, /* (BitwiseAnd (Select p a b) c) -> (Select p (BitwiseAnd a c) (BitwiseAnd b c)) */
+  {FEATURE_OF(5), 0, 0, 160, 177, 161, 0, 0, 1, false}, /* (BitwiseAnd (Resign x) y) -> (BitwiseAnd x y) */
+  {FEATURE_ZERO, 0, 0, 53, 178, 0, 0, 0, 1, false}, /* (BitwiseOr x 0) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 53, 179, 81, 0, 0, 1, false}, /* (BitwiseOr x -1) -> -1 */
+  {FEATURE_TWINS, 0, 0, 53, 180, 0, 0, 0, 1, false}, /* (BitwiseOr x x) -> x */
+  {FEATURE_OF(3), 0, 0, 53, 181, 81, 0, 0, 1, false}, /* (BitwiseOr x (Not x)) -> -1 */
+  {FEATURE_OF(15) | FEATURE_CONSTANT, 0, 0, 57, 182, 184, 0, 0, 2, false}, /* (BitwiseOr (BitwiseOr x a) b) -> (BitwiseOr x (BitwiseOr a b)) */
+  {FEATURE_OF(10), 0, 0, 61, 185, 0, 0, 0, 2, false}, /* (BitwiseOr x (BitwiseAnd x y)) -> x */
+  {FEATURE_OF(15), 0, 0, 63, 186, 159, 0, 0, 2, false}, /* (BitwiseOr x (BitwiseOr x y)) -> (BitwiseOr x y) */
+  {FEATURE_OF(10), 0, 0, 67, 187, 188, 0, 0, 3, false}, /* (BitwiseOr (BitwiseAnd x a) (BitwiseAnd x b)) -> (BitwiseAnd x (BitwiseOr a b)) */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 68, 189, 190, 16, 96, 2, false}, /* (BitwiseOr (BitwiseAnd x a) b) -> (BitwiseOr x b) if a | b == ones(x) */
+  {FEATURE_OF(5), 0, 0, 160, 191, 159, 0, 0, 1, false}, /* (BitwiseOr (Resign x) y) -> (BitwiseOr x y) */
+  {FEATURE_ZERO, 0, 0, 54, 192, 0, 0, 0, 1, false}, /* (BitwiseXor x 0) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 54, 193, 21, 0, 0, 1, false}, /* (BitwiseXor x -1) -> (Not x) */
+  {FEATURE_TWINS, 0, 0, 54, 194, 1, 0, 0, 1, false}, /* (BitwiseXor x x) -> 0 */
+  {FEATURE_OF(3), 0, 0, 54, 195, 81, 0, 0, 1, false}, /* (BitwiseXor x (Not x)) -> -1 */
+  {FEATURE_OF(16) | FEATURE_CONSTANT, 0, 0, 58, 196, 198, 0, 0, 2, false}, /* (BitwiseXor (BitwiseXor x a) b) -> (BitwiseXor x (BitwiseXor a b)) */
+  {FEATURE_OF(16), 0, 0, 59, 200, 0, 0, 0, 2, false}, /* (BitwiseXor (BitwiseXor x y) y) -> x */
+  {FEATURE_OF(5), 0, 0, 160, 201, 199, 0, 0, 1, false}, /* (BitwiseXor (Resign x) y) -> (BitwiseXor x y) */
+  {FEATURE_OF(3), 0, 0, 55, 202, 0, 0, 0, 0, false}, /* (Not (Not x)) -> x */
+  {FEATURE_OF(5), 0, 0, 167, 203, 21, 0, 0, 0, false}, /* (Not (Resign x)) -> (Not x) */
+  {FEATURE_OF(17), 0, 0, 55, 205, 0, 0, 0, 0, false}, /* (BitReverse (BitReverse x)) -> x */
+  {FEATURE_ZERO, 0, 0, 71, 206, 0, 0, 0, 0, false}, /* (ShiftRightLogical x 0) -> x */
+  {FEATURE_ZERO, 0, 0, 72, 207, 1, 0, 0, 0, false}, /* (ShiftRightLogical 0 x) -> 0 */
+  {FEATURE_OF(8) | FEATURE_CONSTANT, 0, 0, 74, 208, 209, 2, 96, 0, false}, /* (ShiftRightLogical (ShiftRightLogical x a) b) -> (ShiftRightLogical x [a + b]) if a + b < width(x) */
+  {FEATURE_OF(6), 0, RULE_NO_UNSIGNED_WRAP, 76, 210, 0, 0, 0, 0, false}, /* (ShiftRightLogical (ShiftLeftLogical x y) y) -> x with nuw */
+  {FEATURE_OF(6) | FEATURE_CONSTANT, 0, 0, 77, 211, 213, 3, 96, 0, false}, /* (ShiftRightLogical (ShiftLeftLogical x a) b) -> (BitwiseAnd x (ShiftRightLogical -1 a)) if a == b */
+  {FEATURE_OF(4) | FEATURE_CONSTANT, 0, 0, 79, 214, 216, 17, 96, 1, false}, /* (ShiftRightLogical (IMul x a) b) -> (BitwiseAnd x (ShiftRightLogical -1 b)) if power_of_two(a) and log2(a) == b */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 84, 217, 218, 18, 96, 1, false}, /* (ShiftRightLogical (BitwiseAnd x a) b) -> (ShiftRightLogical x b) if b < width(x) and a >> b == ones(x) >> b */
+  {FEATURE_OF(5), 0, 0, 161, 219, 220, 0, 0, 0, false}, /* (ShiftRightLogical (Resign x) y) -> (ShiftRightLogical x y) */
+  {FEATURE_OF(5), 0, 0, 162, 221, 220, 0, 0, 0, false}, /* (ShiftRightLogical x (Resign y)) -> (ShiftRightLogical x y) */
+  {FEATURE_ZERO, 0, 0, 71, 222, 0, 0, 0, 0, false}, /* (ShiftRightArithmetic x 0) -> x */
+  {FEATURE_ZERO, 0, 0, 72, 223, 1, 0, 0, 0, false}, /* (ShiftRightArithmetic 0 x) -> 0 */
+  {FEATURE_OF(9) | FEATURE_CONSTANT, 0, 0, 75, 224, 226, 0, 96, 0, false}, /* (ShiftRightArithmetic (ShiftRightArithmetic x a) b) -> (ShiftRightArithmetic x [min(a + b, width(x) - 1)]) */
+  {FEATURE_OF(6), 0, RULE_NO_SIGNED_WRAP, 76, 227, 0, 0, 0, 0, false}, /* (ShiftRightArithmetic (ShiftLeftLogical x y) y) -> x with nsw */
+  {FEATURE_OF(5), 0, 0, 161, 228, 229, 0, 0, 0, false}, /* (ShiftRightArithmetic (Resign x) y) -> (ShiftRightArithmetic x y) */
+  {FEATURE_OF(5), 0, 0, 162, 230, 229, 0, 0, 0, false}, /* (ShiftRightArithmetic x (Resign y)) -> (ShiftRightArithmetic x y) */
+  {FEATURE_ZERO, 0, 0, 88, 232, 231, 0, 0, 1, false}, /* (LogicalAnd p false) -> false */
+  {FEATURE_ONE, 0, 0, 88, 234, 93, 0, 0, 1, false}, /* (LogicalAnd p true) -> p */
+  {FEATURE_TWINS, 0, 0, 88, 235, 93, 0, 0, 1, false}, /* (LogicalAnd p p) -> p */
+  {FEATURE_OF(18), 0, 0, 88, 237, 231, 0, 0, 1, false}, /* (LogicalAnd p (LogicalNot p)) -> false */
+  {FEATURE_OF(19), 0, 0, 93, 240, 93, 0, 0, 2, false}, /* (LogicalAnd p (LogicalOr p q)) -> p */
+  {FEATURE_OF(20), 0, 0, 94, 242, 241, 0, 0, 2, false}, /* (LogicalAnd p (LogicalAnd p q)) -> (LogicalAnd p q) */
+  {FEATURE_OF(19), 0, 0, 95, 244, 241, 0, 0, 2, false}, /* (LogicalAnd p (LogicalOr (LogicalNot p) q)) -> (LogicalAnd p q) */
+  {FEATURE_ZERO, 0, 0, 89, 245, 93, 0, 0, 1, false}, /* (LogicalOr p false) -> p */
+  {FEATURE_ONE, 0, 0, 89, 246, 233, 0, 0, 1, false}, /* (LogicalOr p true) -> true */
+  {FEATURE_TWINS, 0, 0, 89, 247, 93, 0, 0, 1, false}, /* (LogicalOr p p) -> p */
+  {FEATURE_OF(18), 0, 0, 89, 248, 233, 0, 0, 1, false}, /* (LogicalOr p (LogicalNot p)) -> true */
+  {FEATURE_OF(20), 0, 0, 93, 249, 93, 0, 0, 2, false}, /* (LogicalOr p (LogicalAnd p q)) -> p */
+  {FEATURE_OF(19), 0, 0, 94, 250, 239, 0, 0, 2, false}, /* (LogicalOr p (LogicalOr p q)) -> (LogicalOr p q) */
+  {FEATURE_OF(20), 0, 0, 95, 252, 239, 0, 0, 2, false}, /* (LogicalOr p (LogicalAnd (LogicalNot p) q)) -> (LogicalOr p q) */
+  {FEATURE_ZERO, 0, 0, 90, 253, 236, 0, 0, 1, false}, /* (LogicalEqual p false) -> (LogicalNot p) */
+  {FEATURE_ONE, 0, 0, 90, 254, 93, 0, 0, 1, false}, /* (LogicalEqual p true) -> p */
+  {FEATURE_TWINS, 0, 0, 90, 255, 233, 0, 0, 1, false}, /* (LogicalEqual p p) -> true */
+  {FEATURE_OF(18), 0, 0, 92, 256, 257, 0, 0, 1, false}, /* (LogicalEqual (LogicalNot p) q) -> (LogicalNotEqual p q) */
+  {FEATURE_ZERO, 0, 0, 91, 258, 93, 0, 0, 1, false}, /* (LogicalNotEqual p false) -> p */
+  {FEATURE_ONE, 0, 0, 91, 259, 236, 0, 0, 1, false}, /* (LogicalNotEqual p true) -> (LogicalNot p) */
+  {FEATURE_TWINS, 0, 0, 91, 260, 231, 0, 0, 1, false}, /* (LogicalNotEqual p p) -> false */
+  {FEATURE_OF(18), 0, 0, 92, 261, 262, 0, 0, 1, false}, /* (LogicalNotEqual (LogicalNot p) q) -> (LogicalEqual p q) */
+  {FEATURE_OF(18), 0, 0, 96, 263, 93, 0, 0, 0, false}, /* (LogicalNot (LogicalNot p)) -> p */
+  {FEATURE_OF(20), 0, 0, 97, 266, 239, 0, 0, 1, false}, /* (LogicalNot (LogicalAnd (LogicalNot p) (LogicalNot q))) -> (LogicalOr p q) */
+  {FEATURE_OF(19), 0, 0, 97, 268, 241, 0, 0, 1, false}, /* (LogicalNot (LogicalOr (LogicalNot p) (LogicalNot q))) -> (LogicalAnd p q) */
+  {FEATURE_OF(21), 0, 0, 98, 270, 271, 0, 0, 1, false}, /* (LogicalNot (LogicalEqual x y)) -> (LogicalNotEqual x y) */
+  {FEATURE_OF(22), 0, 0, 98, 272, 269, 0, 0, 1, false}, /* (LogicalNot (LogicalNotEqual x y)) -> (LogicalEqual x y) */
+  {FEATURE_OF(23), 0, 0, 98, 274, 275, 0, 0, 1, false}, /* (LogicalNot (IEqual x y)) -> (INotEqual x y) */
+  {FEATURE_OF(24), 0, 0, 98, 276, 273, 0, 0, 1, false}, /* (LogicalNot (INotEqual x y)) -> (IEqual x y) */
+  {FEATURE_OF(25), 0, 0, 99, 278, 279, 0, 0, 1, false}, /* (LogicalNot (ULessThan x y)) -> (UGreaterThanEqual x y) */
+  {FEATURE_OF(26), 0, 0, 99, 281, 282, 0, 0, 1, false}, /* (LogicalNot (SLessThan x y)) -> (SGreaterThanEqual x y) */
+  {FEATURE_OF(27), 0, 0, 100, 284, 285, 0, 0, 1, false}, /* (LogicalNot (ULessThanEqual x y)) -> (UGreaterThan x y) */
+  {FEATURE_OF(28), 0, 0, 100, 287, 288, 0, 0, 1, false}, /* (LogicalNot (SLessThanEqual x y)) -> (SGreaterThan x y) */
+  {FEATURE_OF(29), 0, 0, 101, 290, 291, 0, 0, 1, false}, /* (LogicalNot (FOrdEqual x y)) -> (FUnordNotEqual x y) */
+  {FEATURE_OF(30), 0, 0, 101, 293, 294, 0, 0, 1, false}, /* (LogicalNot (FUnordEqual x y)) -> (FOrdNotEqual x y) */
+  {FEATURE_OF(31), 0, 0, 102, 295, 292, 0, 0, 1, false}, /* (LogicalNot (FOrdNotEqual x y)) -> (FUnordEqual x y) */
+  {FEATURE_OF(32), 0, 0, 102, 296, 289, 0, 0, 1, false}, /* (LogicalNot (FUnordNotEqual x y)) -> (FOrdEqual x y) */
+  {FEATURE_OF(33), 0, 0, 103, 298, 299, 0, 0, 1, false}, /* (LogicalNot (FOrdLessThan x y)) -> (FUnordGreaterThanEqual x y) */
+  {FEATURE_OF(34), 0, 0, 103, 301, 302, 0, 0, 1, false}, /* (LogicalNot (FUnordLessThan x y)) -> (FOrdGreaterThanEqual x y) */
+  {FEATURE_OF(35), 0, 0, 104, 304, 305, 0, 0, 1, false}, /* (LogicalNot (FOrdLessThanEqual x y)) -> (FUnordGreaterThan x y) */
+  {FEATURE_OF(36), 0, 0, 104, 307, 308, 0, 0, 1, false}, /* (LogicalNot (FUnordLessThanEqual x y)) -> (FOrdGreaterThan x y) */
+  {FEATURE_OF(37), 0, 0, 105, 310, 93, 0, 0, 0, false}, /* (Any (Splat p)) -> p */
+  {FEATURE_OF(37), 0, 0, 105, 311, 93, 0, 0, 0, false}, /* (All (Splat p)) -> p */
+  {FEATURE_TWINS, 0, 0, 108, 312, 233, 0, 0, 1, false}, /* (IEqual x x) -> true */
+  {FEATURE_OF(1) | FEATURE_ZERO, 0, 0, 112, 313, 273, 0, 0, 1, false}, /* (IEqual (ISub x y) 0) -> (IEqual x y) */
+  {FEATURE_OF(16) | FEATURE_ZERO, 0, 0, 113, 314, 273, 0, 0, 2, false}, /* (IEqual (BitwiseXor x y) 0) -> (IEqual x y) */
+  {FEATURE_OF(2) | FEATURE_CONSTANT, 0, 0, 114, 315, 316, 0, 0, 2, false}, /* (IEqual (IAdd x a) b) -> (IEqual x (ISub b a)) */
+  {FEATURE_OF(1) | FEATURE_CONSTANT, 0, 0, 115, 317, 318, 0, 0, 1, false}, /* (IEqual (ISub x a) b) -> (IEqual x (IAdd b a)) */
+  {FEATURE_OF(0) | FEATURE_CONSTANT, 0, 0, 116, 319, 320, 0, 0, 1, false}, /* (IEqual (SNegate x) a) -> (IEqual x (SNegate a)) */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 117, 321, 231, 20, 96, 2, false}, /* (IEqual (BitwiseAnd x a) b) -> false if b & ~a != 0 */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 322, 325, 0, 0, 1, false}, /* (IEqual (Select p a b) c) -> (Select p (IEqual a c) (IEqual b c)) */
+  {FEATURE_OF(5), 0, 0, 160, 326, 273, 0, 0, 1, false}, /* (IEqual (Resign x) y) -> (IEqual x y) */
+  {FEATURE_TWINS, 0, 0, 108, 327, 233, 0, 0, 1, false}, /* (ULessThanEqual x x) -> true */
+  {FEATURE_ZERO, 0, 0, 111, 328, 233, 0, 0, 1, false}, /* (ULessThanEqual 0 x) -> true */
+  {FEATURE_MINUS_ONE, 0, 0, 111, 329, 233, 0, 0, 1, false}, /* (ULessThanEqual x -1) -> true */
+  {FEATURE_OF(5), 0, 0, 165, 330, 283, 0, 0, 1, false}, /* (ULessThanEqual (Resign x) y) -> (ULessThanEqual x y) */
+  {FEATURE_OF(5), 0, 0, 166, 331, 283, 0, 0, 1, false}, /* (ULessThanEqual x (Resign y)) -> (ULessThanEqual x y) */
+  {FEATURE_TWINS, 0, 0, 108, 327, 233, 0, 0, 1, false}, /* (ULessThanEqual x x) -> true */
+  {FEATURE_ZERO, 0, 0, 111, 328, 233, 0, 0, 1, false}, /* (ULessThanEqual 0 x) -> true */
+  {FEATURE_MINUS_ONE, 0, 0, 111, 329, 233, 0, 0, 1, false}, /* (ULessThanEqual x -1) -> true */
+  {FEATURE_OF(5), 0, 0, 165, 330, 283, 0, 0, 1, false}, /* (ULessThanEqual (Resign x) y) -> (ULessThanEqual x y) */
+  {FEATURE_OF(5), 0, 0, 166, 331, 283, 0, 0, 1, false}, /* (ULessThanEqual x (Resign y)) -> (ULessThanEqual x y) */
+  {FEATURE_TWINS, 0, 0, 108, 332, 233, 0, 0, 1, false}, /* (SLessThanEqual x x) -> true */
+  {FEATURE_OF(5), 0, 0, 165, 333, 286, 0, 0, 1, false}, /* (SLessThanEqual (Resign x) y) -> (SLessThanEqual x y) */
+  {FEATURE_OF(5), 0, 0, 166, 334, 286, 0, 0, 1, false}, /* (SLessThanEqual x (Resign y)) -> (SLessThanEqual x y) */
+  {FEATURE_TWINS, 0, 0, 108, 332, 233, 0, 0, 1, false}, /* (SLessThanEqual x x) -> true */
+  {FEATURE_OF(5), 0, 0, 165, 333, 286, 0, 0, 1, false}, /* (SLessThanEqual (Resign x) y) -> (SLessThanEqual x y) */
+  {FEATURE_OF(5), 0, 0, 166, 334, 286, 0, 0, 1, false}, /* (SLessThanEqual x (Resign y)) -> (SLessThanEqual x y) */
+  {FEATURE_TWINS, 0, 0, 109, 335, 231, 0, 0, 1, false}, /* (INotEqual x x) -> false */
+  {FEATURE_OF(1) | FEATURE_ZERO, 0, 0, 112, 336, 275, 0, 0, 1, false}, /* (INotEqual (ISub x y) 0) -> (INotEqual x y) */
+  {FEATURE_OF(16) | FEATURE_ZERO, 0, 0, 113, 337, 275, 0, 0, 2, false}, /* (INotEqual (BitwiseXor x y) 0) -> (INotEqual x y) */
+  {FEATURE_OF(2) | FEATURE_CONSTANT, 0, 0, 114, 338, 339, 0, 0, 2, false}, /* (INotEqual (IAdd x a) b) -> (INotEqual x (ISub b a)) */
+  {FEATURE_OF(1) | FEATURE_CONSTANT, 0, 0, 115, 340, 341, 0, 0, 1, false}, /* (INotEqual (ISub x a) b) -> (INotEqual x (IAdd b a)) */
+  {FEATURE_OF(0) | FEATURE_CONSTANT, 0, 0, 116, 342, 343, 0, 0, 1, false}, /* (INotEqual (SNegate x) a) -> (INotEqual x (SNegate a)) */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 117, 344, 233, 20, 96, 2, false}, /* (INotEqual (BitwiseAnd x a) b) -> true if b & ~a != 0 */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 345, 348, 0, 0, 1, false}, /* (INotEqual (Select p a b) c) -> (Select p (INotEqual a c) (INotEqual b c)) */
+  {FEATURE_OF(5), 0, 0, 160, 349, 275, 0, 0, 1, false}, /* (INotEqual (Resign x) y) -> (INotEqual x y) */
+  {FEATURE_TWINS, 0, 0, 109, 350, 231, 0, 0, 1, false}, /* (ULessThan x x) -> false */
+  {FEATURE_ZERO, 0, 0, 110, 351, 231, 0, 0, 1, false}, /* (ULessThan x 0) -> false */
+  {FEATURE_MINUS_ONE, 0, 0, 110, 352, 231, 0, 0, 1, false}, /* (ULessThan -1 x) -> false */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 118, 353, 233, 21, 96, 2, false}, /* (ULessThan (BitwiseAnd x a) b) -> true if a < b */
+  {FEATURE_OF(12) | FEATURE_CONSTANT, 0, 0, 119, 354, 233, 22, 96, 1, false}, /* (ULessThan (UMod x a) b) -> true if a <= b */
+  {FEATURE_OF(2), 0, RULE_NO_UNSIGNED_WRAP, 121, 355, 231, 0, 0, 2, false}, /* (ULessThan (IAdd x y) x) -> false with nuw */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 356, 359, 0, 0, 1, false}, /* (ULessThan (Select p a b) c) -> (Select p (ULessThan a c) (ULessThan b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 360, 363, 0, 0, 1, false}, /* (ULessThan c (Select p a b)) -> (Select p (ULessThan c a) (ULessThan c b)) */
+  {FEATURE_OF(5), 0, 0, 163, 364, 277, 0, 0, 1, false}, /* (ULessThan (Resign x) y) -> (ULessThan x y) */
+  {FEATURE_OF(5), 0, 0, 164, 365, 277, 0, 0, 1, false}, /* (ULessThan x (Resign y)) -> (ULessThan x y) */
+  {FEATURE_TWINS, 0, 0, 109, 350, 231, 0, 0, 1, false}, /* (ULessThan x x) -> false */
+  {FEATURE_ZERO, 0, 0, 110, 351, 231, 0, 0, 1, false}, /* (ULessThan x 0) -> false */
+  {FEATURE_MINUS_ONE, 0, 0, 110, 352, 231, 0, 0, 1, false}, /* (ULessThan -1 x) -> false */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 118, 353, 233, 21, 96, 2, false}, /* (ULessThan (BitwiseAnd x a) b) -> true if a < b */
+  {FEATURE_OF(12) | FEATURE_CONSTANT, 0, 0, 119, 354, 233, 22, 96, 1, false}, /* (ULessThan (UMod x a) b) -> true if a <= b */
+  {FEATURE_OF(2), 0, RULE_NO_UNSIGNED_WRAP, 121, 355, 231, 0, 0, 2, false}, /* (ULessThan (IAdd x y) x) -> false with nuw */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 356, 359, 0, 0, 1, false}, /* (ULessThan (Select p a b) c) -> (Select p (ULessThan a c) (ULessThan b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 360, 363, 0, 0, 1, false}, /* (ULessThan c (Select p a b)) -> (Select p (ULessThan c a) (ULessThan c b)) */
+  {FEATURE_OF(5), 0, 0, 163, 364, 277, 0, 0, 1, false}, /* (ULessThan (Resign x) y) -> (ULessThan x y) */
+  {FEATURE_OF(5), 0, 0, 164, 365, 277, 0, 0, 1, false}, /* (ULessThan x (Resign y)) -> (ULessThan x y) */
+  {FEATURE_TWINS, 0, 0, 109, 366, 231, 0, 0, 1, false}, /* (SLessThan x x) -> false */
+  {FEATURE_OF(2), 0, RULE_NO_SIGNED_WRAP, 120, 367, 233, 23, 32, 2, false}, /* (SLessThan x (IAdd x a)) -> true with nsw if signed(a) > 0 */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 368, 371, 0, 0, 1, false}, /* (SLessThan (Select p a b) c) -> (Select p (SLessThan a c) (SLessThan b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 372, 375, 0, 0, 1, false}, /* (SLessThan c (Select p a b)) -> (Select p (SLessThan c a) (SLessThan c b)) */
+  {FEATURE_OF(5), 0, 0, 163, 376, 280, 0, 0, 1, false}, /* (SLessThan (Resign x) y) -> (SLessThan x y) */
+  {FEATURE_OF(5), 0, 0, 164, 377, 280, 0, 0, 1, false}, /* (SLessThan x (Resign y)) -> (SLessThan x y) */
+  {FEATURE_TWINS, 0, 0, 109, 366, 231, 0, 0, 1, false}, /* (SLessThan x x) -> false */
+  {FEATURE_OF(2), 0, RULE_NO_SIGNED_WRAP, 120, 367, 233, 23, 32, 2, false}, /* (SLessThan x (IAdd x a)) -> true with nsw if signed(a) > 0 */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 368, 371, 0, 0, 1, false}, /* (SLessThan (Select p a b) c) -> (Select p (SLessThan a c) (SLessThan b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 372, 375, 0, 0, 1, false}, /* (SLessThan c (Select p a b)) -> (Select p (SLessThan c a) (SLessThan c b)) */
+  {FEATURE_OF(5), 0, 0, 163, 376, 280, 0, 0, 1, false}, /* (SLessThan (Resign x) y) -> (SLessThan x y) */
+  {FEATURE_OF(5), 0, 0, 164, 377, 280, 0, 0, 1, false}, /* (SLessThan x (Resign y)) -> (SLessThan x y) */
+  {FEATURE_OF(38), 0, 0, 122, 380, 381, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) (FNegate y)) -> (FOrdLessThan y x) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 382, 384, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) a) -> (FOrdGreaterThan x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 385, 386, 0, 0, 1, true}, /* (FOrdGreaterThan (FNegate x) a) -> (FOrdLessThan x (FNegate a)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 387, 390, 0, 0, 1, false}, /* (FOrdLessThan (Select p a b) c) -> (Select p (FOrdLessThan a c) (FOrdLessThan b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 391, 394, 0, 0, 1, false}, /* (FOrdLessThan c (Select p a b)) -> (Select p (FOrdLessThan c a) (FOrdLessThan c b)) */
+  {FEATURE_OF(38), 0, 0, 122, 380, 381, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) (FNegate y)) -> (FOrdLessThan y x) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 382, 384, 0, 0, 1, true}, /* (FOrdLessThan (FNegate x) a) -> (FOrdGreaterThan x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 385, 386, 0, 0, 1, true}, /* (FOrdGreaterThan (FNegate x) a) -> (FOrdLessThan x (FNegate a)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 144, 387, 390, 0, 0, 1, false}, /* (FOrdLessThan (Select p a b) c) -> (Select p (FOrdLessThan a c) (FOrdLessThan b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 145, 391, 394, 0, 0, 1, false}, /* (FOrdLessThan c (Select p a b)) -> (Select p (FOrdLessThan c a) (FOrdLessThan c b)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 395, 396, 0, 0, 1, true}, /* (FOrdLessThanEqual (FNegate x) a) -> (FOrdGreaterThanEqual x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 397, 398, 0, 0, 1, true}, /* (FOrdGreaterThanEqual (FNegate x) a) -> (FOrdLessThanEqual x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 395, 396, 0, 0, 1, true}, /* (FOrdLessThanEqual (FNegate x) a) -> (FOrdGreaterThanEqual x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 123, 397, 398, 0, 0, 1, true}, /* (FOrdGreaterThanEqual (FNegate x) a) -> (FOrdLessThanEqual x (FNegate a)) */
+  {FEATURE_ONE, 0, 0, 126, 399, 0, 0, 0, 0, false}, /* (Select true x y) -> x */
+  {FEATURE_ZERO, 0, 0, 126, 400, 3, 0, 0, 0, false}, /* (Select false x y) -> y */
+  {FEATURE_TWINS, 0, 0, 127, 401, 0, 0, 0, 0, false}, /* (Select p x x) -> x */
+  {FEATURE_OF(18), 0, 0, 128, 402, 403, 0, 0, 0, false}, /* (Select (LogicalNot p) x y) -> (Select p y x) */
+  {FEATURE_OF(37), 0, 0, 129, 404, 405, 0, 0, 0, false}, /* (Select (Splat p) x y) -> (Select p x y) */
+  {FEATURE_ONE | FEATURE_ZERO, 0, 0, 130, 406, 93, 0, 0, 0, false}, /* (Select p true false) -> p */
+  {FEATURE_ONE | FEATURE_ZERO, 0, 0, 131, 407, 236, 0, 0, 0, false}, /* (Select p false true) -> (LogicalNot p) */
+  {FEATURE_ZERO, 0, 0, 133, 408, 241, 24, 0, 0, false}, /* (Select p q false) -> (LogicalAnd p q) if never_poison(q) */
+  {FEATURE_TWINS, 0, 0, 133, 409, 241, 24, 0, 0, false}, /* (Select p q p) -> (LogicalAnd p q) if never_poison(q) */
+  {FEATURE_ONE, 0, 0, 134, 410, 239, 24, 0, 0, false}, /* (Select p true q) -> (LogicalOr p q) if never_poison(q) */
+  {FEATURE_TWINS, 0, 0, 134, 411, 239, 24, 0, 0, false}, /* (Select p p q) -> (LogicalOr p q) if never_poison(q) */
+  {FEATURE_OF(7), 0, 0, 135, 412, 413, 0, 0, 0, false}, /* (Select p (Select p x y) z) -> (Select p x z) */
+  {FEATURE_OF(7), 0, 0, 136, 415, 413, 0, 0, 0, false}, /* (Select p x (Select p y z)) -> (Select p x z) */
+  {FEATURE_OF(23), 0, 0, 137, 416, 3, 0, 0, 1, false}, /* (Select (IEqual x y) x y) -> y */
+  {FEATURE_OF(24), 0, 0, 137, 417, 0, 0, 0, 1, false}, /* (Select (INotEqual x y) x y) -> x */
+  {FEATURE_OF(25), 0, 0, 138, 418, 419, 0, 0, 1, false}, /* (Select (ULessThan x y) x y) -> (UMin x y) */
+  {FEATURE_OF(26), 0, 0, 138, 420, 421, 0, 0, 1, false}, /* (Select (SLessThan x y) x y) -> (SMin x y) */
+  {FEATURE_OF(25), 0, 0, 139, 422, 423, 0, 0, 1, false}, /* (Select (ULessThan x y) y x) -> (UMax x y) */
+  {FEATURE_OF(26), 0, 0, 139, 424, 425, 0, 0, 1, false}, /* (Select (SLessThan x y) y x) -> (SMax x y) */
+  {FEATURE_OF(27), 0, 0, 140, 426, 419, 0, 0, 1, false}, /* (Select (ULessThanEqual x y) x y) -> (UMin x y) */
+  {FEATURE_OF(28), 0, 0, 140, 427, 421, 0, 0, 1, false}, /* (Select (SLessThanEqual x y) x y) -> (SMin x y) */
+  {FEATURE_OF(27), 0, 0, 141, 428, 423, 0, 0, 1, false}, /* (Select (ULessThanEqual x y) y x) -> (UMax x y) */
+  {FEATURE_OF(28), 0, 0, 141, 429, 425, 0, 0, 1, false}, /* (Select (SLessThanEqual x y) y x) -> (SMax x y) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 430, 433, 0, 0, 1, false}, /* (FOrdEqual (Select p a b) c) -> (Select p (FOrdEqual a c) (FOrdEqual b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 434, 437, 0, 0, 1, false}, /* (FOrdNotEqual (Select p a b) c) -> (Select p (FOrdNotEqual a c) (FOrdNotEqual b c)) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 143, 438, 441, 0, 0, 1, false}, /* (FUnordNotEqual (Select p a b) c) -> (Select p (FUnordNotEqual a c) (FUnordNotEqual b c)) */
+  {FEATURE_OF(7), 0, 0, 146, 442, 445, 0, 0, 0, true}, /* (ConvertUToF (Select p a b)) -> (Select p (ConvertUToF a) (ConvertUToF b)) */
+  {FEATURE_OF(39), 0, 0, 156, 447, 448, 25, 0, 0, true}, /* (ConvertUToF (UConvert x)) -> (ConvertUToF x) if operand_width() > width(x) */
+  {FEATURE_OF(5), 0, 0, 167, 449, 448, 0, 0, 0, true}, /* (ConvertUToF (Resign x)) -> (ConvertUToF x) */
+  {FEATURE_OF(7), 0, 0, 146, 450, 453, 0, 0, 0, true}, /* (ConvertSToF (Select p a b)) -> (Select p (ConvertSToF a) (ConvertSToF b)) */
+  {FEATURE_OF(40), 0, 0, 156, 455, 456, 25, 0, 0, true}, /* (ConvertSToF (SConvert x)) -> (ConvertSToF x) if operand_width() > width(x) */
+  {FEATURE_OF(5), 0, 0, 167, 457, 456, 0, 0, 0, true}, /* (ConvertSToF (Resign x)) -> (ConvertSToF x) */
+  {FEATURE_OF(7), 0, 0, 146, 458, 461, 0, 0, 0, false}, /* (ConvertFToU (Select p a b)) -> (Select p (ConvertFToU a) (ConvertFToU b)) */
+  {FEATURE_OF(7), 0, 0, 146, 462, 465, 0, 0, 0, false}, /* (ConvertFToS (Select p a b)) -> (Select p (ConvertFToS a) (ConvertFToS b)) */
+  {FEATURE_OF(41), 0, 0, 230, 467, 468, 0, 0, 0, true}, /* (ConvertFToS (Trunc x)) -> (ConvertFToS x) */
+  {FEATURE_OF(7), 0, 0, 147, 469, 472, 0, 0, 0, false}, /* (Bitcast (Select p a b)) -> (Select p (Bitcast a) (Bitcast b)) */
+  {FEATURE_ANY, 0, 0, 151, 473, 0, 26, 0, 0, false}, /* (Bitcast x) -> x if has_result_type(x) */
+  {FEATURE_OF(5), 0, 0, 152, 474, 473, 0, 0, 0, false}, /* (Bitcast (Bitcast x)) -> (Bitcast x) */
+  {FEATURE_OF(2), 0, 0, 168, 475, 34, 0, 0, 1, false}, /* (Resign (IAdd x y)) -> (IAdd x y) */
+  {FEATURE_OF(1), 0, 0, 168, 476, 6, 0, 0, 0, false}, /* (Resign (ISub x y)) -> (ISub x y) */
+  {FEATURE_OF(10), 0, 0, 168, 477, 161, 0, 0, 1, false}, /* (Resign (BitwiseAnd x y)) -> (BitwiseAnd x y) */
+  {FEATURE_OF(15), 0, 0, 168, 478, 159, 0, 0, 1, false}, /* (Resign (BitwiseOr x y)) -> (BitwiseOr x y) */
+  {FEATURE_OF(16), 0, 0, 168, 479, 199, 0, 0, 1, false}, /* (Resign (BitwiseXor x y)) -> (BitwiseXor x y) */
+  {FEATURE_OF(6), 0, 0, 169, 480, 119, 0, 0, 0, false}, /* (Resign (ShiftLeftLogical x y)) -> (ShiftLeftLogical x y) */
+  {FEATURE_OF(8), 0, 0, 169, 481, 220, 0, 0, 0, false}, /* (Resign (ShiftRightLogical x y)) -> (ShiftRightLogical x y) */
+  {FEATURE_OF(9), 0, 0, 169, 482, 229, 0, 0, 0, false}, /* (Resign (ShiftRightArithmetic x y)) -> (ShiftRightArithmetic x y) */
+  {FEATURE_OF(7), 0, 0, 147, 483, 486, 0, 0, 0, false}, /* (UConvert (Select p a b)) -> (Select p (UConvert a) (UConvert b)) */
+  {FEATURE_OF(39), 0, 0, 153, 487, 446, 27, 0, 0, false}, /* (UConvert (UConvert x)) -> (UConvert x) if operand_width() > width(x) or operand_width() > result_width() */
+  {FEATURE_OF(40), 0, 0, 154, 488, 454, 28, 0, 0, false}, /* (UConvert (SConvert x)) -> (SConvert x) if operand_width() > result_width() */
+  {FEATURE_OF(5), 0, 0, 167, 489, 446, 0, 0, 0, false}, /* (UConvert (Resign x)) -> (UConvert x) */
+  {FEATURE_OF(7), 0, 0, 147, 490, 493, 0, 0, 0, false}, /* (SConvert (Select p a b)) -> (Select p (SConvert a) (SConvert b)) */
+  {FEATURE_OF(40), 0, 0, 153, 494, 454, 27, 0, 0, false}, /* (SConvert (SConvert x)) -> (SConvert x) if operand_width() > width(x) or operand_width() > result_width() */
+  {FEATURE_OF(39), 0, 0, 154, 495, 446, 28, 0, 0, false}, /* (SConvert (UConvert x)) -> (UConvert x) if operand_width() > result_width() */
+  {FEATURE_OF(5), 0, 0, 167, 496, 454, 0, 0, 0, false}, /* (SConvert (Resign x)) -> (SConvert x) */
+  {FEATURE_OF(7) | FEATURE_CONSTANT, 0, 0, 148, 497, 500, 0, 0, 1, true}, /* (FMul (Select p a b) c) -> (Select p (FMul a c) (FMul b c)) */
+  {FEATURE_ONE, 0, 0, 183, 502, 0, 0, 0, 1, true}, /* (FMul x 1.0) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 184, 504, 378, 0, 0, 1, true}, /* (FMul x -1.0) -> (FNegate x) */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 185, 506, 505, 0, 0, 1, true}, /* (FMul x 0.0) -> 0.0 with nnan ninf nsz */
+  {FEATURE_OF(38), 0, 0, 188, 507, 508, 0, 0, 1, true}, /* (FMul (FNegate x) (FNegate y)) -> (FMul x y) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 189, 509, 510, 0, 0, 1, true}, /* (FMul (FNegate x) a) -> (FMul x (FNegate a)) */
+  {FEATURE_OF(42), 0, 0, 193, 512, 513, 29, 0, 1, true}, /* (FMul (FAbs x) (FAbs x)) -> (FMul x x) if never_undefined(x) */
+  {FEATURE_OF(43) | FEATURE_CONSTANT, FAST_REASSOC, 0, 195, 515, 517, 30, 0, 2, true}, /* (FMul (FMul x a) b) -> (FMul x (FMul a b)) with reassoc if scales_exactly(a) or scales_exactly(b) */
+  {FEATURE_OF(44) | FEATURE_CONSTANT, FAST_REASSOC, 0, 197, 519, 521, 30, 0, 1, true}, /* (FMul (VectorTimesScalar x a) b) -> (FMul x (VectorTimesScalar b a)) with reassoc if scales_exactly(a) or scales_exactly(b) */
+  {FEATURE_OF(45) | FEATURE_CONSTANT, FAST_TRANSFORM, 0, 198, 523, 525, 31, 0, 1, true}, /* (FMul (FDiv x a) b) -> (FDiv x (FDiv a b)) with transform if scales_exactly(b) */
+  {FEATURE_OF(45) | FEATURE_CONSTANT, FAST_TRANSFORM, 0, 199, 527, 528, 31, 0, 1, true}, /* (FMul (FDiv a x) b) -> (FDiv (FMul a b) x) with transform if scales_exactly(b) */
+  {FEATURE_OF(37), 0, 0, 201, 530, 531, 0, 0, 1, true}, /* (FMul x (Splat y)) -> (VectorTimesScalar x y) */
+  {FEATURE_OF(46), 0, 0, 155, 533, 532, 25, 0, 0, true}, /* (FConvert (FConvert x)) -> (FConvert x) if operand_width() > width(x) */
+  {FEATURE_OF(47), 0, 0, 157, 535, 534, 0, 0, 0, true}, /* (QuantizeToF16 (QuantizeToF16 x)) -> (QuantizeToF16 x) */
+  {FEATURE_OF(48), 0, 0, 158, 537, 0, 0, 0, 0, false}, /* (PackDouble2x32 (UnpackDouble2x32 x)) -> x */
+  {FEATURE_ZERO, 0, 0, 172, 539, 0, 0, 0, 1, true}, /* (FAdd x -0.0) -> x */
+  {FEATURE_ZERO, FAST_NSZ, 0, 173, 540, 0, 0, 0, 1, true}, /* (FAdd x 0.0) -> x with nsz */
+  {FEATURE_OF(38), 0, 0, 177, 541, 542, 0, 0, 1, true}, /* (FAdd x (FNegate y)) -> (FSub x y) */
+  {FEATURE_ZERO, 0, 0, 172, 543, 0, 0, 0, 0, true}, /* (FSub x 0.0) -> x */
+  {FEATURE_ZERO, FAST_NSZ, 0, 173, 543, 0, 0, 0, 0, true}, /* (FSub x 0.0) -> x with nsz */
+  {FEATURE_ZERO, FAST_NSZ, 0, 174, 544, 378, 0, 0, 0, true}, /* (FSub 0.0 x) -> (FNegate x) with nsz */
+  {FEATURE_TWINS, FAST_NOT_NAN | FAST_NOT_INF, 0, 175, 545, 505, 0, 0, 0, true}, /* (FSub x x) -> 0.0 with nnan ninf */
+  {FEATURE_OF(38), 0, 0, 177, 546, 547, 0, 0, 0, true}, /* (FSub x (FNegate y)) -> (FAdd x y) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 178, 548, 549, 0, 0, 0, true}, /* (FSub (FNegate x) a) -> (FSub (FNegate a) x) */
+  {FEATURE_OF(38), 0, 0, 176, 550, 0, 0, 0, 0, true}, /* (FNegate (FNegate x)) -> x */
+  {FEATURE_OF(49), FAST_NSZ, 0, 179, 551, 552, 0, 0, 0, true}, /* (FNegate (FSub x y)) -> (FSub y x) with nsz */
+  {FEATURE_OF(50), FAST_NSZ, 0, 180, 554, 549, 0, 0, 1, true}, /* (FNegate (FAdd x a)) -> (FSub (FNegate a) x) with nsz */
+  {FEATURE_OF(43), 0, 0, 191, 555, 510, 0, 0, 1, true}, /* (FNegate (FMul x a)) -> (FMul x (FNegate a)) */
+  {FEATURE_OF(45), 0, 0, 191, 556, 557, 0, 0, 0, true}, /* (FNegate (FDiv x a)) -> (FDiv x (FNegate a)) */
+  {FEATURE_OF(44), 0, 0, 191, 558, 559, 0, 0, 0, true}, /* (FNegate (VectorTimesScalar x a)) -> (VectorTimesScalar x (FNegate a)) */
+  {FEATURE_OF(45), 0, 0, 192, 560, 561, 0, 0, 0, true}, /* (FNegate (FDiv a x)) -> (FDiv (FNegate a) x) */
+  {FEATURE_ONE, 0, 0, 183, 562, 0, 0, 0, 0, true}, /* (FDiv x 1.0) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 184, 563, 378, 0, 0, 0, true}, /* (FDiv x -1.0) -> (FNegate x) */
+  {FEATURE_OF(38), 0, 0, 188, 564, 565, 0, 0, 0, true}, /* (FDiv (FNegate x) (FNegate y)) -> (FDiv x y) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 189, 566, 557, 0, 0, 0, true}, /* (FDiv (FNegate x) a) -> (FDiv x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 190, 567, 561, 0, 0, 0, true}, /* (FDiv a (FNegate x)) -> (FDiv (FNegate a) x) */
+  {FEATURE_CONSTANT, 0, 0, 194, 522, 569, 32, 0, 0, true}, /* (FDiv x a) -> (FMul x (FDiv 1.0 a)) if scales_exactly(a) */
+  {FEATURE_OF(43) | FEATURE_CONSTANT, FAST_TRANSFORM, 0, 200, 570, 572, 32, 0, 1, true}, /* (FDiv (FMul x a) b) -> (FDiv x (FDiv b a)) with transform if scales_exactly(a) */
+  {FEATURE_ONE, 0, 0, 183, 573, 0, 0, 0, 0, true}, /* (VectorTimesScalar x 1.0) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 184, 574, 378, 0, 0, 0, true}, /* (VectorTimesScalar x -1.0) -> (FNegate x) */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 185, 575, 505, 0, 0, 0, true}, /* (VectorTimesScalar x 0.0) -> 0.0 with nnan ninf nsz */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 187, 576, 505, 0, 0, 0, true}, /* (VectorTimesScalar 0.0 x) -> 0.0 with nnan ninf nsz */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 189, 577, 559, 0, 0, 0, true}, /* (VectorTimesScalar (FNegate x) a) -> (VectorTimesScalar x (FNegate a)) */
+  {FEATURE_OF(38) | FEATURE_CONSTANT, 0, 0, 190, 578, 579, 0, 0, 0, true}, /* (VectorTimesScalar a (FNegate x)) -> (VectorTimesScalar (FNegate a) x) */
+  {FEATURE_OF(44) | FEATURE_CONSTANT, FAST_REASSOC, 0, 195, 580, 581, 30, 0, 0, true}, /* (VectorTimesScalar (VectorTimesScalar x a) b) -> (VectorTimesScalar x (FMul a b)) with reassoc if scales_exactly(a) or scales_exactly(b) */
+  {FEATURE_OF(43) | FEATURE_CONSTANT, FAST_REASSOC, 0, 196, 582, 584, 30, 0, 1, true}, /* (VectorTimesScalar (FMul x a) b) -> (FMul x (VectorTimesScalar a b)) with reassoc if scales_exactly(a) or scales_exactly(b) */
+  {FEATURE_ONE, 0, 0, 183, 585, 0, 0, 0, 0, true}, /* (MatrixTimesScalar x 1.0) -> x */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 185, 586, 505, 0, 0, 1, true}, /* (Dot x 0.0) -> 0.0 with nnan ninf nsz */
+  {FEATURE_OF(38), 0, 0, 188, 587, 588, 0, 0, 1, true}, /* (Dot (FNegate x) (FNegate y)) -> (Dot x y) */
+  {FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 202, 589, 591, 34, 0, 1, true}, /* (Dot x a) -> (CompositeExtract x [unit_lane(a)]) with nnan ninf nsz if has_unit_lane(a) */
+  {FEATURE_OF(51), 0, 0, 203, 593, 0, 0, 0, 0, false}, /* (Transpose (Transpose x)) -> x */
+  {FEATURE_OF(51), 0, 0, 204, 594, 595, 0, 0, 0, true}, /* (MatrixTimesVector (Transpose x) y) -> (VectorTimesMatrix y x) */
+  {FEATURE_OF(51), 0, 0, 205, 597, 598, 0, 0, 0, true}, /* (VectorTimesMatrix x (Transpose y)) -> (MatrixTimesVector y x) */
+  {FEATURE_TWINS, 0, 0, 208, 599, 0, 0, 0, 1, true}, /* (FMin x x) -> x */
+  {FEATURE_OF(52) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 218, 601, 602, 35, 96, 2, true}, /* (FMin (FMax x a) b) -> (FClamp x a b) with nnan nsz if real(a) <= real(b) */
+  {FEATURE_OF(53) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 220, 604, 606, 0, 0, 2, true}, /* (FMin (FMin x a) b) -> (FMin x (FMin a b)) with nnan nsz */
+  {FEATURE_TWINS, 0, 0, 208, 607, 0, 0, 0, 1, true}, /* (FMax x x) -> x */
+  {FEATURE_OF(53) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 219, 609, 602, 35, 96, 2, true}, /* (FMax (FMin x b) a) -> (FClamp x a b) with nnan nsz if real(a) <= real(b) */
+  {FEATURE_OF(52) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 220, 610, 612, 0, 0, 2, true}, /* (FMax (FMax x a) b) -> (FMax x (FMax a b)) with nnan nsz */
+  {FEATURE_OF(54), FAST_NOT_NAN | FAST_NSZ, 0, 224, 614, 613, 0, 0, 1, true}, /* (FMax (FClamp x y z) y) -> (FClamp x y z) with nnan nsz */
+  {FEATURE_OF(42) | FEATURE_ZERO, FAST_NOT_NAN | FAST_NSZ, 0, 225, 615, 511, 0, 0, 1, true}, /* (FMax (FAbs x) 0.0) -> (FAbs x) with nnan nsz */
+  {FEATURE_TWINS, 0, 0, 208, 616, 0, 0, 0, 1, true}, /* (NMin x x) -> x */
+  {FEATURE_OF(55) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 218, 618, 619, 35, 96, 2, true}, /* (NMin (NMax x a) b) -> (NClamp x a b) with nnan nsz if real(a) <= real(b) */
+  {FEATURE_TWINS, 0, 0, 208, 620, 0, 0, 0, 1, true}, /* (NMax x x) -> x */
+  {FEATURE_OF(56) | FEATURE_CONSTANT, FAST_NOT_NAN | FAST_NSZ, 0, 219, 622, 619, 35, 96, 2, true}, /* (NMax (NMin x b) a) -> (NClamp x a b) with nnan nsz if real(a) <= real(b) */
+  {FEATURE_TWINS, 0, 0, 208, 623, 0, 0, 0, 1, false}, /* (UMin x x) -> x */
+  {FEATURE_ZERO, 0, 0, 209, 624, 1, 0, 0, 1, false}, /* (UMin x 0) -> 0 */
+  {FEATURE_MINUS_ONE, 0, 0, 209, 625, 0, 0, 0, 1, false}, /* (UMin x -1) -> x */
+  {FEATURE_OF(57) | FEATURE_CONSTANT, 0, 0, 211, 627, 629, 0, 0, 2, false}, /* (UMin (UMin x a) b) -> (UMin x (UMin a b)) */
+  {FEATURE_OF(57), 0, 0, 212, 630, 419, 0, 0, 2, false}, /* (UMin (UMin x y) y) -> (UMin x y) */
+  {FEATURE_OF(10) | FEATURE_CONSTANT, 0, 0, 213, 631, 115, 22, 96, 2, false}, /* (UMin (BitwiseAnd x a) b) -> (BitwiseAnd x a) if a <= b */
+  {FEATURE_OF(12) | FEATURE_CONSTANT, 0, 0, 213, 632, 137, 22, 96, 1, false}, /* (UMin (UMod x a) b) -> (UMod x a) if a <= b */
+  {FEATURE_OF(58) | FEATURE_CONSTANT, 0, 0, 214, 634, 635, 22, 96, 2, false}, /* (UMin (UMax x a) b) -> (UClamp x a b) if a <= b */
+  {FEATURE_TWINS, 0, 0, 208, 636, 0, 0, 0, 1, false}, /* (UMax x x) -> x */
+  {FEATURE_ZERO, 0, 0, 210, 637, 0, 0, 0, 1, false}, /* (UMax x 0) -> x */
+  {FEATURE_MINUS_ONE, 0, 0, 210, 638, 81, 0, 0, 1, false}, /* (UMax x -1) -> -1 */
+  {FEATURE_OF(58) | FEATURE_CONSTANT, 0, 0, 211, 639, 641, 0, 0, 2, false}, /* (UMax (UMax x a) b) -> (UMax x (UMax a b)) */
+  {FEATURE_OF(58), 0, 0, 212, 642, 423, 0, 0, 2, false}, /* (UMax (UMax x y) y) -> (UMax x y) */
+  {FEATURE_OF(57) | FEATURE_CONSTANT, 0, 0, 215, 644, 635, 22, 96, 2, false}, /* (UMax (UMin x b) a) -> (UClamp x a b) if a <= b */
+  {FEATURE_TWINS, 0, 0, 208, 645, 0, 0, 0, 1, false}, /* (SMin x x) -> x */
+  {FEATURE_OF(59) | FEATURE_CONSTANT, 0, 0, 211, 647, 649, 0, 0, 2, false}, /* (SMin (SMin x a) b) -> (SMin x (SMin a b)) */
+  {FEATURE_OF(59), 0, 0, 212, 650, 421, 0, 0, 2, false}, /* (SMin (SMin x y) y) -> (SMin x y) */
+  {FEATURE_OF(60) | FEATURE_CONSTANT, 0, 0, 216, 652, 653, 36, 96, 2, false}, /* (SMin (SMax x a) b) -> (SClamp x a b) if signed(a) <= signed(b) */
+  {FEATURE_TWINS, 0, 0, 208, 654, 0, 0, 0, 1, false}, /* (SMax x x) -> x */
+  {FEATURE_OF(60) | FEATURE_CONSTANT, 0, 0, 211, 655, 657, 0, 0, 2, false}, /* (SMax (SMax x a) b) -> (SMax x (SMax a b)) */
+  {FEATURE_OF(60), 0, 0, 212, 658, 425, 0, 0, 2, false}, /* (SMax (SMax x y) y) -> (SMax x y) */
+  {FEATURE_OF(59) | FEATURE_CONSTANT, 0, 0, 217, 660, 653, 36, 96, 2, false}, /* (SMax (SMin x b) a) -> (SClamp x a b) if signed(a) <= signed(b) */
+  {FEATURE_OF(54), 0, 0, 221, 661, 613, 0, 0, 0, true}, /* (FClamp (FClamp x y z) y z) -> (FClamp x y z) */
+  {FEATURE_OF(52), FAST_NOT_NAN | FAST_NSZ, 0, 223, 663, 613, 0, 0, 1, true}, /* (FClamp (FMax x y) y z) -> (FClamp x y z) with nnan nsz */
+  {FEATURE_OF(61), 0, 0, 221, 665, 664, 0, 0, 0, true}, /* (NClamp (NClamp x y z) y z) -> (NClamp x y z) */
+  {FEATURE_OF(62), 0, 0, 221, 667, 666, 0, 0, 0, false}, /* (UClamp (UClamp x y z) y z) -> (UClamp x y z) */
+  {FEATURE_TWINS, 0, 0, 222, 668, 3, 0, 0, 0, false}, /* (UClamp x y y) -> y */
+  {FEATURE_OF(63), 0, 0, 221, 670, 669, 0, 0, 0, false}, /* (SClamp (SClamp x y z) y z) -> (SClamp x y z) */
+  {FEATURE_TWINS, 0, 0, 222, 671, 3, 0, 0, 0, false}, /* (SClamp x y y) -> y */
+  {FEATURE_OF(42), 0, 0, 226, 672, 511, 0, 0, 0, true}, /* (FAbs (FAbs x)) -> (FAbs x) */
+  {FEATURE_OF(38), 0, 0, 226, 673, 511, 0, 0, 0, true}, /* (FAbs (FNegate x)) -> (FAbs x) */
+  {FEATURE_OF(64), 0, 0, 227, 675, 674, 0, 0, 0, false}, /* (SAbs (SAbs x)) -> (SAbs x) */
+  {FEATURE_OF(0), 0, 0, 227, 676, 674, 0, 0, 0, false}, /* (SAbs (SNegate x)) -> (SAbs x) */
+  {FEATURE_OF(65), 0, 0, 228, 678, 677, 0, 0, 0, true}, /* (Floor (Floor x)) -> (Floor x) */
+  {FEATURE_OF(66), 0, 0, 229, 679, 456, 0, 0, 0, true}, /* (Floor (ConvertSToF x)) -> (ConvertSToF x) */
+  {FEATURE_OF(67), 0, 0, 228, 681, 680, 0, 0, 0, true}, /* (Ceil (Ceil x)) -> (Ceil x) */
+  {FEATURE_OF(66), 0, 0, 229, 682, 456, 0, 0, 0, true}, /* (Ceil (ConvertSToF x)) -> (ConvertSToF x) */
+  {FEATURE_OF(41), 0, 0, 228, 683, 466, 0, 0, 0, true}, /* (Trunc (Trunc x)) -> (Trunc x) */
+  {FEATURE_OF(66), 0, 0, 229, 684, 456, 0, 0, 0, true}, /* (Trunc (ConvertSToF x)) -> (ConvertSToF x) */
+  {FEATURE_OF(68), 0, 0, 228, 686, 685, 0, 0, 0, true}, /* (RoundEven (RoundEven x)) -> (RoundEven x) */
+  {FEATURE_OF(69), 0, 0, 228, 688, 687, 0, 0, 0, true}, /* (FSign (FSign x)) -> (FSign x) */
+  {FEATURE_OF(66), 0, 0, 229, 689, 456, 0, 0, 0, true}, /* (Round (ConvertSToF x)) -> (ConvertSToF x) */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 231, 690, 0, 0, 0, 0, true}, /* (FMix x y 0.0) -> x with nnan ninf nsz */
+  {FEATURE_ONE, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 231, 691, 3, 0, 0, 0, true}, /* (FMix x y 1.0) -> y with nnan ninf nsz */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 232, 692, 508, 0, 0, 0, true}, /* (FMix 0.0 x y) -> (FMul x y) with nnan ninf nsz */
+  {FEATURE_ONE, 0, 0, 233, 693, 547, 0, 0, 1, true}, /* (Fma x 1.0 y) -> (FAdd x y) */
+  {FEATURE_ZERO, FAST_NSZ, 0, 234, 694, 508, 0, 0, 1, true}, /* (Fma x y 0.0) -> (FMul x y) with nsz */
+  {FEATURE_ZERO, FAST_NOT_NAN | FAST_NOT_INF | FAST_NSZ, 0, 235, 695, 3, 0, 0, 1, true}, /* (Fma x 0.0 y) -> y with nnan ninf nsz */
+  {FEATURE_ONE, FAST_NSZ, 0, 236, 696, 0, 0, 0, 0, true}, /* (Pow x 1.0) -> x with nsz */
+  {FEATURE_CONSTANT, FAST_NSZ, 0, 237, 698, 513, 29, 0, 0, true}, /* (Pow x 2.0) -> (FMul x x) with nsz if never_undefined(x) */
+  {FEATURE_CONSTANT, 0, 0, 238, 699, 700, 0, 0, 0, true}, /* (Pow 2.0 x) -> (Exp2 x) */
+  {FEATURE_OF(38), 0, 0, 239, 701, 702, 0, 0, 0, true}, /* (Length (FNegate x)) -> (Length x) */
 };
 
-const uint32_t algebra_rule_count = 420;
+const uint32_t algebra_rule_count = 422;
 
 const RuleGroup rule_groups[RULE_GROUP_COUNT] = {
   [RULE_GROUP(OpIAdd)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(2) | FEATURE_OF(3) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_ZERO, .first = 0, .count = 10, .feature = FEATURE_BIT(2)},
@@ -1136,88 +1140,88 @@ const RuleGroup rule_groups[RULE_GROUP_COUNT] = {
   [RULE_GROUP(OpSNegate)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(2) | FEATURE_OF(4) | FEATURE_OF(5), .first = 30, .count = 5, .feature = FEATURE_BIT(0)},
   [RULE_GROUP(OpIMul)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(0) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(7) | FEATURE_ONE | FEATURE_ZERO, .first = 35, .count = 9, .feature = FEATURE_BIT(4)},
   [RULE_GROUP(OpShiftLeftLogical)] = {.triggers = FEATURE_OF(10) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(8) | FEATURE_OF(9) | FEATURE_ZERO, .first = 44, .count = 9, .feature = FEATURE_BIT(6)},
-  [RULE_GROUP(OpUDiv)] = {.triggers = FEATURE_CONSTANT | FEATURE_OF(11) | FEATURE_ONE | FEATURE_ZERO, .first = 53, .count = 4, .feature = FEATURE_BIT(11)},
-  [RULE_GROUP(OpSDiv)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_ONE | FEATURE_ZERO, .first = 57, .count = 3},
-  [RULE_GROUP(OpUMod)] = {.triggers = FEATURE_CONSTANT | FEATURE_OF(12) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 60, .count = 5, .feature = FEATURE_BIT(12)},
-  [RULE_GROUP(OpSRem)] = {.triggers = FEATURE_OF(13) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 65, .count = 4, .feature = FEATURE_BIT(13)},
-  [RULE_GROUP(OpSMod)] = {.triggers = FEATURE_OF(14) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 69, .count = 4, .feature = FEATURE_BIT(14)},
-  [RULE_GROUP(OpBitwiseAnd)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(15) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(3) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(7) | FEATURE_OF(8) | FEATURE_TWINS | FEATURE_ZERO, .first = 73, .count = 18, .feature = FEATURE_BIT(10)},
-  [RULE_GROUP(OpBitwiseOr)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(15) | FEATURE_OF(3) | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 91, .count = 10, .feature = FEATURE_BIT(15)},
-  [RULE_GROUP(OpBitwiseXor)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(16) | FEATURE_OF(3) | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 101, .count = 7, .feature = FEATURE_BIT(16)},
-  [RULE_GROUP(OpNot)] = {.triggers = FEATURE_OF(3) | FEATURE_OF(5), .first = 108, .count = 2, .feature = FEATURE_BIT(3)},
-  [RULE_GROUP(OpBitReverse)] = {.triggers = FEATURE_OF(17), .first = 110, .count = 1, .feature = FEATURE_BIT(17)},
-  [RULE_GROUP(OpShiftRightLogical)] = {.triggers = FEATURE_OF(10) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(8) | FEATURE_ZERO, .first = 111, .count = 9, .feature = FEATURE_BIT(8)},
-  [RULE_GROUP(OpShiftRightArithmetic)] = {.triggers = FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(9) | FEATURE_ZERO, .first = 120, .count = 6, .feature = FEATURE_BIT(9)},
-  [RULE_GROUP(OpLogicalAnd)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(19) | FEATURE_OF(20) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 126, .count = 7, .feature = FEATURE_BIT(20)},
-  [RULE_GROUP(OpLogicalOr)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(19) | FEATURE_OF(20) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 133, .count = 7, .feature = FEATURE_BIT(19)},
-  [RULE_GROUP(OpLogicalEqual)] = {.triggers = FEATURE_OF(18) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 140, .count = 4, .feature = FEATURE_BIT(21)},
-  [RULE_GROUP(OpLogicalNotEqual)] = {.triggers = FEATURE_OF(18) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 144, .count = 4, .feature = FEATURE_BIT(22)},
-  [RULE_GROUP(OpLogicalNot)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(19) | FEATURE_OF(20) | FEATURE_OF(21) | FEATURE_OF(22) | FEATURE_OF(23) | FEATURE_OF(24) | FEATURE_OF(25) | FEATURE_OF(26) | FEATURE_OF(27) | FEATURE_OF(28) | FEATURE_OF(29) | FEATURE_OF(30) | FEATURE_OF(31) | FEATURE_OF(32) | FEATURE_OF(33) | FEATURE_OF(34) | FEATURE_OF(35) | FEATURE_OF(36), .first = 148, .count = 19, .feature = FEATURE_BIT(18)},
-  [RULE_GROUP(OpAny)] = {.triggers = FEATURE_OF(37), .first = 167, .count = 1},
-  [RULE_GROUP(OpAll)] = {.triggers = FEATURE_OF(37), .first = 168, .count = 1},
-  [RULE_GROUP(OpIEqual)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 169, .count = 9, .feature = FEATURE_BIT(23)},
-  [RULE_GROUP(OpUGreaterThanEqual)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 178, .count = 5, .feature = FEATURE_BIT(27)},
-  [RULE_GROUP(OpULessThanEqual)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 183, .count = 5, .feature = FEATURE_BIT(27)},
-  [RULE_GROUP(OpSGreaterThanEqual)] = {.triggers = FEATURE_OF(5) | FEATURE_TWINS, .first = 188, .count = 3, .feature = FEATURE_BIT(28)},
-  [RULE_GROUP(OpSLessThanEqual)] = {.triggers = FEATURE_OF(5) | FEATURE_TWINS, .first = 191, .count = 3, .feature = FEATURE_BIT(28)},
-  [RULE_GROUP(OpINotEqual)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 194, .count = 9, .feature = FEATURE_BIT(24)},
-  [RULE_GROUP(OpUGreaterThan)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(12) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS | FEATURE_ZERO, .first = 203, .count = 10, .feature = FEATURE_BIT(25)},
-  [RULE_GROUP(OpULessThan)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(12) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS | FEATURE_ZERO, .first = 213, .count = 10, .feature = FEATURE_BIT(25)},
-  [RULE_GROUP(OpSGreaterThan)] = {.triggers = FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 223, .count = 6, .feature = FEATURE_BIT(26)},
-  [RULE_GROUP(OpSLessThan)] = {.triggers = FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 229, .count = 6, .feature = FEATURE_BIT(26)},
-  [RULE_GROUP(OpFOrdGreaterThan)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(7), .first = 235, .count = 5, .feature = FEATURE_BIT(33)},
-  [RULE_GROUP(OpFOrdLessThan)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(7), .first = 240, .count = 5, .feature = FEATURE_BIT(33)},
-  [RULE_GROUP(OpFOrdGreaterThanEqual)] = {.triggers = FEATURE_OF(38), .first = 245, .count = 2, .feature = FEATURE_BIT(35)},
-  [RULE_GROUP(OpFOrdLessThanEqual)] = {.triggers = FEATURE_OF(38), .first = 247, .count = 2, .feature = FEATURE_BIT(35)},
-  [RULE_GROUP(OpSelect)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(23) | FEATURE_OF(24) | FEATURE_OF(25) | FEATURE_OF(26) | FEATURE_OF(27) | FEATURE_OF(28) | FEATURE_OF(37) | FEATURE_OF(7) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 249, .count = 23, .feature = FEATURE_BIT(7)},
-  [RULE_GROUP(OpFOrdEqual)] = {.triggers = FEATURE_OF(7), .first = 272, .count = 1, .feature = FEATURE_BIT(29)},
-  [RULE_GROUP(OpFOrdNotEqual)] = {.triggers = FEATURE_OF(7), .first = 273, .count = 1, .feature = FEATURE_BIT(31)},
-  [RULE_GROUP(OpFUnordNotEqual)] = {.triggers = FEATURE_OF(7), .first = 274, .count = 1, .feature = FEATURE_BIT(32)},
-  [RULE_GROUP(OpConvertUToF)] = {.triggers = FEATURE_OF(39) | FEATURE_OF(5) | FEATURE_OF(7), .first = 275, .count = 3},
-  [RULE_GROUP(OpConvertSToF)] = {.triggers = FEATURE_OF(40) | FEATURE_OF(5) | FEATURE_OF(7), .first = 278, .count = 3, .feature = FEATURE_BIT(66)},
-  [RULE_GROUP(OpConvertFToU)] = {.triggers = FEATURE_OF(7), .first = 281, .count = 1},
-  [RULE_GROUP(OpConvertFToS)] = {.triggers = FEATURE_OF(41) | FEATURE_OF(7), .first = 282, .count = 2},
-  [RULE_GROUP(OpBitcast)] = {.triggers = FEATURE_ANY | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(15) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(7) | FEATURE_OF(8) | FEATURE_OF(9), .first = 284, .count = 11, .feature = FEATURE_BIT(5)},
-  [RULE_GROUP(OpUConvert)] = {.triggers = FEATURE_OF(39) | FEATURE_OF(40) | FEATURE_OF(5) | FEATURE_OF(7), .first = 295, .count = 4, .feature = FEATURE_BIT(39)},
-  [RULE_GROUP(OpSConvert)] = {.triggers = FEATURE_OF(39) | FEATURE_OF(40) | FEATURE_OF(5) | FEATURE_OF(7), .first = 299, .count = 4, .feature = FEATURE_BIT(40)},
-  [RULE_GROUP(OpFMul)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(37) | FEATURE_OF(38) | FEATURE_OF(42) | FEATURE_OF(43) | FEATURE_OF(44) | FEATURE_OF(45) | FEATURE_OF(7) | FEATURE_ONE | FEATURE_ZERO, .first = 303, .count = 12, .feature = FEATURE_BIT(43)},
-  [RULE_GROUP(OpFConvert)] = {.triggers = FEATURE_OF(46), .first = 315, .count = 1, .feature = FEATURE_BIT(46)},
-  [RULE_GROUP(OpQuantizeToF16)] = {.triggers = FEATURE_OF(47), .first = 316, .count = 1, .feature = FEATURE_BIT(47)},
-  [RULE_GROUP(OP_GLSL + GlslPackDouble2x32)] = {.triggers = FEATURE_OF(48), .first = 317, .count = 1},
-  [RULE_GROUP(OpFAdd)] = {.triggers = FEATURE_OF(38) | FEATURE_ZERO, .first = 318, .count = 3, .feature = FEATURE_BIT(50)},
-  [RULE_GROUP(OpFSub)] = {.triggers = FEATURE_OF(38) | FEATURE_TWINS | FEATURE_ZERO, .first = 321, .count = 6, .feature = FEATURE_BIT(49)},
-  [RULE_GROUP(OpFNegate)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(43) | FEATURE_OF(44) | FEATURE_OF(45) | FEATURE_OF(49) | FEATURE_OF(50), .first = 327, .count = 7, .feature = FEATURE_BIT(38)},
-  [RULE_GROUP(OpFDiv)] = {.triggers = FEATURE_CONSTANT | FEATURE_MINUS_ONE | FEATURE_OF(38) | FEATURE_OF(43) | FEATURE_ONE, .first = 334, .count = 7, .feature = FEATURE_BIT(45)},
-  [RULE_GROUP(OpVectorTimesScalar)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(38) | FEATURE_OF(43) | FEATURE_OF(44) | FEATURE_ONE | FEATURE_ZERO, .first = 341, .count = 8, .feature = FEATURE_BIT(44)},
-  [RULE_GROUP(OpMatrixTimesScalar)] = {.triggers = FEATURE_ONE, .first = 349, .count = 1},
-  [RULE_GROUP(OpDot)] = {.triggers = FEATURE_CONSTANT | FEATURE_OF(38) | FEATURE_ZERO, .first = 350, .count = 3},
-  [RULE_GROUP(OpTranspose)] = {.triggers = FEATURE_OF(51), .first = 353, .count = 1, .feature = FEATURE_BIT(51)},
-  [RULE_GROUP(OpMatrixTimesVector)] = {.triggers = FEATURE_OF(51), .first = 354, .count = 1},
-  [RULE_GROUP(OpVectorTimesMatrix)] = {.triggers = FEATURE_OF(51), .first = 355, .count = 1},
-  [RULE_GROUP(OP_GLSL + GlslFMin)] = {.triggers = FEATURE_OF(52) | FEATURE_OF(53) | FEATURE_TWINS, .first = 356, .count = 3, .feature = FEATURE_BIT(53)},
-  [RULE_GROUP(OP_GLSL + GlslFMax)] = {.triggers = FEATURE_OF(42) | FEATURE_OF(52) | FEATURE_OF(53) | FEATURE_OF(54) | FEATURE_TWINS, .first = 359, .count = 5, .feature = FEATURE_BIT(52)},
-  [RULE_GROUP(OP_GLSL + GlslNMin)] = {.triggers = FEATURE_OF(55) | FEATURE_TWINS, .first = 364, .count = 2, .feature = FEATURE_BIT(56)},
-  [RULE_GROUP(OP_GLSL + GlslNMax)] = {.triggers = FEATURE_OF(56) | FEATURE_TWINS, .first = 366, .count = 2, .feature = FEATURE_BIT(55)},
-  [RULE_GROUP(OP_GLSL + GlslUMin)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(12) | FEATURE_OF(57) | FEATURE_OF(58) | FEATURE_TWINS | FEATURE_ZERO, .first = 368, .count = 8, .feature = FEATURE_BIT(57)},
-  [RULE_GROUP(OP_GLSL + GlslUMax)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(57) | FEATURE_OF(58) | FEATURE_TWINS | FEATURE_ZERO, .first = 376, .count = 6, .feature = FEATURE_BIT(58)},
-  [RULE_GROUP(OP_GLSL + GlslSMin)] = {.triggers = FEATURE_OF(59) | FEATURE_OF(60) | FEATURE_TWINS, .first = 382, .count = 4, .feature = FEATURE_BIT(59)},
-  [RULE_GROUP(OP_GLSL + GlslSMax)] = {.triggers = FEATURE_OF(59) | FEATURE_OF(60) | FEATURE_TWINS, .first = 386, .count = 4, .feature = FEATURE_BIT(60)},
-  [RULE_GROUP(OP_GLSL + GlslFClamp)] = {.triggers = FEATURE_OF(52) | FEATURE_OF(54), .first = 390, .count = 2, .feature = FEATURE_BIT(54)},
-  [RULE_GROUP(OP_GLSL + GlslNClamp)] = {.triggers = FEATURE_OF(61), .first = 392, .count = 1, .feature = FEATURE_BIT(61)},
-  [RULE_GROUP(OP_GLSL + GlslUClamp)] = {.triggers = FEATURE_OF(62) | FEATURE_TWINS, .first = 393, .count = 2, .feature = FEATURE_BIT(62)},
-  [RULE_GROUP(OP_GLSL + GlslSClamp)] = {.triggers = FEATURE_OF(63) | FEATURE_TWINS, .first = 395, .count = 2, .feature = FEATURE_BIT(63)},
-  [RULE_GROUP(OP_GLSL + GlslFAbs)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(42), .first = 397, .count = 2, .feature = FEATURE_BIT(42)},
-  [RULE_GROUP(OP_GLSL + GlslSAbs)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(64), .first = 399, .count = 2, .feature = FEATURE_BIT(64)},
-  [RULE_GROUP(OP_GLSL + GlslFloor)] = {.triggers = FEATURE_OF(65) | FEATURE_OF(66), .first = 401, .count = 2, .feature = FEATURE_BIT(65)},
-  [RULE_GROUP(OP_GLSL + GlslCeil)] = {.triggers = FEATURE_OF(66) | FEATURE_OF(67), .first = 403, .count = 2, .feature = FEATURE_BIT(67)},
-  [RULE_GROUP(OP_GLSL + GlslTrunc)] = {.triggers = FEATURE_OF(41) | FEATURE_OF(66), .first = 405, .count = 2, .feature = FEATURE_BIT(41)},
-  [RULE_GROUP(OP_GLSL + GlslRoundEven)] = {.triggers = FEATURE_OF(68), .first = 407, .count = 1, .feature = FEATURE_BIT(68)},
-  [RULE_GROUP(OP_GLSL + GlslFSign)] = {.triggers = FEATURE_OF(69), .first = 408, .count = 1, .feature = FEATURE_BIT(69)},
-  [RULE_GROUP(OP_GLSL + GlslRound)] = {.triggers = FEATURE_OF(66), .first = 409, .count = 1},
-  [RULE_GROUP(OP_GLSL + GlslFMix)] = {.triggers = FEATURE_ONE | FEATURE_ZERO, .first = 410, .count = 3},
-  [RULE_GROUP(OP_GLSL + GlslFma)] = {.triggers = FEATURE_ONE | FEATURE_ZERO, .first = 413, .count = 3},
-  [RULE_GROUP(OP_GLSL + GlslPow)] = {.triggers = FEATURE_CONSTANT | FEATURE_ONE, .first = 416, .count = 3},
-  [RULE_GROUP(OP_GLSL + GlslLength)] = {.triggers = FEATURE_OF(38), .first = 419, .count = 1},
+  [RULE_GROUP(OpUDiv)] = {.triggers = FEATURE_CONSTANT | FEATURE_OF(11) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 53, .count = 5, .feature = FEATURE_BIT(11)},
+  [RULE_GROUP(OpSDiv)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 58, .count = 4},
+  [RULE_GROUP(OpUMod)] = {.triggers = FEATURE_CONSTANT | FEATURE_OF(12) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 62, .count = 5, .feature = FEATURE_BIT(12)},
+  [RULE_GROUP(OpSRem)] = {.triggers = FEATURE_OF(13) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 67, .count = 4, .feature = FEATURE_BIT(13)},
+  [RULE_GROUP(OpSMod)] = {.triggers = FEATURE_OF(14) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 71, .count = 4, .feature = FEATURE_BIT(14)},
+  [RULE_GROUP(OpBitwiseAnd)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(15) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(3) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(7) | FEATURE_OF(8) | FEATURE_TWINS | FEATURE_ZERO, .first = 75, .count = 18, .feature = FEATURE_BIT(10)},
+  [RULE_GROUP(OpBitwiseOr)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(15) | FEATURE_OF(3) | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 93, .count = 10, .feature = FEATURE_BIT(15)},
+  [RULE_GROUP(OpBitwiseXor)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(16) | FEATURE_OF(3) | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 103, .count = 7, .feature = FEATURE_BIT(16)},
+  [RULE_GROUP(OpNot)] = {.triggers = FEATURE_OF(3) | FEATURE_OF(5), .first = 110, .count = 2, .feature = FEATURE_BIT(3)},
+  [RULE_GROUP(OpBitReverse)] = {.triggers = FEATURE_OF(17), .first = 112, .count = 1, .feature = FEATURE_BIT(17)},
+  [RULE_GROUP(OpShiftRightLogical)] = {.triggers = FEATURE_OF(10) | FEATURE_OF(4) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(8) | FEATURE_ZERO, .first = 113, .count = 9, .feature = FEATURE_BIT(8)},
+  [RULE_GROUP(OpShiftRightArithmetic)] = {.triggers = FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(9) | FEATURE_ZERO, .first = 122, .count = 6, .feature = FEATURE_BIT(9)},
+  [RULE_GROUP(OpLogicalAnd)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(19) | FEATURE_OF(20) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 128, .count = 7, .feature = FEATURE_BIT(20)},
+  [RULE_GROUP(OpLogicalOr)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(19) | FEATURE_OF(20) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 135, .count = 7, .feature = FEATURE_BIT(19)},
+  [RULE_GROUP(OpLogicalEqual)] = {.triggers = FEATURE_OF(18) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 142, .count = 4, .feature = FEATURE_BIT(21)},
+  [RULE_GROUP(OpLogicalNotEqual)] = {.triggers = FEATURE_OF(18) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 146, .count = 4, .feature = FEATURE_BIT(22)},
+  [RULE_GROUP(OpLogicalNot)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(19) | FEATURE_OF(20) | FEATURE_OF(21) | FEATURE_OF(22) | FEATURE_OF(23) | FEATURE_OF(24) | FEATURE_OF(25) | FEATURE_OF(26) | FEATURE_OF(27) | FEATURE_OF(28) | FEATURE_OF(29) | FEATURE_OF(30) | FEATURE_OF(31) | FEATURE_OF(32) | FEATURE_OF(33) | FEATURE_OF(34) | FEATURE_OF(35) | FEATURE_OF(36), .first = 150, .count = 19, .feature = FEATURE_BIT(18)},
+  [RULE_GROUP(OpAny)] = {.triggers = FEATURE_OF(37), .first = 169, .count = 1},
+  [RULE_GROUP(OpAll)] = {.triggers = FEATURE_OF(37), .first = 170, .count = 1},
+  [RULE_GROUP(OpIEqual)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 171, .count = 9, .feature = FEATURE_BIT(23)},
+  [RULE_GROUP(OpUGreaterThanEqual)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 180, .count = 5, .feature = FEATURE_BIT(27)},
+  [RULE_GROUP(OpULessThanEqual)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(5) | FEATURE_TWINS | FEATURE_ZERO, .first = 185, .count = 5, .feature = FEATURE_BIT(27)},
+  [RULE_GROUP(OpSGreaterThanEqual)] = {.triggers = FEATURE_OF(5) | FEATURE_TWINS, .first = 190, .count = 3, .feature = FEATURE_BIT(28)},
+  [RULE_GROUP(OpSLessThanEqual)] = {.triggers = FEATURE_OF(5) | FEATURE_TWINS, .first = 193, .count = 3, .feature = FEATURE_BIT(28)},
+  [RULE_GROUP(OpINotEqual)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 196, .count = 9, .feature = FEATURE_BIT(24)},
+  [RULE_GROUP(OpUGreaterThan)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(12) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS | FEATURE_ZERO, .first = 205, .count = 10, .feature = FEATURE_BIT(25)},
+  [RULE_GROUP(OpULessThan)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(12) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS | FEATURE_ZERO, .first = 215, .count = 10, .feature = FEATURE_BIT(25)},
+  [RULE_GROUP(OpSGreaterThan)] = {.triggers = FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 225, .count = 6, .feature = FEATURE_BIT(26)},
+  [RULE_GROUP(OpSLessThan)] = {.triggers = FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(7) | FEATURE_TWINS, .first = 231, .count = 6, .feature = FEATURE_BIT(26)},
+  [RULE_GROUP(OpFOrdGreaterThan)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(7), .first = 237, .count = 5, .feature = FEATURE_BIT(33)},
+  [RULE_GROUP(OpFOrdLessThan)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(7), .first = 242, .count = 5, .feature = FEATURE_BIT(33)},
+  [RULE_GROUP(OpFOrdGreaterThanEqual)] = {.triggers = FEATURE_OF(38), .first = 247, .count = 2, .feature = FEATURE_BIT(35)},
+  [RULE_GROUP(OpFOrdLessThanEqual)] = {.triggers = FEATURE_OF(38), .first = 249, .count = 2, .feature = FEATURE_BIT(35)},
+  [RULE_GROUP(OpSelect)] = {.triggers = FEATURE_OF(18) | FEATURE_OF(23) | FEATURE_OF(24) | FEATURE_OF(25) | FEATURE_OF(26) | FEATURE_OF(27) | FEATURE_OF(28) | FEATURE_OF(37) | FEATURE_OF(7) | FEATURE_ONE | FEATURE_TWINS | FEATURE_ZERO, .first = 251, .count = 23, .feature = FEATURE_BIT(7)},
+  [RULE_GROUP(OpFOrdEqual)] = {.triggers = FEATURE_OF(7), .first = 274, .count = 1, .feature = FEATURE_BIT(29)},
+  [RULE_GROUP(OpFOrdNotEqual)] = {.triggers = FEATURE_OF(7), .first = 275, .count = 1, .feature = FEATURE_BIT(31)},
+  [RULE_GROUP(OpFUnordNotEqual)] = {.triggers = FEATURE_OF(7), .first = 276, .count = 1, .feature = FEATURE_BIT(32)},
+  [RULE_GROUP(OpConvertUToF)] = {.triggers = FEATURE_OF(39) | FEATURE_OF(5) | FEATURE_OF(7), .first = 277, .count = 3},
+  [RULE_GROUP(OpConvertSToF)] = {.triggers = FEATURE_OF(40) | FEATURE_OF(5) | FEATURE_OF(7), .first = 280, .count = 3, .feature = FEATURE_BIT(66)},
+  [RULE_GROUP(OpConvertFToU)] = {.triggers = FEATURE_OF(7), .first = 283, .count = 1},
+  [RULE_GROUP(OpConvertFToS)] = {.triggers = FEATURE_OF(41) | FEATURE_OF(7), .first = 284, .count = 2},
+  [RULE_GROUP(OpBitcast)] = {.triggers = FEATURE_ANY | FEATURE_OF(1) | FEATURE_OF(10) | FEATURE_OF(15) | FEATURE_OF(16) | FEATURE_OF(2) | FEATURE_OF(5) | FEATURE_OF(6) | FEATURE_OF(7) | FEATURE_OF(8) | FEATURE_OF(9), .first = 286, .count = 11, .feature = FEATURE_BIT(5)},
+  [RULE_GROUP(OpUConvert)] = {.triggers = FEATURE_OF(39) | FEATURE_OF(40) | FEATURE_OF(5) | FEATURE_OF(7), .first = 297, .count = 4, .feature = FEATURE_BIT(39)},
+  [RULE_GROUP(OpSConvert)] = {.triggers = FEATURE_OF(39) | FEATURE_OF(40) | FEATURE_OF(5) | FEATURE_OF(7), .first = 301, .count = 4, .feature = FEATURE_BIT(40)},
+  [RULE_GROUP(OpFMul)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(37) | FEATURE_OF(38) | FEATURE_OF(42) | FEATURE_OF(43) | FEATURE_OF(44) | FEATURE_OF(45) | FEATURE_OF(7) | FEATURE_ONE | FEATURE_ZERO, .first = 305, .count = 12, .feature = FEATURE_BIT(43)},
+  [RULE_GROUP(OpFConvert)] = {.triggers = FEATURE_OF(46), .first = 317, .count = 1, .feature = FEATURE_BIT(46)},
+  [RULE_GROUP(OpQuantizeToF16)] = {.triggers = FEATURE_OF(47), .first = 318, .count = 1, .feature = FEATURE_BIT(47)},
+  [RULE_GROUP(OP_GLSL + GlslPackDouble2x32)] = {.triggers = FEATURE_OF(48), .first = 319, .count = 1},
+  [RULE_GROUP(OpFAdd)] = {.triggers = FEATURE_OF(38) | FEATURE_ZERO, .first = 320, .count = 3, .feature = FEATURE_BIT(50)},
+  [RULE_GROUP(OpFSub)] = {.triggers = FEATURE_OF(38) | FEATURE_TWINS | FEATURE_ZERO, .first = 323, .count = 6, .feature = FEATURE_BIT(49)},
+  [RULE_GROUP(OpFNegate)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(43) | FEATURE_OF(44) | FEATURE_OF(45) | FEATURE_OF(49) | FEATURE_OF(50), .first = 329, .count = 7, .feature = FEATURE_BIT(38)},
+  [RULE_GROUP(OpFDiv)] = {.triggers = FEATURE_CONSTANT | FEATURE_MINUS_ONE | FEATURE_OF(38) | FEATURE_OF(43) | FEATURE_ONE, .first = 336, .count = 7, .feature = FEATURE_BIT(45)},
+  [RULE_GROUP(OpVectorTimesScalar)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(38) | FEATURE_OF(43) | FEATURE_OF(44) | FEATURE_ONE | FEATURE_ZERO, .first = 343, .count = 8, .feature = FEATURE_BIT(44)},
+  [RULE_GROUP(OpMatrixTimesScalar)] = {.triggers = FEATURE_ONE, .first = 351, .count = 1},
+  [RULE_GROUP(OpDot)] = {.triggers = FEATURE_CONSTANT | FEATURE_OF(38) | FEATURE_ZERO, .first = 352, .count = 3},
+  [RULE_GROUP(OpTranspose)] = {.triggers = FEATURE_OF(51), .first = 355, .count = 1, .feature = FEATURE_BIT(51)},
+  [RULE_GROUP(OpMatrixTimesVector)] = {.triggers = FEATURE_OF(51), .first = 356, .count = 1},
+  [RULE_GROUP(OpVectorTimesMatrix)] = {.triggers = FEATURE_OF(51), .first = 357, .count = 1},
+  [RULE_GROUP(OP_GLSL + GlslFMin)] = {.triggers = FEATURE_OF(52) | FEATURE_OF(53) | FEATURE_TWINS, .first = 358, .count = 3, .feature = FEATURE_BIT(53)},
+  [RULE_GROUP(OP_GLSL + GlslFMax)] = {.triggers = FEATURE_OF(42) | FEATURE_OF(52) | FEATURE_OF(53) | FEATURE_OF(54) | FEATURE_TWINS, .first = 361, .count = 5, .feature = FEATURE_BIT(52)},
+  [RULE_GROUP(OP_GLSL + GlslNMin)] = {.triggers = FEATURE_OF(55) | FEATURE_TWINS, .first = 366, .count = 2, .feature = FEATURE_BIT(56)},
+  [RULE_GROUP(OP_GLSL + GlslNMax)] = {.triggers = FEATURE_OF(56) | FEATURE_TWINS, .first = 368, .count = 2, .feature = FEATURE_BIT(55)},
+  [RULE_GROUP(OP_GLSL + GlslUMin)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(10) | FEATURE_OF(12) | FEATURE_OF(57) | FEATURE_OF(58) | FEATURE_TWINS | FEATURE_ZERO, .first = 370, .count = 8, .feature = FEATURE_BIT(57)},
+  [RULE_GROUP(OP_GLSL + GlslUMax)] = {.triggers = FEATURE_MINUS_ONE | FEATURE_OF(57) | FEATURE_OF(58) | FEATURE_TWINS | FEATURE_ZERO, .first = 378, .count = 6, .feature = FEATURE_BIT(58)},
+  [RULE_GROUP(OP_GLSL + GlslSMin)] = {.triggers = FEATURE_OF(59) | FEATURE_OF(60) | FEATURE_TWINS, .first = 384, .count = 4, .feature = FEATURE_BIT(59)},
+  [RULE_GROUP(OP_GLSL + GlslSMax)] = {.triggers = FEATURE_OF(59) | FEATURE_OF(60) | FEATURE_TWINS, .first = 388, .count = 4, .feature = FEATURE_BIT(60)},
+  [RULE_GROUP(OP_GLSL + GlslFClamp)] = {.triggers = FEATURE_OF(52) | FEATURE_OF(54), .first = 392, .count = 2, .feature = FEATURE_BIT(54)},
+  [RULE_GROUP(OP_GLSL + GlslNClamp)] = {.triggers = FEATURE_OF(61), .first = 394, .count = 1, .feature = FEATURE_BIT(61)},
+  [RULE_GROUP(OP_GLSL + GlslUClamp)] = {.triggers = FEATURE_OF(62) | FEATURE_TWINS, .first = 395, .count = 2, .feature = FEATURE_BIT(62)},
+  [RULE_GROUP(OP_GLSL + GlslSClamp)] = {.triggers = FEATURE_OF(63) | FEATURE_TWINS, .first = 397, .count = 2, .feature = FEATURE_BIT(63)},
+  [RULE_GROUP(OP_GLSL + GlslFAbs)] = {.triggers = FEATURE_OF(38) | FEATURE_OF(42), .first = 399, .count = 2, .feature = FEATURE_BIT(42)},
+  [RULE_GROUP(OP_GLSL + GlslSAbs)] = {.triggers = FEATURE_OF(0) | FEATURE_OF(64), .first = 401, .count = 2, .feature = FEATURE_BIT(64)},
+  [RULE_GROUP(OP_GLSL + GlslFloor)] = {.triggers = FEATURE_OF(65) | FEATURE_OF(66), .first = 403, .count = 2, .feature = FEATURE_BIT(65)},
+  [RULE_GROUP(OP_GLSL + GlslCeil)] = {.triggers = FEATURE_OF(66) | FEATURE_OF(67), .first = 405, .count = 2, .feature = FEATURE_BIT(67)},
+  [RULE_GROUP(OP_GLSL + GlslTrunc)] = {.triggers = FEATURE_OF(41) | FEATURE_OF(66), .first = 407, .count = 2, .feature = FEATURE_BIT(41)},
+  [RULE_GROUP(OP_GLSL + GlslRoundEven)] = {.triggers = FEATURE_OF(68), .first = 409, .count = 1, .feature = FEATURE_BIT(68)},
+  [RULE_GROUP(OP_GLSL + GlslFSign)] = {.triggers = FEATURE_OF(69), .first = 410, .count = 1, .feature = FEATURE_BIT(69)},
+  [RULE_GROUP(OP_GLSL + GlslRound)] = {.triggers = FEATURE_OF(66), .first = 411, .count = 1},
+  [RULE_GROUP(OP_GLSL + GlslFMix)] = {.triggers = FEATURE_ONE | FEATURE_ZERO, .first = 412, .count = 3},
+  [RULE_GROUP(OP_GLSL + GlslFma)] = {.triggers = FEATURE_ONE | FEATURE_ZERO, .first = 415, .count = 3},
+  [RULE_GROUP(OP_GLSL + GlslPow)] = {.triggers = FEATURE_CONSTANT | FEATURE_ONE, .first = 418, .count = 3},
+  [RULE_GROUP(OP_GLSL + GlslLength)] = {.triggers = FEATURE_OF(38), .first = 421, .count = 1},
   [RULE_GROUP(OpFUnordEqual)] = {.feature = FEATURE_BIT(30)},
   [RULE_GROUP(OpFUnordGreaterThan)] = {.feature = FEATURE_BIT(34)},
   [RULE_GROUP(OpFUnordLessThan)] = {.feature = FEATURE_BIT(34)},
