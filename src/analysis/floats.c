@@ -89,6 +89,15 @@ FloatControls float_controls(Ir *ir) {
   return ir->float_controls = controls;
 }
 
+FloatWidths controlled_float_widths(Ir *ir) {
+  FloatControls controls = float_controls(ir);
+  FloatWidths widths = controls.flushes_denormals | controls.rounds_toward_zero;
+  ir_each (ir, mode, ir->modes)
+    if (mode_kind(ir, mode) == ExecutionModeDenormPreserve || mode_kind(ir, mode) == ExecutionModeRoundingModeRTE)
+      widths |= mode_width(ir, mode);
+  return widths;
+}
+
 /* ---- The modes of instructions ---- */
 
 FastMath default_fast_math(FloatControls controls, FloatWidths widths) {

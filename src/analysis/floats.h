@@ -25,6 +25,9 @@ enum {
 /* Found once, and again when a mode is added. */
 FloatControls float_controls(Ir *ir);
 
+/* Those whose rounding or denormals some entry point has set, in whatever way. */
+FloatWidths controlled_float_widths(Ir *ir);
+
 /* Of a scalar, vector or matrix type; empty for any other. */
 FloatWidths float_width_of(const Ir *ir, Ref type);
 /* Of an instruction's result and operands. */

@@ -6,6 +6,8 @@
  * value would be right, but the device's own is what the author has seen. */
 #include "opt/fold.h"
 
+#include <math.h>
+
 #include "base/bits.h"
 
 bool eval_type_of(const Ir *ir, Ref type, EvalType *out) {
@@ -101,6 +103,17 @@ Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type,
     if (may_round && controls.rounds_toward_zero & widths) return 0;
   }
   return constant_of(ir, type, &result);
+}
+
+bool is_moderate_for(const Ir *ir, Ref inst, Ref constant) {
+  EvalValue value;
+  if (!eval_value_of(ir, constant, &value)) return false;
+  double limit = value.type.width == 16 || ir_has_flag(ir, inst, NODE_RELAXED) ? 0x1p14 : 0x1p126;
+  for (uint32_t i = 0; i < eval_lane_count(value.type); i++) {
+    double magnitude = fabs(eval_float_value(value.lanes[i], value.type.width));
+    if (!(magnitude <= limit && magnitude >= 1 / limit)) return false;
+  }
+  return true;
 }
 
 /* The operand that settles the result whatever the other is, as zero does in a product. */

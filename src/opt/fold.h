@@ -25,6 +25,9 @@ static inline bool has_plain_arithmetic(const Ir *ir, Ref inst) {
 /* The constant that the operation gives on these operands, or 0 if one is no known constant, the result is undefined,
  * or the float controls could make it another. */
 Ref fold_operation(Ir *ir, FloatControls controls, uint32_t operation, Ref type, Span operands);
+/* Whether a float constant and its reciprocal are normal numbers at the instruction's precision. A factor that stands
+ * for two must not overflow or vanish where those would not have. */
+bool is_moderate_for(const Ir *ir, Ref inst, Ref constant);
 enum { MAX_FOLDED_OPERANDS = 4 };
 /* The constant that the instruction gives if its operands are these, each a known constant or 0 for any value; else 0.
  * Every pass that computes at compile time does so through this. */

@@ -6,8 +6,6 @@
  * no more afterwards than all that it stands for did before. */
 #include "opt/rules.h"
 
-#include <math.h>
-
 bool match_scales_exactly(const Match *match, uint32_t slot) {
   EvalValue value;
   if (!eval_value_of(match->ir, match->slots[slot], &value) || value.type.kind != EVAL_FLOAT) return false;
@@ -116,20 +114,6 @@ static bool is_allowed(Match *match) {
 
 /* ---- Replacing ---- */
 
-/* A folded constant must not overflow or vanish where the two steps that it stands for would not have. */
-static bool is_in_safe_range(const Match *match, uint32_t operation, Ref constant) {
-  EvalValue value;
-  if (operation != OpFMul && operation != OpFDiv && operation != OpVectorTimesScalar) return true;
-  if (!eval_value_of(match->ir, constant, &value)) return false;
-  bool is_short = value.type.width == 16 || ir_has_flag(match->ir, match->insts[0], NODE_RELAXED);
-  double limit = is_short ? 0x1p14 : 0x1p126;
-  for (uint32_t i = 0; i < eval_lane_count(value.type); i++) {
-    double magnitude = fabs(eval_float_value(value.lanes[i], value.type.width));
-    if (!(magnitude <= limit && magnitude >= 1 / limit)) return false;
-  }
-  return true;
-}
-
 /* A matched value, or a constant of this type; 0 if there is none. */
 static Ref build_operand(const Match *match, const Term *term, Ref type) {
   Ir *ir = match->ir;
@@ -141,7 +125,8 @@ static Ref build_operand(const Match *match, const Term *term, Ref type) {
   Ref args[MAX_TERM_ARGS];
   for (uint32_t i = 0; i < term->arg_count; i++) args[i] = build_operand(match, &rule_terms[term->args[i]], type);
   Ref folded = fold_operation(ir, match->controls, term->code, type, (Span){args, term->arg_count});
-  return folded && is_in_safe_range(match, term->code, folded) ? folded : 0;
+  bool scales = term->code == OpFMul || term->code == OpFDiv || term->code == OpVectorTimesScalar;
+  return !scales || is_moderate_for(ir, match->insts[0], folded) ? folded : 0;
 }
 
 static bool is_signed(const Ir *ir, Ref type) {

@@ -3,6 +3,7 @@
 #include "legalize/legalize.h"
 #include "link/link.h"
 #include "opt/components.h"
+#include "opt/fast/fast.h"
 #include "opt/loops.h"
 #include "opt/propagate.h"
 #include "opt/specialize.h"
@@ -16,11 +17,17 @@
 #include "transform/loops/loops.h"
 #include "transform/module/module.h"
 
-enum { RECIPE_COUNT = 2 };
+enum { RECIPE_COUNT = 3 };
+
+static bool optimize_fast(Ir *ir) {
+  bool changed = repair_and_optimize_for_speed(ir);
+  return trade_rounding_for_speed(ir) || changed;
+}
 
 /* The recipes, and then the rest; each in the order of strcmp, which find_row relies on. */
 static const PassFlagRow rows[] = {
     {"-O", "optimize for speed", .on_module = repair_and_optimize_for_speed},
+    {"-Ofast", "optimize for speed, also where that changes rounding", .on_module = optimize_fast},
     {"-Os", "optimize for size", .on_module = repair_and_optimize_for_size, .traits = FLAG_NEVER_GROWS},
     {"--add-build-id", "record a hash of the module as it is now, which --strip-debug-except can keep",
      .on_module = add_build_id},
