@@ -89,7 +89,7 @@ static bool has_unit_length(const Ir *ir, Ref vector, Ref user, uint32_t depth) 
 }
 
 /* A short float has no room for squares, or for a vector of any length. */
-static bool is_short_float(const Ir *ir, Ref inst) {
+static bool has_little_range(const Ir *ir, Ref inst) {
   return ir_has_flag(ir, inst, NODE_RELAXED) || float_widths_of(ir, inst) & FLOATS_16;
 }
 
@@ -114,7 +114,7 @@ static Ref normalize_once(const Rearranger *rearranger, Ref inst) {
   Ir *ir = rearranger->ir;
   Ref vector = unary_operand(ir, inst);
   if (has_unit_length(ir, vector, inst, MAX_UNIT_DEPTH)) return vector;
-  Ref cheaper = is_short_float(ir, inst) ? vector : same_direction(rearranger, vector, inst, MAX_UNIT_DEPTH);
+  Ref cheaper = has_little_range(ir, inst) ? vector : same_direction(rearranger, vector, inst, MAX_UNIT_DEPTH);
   return cheaper == vector ? 0 : emit_step(ir, inst, OP_GLSL + GlslNormalize, ir_type(ir, inst), LIST(cheaper));
 }
 
@@ -124,7 +124,7 @@ static Ref normalize_after_dot(const Rearranger *rearranger, Ref dot) {
   Ref type = ir_type(ir, dot), args[2] = {binary_left(ir, dot), binary_right(ir, dot)}, factors[2] = {0};
   for (uint32_t i = 0; i < 2; i++) {
     if (ir_op(ir, args[i]) != OP_GLSL + GlslNormalize || !may_absorb(rearranger, args[i], dot)) continue;
-    if (is_short_float(ir, dot) || !is_never_undefined(ir, unary_operand(ir, args[i]))) continue;
+    if (has_little_range(ir, dot) || !is_never_undefined(ir, unary_operand(ir, args[i]))) continue;
     args[i] = unary_operand(ir, args[i]);
     Ref square = emit_step(ir, dot, OpDot, type, LIST(args[i], args[i]));
     factors[i] = emit_step(ir, dot, OP_GLSL + GlslInverseSqrt, type, LIST(square));
@@ -156,7 +156,7 @@ static Ref compare_squares(const Rearranger *rearranger, Ref comparison) {
   Ir *ir = rearranger->ir;
   Ref sides[2] = {binary_left(ir, comparison), binary_right(ir, comparison)}, squares[2] = {0},
       type = ir_type(ir, sides[0]);
-  if (is_short_float(ir, comparison)) return 0;
+  if (has_little_range(ir, comparison)) return 0;
   for (uint32_t i = 0; i < 2; i++) {
     if (is_root_of_square(rearranger, sides[i], comparison)) continue;
     if (!is_root_of_square(rearranger, sides[!i], comparison) || !(splat_value(ir, sides[i]) > 0)) return 0;
