@@ -41,7 +41,7 @@ endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(spry_objects OBJECT ${library_sources})
-target_include_directories(spry_objects PUBLIC include src)
+target_include_directories(spry_objects BEFORE PUBLIC include src) # a client may have a base/common.h of its own
 target_compile_definitions(spry_objects PRIVATE $<$<BOOL:${SPRY_CHECKS}>:SPRY_CHECKS>)
 target_compile_options(spry_objects PRIVATE $<$<BOOL:${SPRY_FUZZ}>:-fsanitize=fuzzer-no-link>)
 set_source_files_properties(src/api/context.c PROPERTIES COMPILE_DEFINITIONS SPRY_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,5 @@
 # Needs: g++-mingw-w64-x86-64-win32 wine wine64
-start_wine &
 unoptimized mingw all --toolchain "$PWD/cmake/toolchains/mingw.cmake"
-wait $!
+start_wine
 ctest --test-dir build/mingw -j "$jobs" --output-on-failure
 same_bytes wine build/mingw/tests/portable/digest.exe
