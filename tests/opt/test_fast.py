@@ -89,6 +89,7 @@ class Shader:
             %vec4 = OpTypeVector %float 4
             %mat3 = OpTypeMatrix %vec3 3
             %mat4 = OpTypeMatrix %vec4 4
+            %narrow = OpTypeMatrix %vec4 2
             %Block = OpTypeStruct {" ".join("%" + each for each in INPUTS.values())}
             {lines(f"%uniform_{each} = OpTypePointer Uniform %{each}" for each in ("float", "vec4", "mat4", "Block"))}
             %block = OpVariable %uniform_Block Uniform
@@ -146,6 +147,18 @@ class Matrices(unittest.TestCase):
         shader.output(product)
         shader.output(shader("MatrixTimesVector", "vec4", product, "%v"))
         self.assertEqual(arithmetic(shader), {"MatrixTimesMatrix mat4v4float": 1, "MatrixTimesVector v4float": 1})
+
+    def test_product_behind_a_transpose(self):
+        shader = Shader()
+        turned = shader("Transpose", "mat4", shader("MatrixTimesMatrix", "mat4", "%A", "%B"))
+        shader.output(shader("MatrixTimesVector", "vec4", shader("MatrixTimesMatrix", "mat4", turned, "%C"), "%v"))
+        self.assertEqual(arithmetic(shader), {"MatrixTimesVector v4float": 1, "VectorTimesMatrix v4float": 2})
+
+    def test_narrow_matrix_first(self):
+        shader = Shader()
+        narrow = shader("CompositeConstruct", "narrow", "%v", "%w")
+        shader.output(shader("MatrixTimesMatrix", "narrow", shader.chain(), narrow))
+        self.assertEqual(arithmetic(shader), {"MatrixTimesMatrix mat2v4float": 3})
 
     def test_one_column(self):
         shader = Shader()

@@ -87,10 +87,23 @@ static Shortcut vector_shortcut(const Rearranger *rearranger, Ref inst) {
   return (Shortcut){product, 1, after > before ? after - before : 0};
 }
 
+/* (A * B) * C is A * (B * C), and the other way round. That pays only where sizes differ. */
+static Shortcut matrix_shortcut(const Rearranger *rearranger, Ref inst) {
+  const Ir *ir = rearranger->ir;
+  bool is_left = ir_op(ir, binary_left(ir, inst)) == OpMatrixTimesMatrix;
+  Ref product = is_left ? binary_left(ir, inst) : binary_right(ir, inst);
+  if (ir_op(ir, product) != OpMatrixTimesMatrix || !may_rearrange(rearranger, inst)) return (Shortcut){0};
+  Sides sides = sides_of(ir, inst);
+  uint32_t before = multiplications(sides), inner = sides_of(ir, product).inner;
+  uint32_t after = inner * (sides.inner * (is_left ? sides.columns : sides.rows) + sides.rows * sides.columns);
+  return (Shortcut){product, 1, after > before ? after - before : 0};
+}
+
 static Shortcut shortcut_of(const Rearranger *rearranger, Ref inst) {
   const Ir *ir = rearranger->ir;
   uint32_t op = ir_op(ir, inst);
   if (op == OpMatrixTimesVector || op == OpVectorTimesMatrix) return vector_shortcut(rearranger, inst);
+  if (op == OpMatrixTimesMatrix) return matrix_shortcut(rearranger, inst);
   if (op == OpCompositeConstruct && ir_op(ir, ir_type(ir, inst)) == OpTypeMatrix)
     return corner_shortcut(rearranger, inst);
   if (op != OpCompositeExtract || !is_product(ir, extract_composite(ir, inst))) return (Shortcut){0};
@@ -118,6 +131,23 @@ static Ref top_left_of(Ir *ir, Ref before, Ref matrix, uint32_t rows, uint32_t c
   return ir_emit(&cursor, OpCompositeConstruct, type, (Span){columns, count}, NONE);
 }
 
+/* A transposed matrix acts from the other side, which lets the next round see a product behind it. */
+static Ref apply_matrix(Ir *ir, Ref root, Ref type, Ref matrix, Ref vector) {
+  bool is_left = ir_op(ir, root) == OpMatrixTimesVector;
+  if (ir_op(ir, matrix) == OpTranspose) {
+    matrix = unary_operand(ir, matrix);
+    is_left = !is_left;
+  }
+  return is_left ? emit_step(ir, root, OpMatrixTimesVector, type, LIST(matrix, vector))
+                 : emit_step(ir, root, OpVectorTimesMatrix, type, LIST(vector, matrix));
+}
+
+static Ref multiply_matrices(Ir *ir, Ref root, Ref left, Ref right) {
+  Ref column = matrix_type_column(ir, ir_type(ir, left));
+  Ref type = ir_intern(ir, OpTypeMatrix, 0, LIST(column), LIST(matrix_type_count(ir, ir_type(ir, right))));
+  return emit_step(ir, root, OpMatrixTimesMatrix, type, LIST(left, right));
+}
+
 static void take_shortcut(Ir *ir, Ref inst, Ref product) {
   Cursor cursor = ir_before(ir, inst);
   Ref left = binary_left(ir, product), right = binary_right(ir, product), type = ir_type(ir, inst), result;
@@ -135,16 +165,17 @@ static void take_shortcut(Ir *ir, Ref inst, Ref product) {
         emit_like(&cursor, product, KIN_OPERATION, inner ? OpMatrixTimesVector : OpVectorTimesScalar,
                   matrix_type_column(ir, ir_type(ir, product)), inner ? LIST(left, column) : LIST(column, right), NONE);
     if (path.count > 1) result = ir_emit(&cursor, OpCompositeExtract, type, LIST(result), span_from(path, 1));
-  } else if (!inner) {
-    ir_set_arg(ir, inst, op == OpMatrixTimesVector ? BINARY_LEFT : BINARY_RIGHT, left);
-    Ref unscaled = emit_step(ir, inst, op, type, ir_args(ir, inst));
-    result = emit_step(ir, inst, OpVectorTimesScalar, type, LIST(unscaled, right));
-  } else if (op == OpMatrixTimesVector) {
-    Ref first = emit_step(ir, inst, op, between, LIST(right, binary_right(ir, inst)));
-    result = emit_step(ir, inst, op, type, LIST(left, first));
+  } else if (op == OpMatrixTimesMatrix) {
+    bool is_left = binary_left(ir, inst) == product;
+    if (is_left) right = multiply_matrices(ir, inst, right, binary_right(ir, inst));
+    if (!is_left) left = multiply_matrices(ir, inst, binary_left(ir, inst), left);
+    result = emit_step(ir, inst, op, type, LIST(left, right));
   } else {
-    Ref first = emit_step(ir, inst, op, between, LIST(binary_left(ir, inst), left));
-    result = emit_step(ir, inst, op, type, LIST(first, right));
+    bool is_left = op == OpMatrixTimesVector;
+    Ref vector = is_left ? binary_right(ir, inst) : binary_left(ir, inst);
+    vector = apply_matrix(ir, inst, inner ? between : type, inner && is_left ? right : left, vector);
+    result = inner ? apply_matrix(ir, inst, type, is_left ? left : right, vector)
+                   : emit_step(ir, inst, OpVectorTimesScalar, type, LIST(vector, right));
   }
   ir_replace(ir, inst, result);
 }
