@@ -81,6 +81,9 @@ static void upgrade_access(Ir *ir, Marks traced, Ref inst) {
   if (ir_arg_count(ir, inst) < fixed)
     refuse_to(ir, "upgrade an access to", pointer_root(ir, pointer),
               "it has no stride, which memory operands must follow");
+  /* DXC writes some accesses for Vulkan's model already. Such a one keeps its own scope. */
+  if (access_mask(ir, inst) & access.mask & (MemoryAccessMakePointerAvailable | MemoryAccessMakePointerVisible))
+    access.scope = 0;
   Words literals = {0};
   Span rest = append_operands(ir, &literals, ir_literals(ir, inst), access.mask);
   words_append(ir->scratch, &literals, rest.items, rest.count);
@@ -92,6 +95,9 @@ static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
   Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
   Access write = access_through(ir, traced, target, type, true), read = access_through(ir, traced, source, type, false);
   if (!write.mask && !read.mask) return;
+  uint32_t fixed = args_before_memory_operands(ir_op(ir, copy));
+  if (ir_arg_count(ir, copy) > fixed)
+    refuse_to(ir, "upgrade a copy to", pointer_root(ir, target), "it has memory operands with ids of its own");
   Words literals = {0};
   Span first = ir_literals(ir, copy), second = append_operands(ir, &literals, first, write.mask);
   if (!second.count) second = first;
@@ -110,8 +116,7 @@ static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
   } else {
     literals.items[0] |= read.mask;
   }
-  set_operands(ir, copy, args_before_memory_operands(ir_op(ir, copy)), LIST(write.scope, read.scope),
-               span_of(literals));
+  set_operands(ir, copy, fixed, LIST(write.scope, read.scope), span_of(literals));
 }
 
 static void upgrade_texel_access(Ir *ir, Marks traced, Ref inst, uint32_t coherent_bit) {
@@ -119,7 +124,8 @@ static void upgrade_texel_access(Ir *ir, Marks traced, Ref inst, uint32_t cohere
   if (!qualifiers) return;
   if (qualifiers & NODE_VOLATILE) mask |= ImageOperandsVolatileTexel;
   if (qualifiers & NODE_COHERENT) mask |= ImageOperandsNonPrivateTexel | coherent_bit;
-  Ref scope = qualifiers & NODE_COHERENT ? ir_uint(ir, ScopeQueueFamily) : 0;
+  bool has_scope = texel_mask(ir, inst) & coherent_bit;
+  Ref scope = qualifiers & NODE_COHERENT && !has_scope ? ir_uint(ir, ScopeQueueFamily) : 0;
   set_operands(ir, inst, ir_arg_count(ir, inst), LIST(scope), LIST(mask));
 }
 
