@@ -8,6 +8,7 @@
 
 static Ref function_that_only(Ir *ir, uint32_t terminator) {
   Function *function = ir_add_function(ir, ir_intern(ir, OpTypeFunction, 0, LIST(ir_void_type(ir)), NONE));
+  function->control = FunctionControlDontInline; /* or the inliner would put the kill back before it moves the caller */
   Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
   ir_emit(&cursor, terminator, 0, NONE, NONE);
   return function->ref;

@@ -35,3 +35,9 @@ OpSelectionMerge %rest None  OpBranchConditional %odd %away %rest  %away = OpLab
 
     def test_a_callee_with_a_dead_end_is_inlined(self):
         self.assertNotIn("OpFunctionCall", self.calls("OpUnreachable"))
+
+    def test_only_the_call_to_a_lone_kill_stays(self):
+        for kill in "OpKill", "OpTerminateInvocation":
+            text = self.calls(kill)
+            self.assertEqual(text.count("OpFunctionCall"), 1)
+            self.assertRegex(text, rf"OpFunction .*\n.*OpLabel\n{kill}\nOpFunctionEnd")
