@@ -1,27 +1,17 @@
-/* Runs a tool on one file or on many. Reports come out in the order of the files, however many threads there are. */
+/* Runs a tool on one file or on many. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli.h"
-
-typedef struct Task {
-  Report report;
-  bool finished;
-} Task;
 
 typedef struct Batch {
   const Invocation *invocation;
   ModuleTool *tool;
   Strings inputs, outputs; /* in step; no outputs without -o */
-  Task *tasks;
-  size_t started, printed, failures; /* the threads' lock guards these, what follows, and the tasks' finished flags */
-  bool shows_progress;
-  time_t progress_time;
+
 } Batch;
 
-/* An output that is already right keeps its time stamp, so that a build redoes nothing for it. */
-static bool write_batch_result(Report *report, const char *path, const SpryResult *result) {
+bool write_batch_result(Report *report, const char *path, const SpryResult *result) {
   size_t size;
   const void *bytes = result_bytes(result, &size);
   return make_parent_folders(report, path) && update_file(report, path, bytes, size);
@@ -44,7 +34,7 @@ bool process_module(Report *report, ModuleTool *tool, const char *output) {
   return process(report, tool, output, false);
 }
 
-static char *join_path(const char *folder, const char *name) {
+char *join_path(const char *folder, const char *name) {
   Buffer path = {0};
   size_t folder_length = strlen(folder), name_length = strlen(name);
   buffer_reserve(&path, folder_length + 1 + name_length);
@@ -120,78 +110,36 @@ static bool add_input(Batch *batch, const char *path) {
   return ok;
 }
 
-static bool outputs_differ(const Strings *outputs) {
+bool outputs_differ(const Strings *outputs, const char *sources) {
   if (!outputs->count) return true;
   char **sorted = must_have(malloc(outputs->count * sizeof *sorted));
   sort_strings(memcpy(sorted, outputs->items, outputs->count * sizeof *sorted), outputs->count);
   bool ok = true;
   for (size_t i = 1; ok && i < outputs->count; i++) {
-    if (!strcmp(sorted[i - 1], sorted[i])) ok = fail("two inputs would be written to '%s'", sorted[i]);
+    if (!strcmp(sorted[i - 1], sorted[i])) ok = fail("two %s would be written to '%s'", sources, sorted[i]);
   }
   free(sorted);
   return ok;
 }
 
-static void clear_progress(const Batch *batch) {
-  if (batch->shows_progress) fputs("\r\033[K", stderr);
-}
-
-static void print_finished(Batch *batch) {
-  for (; batch->printed < batch->inputs.count && batch->tasks[batch->printed].finished; batch->printed++) {
-    Report *report = &batch->tasks[batch->printed].report;
-    if (report->text.size || batch->invocation->json) {
-      clear_progress(batch);
-      batch->progress_time = 0;
-    }
-    batch->failures += report_finish(report) != 0;
-  }
-  if (batch->shows_progress && batch->progress_time != time(NULL)) {
-    batch->progress_time = time(NULL);
-    fprintf(stderr, "\r%zu of %zu files", batch->printed, batch->inputs.count);
-  }
-}
-
-static void work(void *argument) {
-  Batch *batch = argument;
-  lock_threads();
-  while (batch->started < batch->inputs.count) {
-    size_t number = batch->started++;
-    unlock_threads();
-    Task *task = &batch->tasks[number];
-    task->report = (Report){batch->invocation, batch->inputs.items[number], .names_file = true};
-    process(&task->report, batch->tool, batch->outputs.count ? batch->outputs.items[number] : NULL, true);
-    lock_threads();
-    task->finished = true;
-    print_finished(batch);
-  }
-  unlock_threads();
-}
-
-static void run_tasks(Batch *batch) {
-  size_t threads = batch->invocation->threads;
-  batch->tasks = must_have(calloc(batch->inputs.count + 1, sizeof(Task)));
-  run_on_threads(threads < batch->inputs.count ? threads : batch->inputs.count, work, batch);
-  free(batch->tasks);
-  clear_progress(batch);
+static void process_in_batch(Report *report, size_t number, const void *argument) {
+  const Batch *batch = argument;
+  process(report, batch->tool, batch->outputs.count ? batch->outputs.items[number] : NULL, true);
 }
 
 static bool process_many(const Invocation *invocation, ModuleTool *tool, const char *success) {
   const char *output = invocation->output;
   if (output && !strcmp(output, "-")) return fail("with many inputs, -o names a folder, not standard output");
-  Batch batch = {invocation, tool, .shows_progress = !invocation->as_peer && is_terminal(stderr)};
+  Batch batch = {invocation, tool};
   bool listed_all = true;
   for (size_t i = 0; i < invocation->inputs.count; i++) listed_all &= add_input(&batch, invocation->inputs.items[i]);
-  size_t count = batch.inputs.count;
-  bool ok = outputs_differ(&batch.outputs);
-  if (!count && !invocation->as_peer) ok = fail("there is no .spv file in '%s'", invocation->inputs.items[0]);
-  if (ok) run_tasks(&batch);
-  if (ok && !invocation->as_peer && !invocation->json) {
-    fprintf(stderr, "%zu file%s: %zu %s, %zu failed\n", count, count == 1 ? "" : "s", count - batch.failures, success,
-            batch.failures);
-  }
+  bool ok = outputs_differ(&batch.outputs, "inputs");
+  if (!batch.inputs.count && !invocation->as_peer)
+    ok = fail("there is no .spv file in '%s'", invocation->inputs.items[0]);
+  ok = ok && run_tasks(&(Tasks){invocation, &batch.inputs, "file", success, process_in_batch, &batch});
   strings_free(&batch.inputs);
   strings_free(&batch.outputs);
-  return ok && !batch.failures && listed_all;
+  return ok && listed_all;
 }
 
 int process_inputs(const Invocation *invocation, ModuleTool *tool, const char *success) {

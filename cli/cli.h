@@ -177,6 +177,8 @@ typedef struct Module {
 } Module;
 
 bool read_file(Report *report, const char *path, Buffer *contents);
+/* Returns where the text starts, after any byte-order mark; or NULL. */
+char *read_text_file(Report *report, const char *path, Buffer *contents);
 /* Reads a binary module, a dump of one in hex or, except under the peer's names, assembly text. */
 bool read_module(Report *report, const char *path, Module *module);
 /* The same, but one that ends inside a word is reported and still read. */
@@ -194,7 +196,18 @@ bool make_parent_folders(Report *report, const char *path);
 /* Whether the stream is a terminal that wants colour. */
 bool wants_color(FILE *stream);
 
-/* ---- batch.c ---- */
+/* ---- tasks.c, batch.c, variants.c ---- */
+
+typedef struct Tasks {
+  const Invocation *invocation;
+  const Strings *names;       /* of the tasks, as their reports' paths */
+  const char *noun, *success; /* for the summary: "3 files: 2 valid, 1 failed" */
+  void (*run)(Report *report, size_t number, const void *argument);
+  const void *argument;
+} Tasks;
+
+/* Runs them on -j threads, and returns whether all succeeded. */
+bool run_tasks(const Tasks *tasks);
 
 typedef SpryStatus ModuleTool(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                               size_t word_count, SpryResult **result);
@@ -206,6 +219,16 @@ bool process_module(Report *report, ModuleTool *tool, const char *output);
 /* Runs the tool on every input file and on the .spv files in every input folder, and returns the exit code. With
  * many inputs, -o names a folder. The summary counts files as "N <success>". */
 int process_inputs(const Invocation *invocation, ModuleTool *tool, const char *success);
+
+/* The caller frees the path. */
+char *join_path(const char *folder, const char *name);
+/* Returns false after printing an error, which calls what makes the outputs `sources`. */
+bool outputs_differ(const Strings *outputs, const char *sources);
+/* An output that is already right keeps its time stamp, so that a build redoes nothing for it. */
+bool write_batch_result(Report *report, const char *path, const SpryResult *result);
+
+/* Makes the variants that the file lists in the output folder, and returns the exit code. The flags set defaults. */
+int make_variants(const Invocation *invocation, const char *list, const Strings *default_flags);
 
 /* ---- survey.c ---- */
 

@@ -89,6 +89,14 @@ bool read_file(Report *report, const char *path, Buffer *contents) {
   return report_error(report, "cannot read '%s': %s", path, error == EFBIG ? "the limit is 1 GiB" : strerror(error));
 }
 
+char *read_text_file(Report *report, const char *path, Buffer *contents) {
+  if (!read_file(report, path, contents)) return NULL;
+  if (strlen(contents->data) == contents->size)
+    return contents->data + (strncmp(contents->data, "\xEF\xBB\xBF", 3) ? 0 : 3);
+  report_error(report, "'%s' is UTF-16 or binary; it must be saved as UTF-8", path);
+  return NULL;
+}
+
 bool write_file(Report *report, const char *path, const void *data, size_t size) {
   if (!strcmp(path, "-")) {
     int error = write_all(stdout, data, size);

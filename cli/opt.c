@@ -7,7 +7,6 @@ static const char blanks[] = " \t\r\n\v\f";
 
 /* Splits at blanks, except between double quotes. A word that starts with # comments out the rest of its line. */
 static bool split_config(Report *report, const char *at, Strings *words) {
-  if (!strncmp(at, "\xEF\xBB\xBF", 3)) at += 3;
   while (*(at += strspn(at, blanks))) {
     if (*at == '#') {
       at += strcspn(at, "\n");
@@ -32,13 +31,8 @@ static bool read_config(Invocation *invocation, const Flag *flag, const char *pa
   Report report = {invocation, path};
   Buffer text;
   Strings words = {0};
-  if (read_file(&report, path, &text)) {
-    if (strlen(text.data) == text.size) {
-      split_config(&report, text.data, &words);
-    } else {
-      report_error(&report, "'%s' is UTF-16 or binary; flags must be saved as UTF-8", path);
-    }
-  }
+  const char *start = read_text_file(&report, path, &text);
+  if (start) split_config(&report, start, &words);
   bool ok = !report_finish(&report) && parse_arguments(invocation, words.items, words.count);
   strings_free(&words);
   free(text.data);

@@ -263,6 +263,20 @@ typedef struct SprySpecialization {
 SPRY_API SpryStatus spry_specialize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                     size_t word_count, const SprySpecialization *values, SpryResult **result);
 
+/* A module that is ready to be specialized many times. It never changes and owns its memory, so threads may share it,
+ * and the options and the words may go. After a failure *prepared is NULL. */
+typedef struct SpryPrepared SpryPrepared;
+
+SPRY_API SpryStatus spry_prepare(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                 size_t word_count, SpryPrepared **prepared, SpryResult **result);
+/* As spry_specialize, at a cost in proportion to the code that survives the values. */
+SPRY_API SpryStatus spry_specialize_prepared(const SpryPrepared *prepared, const SprySpecialization *values,
+                                             SpryResult **result);
+/* The same, with the values as text: NAME=VALUE or ID=VALUE, with blanks between them. */
+SPRY_API SpryStatus spry_specialize_prepared_by_name(const SpryPrepared *prepared, const char *settings,
+                                                     SpryResult **result);
+SPRY_API void spry_prepared_destroy(SpryPrepared *prepared);
+
 /* Makes the raw output of an HLSL or Slang compiler valid for Vulkan, also where it chooses resources at run time. Then
  * runs the passes that were added to the options. What cannot be made legal gives SPRY_ERROR_REFUSED. */
 SPRY_API SpryStatus spry_legalize(const SpryContext *context, const SpryOptions *options, const uint32_t *words,

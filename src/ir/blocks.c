@@ -12,15 +12,20 @@ uint64_t ir_case_value(const Ir *ir, Ref branch, uint32_t number) {
   return value & low_bits(ir_literal(ir, ir_type(ir, node_arg(ir, node, 0)), 0));
 }
 
-Ref ir_chosen_target(const Ir *ir, Ref branch, Ref selector) {
-  uint64_t bits;
-  if (!op_has(ir_op(ir, branch), OP_CHOOSES) || !ir_constant_bits(ir, selector, &bits)) return 0;
+Ref ir_target_for_bits(const Ir *ir, Ref branch, uint64_t bits) {
   if (ir_op(ir, branch) == OpBranchConditional)
     return bits ? conditional_if_true(ir, branch) : conditional_if_false(ir, branch);
   Span cases = switch_cases(ir, branch);
   for (uint32_t i = 0; i < cases.count; i++)
     if (ir_case_value(ir, branch, i) == bits) return cases.items[i];
   return switch_default(ir, branch);
+}
+
+Ref ir_chosen_target(const Ir *ir, Ref branch, Ref selector) {
+  uint64_t bits;
+  return op_has(ir_op(ir, branch), OP_CHOOSES) && ir_constant_bits(ir, selector, &bits)
+             ? ir_target_for_bits(ir, branch, bits)
+             : 0;
 }
 
 Ref ir_known_target(const Ir *ir, Ref branch) {

@@ -51,7 +51,9 @@ static inline Ref ir_loop_latch(const Ir *ir, Ref header) {
 
 /* The case value of an OpSwitch's target, from 0; the default is not counted. */
 uint64_t ir_case_value(const Ir *ir, Ref branch, uint32_t number);
-/* Where a terminator goes if its selector has this value; 0 if it has none, or the value is no known constant. */
+/* Where an OpBranchConditional or an OpSwitch goes if its selector has these bits. */
+Ref ir_target_for_bits(const Ir *ir, Ref branch, uint64_t bits);
+/* The same for any terminator and value; 0 if it has no selector, or the value is no known constant. */
 Ref ir_chosen_target(const Ir *ir, Ref branch, Ref selector);
 /* Where a terminator must go, if that is known; else 0. */
 Ref ir_known_target(const Ir *ir, Ref branch);

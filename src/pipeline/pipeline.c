@@ -12,7 +12,7 @@ typedef struct Pipeline {
   uint32_t traits_of_any, traits_of_all;
   bool validates;
   clock_t lap_start;
-  Span input;
+  Span input; /* empty for a variant of a prepared module, which keeps none */
 } Pipeline;
 
 /* Departures from the caller's options. */
@@ -38,15 +38,16 @@ static uint32_t departures_for_input(const Pipeline *pipeline) {
   return pipeline->traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0;
 }
 
-static bool validate_input_again(const Pipeline *pipeline, uint32_t departures) {
+static bool is_input_valid(const Pipeline *pipeline, uint32_t departures) {
   Job *job = pipeline->job;
-  return validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), departures);
+  return !pipeline->input.count ||
+         validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), departures);
 }
 
 /* Whether only the rules that hold before legalization let the input in. */
 static bool input_was_illegal(const Pipeline *pipeline) {
   uint32_t count = pipeline->job->messages.count;
-  bool was_illegal = pipeline->traits_of_any & FLAG_LEGALIZES && !validate_input_again(pipeline, 0);
+  bool was_illegal = pipeline->traits_of_any & FLAG_LEGALIZES && !is_input_valid(pipeline, 0);
   pipeline->job->messages.count = count;
   return was_illegal;
 }
@@ -55,7 +56,7 @@ static bool input_was_illegal(const Pipeline *pipeline) {
 static void refuse_misapplied_groups(const Pipeline *pipeline, uint32_t first_message) {
   Job *job = pipeline->job;
   uint32_t count = job->messages.count;
-  if (validate_input_again(pipeline, departures_for_input(pipeline) | WITH_GROUPS)) {
+  if (is_input_valid(pipeline, departures_for_input(pipeline) | WITH_GROUPS)) {
     job->messages.count = count;
     return;
   }
@@ -123,7 +124,7 @@ static void after_pass(Ir *ir, const char *name) {
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
 }
 
-static void run_flag(Ir *ir, const PassFlag *flag) {
+void run_flag(Ir *ir, const PassFlag *flag) {
   const PassFlagRow *row = flag->row;
   if (row->on_function) {
     run_on_functions(ir, "tidy", tidy_cfg);
@@ -182,44 +183,72 @@ static Ir *read_input(Pipeline *pipeline, const Index *index) {
   return ir;
 }
 
-static Span run_pipeline(Job *job, Span given, const PassFlag *flags, bool is_known_valid) {
+static Pipeline pipeline_for(Job *job, const PassFlag *flags) {
   Pipeline pipeline = {job, 0, UINT32_MAX, !job_option(job, SPRY_OPTION_SKIP_VALIDATION), 0};
   for (const PassFlag *flag = flags; flag; flag = flag->next) {
     pipeline.traits_of_any |= flag->row->traits;
     pipeline.traits_of_all &= flag->row->traits;
   }
-  Arena *input_arena = job_new_arena(job);
-  const Index *index = index_read(job, input_arena, given.items, given.count, 0);
+  return pipeline;
+}
+
+static const Index *admit_input(Pipeline *pipeline, Arena *arena, Span given, bool is_known_valid) {
+  Job *job = pipeline->job;
+  const Index *index = index_read(job, arena, given.items, given.count, 0);
   uint32_t message_count = job->messages.count;
-  if (pipeline.validates && !is_known_valid && !validate(job, index, departures_for_input(&pipeline)))
+  if (pipeline->validates && !is_known_valid && !validate(job, index, departures_for_input(pipeline)))
     job_abandon(job, SPRY_ERROR_INVALID);
   job->messages.count = message_count; /* the validator's notes are not the optimizer's */
   if (index->byte_swapped) given.items = arena_copy(&job->arena, index->words, given.count * sizeof *given.items);
-  pipeline.input = given;
-  if (!flags) return given;
-  const char *obstacle = ir_cannot_read(index);
-  if (obstacle) {
-    job_report(job, SPRY_SEVERITY_WARNING, "no pass was run: the optimizer cannot handle %s", obstacle);
-    return given;
-  }
-  Ir *ir = read_input(&pipeline, index);
-  arena_clear(input_arena);
-  if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline.lap_start = clock();
+  pipeline->input = given;
+  return index;
+}
+
+static Span run_and_write(Pipeline *pipeline, Ir *ir, const PassFlag *flags) {
+  Job *job = pipeline->job;
+  Span given = pipeline->input;
+  ir->after_pass = after_pass;
+  ir->observer = pipeline;
+  if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
   Stretch rest = run_flags(ir, (Stretch){given.items, given.count, flags, flags});
   if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "after", "the last pass");
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
-  if (pipeline.traits_of_all & FLAG_NEVER_GROWS && output.count > given.count) return given;
-  if (pipeline.validates) check_output(&pipeline, output, "the optimizer", false);
+  if (pipeline->traits_of_all & FLAG_NEVER_GROWS && output.count > given.count) return given;
+  if (pipeline->validates) check_output(pipeline, output, "the optimizer", false);
   if (job_option(job, SPRY_OPTION_VERIFY)) verify_stretch(job, &rest, output);
   return span_of(output);
 }
 
-void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
-  /* The reader refuses a count that a span cannot hold. A job starts over only after its input has passed. */
+static Span run_pipeline(Job *job, Span given, const PassFlag *flags, bool is_known_valid) {
+  Pipeline pipeline = pipeline_for(job, flags);
+  Arena *input_arena = job_new_arena(job);
+  const Index *index = admit_input(&pipeline, input_arena, given, is_known_valid);
+  if (!flags) return pipeline.input;
+  const char *obstacle = ir_cannot_read(index);
+  if (obstacle) {
+    job_report(job, SPRY_SEVERITY_WARNING, "no pass was run: the optimizer cannot handle %s", obstacle);
+    return pipeline.input;
+  }
+  Ir *ir = read_input(&pipeline, index);
+  arena_clear(input_arena);
+  return run_and_write(&pipeline, ir, flags);
+}
+
+/* The reader refuses a count that a span cannot hold. */
+static Span module_span(Job *job, const uint32_t *words, size_t word_count) {
   if (word_count > MAX_MODULE_WORDS) index_read(job, &job->arena, words, word_count, 0);
-  Span output = run_pipeline(job, (Span){words, (uint32_t)word_count}, flags, job->restarts > 0);
+  return (Span){words, (uint32_t)word_count};
+}
+
+void pipeline_run(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
+  /* A job starts over only after its input has passed. */
+  Span output = run_pipeline(job, module_span(job, words, word_count), flags, job->restarts > 0);
   job_output_words(job, output.items, output.count);
+}
+
+Span pipeline_run_on_valid(Job *job, Span words, const PassFlag *flags) {
+  return run_pipeline(job, words, flags, true);
 }
 
 Ir *pipeline_open(Job *job, const Index *index) {
@@ -235,5 +264,25 @@ Span pipeline_close(Ir *ir, const PassFlag *flags) {
   Words output = ir_write(ir, &pipeline->job->arena);
   arena_clear(ir->arena);
   if (pipeline->validates) check_output(pipeline, output, "the optimizer", false);
-  return flags ? run_pipeline(pipeline->job, span_of(output), flags, true) : span_of(output);
+  return flags ? pipeline_run_on_valid(pipeline->job, span_of(output), flags) : span_of(output);
+}
+
+Admitted pipeline_admit(Job *job, const uint32_t *words, size_t word_count, const PassFlag *flags) {
+  Pipeline pipeline = pipeline_for(job, flags);
+  Arena *arena = job_new_arena(job);
+  uint32_t message_count = job->messages.count;
+  const Index *index = admit_input(&pipeline, arena, module_span(job, words, word_count), false);
+  bool is_valid = pipeline.validates || validate(job, index, departures_for_input(&pipeline));
+  job->messages.count = message_count;
+  arena_clear(arena);
+  return (Admitted){pipeline.input, is_valid, pipeline.traits_of_any & FLAG_LEGALIZES};
+}
+
+Span pipeline_finish_variant(Ir *ir, Span reference, const PassFlag *flags) {
+  Pipeline pipeline = pipeline_for(ir->job, flags);
+  pipeline.traits_of_any |= FLAG_SPECIALIZES;
+  pipeline.traits_of_all = 0;
+  pipeline.input = reference;
+
+  return run_and_write(&pipeline, ir, flags);
 }

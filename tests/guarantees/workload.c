@@ -42,6 +42,16 @@ static SpryStatus specialize(const SpryContext *context, const SpryOptions *opti
   return spry_specialize(context, options, words, word_count, &values, result);
 }
 
+static SpryStatus prepare(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                          size_t word_count, SpryResult **result) {
+  SpryPrepared *prepared;
+  SpryStatus status = spry_prepare(context, options, words, word_count, &prepared, NULL);
+  if (!status) status = spry_specialize_prepared(prepared, NULL, NULL);
+  if (!status) status = spry_specialize_prepared_by_name(prepared, "0=1", result);
+  spry_prepared_destroy(prepared);
+  return status;
+}
+
 static SpryStatus link_library(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                                size_t word_count, SpryResult **result) {
   static const char text[] =
@@ -101,6 +111,7 @@ static const struct {
     {"-O verified", spry_optimize, "-O", SPRY_OPTION_VERIFY},
     {"-Os unvalidated", spry_optimize, "-Os", SPRY_OPTION_SKIP_VALIDATION},
     {"specialize", specialize},
+    {"prepare", prepare},
     {"legalize", spry_legalize},
     {"run", spry_run},
     {"link", link_library, NULL, SPRY_OPTION_LINK_USE_HIGHEST_VERSION},
