@@ -110,7 +110,8 @@ def real_pipelines(root, every):
         modules = [fragment.with_name(fragment.name.replace(".frag.", f".{stage}.")) for stage in STAGES]
         modules = [module for module in modules if module.exists()]
         lacks_stages = fragment.name.startswith(("displacement-base.", "viewportarray-scene."))
-        if modules[0].suffixes[-2] in (".vert", ".task", ".mesh") and not lacks_stages:
+        is_invalid = fragment.match("samples-glsl/meshshader-meshshader.*")
+        if modules[0].suffixes[-2] in (".vert", ".task", ".mesh") and not lacks_stages and not is_invalid:
             yield str(fragment), modules
 
 
