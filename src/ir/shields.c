@@ -55,6 +55,8 @@ bool needs_shield(const Ir *ir, Ref inst, uint32_t at) {
                           bits);
     case OpTraceRayKHR:
     case OpRayQueryInitializeKHR: return bits & RayFlagsForceOpacityMicromap2StateKHR;
-    default: return true; /* which scopes and semantics go together depends on the client */
+    /* Which scopes and semantics go together depends on the client. A shader's must be constants, and DXC relies on the
+     * optimizer to make them so. */
+    default: return !ir_has_capability(ir, CapabilityShader);
   }
 }
