@@ -10,6 +10,9 @@ bool legalize(Ir *ir);
  * relaxed, and the module shows the signs, these run the recipe first. */
 bool repair_and_optimize_for_speed(Ir *ir);
 bool repair_and_optimize_for_size(Ir *ir);
+/* Slang and glslang legalize by lists of clean-ups, which cannot settle a resource that is chosen at run time. This
+ * runs the recipe if one is left. */
+bool finish_legalizing(Ir *ir);
 
 /* Gives each derived pointer the storage class and pointee that its base implies, and converts what is loaded and
  * stored through it. */

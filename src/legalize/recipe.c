@@ -167,3 +167,19 @@ bool repair_and_optimize_for_size(Ir *ir) {
   repair(ir);
   return optimize_for_size(ir);
 }
+
+static bool chooses_resources(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
+  Handles handles = begin_handles(ir);
+  ir_each_inst_of (ir, inst, function) {
+    uint32_t op = ir_op(ir, inst);
+    Ref type = ir_type(ir, op == OpStore ? store_value(ir, inst) : op == OpPhi || op == OpSelect ? inst : 0);
+    if (ir_has_flag(ir, type, TYPE_OPAQUE) && holds_handle(&handles, type)) return true;
+  }
+  return false;
+}
+
+bool finish_legalizing(Ir *ir) {
+  return ir_is_structured(ir) && !ir_has_capability(ir, CapabilityLinkage) &&
+         holds_for_any_function(ir, chooses_resources) && legalize(ir);
+}

@@ -15,6 +15,9 @@ enum {
   FLAG_NEVER_GROWS = 16,     /* the input is returned if the output is larger, when all the flags say so */
   FLAG_CHANGES_RESULTS = 32, /* on purpose, so SPRY_OPTION_VERIFY passes over it */
   FLAG_SETS_LAYOUT = 64,     /* by a rule that the caller names, so the output's block layouts are not validated */
+  /* An unvalidated list with both of these is a compiler's way to legalize, and ends with finish_legalizing. */
+  FLAG_INLINES = 128,
+  FLAG_PROMOTES = 256,
 };
 
 /* Exactly one of the three passes is set. A function is tidied before `on_function` sees it. */
