@@ -212,7 +212,7 @@ static Span run_and_write(Pipeline *pipeline, Ir *ir, const PassFlag *flags) {
   ir->observer = pipeline;
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
   Stretch rest = run_flags(ir, (Stretch){given.items, given.count, flags, flags});
-  if (!pipeline.validates && pipeline.traits_of_any & FLAG_INLINES && pipeline.traits_of_any & FLAG_PROMOTES)
+  if (!pipeline->validates && pipeline->traits_of_any & FLAG_INLINES && pipeline->traits_of_any & FLAG_PROMOTES)
     run_pass(ir, "finish legalizing", finish_legalizing);
   if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "after", "the last pass");
   Words output = ir_write(ir, &job->arena);
