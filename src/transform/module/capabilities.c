@@ -1,4 +1,5 @@
-/* Removes the capabilities that nothing in the module needs, and their extensions.
+/* Removes the capabilities that nothing in the module needs, their extensions, and an addressing model
+ * for physical pointers where there are none.
  *
  * A capability only permits; it changes what no instruction does. So one may go once all its needs are known, and only
  * those in the table below are: any other stays. The pass reads the module as written, since that has every operand's
@@ -107,6 +108,8 @@ static const uint16_t subgroup_capabilities[] = {CapabilityGroupNonUniform, Capa
 
 /* What a type is or holds. */
 enum { HOLDS_8_BITS = 1, HOLDS_16_BITS = 2, HOLDS_LOGICAL_POINTER = 4, HOLDS_BUFFER_BLOCK = 8 };
+/* The small numbers that it is, holds or points to. */
+enum { NAMES_INT8 = 16, NAMES_INT16 = 32, NAMES_FLOAT16 = 64, NAMES_SMALL = NAMES_INT8 | NAMES_INT16 | NAMES_FLOAT16 };
 
 typedef struct Choice {
   const uint16_t *capabilities;
@@ -119,7 +122,8 @@ typedef struct Trimmer {
   uint64_t *available, *needed, *needed_extensions;
   Vec(Choice) choices; /* any one of each will do */
   Map seen_choices;
-  uint8_t *holds; /* by instruction number, from -1 */
+  uint8_t *holds;        /* by instruction number, from -1 */
+  uint8_t small_numbers; /* those whose types were declared so far */
 } Trimmer;
 
 static const GrammarEntry *capability_entry(uint32_t capability) { return grammar_find(KindCapability, capability); }
@@ -193,31 +197,91 @@ static void scan_operand(Trimmer *trimmer, const Inst *inst, uint32_t kind, uint
   } else if (kind_is_mask(kind)) {
     for (uint32_t bits = word; bits; bits &= bits - 1) need_entry(trimmer, grammar_find(kind, bits & -bits), false);
     if (kind == KindImageOperands && word & ImageOperandsOffsets) need(trimmer, CapabilityImageGatherExtended);
+  } else if (kind == KindAddressingModel && word == AddressingModelPhysicalStorageBuffer64) {
+    /* The model goes with the capability, if nothing else needs that. */
   } else if (kind_is_enum(kind) && kind != KindCapability) {
     need_entry(trimmer, grammar_find(kind, word), kind == KindGroupOperation);
   }
 }
+
+static void need_arithmetic(Trimmer *trimmer, uint32_t holds) {
+  if (holds & NAMES_INT8) need(trimmer, CapabilityInt8);
+  if (holds & NAMES_INT16) need(trimmer, CapabilityInt16);
+  if (holds & NAMES_FLOAT16) need(trimmer, CapabilityFloat16);
+}
+
+static uint32_t small_storage_count(uint32_t width) { return width == 16 ? STORAGE_KINDS : IN_INTERFACE; }
 
 static void scan_scalar_type(Trimmer *trimmer, const Inst *type) {
   bool is_int = type->opcode == OpTypeInt;
   uint32_t width = type->words[2];
   if (width == 64) need(trimmer, is_int ? CapabilityInt64 : CapabilityFloat64);
   if (width != 8 && width != 16) return;
-  uint32_t arithmetic = width == 8 ? CapabilityInt8 : is_int ? CapabilityInt16 : CapabilityFloat16;
+  uint8_t names = width == 8 ? NAMES_INT8 : is_int ? NAMES_INT16 : NAMES_FLOAT16;
+  *holds_of(trimmer, type->id) |= names | (width == 8 ? HOLDS_8_BITS : HOLDS_16_BITS);
+  trimmer->small_numbers |= names;
+  bool is_untyped = bits_has(trimmer->available, CapabilityUntypedPointersKHR);
+  if (is_untyped || !bits_has(trimmer->available, CapabilityShader) || (!is_int && type->word_count > 3))
+    need_arithmetic(trimmer, names);
+  /* No pointer's type shows where it is stored. */
+  if (is_untyped) need_all(trimmer, small_storage[width == 16], small_storage_count(width));
+}
+
+/* Its type can be declared under the capability for arithmetic, or under any one for storage. */
+static void need_declaration(Trimmer *trimmer, uint32_t names, uint32_t arithmetic, uint32_t width) {
+  if (!(trimmer->small_numbers & names) || bits_has(trimmer->needed, arithmetic)) return;
   const uint16_t *storage = small_storage[width == 16];
-  uint32_t storage_count = width == 16 ? STORAGE_KINDS : IN_INTERFACE;
-  *holds_of(trimmer, type->id) |= width == 8 ? HOLDS_8_BITS : HOLDS_16_BITS;
-  need(trimmer, arithmetic);
-  if (bits_has(trimmer->available, CapabilityUntypedPointersKHR)) {
-    need_all(trimmer, storage, storage_count); /* no pointer's type shows where it is stored */
-  } else if (!bits_has(trimmer->available, arithmetic)) {
-    need_one(trimmer, storage, storage_count); /* to declare it at all */
+  bool is_stored = false;
+  for (uint32_t i = 0; i < small_storage_count(width); i++) is_stored |= bits_has(trimmer->needed, storage[i]);
+  if (is_stored) return;
+  if (bits_has(trimmer->available, arithmetic)) {
+    need(trimmer, arithmetic);
+  } else {
+    need_one(trimmer, storage, small_storage_count(width));
   }
 }
 
 static void need_storage(Trimmer *trimmer, uint32_t holds, uint32_t where) {
-  if (holds & HOLDS_8_BITS) need(trimmer, small_storage[0][where]);
-  if (holds & HOLDS_16_BITS) need(trimmer, small_storage[1][where]);
+  for (uint32_t is_16 = 0; is_16 < 2; is_16++) {
+    uint32_t capability = small_storage[is_16][where];
+    if (!(holds & (is_16 ? HOLDS_16_BITS : HOLDS_8_BITS))) continue;
+    need(trimmer, capability);
+    if (capability == CapabilityShader || !bits_has(trimmer->available, capability)) need_arithmetic(trimmer, holds);
+  }
+}
+
+static bool is_scalar_or_vector(const Inst *type) {
+  return type->opcode == OpTypeInt || type->opcode == OpTypeFloat || type->opcode == OpTypeVector;
+}
+
+/* Without the capability for its arithmetic, a small number may only be pointed to, loaded, resized and stored. */
+static bool only_stores_numbers(const Trimmer *trimmer, const Inst *inst) {
+  const Index *index = trimmer->index;
+  /* clang-format off */
+  switch (inst->opcode) {
+    case OpTypeInt: case OpTypeFloat: case OpTypeVector: case OpTypeArray: case OpTypeRuntimeArray: case OpTypeStruct:
+    case OpTypePointer: case OpVariable: case OpArrayLength: case OpFConvert: case OpSConvert: case OpUConvert:
+      return true;
+    case OpLoad: return is_scalar_or_vector(index_def(index, inst->type));
+    case OpStore: return is_scalar_or_vector(index_type_of(index, inst->words[2]));
+    case OpAccessChain: case OpInBoundsAccessChain:
+      for (uint32_t at = 4; at < inst->word_count; at++)
+        if (*holds_of(trimmer, index_def(index, inst->words[at])->type) & NAMES_SMALL) return false;
+      return true;
+    default: return false;
+  }
+  /* clang-format on */
+}
+
+/* Names, decorations and interfaces come before all types, and so see none. */
+static void scan_small_numbers(Trimmer *trimmer, const Inst *inst, const uint8_t *kinds) {
+  if (!trimmer->small_numbers || only_stores_numbers(trimmer, inst)) return;
+  for (uint32_t at = 1; at < inst->word_count; at++) {
+    if (!kind_is_id(kinds[at])) continue;
+    uint32_t id = inst->words[at];
+    need_arithmetic(trimmer, *holds_of(trimmer, id) | *holds_of(trimmer, index_def(trimmer->index, id)->type));
+  }
+  need_arithmetic(trimmer, *holds_of(trimmer, inst->type));
 }
 
 static void need_variable_pointers(Trimmer *trimmer, uint32_t storage_class) {
@@ -227,6 +291,7 @@ static void need_variable_pointers(Trimmer *trimmer, uint32_t storage_class) {
 
 static void scan_pointer_type(Trimmer *trimmer, const Inst *type) {
   uint32_t storage_class = type->words[2], holds = *holds_of(trimmer, inst_word(type, 3));
+  *holds_of(trimmer, type->id) |= holds & NAMES_SMALL;
   if (storage_class != StorageClassPhysicalStorageBuffer) *holds_of(trimmer, type->id) |= HOLDS_LOGICAL_POINTER;
   if (holds & HOLDS_LOGICAL_POINTER) need_variable_pointers(trimmer, StorageClassWorkgroup);
   switch (storage_class) {
@@ -236,7 +301,8 @@ static void scan_pointer_type(Trimmer *trimmer, const Inst *type) {
     case StorageClassPushConstant: need_storage(trimmer, holds, IN_PUSH_CONSTANT); break;
     case StorageClassInput:
     case StorageClassOutput: need_storage(trimmer, holds, IN_INTERFACE); break;
-    default: break;
+    case StorageClassUniform: break; /* its variables show which kind of buffer it is */
+    default: need_arithmetic(trimmer, holds);
   }
 }
 
@@ -265,8 +331,8 @@ static void scan_pointer(Trimmer *trimmer, const Inst *inst) {
     case OpVariable:
       if (storage_class == StorageClassUniform) {
         uint32_t holds = *holds_of(trimmer, inst_word(type, 3));
-        need_storage(trimmer, holds & HOLDS_16_BITS, holds & HOLDS_BUFFER_BLOCK ? IN_BUFFER : IN_UNIFORM);
-        need_storage(trimmer, holds & HOLDS_8_BITS, IN_UNIFORM);
+        need_storage(trimmer, holds & ~HOLDS_8_BITS, holds & HOLDS_BUFFER_BLOCK ? IN_BUFFER : IN_UNIFORM);
+        need_storage(trimmer, holds & ~HOLDS_16_BITS, IN_UNIFORM);
       }
       break;
     case OpUntypedVariableKHR:
@@ -316,6 +382,7 @@ static void scan_instruction(Trimmer *trimmer, const Inst *inst) {
                  op == OpEndInvocationInterlockEXT);
   for (uint32_t at = 1; at < inst->word_count; at++) scan_operand(trimmer, inst, kinds[at], inst->words[at]);
   if (*holds_of(trimmer, inst->type) & HOLDS_LOGICAL_POINTER) scan_pointer(trimmer, inst);
+  scan_small_numbers(trimmer, inst, kinds);
   if (op_has(op, OP_REDUCES) && inst->words[4] <= GroupOperationExclusiveScan)
     need(trimmer, CapabilityGroupNonUniformArithmetic);
   if (entry->opcode_class == CLASS_ATOMIC) {
@@ -425,7 +492,13 @@ bool trim_capabilities(Ir *ir) {
     if (bits_has(trimmer.available, capability) && !is_trimmable(capability)) need(&trimmer, capability);
   if (!ir->entry_points.count) need(&trimmer, CapabilityLinkage);
   for (uint32_t i = 0; i < index->inst_count; i++) scan_instruction(&trimmer, &index->insts[i]);
+  need_declaration(&trimmer, NAMES_INT8, CapabilityInt8, 8);
+  need_declaration(&trimmer, NAMES_INT16, CapabilityInt16, 16);
+  need_declaration(&trimmer, NAMES_FLOAT16, CapabilityFloat16, 16);
   settle_choices(&trimmer);
+  if (ir->addressing_model == AddressingModelPhysicalStorageBuffer64 &&
+      !bits_has(trimmer.needed, CapabilityPhysicalStorageBufferAddresses))
+    ir->addressing_model = AddressingModelLogical;
 
   ir->capabilities = (Words){0};
   vec_each (uint32_t, capability, declared) {
