@@ -46,23 +46,6 @@ static bool find_line(const Ir *ir, const Loop *loop, Ref value, uint32_t depth,
 
 bool line_of(const Ir *ir, const Loop *loop, Ref value, Line *out) { return find_line(ir, loop, value, 0, out); }
 
-static const struct {
-  uint16_t op;
-  uint8_t signs;
-  bool is_signed;
-} relations[] = {
-    {OpIEqual, SIGN_EQUAL},
-    {OpINotEqual, SIGN_LESS | SIGN_GREATER},
-    {OpULessThan, SIGN_LESS},
-    {OpSLessThan, SIGN_LESS, true},
-    {OpULessThanEqual, SIGN_LESS | SIGN_EQUAL},
-    {OpSLessThanEqual, SIGN_LESS | SIGN_EQUAL, true},
-    {OpUGreaterThan, SIGN_GREATER},
-    {OpSGreaterThan, SIGN_GREATER, true},
-    {OpUGreaterThanEqual, SIGN_GREATER | SIGN_EQUAL},
-    {OpSGreaterThanEqual, SIGN_GREATER | SIGN_EQUAL, true},
-};
-
 static void add_side(Comparison *comparison, Line line, bool is_signed, int sign) {
   int64_t start = is_signed ? sign_extend(line.start, 32) : line.start, step = sign_extend(line.step, 32);
   int64_t limit = step > 0 ? (is_signed ? INT32_MAX : (int64_t)UINT32_MAX) : (is_signed ? INT32_MIN : 0);
@@ -72,17 +55,16 @@ static void add_side(Comparison *comparison, Line line, bool is_signed, int sign
 }
 
 bool comparison_of(const Ir *ir, const Loop *loop, Ref condition, Comparison *out) {
-  size_t row = 0;
-  while (row < COUNT_OF(relations) && relations[row].op != ir_op(ir, condition)) row++;
+  uint32_t op = ir_op(ir, condition);
+  Relation relation = relation_of(op);
   Ref first = binary_left(ir, condition);
   Line left, right;
-  if (row == COUNT_OF(relations) || !line_of(ir, loop, first, &left) ||
-      !line_of(ir, loop, binary_right(ir, condition), &right))
+  if (!relation.signs || !line_of(ir, loop, first, &left) || !line_of(ir, loop, binary_right(ir, condition), &right))
     return false;
   /* Equality holds under either reading; the type's is the one less likely to wrap. */
-  bool is_equality = relations[row].op == OpIEqual || relations[row].op == OpINotEqual;
-  bool is_signed = is_equality ? number_type_signedness(ir, ir_type(ir, first)) : relations[row].is_signed;
-  *out = (Comparison){.last_exact = UINT32_MAX, .signs = relations[row].signs};
+  bool is_equality = op == OpIEqual || op == OpINotEqual;
+  bool is_signed = is_equality ? number_type_signedness(ir, ir_type(ir, first)) : relation.is_signed;
+  *out = (Comparison){.last_exact = UINT32_MAX, .signs = relation.signs};
   add_side(out, left, is_signed, 1);
   add_side(out, right, is_signed, -1);
   return true;

@@ -3,6 +3,7 @@
 #define SPRY_ANALYSIS_COUNTERS_H
 
 #include "analysis/loops.h"
+#include "analysis/range.h"
 
 /* start + step * trip, in 32 bits. */
 typedef struct Line {
@@ -11,8 +12,6 @@ typedef struct Line {
 
 /* False unless the value is a 32-bit integer made of constants and of this loop's counters. */
 bool line_of(const Ir *ir, const Loop *loop, Ref value, Line *out);
-
-enum { SIGN_LESS = 1, SIGN_EQUAL = 2, SIGN_GREATER = 4, SIGN_ANY = 7 };
 
 /* Holds on the trips where difference + slope * trip has one of these signs. */
 typedef struct Comparison {

@@ -3,7 +3,9 @@
  * Needs: logical addressing without variable pointers, so that every pointer leads back to its variable.
  * An index is signed, and one that is in bounds keeps its value, so only undefined behaviour changes. A clamped index
  * is as uniform as the index, and a constant one stays a constant, since some arrays of descriptors take no other. An
- * index whose bound cannot be found is refused, never passed over. */
+ * index whose bound cannot be found is refused, never passed over. One whose range shows it to be in bounds needs no
+ * clamp. */
+#include "analysis/value_ranges.h"
 #include "base/bits.h"
 #include "transform/buffers/buffers.h"
 #include "transform/variables.h"
@@ -115,12 +117,13 @@ static Ref emit_clamped(Cursor *cursor, Ref index, Ref count) {
   return ir_emit(cursor, OP_GLSL + GlslSClamp, type, LIST(index, ir_constant(ir, type, 0), bound), NONE);
 }
 
-static bool clamp_index(Ir *ir, Ref inst, uint32_t at, Ref type) {
+static bool clamp_index(Ir *ir, ValueRanges *ranges, Ref inst, uint32_t at, Ref type) {
   Ref index = ir_arg(ir, inst, at);
   uint64_t bits;
   if (ir_op(ir, ir_type(ir, index)) != OpTypeInt || width_of(ir, index) - 1 >= 64)
     refuse_to(ir, "clamp", inst, "an index is not an integer of up to 64 bits");
   if (ir_op(ir, type) == OpTypeStruct || (ir_constant_bits(ir, index, &bits) && !bits)) return false;
+  if (range_in_block(ranges, index, ir_parent(ir, inst)).high < MIN(ir_part_count(ir, type), INT32_MAX)) return false;
   Cursor cursor = ir_before(ir, inst);
   Ref clamped = emit_clamped(&cursor, index, emit_count(&cursor, inst, at, type));
   if (ir_parent(ir, clamped)) inherit(ir, clamped, index, KIN_DERIVED);
@@ -128,11 +131,11 @@ static bool clamp_index(Ir *ir, Ref inst, uint32_t at, Ref type) {
   return clamped != index;
 }
 
-static bool clamp_inst(Ir *ir, Ref inst) {
+static bool clamp_inst(Ir *ir, ValueRanges *ranges, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   if (op == OpVectorExtractDynamic)
-    return clamp_index(ir, inst, LANE_EXTRACT_INDEX, ir_type(ir, lane_extract_vector(ir, inst)));
-  if (op == OpVectorInsertDynamic) return clamp_index(ir, inst, LANE_INSERT_INDEX, ir_type(ir, inst));
+    return clamp_index(ir, ranges, inst, LANE_EXTRACT_INDEX, ir_type(ir, lane_extract_vector(ir, inst)));
+  if (op == OpVectorInsertDynamic) return clamp_index(ir, ranges, inst, LANE_INSERT_INDEX, ir_type(ir, inst));
   /* Its one literal is a mask that asks the driver for robustness. */
   if (op == OpRawAccessChainNV && !access_mask(ir, inst))
     refuse_to(ir, "clamp", inst, "it is a raw access chain that asks for no robustness");
@@ -140,7 +143,7 @@ static bool clamp_inst(Ir *ir, Ref inst) {
   bool changed = false;
   Ref type = walk_base_type(ir, inst);
   for (uint32_t at = walk_first_index(ir, inst); at < ir_arg_count(ir, inst); at++) {
-    changed |= clamp_index(ir, inst, at, type);
+    changed |= clamp_index(ir, ranges, inst, at, type);
     type = indexed_type(ir, inst, type, ir_arg(ir, inst, at));
   }
   return changed;
@@ -156,7 +159,14 @@ static const char *obstacle(const Ir *ir) {
 bool clamp_indexes(Ir *ir) {
   if (obstacle(ir)) job_fail(ir->job, SPRY_ERROR_REFUSED, "cannot make accesses robust: the module %s", obstacle(ir));
   bool changed = false;
-  Words insts = instructions_in_order(ir);
-  ir_each (ir, inst, insts) changed |= clamp_inst(ir, inst);
+  WorkgroupLimits limits = {0};
+  ir_each (ir, ref, ir->functions) {
+    Function *function = ir_function(ir, ref);
+    require_cfg(ir, function);
+    Scratch scratch = begin_scratch(ir);
+    ValueRanges *ranges = find_value_ranges(ir, function, &limits);
+    ir_each_inst_of (ir, inst, function) changed |= clamp_inst(ir, ranges, inst);
+    end_scratch(ir, scratch);
+  }
   return changed;
 }
