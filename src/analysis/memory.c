@@ -21,6 +21,27 @@ bool has_constant_place(const Ir *ir, Ref pointer) {
   return ir_op(ir, pointer) == OpVariable;
 }
 
+bool has_fixed_place(const Ir *ir, Ref pointer) {
+  for (; op_is_access_chain(ir_op(ir, pointer)); pointer = chain_base(ir, pointer)) {
+    Ref type = ir_pointee(ir, chain_base(ir, pointer));
+    for (uint32_t i = CHAIN_INDEXES; i < ir_arg_count(ir, pointer); i++) {
+      uint64_t index;
+      if (!ir_constant_bits(ir, ir_arg(ir, pointer, i), &index) || index >= ir_part_count(ir, type)) return false;
+      type = ir_part_type(ir, type, (uint32_t)index);
+    }
+  }
+  return ir_op(ir, pointer) == OpVariable;
+}
+
+bool is_always_readable(const Ir *ir, Ref pointer) {
+  if (!has_fixed_place(ir, pointer)) return false;
+  Ref variable = pointer_root(ir, pointer);
+  uint32_t storage_class = ir_storage_class(ir, variable);
+  if (storage_class == StorageClassInput) return ir_op(ir, ir_pointee(ir, variable)) != OpTypeArray;
+  return storage_class == StorageClassFunction || storage_class == StorageClassPrivate ||
+         storage_class == StorageClassPushConstant;
+}
+
 /* Where the variable is not known, it may be any that the module has decorated. Only a block is sure to be no member
  * of another struct, whose decorations would cover it. */
 static uint32_t memory_flags(const Ir *ir, Ref pointer) {
@@ -79,6 +100,7 @@ static Ref block_of(const Ir *ir, Ref variable) {
 bool root_is_read_only(const Ir *ir, Ref root) {
   uint32_t built_in;
   if (ir_op(ir, root) != OpVariable) return false;
+  if (ir_has_flag(ir, root, NODE_READ_ONLY)) return true;
   switch (ir_storage_class(ir, root)) {
     case StorageClassUniformConstant:
     case StorageClassPushConstant:
@@ -102,7 +124,7 @@ Ref alias_class(const Ir *ir, Ref root) {
     case StorageClassUniform:
     case StorageClassStorageBuffer:
     case StorageClassPhysicalStorageBuffer:
-    case StorageClassCrossWorkgroup: return ALIAS_BUFFERS;
+    case StorageClassCrossWorkgroup: return ir_has_flag(ir, root, NODE_UNALIASED) ? root : ALIAS_BUFFERS;
     case StorageClassWorkgroup:
       if (is_variable && ir_has_flag(ir, block_of(ir, root), NODE_BLOCK)) return ALIAS_SHARED_BLOCKS;
       return is_variable && !ir_has_flag(ir, root, NODE_ALIASED) ? root : ALIAS_ANY;

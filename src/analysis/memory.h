@@ -21,6 +21,11 @@ static inline Ref pointer_root(const Ir *ir, Ref pointer) {
 Ref remembered_root(const Ir *ir, Marks roots, Ref pointer);
 /* Whether constant indexes alone lead from a variable to the pointer. */
 bool has_constant_place(const Ir *ir, Ref pointer);
+/* The same, and each of them is known to be in bounds. */
+bool has_fixed_place(const Ir *ir, Ref pointer);
+/* Whether a load may run where it did not. A descriptor that is not used need not be valid, so this holds only of
+ * memory that is always there. */
+bool is_always_readable(const Ir *ir, Ref pointer);
 static inline bool is_local_variable(const Ir *ir, Ref ref) {
   return ir_op(ir, ref) == OpVariable && ir_parent(ir, ref);
 }
@@ -33,6 +38,12 @@ bool access_is_plain(const Ir *ir, Ref access);
 
 /* Whether this root's memory has the same contents throughout an invocation. */
 bool root_is_read_only(const Ir *ir, Ref root);
+
+/* Whether it is a plain load of such memory, which gives the same wherever it runs. */
+static inline bool loads_read_only(const Ir *ir, Ref inst) {
+  return ir_op(ir, inst) == OpLoad && root_is_read_only(ir, pointer_root(ir, load_pointer(ir, inst))) &&
+         access_is_plain(ir, inst);
+}
 
 /* Roots of different classes never overlap, unless one is ALIAS_ANY. A variable that nothing else can alias is its own
  * class. The constants are Refs that no variable has. */

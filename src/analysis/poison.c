@@ -13,7 +13,8 @@ static bool loads_stable_value(const Ir *ir, Ref load) {
   Ref root = pointer_root(ir, load_pointer(ir, load));
   uint32_t storage_class = ir_storage_class(ir, root);
   if (storage_class == StorageClassInput && !ir_has_decoration(ir, root, DecorationBuiltIn)) return false;
-  return storage_class != StorageClassTaskPayloadWorkgroupEXT && root_is_read_only(ir, root);
+  return storage_class != StorageClassTaskPayloadWorkgroupEXT && !ir_has_flag(ir, root, NODE_READ_ONLY) &&
+         root_is_read_only(ir, root);
 }
 
 static bool is_shift_in_range(const Ir *ir, Ref inst) {

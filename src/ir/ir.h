@@ -64,6 +64,9 @@ enum {
   NODE_BUFFER_BLOCK = 1 << 18,
   NODE_ALIASED = 1 << 19,
   NODE_BUILT_IN = 1 << 20,
+  /* A buffer's variable has these only during a recipe; see analysis/buffers.h. */
+  NODE_READ_ONLY = 1 << 21,
+  NODE_UNALIASED = 1 << 22,
 };
 
 typedef struct Block {

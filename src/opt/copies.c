@@ -26,7 +26,7 @@ static bool find_origin(const Ir *ir, Ref value, uint32_t depth, Origin *origin)
   const Node *node = ir_node(ir, value);
   if (node->op == OpLoad) {
     *origin = (Origin){.load = value};
-    return access_is_plain(ir, value) && root_is_read_only(ir, pointer_root(ir, node_arg(ir, node, LOAD_POINTER)));
+    return loads_read_only(ir, value);
   }
   if (depth == MAX_DEPTH ||
       (node->op != OpCopyLogical && node->op != OpCompositeExtract && node->op != OpCompositeConstruct) ||

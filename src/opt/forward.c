@@ -7,9 +7,10 @@
 #include "analysis/effects.h"
 #include "analysis/memory.h"
 #include "analysis/poison.h"
+#include "analysis/pressure.h"
 #include "ir/attributes.h"
 
-enum { MAX_STORES_COMPARED = 16, MAX_FORWARDED_PATH = 8 };
+enum { MAX_STORES_COMPARED = 16, MAX_FORWARDED_PATH = 8, MAX_REGISTERS_KEPT = 64 };
 
 static bool block_writes(const Ir *ir, Ref block) {
   ir_each_inst (ir, inst, block)
@@ -54,6 +55,8 @@ static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref bl
   if (!time) return 0;
   const Access *access = &forwarder->accesses.items[time];
   if (!ir_dominates(ir, access->block, block) || (access->store && may_be_dropped(ir, pointer))) return 0;
+  /* To merge two loads is to hold the first one's registers until the second. */
+  if (access->registers_so_far && forwarder->registers_loaded - access->registers_so_far > MAX_REGISTERS_KEPT) return 0;
   /* A loop may be waiting for another invocation to write it. */
   Ref loop = ir_block(ir, block)->loop;
   if (loop && is_always_coherent(ir, pointer) && !ir_construct_contains(ir, loop, access->block)) return 0;
@@ -94,6 +97,14 @@ static Ref extract_from_base(const Forwarder *forwarder, Ref load, Ref root) {
   return load;
 }
 
+/* What such a load gives takes registers of each invocation, and the source asked for it to be loaded again. */
+static bool is_indexed_shared_memory(const Ir *ir, Ref pointer) {
+  uint32_t storage_class = ir_storage_class(ir, pointer);
+  return (storage_class == StorageClassStorageBuffer || storage_class == StorageClassUniform ||
+          storage_class == StorageClassWorkgroup) &&
+         !has_constant_place(ir, pointer);
+}
+
 Ref forward_load(Forwarder *forwarder, Ref load) {
   Ir *ir = forwarder->ir;
   const Node *node = ir_node(ir, load);
@@ -108,7 +119,10 @@ Ref forward_load(Forwarder *forwarder, Ref load) {
       ir_op(ir, known) == OpLoad && ir_has_flag(ir, known, NODE_RELAXED) && !(node->flags & NODE_RELAXED);
   if (known && ir_type(ir, known) == node->type && !loses_precision && !ir_has_rounding_mode(ir, known)) return known;
   if (extract_from_base(forwarder, load, root)) return load;
-  uint32_t time = note(forwarder, (Access){pointer, load, node->parent});
+  Access access = {pointer, load, node->parent};
+  if (is_indexed_shared_memory(ir, pointer))
+    access.registers_so_far = forwarder->registers_loaded += registers_for(ir, node->type);
+  uint32_t time = note(forwarder, access);
   if (!forwarder->stored_at || root_is_read_only(ir, root)) return 0;
   Ref aliases = alias_class(ir, root);
   if (aliases == ALIAS_ANY) forward_unknown_read(forwarder);

@@ -7,8 +7,9 @@
 /* A load or a store. Its number in the list is its time. */
 typedef struct Access {
   Ref pointer, value, block;
-  Ref store;               /* 0 for a load */
-  uint32_t previous_store; /* to the same alias class */
+  Ref store;                 /* 0 for a load */
+  uint32_t previous_store;   /* to the same alias class */
+  uint32_t registers_so_far; /* for a load that counts: registers_loaded just after it */
 } Access;
 
 /* Start it with the first two fields. */
@@ -19,6 +20,7 @@ typedef struct Forwarder {
   Map by_pointer, last_store, last_load;     /* the last two by alias class */
   uint32_t clobbered_at, stored_at, read_at; /* times of the last unknown write, any write, and unknown read */
   uint32_t next_writer;                      /* no block from the current one up to this order writes memory */
+  uint32_t registers_loaded;                 /* from buffers and shared memory, at run-time indexes */
 } Forwarder;
 
 void forward_enter_block(Forwarder *forwarder, Ref ref);

@@ -32,9 +32,11 @@ static bool can_merge(const Ir *ir, Ref first, Ref second) {
     return !lower->continue_of || (!upper->merge_of && ir_resolve(ir, ir_loop_latch(ir, first)) == second);
   }
   if (!lower->merge_of && !lower->continue_of) return true;
-  /* The first block takes over the role, and its code thereby moves to where invocations have met again. */
+  /* The first block takes over the role, and its code thereby moves to where invocations have met again. Those that run
+   * the end of a loop's own body have not parted. */
+  bool ends_body = !lower->merge_of && upper->pred_count == 1 && upper->header == lower->continue_of;
   return upper->order && !upper->merge_of && !upper->continue_of && !is_case(ir, upper) &&
-         !has_convergent_code(ir, first);
+         (ends_body || !has_convergent_code(ir, first));
 }
 
 static void merge_blocks(Ir *ir, Ref first, Ref second) {

@@ -13,9 +13,9 @@ bool unroll_for_speed(Ir *ir, Function *function);
 /* Only loops that do not grow by it. */
 bool unroll_for_size(Ir *ir, Function *function);
 
-/* Moves what is the same on every trip to before the loop. Adds no block. */
+/* Moves what is the same on every trip to before the loop, where that pays. Adds no block. */
 bool hoist_invariants(Ir *ir, Function *function);
-/* The same, after giving each loop a block before it that leads nowhere else. */
+/* Moves all that it can, after giving each loop a block before it that leads nowhere else. */
 bool hoist_into_preheaders(Ir *ir, Function *function);
 /* Gives one loop such a block, and returns it. */
 Ref add_preheader(Ir *ir, Function *function, Ref ref, Ref latch);

@@ -1,8 +1,8 @@
 /* Replaces the load of a composite that is only taken apart by loads of those parts.
  *
  * Needs: CFG. Keeps: CFG.
- * The new loads stand where the old one did, so they see the same memory. It must be a plain one through a logical
- * pointer: a volatile or coherent access keeps its size, and an alignment would not hold for the parts. */
+ * The new loads stand where the old one did, so they see the same memory. It must be a plain one, since a volatile or
+ * coherent access keeps its size. Behind a physical pointer, a part's alignment follows from its offset. */
 #include "analysis/memory.h"
 #include "eval/eval.h"
 #include "opt/components.h"
@@ -25,6 +25,32 @@ static WideLoad *wide_load_of(const Survey *survey, Ref load) {
   return &survey->loads.items[mark_of(survey->marks, load) - 1];
 }
 
+/* What is left of the load's alignment at the part, or 0 if no offsets and strides of structs and arrays say. */
+static uint32_t alignment_of_part(const Ir *ir, Ref load, Span path) {
+  enum { MAX_SEARCHED_MEMBERS = 256 };
+  uint32_t low_places = ir_literal(ir, load, LOAD_MASK + 1), stride;
+  Ref type = ir_type(ir, load), offset;
+  for (uint32_t i = 0; i < path.count; type = ir_part_type(ir, type, path.items[i++])) {
+    if (ir_op(ir, type) == OpTypeArray && ir_decoration_value(ir, type, DecorationArrayStride, &stride)) {
+      low_places |= stride * path.items[i];
+    } else if (ir_op(ir, type) == OpTypeStruct && ir_arg_count(ir, type) <= MAX_SEARCHED_MEMBERS &&
+               (offset = ir_find_decoration(ir, type, (int32_t)path.items[i], DecorationOffset))) {
+      low_places |= ir_attribute_value(ir, offset);
+    } else if (ir_op(ir, type) == OpTypeVector && i) {
+      /* The column of a matrix is never reached, so the lanes lie side by side. */
+      low_places |= number_type_width(ir, vector_type_component(ir, type)) / 8 * path.items[i];
+    } else {
+      return 0;
+    }
+  }
+  return low_places & (0 - low_places);
+}
+
+static bool is_aligned_physical_load(const Ir *ir, Ref load) {
+  return load_mask(ir, load) == MemoryAccessAligned &&
+         ir_storage_class(ir, load_pointer(ir, load)) == StorageClassPhysicalStorageBuffer;
+}
+
 static Survey survey_loads(Ir *ir, Function *function) {
   Survey survey = {.marks = ir_new_marks(ir)};
   uint64_t longest_path = job_option(ir->job, SPRY_OPTION_MAX_ACCESS_CHAIN_INDEXES);
@@ -38,7 +64,9 @@ static Survey survey_loads(Ir *ir, Function *function) {
       }
       WideLoad *wide = wide_load_of(&survey, load);
       wide->extracts++;
-      wide->is_used_whole |= extract_path(ir, inst).count > longest_path;
+      wide->is_used_whole |=
+          extract_path(ir, inst).count > longest_path ||
+          (is_aligned_physical_load(ir, load) && !alignment_of_part(ir, load, extract_path(ir, inst)));
       vec_push(ir->scratch, survey.extracts, inst);
     }
   }
@@ -59,9 +87,10 @@ static Survey survey_loads(Ir *ir, Function *function) {
 static bool can_narrow(const Ir *ir, const WideLoad *wide) {
   Ref load = wide->load, pointer = load_pointer(ir, load);
   bool has_parts = ir_op(ir, ir_type(ir, load)) == OpTypeArray || ir_part_count(ir, ir_type(ir, load));
+  bool is_logical = !ir_literals(ir, load).count && ir_has_flag(ir, ir_type(ir, pointer), TYPE_LOGICAL_POINTER);
   return !wide->is_used_whole && ir_pointee(ir, pointer) == ir_type(ir, load) && has_parts &&
-         !ir_literals(ir, load).count && !ir_has_flag(ir, load, NODE_DECORATED) &&
-         ir_has_flag(ir, ir_type(ir, pointer), TYPE_LOGICAL_POINTER) && access_is_plain(ir, load);
+         !ir_has_flag(ir, load, NODE_DECORATED) && (is_logical || is_aligned_physical_load(ir, load)) &&
+         access_is_plain(ir, load);
 }
 
 static void load_part(Ir *ir, Marks marks, Ref extract) {
@@ -77,7 +106,9 @@ static void load_part(Ir *ir, Marks marks, Ref extract) {
   Cursor cursor = ir_before(ir, load);
   Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), ir_type(ir, extract));
   Ref chain = emit_like(&cursor, pointer, KIN_DERIVED, OpAccessChain, type, span_of(args), NONE);
-  Ref part = emit_like(&cursor, load, KIN_VALUE, OpLoad, ir_type(ir, extract), LIST(chain), NONE);
+  uint32_t access[] = {MemoryAccessAligned, is_aligned_physical_load(ir, load) ? alignment_of_part(ir, load, path) : 0};
+  Ref part =
+      emit_like(&cursor, load, KIN_VALUE, OpLoad, ir_type(ir, extract), LIST(chain), (Span){access, access[1] ? 2 : 0});
   ir_copy_attributes(ir, part, extract);
   ir_replace(ir, extract, part);
   ir_node(ir, part)->id = ir_node(ir, extract)->id;
@@ -109,7 +140,9 @@ bool narrow_loads(Ir *ir, Function *function) {
     bool frees_chain = is_sole_use_of_chain(ir, survey.marks, wide->load);
     uint32_t kind = ir_op(ir, ir_type(ir, wide->load));
     bool is_aggregate = kind == OpTypeStruct || kind == OpTypeArray;
-    wide->narrows = wide->extracts <= (uint32_t)frees_chain + is_aggregate && can_narrow(ir, wide);
+    bool is_mostly_unused = is_aggregate && wide->extracts * 4 <= ir_part_count(ir, ir_type(ir, wide->load));
+    wide->narrows =
+        (wide->extracts <= (uint32_t)frees_chain + is_aggregate || is_mostly_unused) && can_narrow(ir, wide);
   }
   return narrow_chosen(ir, &survey);
 }

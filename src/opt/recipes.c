@@ -1,5 +1,7 @@
 /* -O and -Os. */
+#include "analysis/buffers.h"
 #include "opt/components.h"
+#include "opt/gpu.h"
 #include "opt/loops.h"
 #include "opt/propagate.h"
 #include "opt/specialize.h"
@@ -57,24 +59,33 @@ static bool optimize(Ir *ir, ModulePass *inline_some, FunctionPass *unroll) {
   if (run_pass(ir, "inline", inline_some)) run_pass(ir, "prune", prune_functions);
   run_on_functions(ir, "join", join_blocks);
   run_pass(ir, "localize", localize_privates);
+  bool is_for_size = inline_some == inline_for_size;
+  bool has_buffer_facts = run_pass(ir, "buffers", note_buffer_facts);
   reduce_to_values(ir, unroll);
+  if (run_on_functions(ir, "arrays", is_for_size ? share_tables : lower_local_arrays))
+    run_on_functions(ir, "simplify", simplify);
   run_pass(ir, "drop unread stores", drop_unread_stores);
   run_on_functions(ir, "propagate", propagate_through_loops);
   bool again = run_on_functions(ir, "components", drop_dead_components);
   run_on_functions(ir, "sweep", sweep_the_rest);
   again |= run_on_functions(ir, "hoist", hoist_invariants);
+  again |= run_on_functions(ir, "lift", lift_common_code);
+  again |= run_on_functions(ir, "offsets", gather_offsets);
   again |= run_on_functions(ir, "select", make_selects);
   again |= run_on_functions(ir, "join", join_blocks);
-  if (again && run_on_functions(ir, "simplify", simplify)) {
+  bool is_bounded = run_pass(ir, "ranges", is_for_size ? use_ranges_for_size : use_ranges);
+  if (((again || is_bounded) && run_on_functions(ir, "simplify", simplify)) || is_bounded) {
     run_on_functions(ir, "sweep", sweep);
     run_on_functions(ir, "select", make_selects);
     run_on_functions(ir, "join", join_blocks);
   }
-  if (inline_some == inline_for_size) {
+  if (is_for_size) {
     run_pass(ir, "members", drop_dead_members);
   } else {
     run_on_functions(ir, "narrow loads", narrow_loads);
+    run_on_functions(ir, "sink", sink_values);
   }
+  if (has_buffer_facts) forget_buffer_facts(ir);
   run_pass(ir, "prune", prune);
   return true;
 }

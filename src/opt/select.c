@@ -6,27 +6,9 @@
 #include "analysis/effects.h"
 #include "analysis/memory.h"
 #include "ir/debug.h"
-#include "opt/passes.h"
+#include "opt/gpu.h"
 
 enum { SMALL_BRANCH_COST = 8, FLATTENED_BRANCH_COST = 512 };
-
-/* A descriptor that is not used need not be valid, so only memory that is always there is read on speculation. */
-static bool is_always_readable(const Ir *ir, Ref pointer) {
-  for (; op_is_access_chain(ir_op(ir, pointer)); pointer = chain_base(ir, pointer)) {
-    Ref type = ir_pointee(ir, chain_base(ir, pointer));
-    for (uint32_t i = CHAIN_INDEXES; i < ir_arg_count(ir, pointer); i++) {
-      uint64_t index;
-      if (!ir_constant_bits(ir, ir_arg(ir, pointer, i), &index) || index >= ir_part_count(ir, type)) return false;
-      type = ir_part_type(ir, type, (uint32_t)index);
-    }
-  }
-  uint32_t storage_class = ir_storage_class(ir, pointer);
-  if (storage_class == StorageClassInput)
-    return ir_op(ir, pointer) == OpVariable && ir_op(ir, ir_pointee(ir, pointer)) != OpTypeArray;
-  return ir_op(ir, pointer) == OpVariable &&
-         (storage_class == StorageClassFunction || storage_class == StorageClassPrivate ||
-          storage_class == StorageClassPushConstant);
-}
 
 /* UINT32_MAX if the instruction may not run where it did not. */
 static uint32_t speculation_cost(const Ir *ir, Ref inst) {
@@ -67,16 +49,20 @@ static void hoist_arm(Cursor *cursor, Ref arm, Ref merge) {
   }
 }
 
+Ref emit_condition_for(Cursor *cursor, Ref condition, Ref type) {
+  Ir *ir = cursor->ir;
+  uint32_t lanes = ir_lane_count(ir, type);
+  if (lanes == 1 || ir->version >= 0x10400) return condition;
+  Ref *copies = arena_array(ir->scratch, Ref, lanes);
+  for (uint32_t i = 0; i < lanes; i++) copies[i] = condition;
+  return ir_emit(cursor, OpCompositeConstruct, ir_vector_type(ir, ir_bool_type(ir), lanes), (Span){copies, lanes},
+                 NONE);
+}
+
 static void phi_to_select(Cursor *cursor, Ref phi, Ref condition, const Ref ends[2]) {
   Ir *ir = cursor->ir;
   Ref if_true = ir_phi_value(ir, phi, ends[0]), if_false = ir_phi_value(ir, phi, ends[1]);
-  uint32_t lanes = ir_lane_count(ir, ir_type(ir, phi));
-  if (lanes > 1 && ir->version < 0x10400) {
-    Ref *copies = arena_array(ir->scratch, Ref, lanes);
-    for (uint32_t i = 0; i < lanes; i++) copies[i] = condition;
-    condition =
-        ir_emit(cursor, OpCompositeConstruct, ir_vector_type(ir, ir_bool_type(ir), lanes), (Span){copies, lanes}, NONE);
-  }
+  condition = emit_condition_for(cursor, condition, ir_type(ir, phi));
   ir_move(cursor, phi);
   ir_rewrite(ir, phi, OpSelect, LIST(condition, if_true, if_false), NONE);
   ir_node(ir, phi)->place = cursor->place;

@@ -2,8 +2,8 @@
  *
  * Needs: CFG. Keeps: CFG.
  * Each instruction is met after its operands, so they are already as simple as they get. Blocks that only resolved
- * branches lead to are skipped. Two instructions are one value only if they are pure, or need no more than their quad
- * and share a block. */
+ * branches lead to are skipped. Two instructions are one value only if they are pure, or depend on nothing else but
+ * the invocations that run them and share a block. Those are the same throughout it, unless some are demoted. */
 #include "analysis/effects.h"
 #include "analysis/poison.h"
 #include "opt/fold.h"
@@ -20,6 +20,9 @@ typedef struct Simplifier {
   Numbering numbering;
   bool *is_live; /* by block order */
   Words loops;   /* the live ones */
+  /* For each subgroup operation, 1 + how many instructions that may change the subgroup came before it. */
+  Map subgroup_eras;
+  uint32_t era;
   bool changed, changed_branches;
 } Simplifier;
 
@@ -58,6 +61,12 @@ static Ref fold_phi(const Simplifier *simplifier, Ref phi) {
   return !undefined || (may_stand_for_undef(ir, only) && ir_is_available(ir, only, node->parent)) ? only : 0;
 }
 
+static Ref number_subgroup_operation(Simplifier *simplifier, Ref inst) {
+  Ref earlier = number_value(&simplifier->numbering, inst, true);
+  map_put(simplifier->ir->scratch, &simplifier->subgroup_eras, inst, simplifier->era + 1);
+  return map_get(&simplifier->subgroup_eras, earlier) == simplifier->era + 1 ? earlier : 0;
+}
+
 /* As the functions of fold.h. */
 static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
   Ir *ir = simplifier->ir;
@@ -81,9 +90,22 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
     /* An interpolation reads its input through a pointer, and that input never changes. */
     return number_value(&simplifier->numbering, inst, effects & OP_QUAD || node->op == OpSampledImage);
   }
+  if (effects == OP_SUBGROUP) return number_subgroup_operation(simplifier, inst);
+  simplifier->era += (effects & OP_CLOBBERS) != 0;
   if (effects & OP_CHANGES_MEMORY) forward_unknown_write(&simplifier->forwarder);
   if (effects & (OP_READS | OP_MUST_RUN)) forward_unknown_read(&simplifier->forwarder);
   return 0;
+}
+
+static void drop_negation(Simplifier *simplifier, Ref branch) {
+  Ir *ir = simplifier->ir;
+  if (ir_op(ir, branch) != OpBranchConditional || ir_op(ir, conditional_condition(ir, branch)) != OpLogicalNot ||
+      ir_literals(ir, branch).count)
+    return;
+  Ref negated = unary_operand(ir, conditional_condition(ir, branch));
+  ir_rewrite(ir, branch, OpBranchConditional,
+             LIST(negated, conditional_if_false(ir, branch), conditional_if_true(ir, branch)), NONE);
+  simplifier->changed = true;
 }
 
 static void simplify_branch(Simplifier *simplifier, Ref ref) {
@@ -91,14 +113,8 @@ static void simplify_branch(Simplifier *simplifier, Ref ref) {
   const Block *block = ir_block(ir, ref);
   Node *branch = ir_node(ir, block->last);
   if (branch->op != OpBranchConditional && branch->op != OpSwitch) return;
+  drop_negation(simplifier, block->last);
   Ref selector = node_arg(ir, branch, BRANCH_SELECTOR);
-  if (ir_op(ir, selector) == OpLogicalNot && branch->op == OpBranchConditional && !branch->literal_count) {
-    ir_rewrite(
-        ir, block->last, OpBranchConditional,
-        LIST(unary_operand(ir, selector), branch->words[CONDITIONAL_IF_FALSE], branch->words[CONDITIONAL_IF_TRUE]),
-        NONE);
-    simplifier->changed = true;
-  }
   Ref target = ir_known_target(ir, block->last);
   if (!target) return;
   bool is_wrapper = branch->op == OpSwitch && branch->arg_count == 2 && ir_is_constant(ir, selector);
@@ -117,6 +133,8 @@ static void simplify_block(Simplifier *simplifier, Ref ref) {
   Ir *ir = simplifier->ir;
   const Block *block = ir_block(ir, ref);
   forward_enter_block(&simplifier->forwarder, ref);
+  /* First too, or a rule would make a second comparison of the negation in "a || b". */
+  drop_negation(simplifier, block->last);
   Ref frontier = 0; /* the instruction after the furthest one that was reached */
   uint32_t rewrites = 0;
   for (Ref inst = block->first; inst != block->last;) {
