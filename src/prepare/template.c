@@ -2,11 +2,13 @@
 
 #include "base/bits.h"
 #include "binary/renumber.h"
+#include "eval/lanes.h"
 #include "ir/attributes.h"
 #include "ir/cfg.h"
 #include "ir/implications.h"
 #include "ir/module.h"
 #include "ir/types.h"
+#include "opt/fold.h"
 
 /* Instruction N of the index is the node N + 1. */
 typedef struct Framer {
@@ -102,6 +104,24 @@ static void find_roots(Ir *ir, Template *made) {
       if (ir_op(ir, ir_arg(ir, global, i)) == OpFunction) vec_push(ir->arena, made->roots, ir_arg(ir, global, i));
 }
 
+static uint8_t small_scalar_width(const Ir *ir, Ref type) {
+  if (ir_op(ir, type) == OpTypeBool) return 1;
+  return ir_op(ir, type) == OpTypeInt && number_type_width(ir, type) <= 32 ? (uint8_t)number_type_width(ir, type) : 0;
+}
+
+/* A value comes after its operands, since a phi is never one of these. */
+static void find_settled(Ir *ir, Template *made) {
+  uint8_t *widths = made->settled_widths = arena_zeroed_array(ir->arena, uint8_t, ir->node_count);
+  ir_each (ir, global, ir->globals) widths[global] = small_scalar_width(ir, ir_type(ir, global));
+  ir_each (ir, function, ir->functions) {
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
+      bool is_settled = eval_lane_function(ir_op(ir, inst)) == eval_integer_lane && has_plain_arithmetic(ir, inst);
+      for (uint32_t i = 0; is_settled && i < ir_arg_count(ir, inst); i++) is_settled = widths[ir_arg(ir, inst, i)];
+      if (is_settled) widths[inst] = small_scalar_width(ir, ir_type(ir, inst));
+    }
+  }
+}
+
 static const Template *make_from_index(Job *job, const Index *index) {
   if (ir_cannot_read(index)) return NULL;
   Ir *ir = ir_create(job, index->inst_count / 2 + 1); /* it will not grow */
@@ -119,6 +139,7 @@ static const Template *make_from_index(Job *job, const Index *index) {
   for (Ref ref = 1; ref < ir->node_count; ref++) ir_args(ir, ref); /* follows the reader's replacements for good */
   ir_each (ir, function, ir->functions) require_cfg(ir, ir_function(ir, function));
   find_roots(ir, made);
+  find_settled(ir, made);
   made->code = ir;
   return made;
 }

@@ -10,7 +10,9 @@ typedef struct Template {
   /* The module without its functions' blocks and the plain constants that only they use. A variant starts as this. */
   Span frame;
   Ref *in_frame; /* for each node of `code`, what it is once the frame has been read; else 0 */
-  Words roots;   /* the functions of `code` that are live with no call */
+  /* For each node, its width if it is a bool or an integer of up to 32 bits that constants alone decide; else 0. */
+  uint8_t *settled_widths;
+  Words roots; /* the functions of `code` that are live with no call */
 } Template;
 
 /* Takes a valid module, and lasts as long as the job. NULL for one whose functions cannot be taken out of it: a kernel,

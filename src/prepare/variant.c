@@ -5,12 +5,16 @@
  * way in is appended to the one before it, so a feature that is switched off leaves nothing behind. What is left is an
  * ordinary module, and small: the passes do the rest. */
 #include "analysis/floats.h"
+#include "eval/lanes.h"
 #include "ir/module.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "prepare/template.h"
 
 enum { PAGE_NODES = 256 };
+
+/* Marks a note that holds a value's bits. Most conditions are needed as nothing more, and so never get a node. */
+#define NOTED_BITS (UINT64_C(1) << 32)
 
 /* A block of the template that a live edge or a live header names. */
 typedef struct Visit {
@@ -36,7 +40,7 @@ typedef struct Copier {
   FloatControls controls;
   /* For a value of the template, what stands for it; for a block, its visit; for a function, whether it is wanted. A
    * page is made when it is first set, since most of a large template is never touched. */
-  uint32_t **pages;
+  uint64_t **pages;
   Map places;
   Words functions; /* that are wanted */
   Function *function;
@@ -46,15 +50,18 @@ typedef struct Copier {
   Words entries;
 } Copier;
 
-static uint32_t noted(const Copier *copier, Ref original) {
-  const uint32_t *page = copier->pages[original / PAGE_NODES];
+static uint64_t whole_note(const Copier *copier, Ref original) {
+  const uint64_t *page = copier->pages[original / PAGE_NODES];
   return page ? page[original % PAGE_NODES] : 0;
 }
 
-static uint32_t note_for(Copier *copier, Ref original, uint32_t value) {
-  uint32_t **page = &copier->pages[original / PAGE_NODES];
-  if (!*page) *page = arena_zeroed_array(copier->ir->scratch, uint32_t, PAGE_NODES);
-  return (*page)[original % PAGE_NODES] = value;
+static uint32_t noted(const Copier *copier, Ref original) { return (uint32_t)whole_note(copier, original); }
+
+static uint32_t note_for(Copier *copier, Ref original, uint64_t value) {
+  uint64_t **page = &copier->pages[original / PAGE_NODES];
+  if (!*page) *page = arena_zeroed_array(copier->ir->scratch, uint64_t, PAGE_NODES);
+  (*page)[original % PAGE_NODES] = value;
+  return (uint32_t)value;
 }
 
 /* ---- Values ---- */
@@ -72,7 +79,10 @@ static Ref counterpart(Copier *copier, Ref original) {
   Ir *ir = copier->ir;
   Ref found = copier->source->in_frame[original];
   if (found) return ir_resolve(ir, found);
-  found = noted(copier, original);
+  uint64_t note = whole_note(copier, original);
+  found = (Ref)note;
+  if (note & NOTED_BITS) return ir_constant(ir, counterpart(copier, ir_type(copier->code, original)), found);
+
   if (found || !original || ir_parent(copier->code, original)) return found;
   found = copy_node(copier, original);
   if (!ir_has_flag(copier->code, original, NODE_INTERNED)) return note_for(copier, original, found); /* a line */
@@ -87,6 +97,32 @@ static Ref copy_node(Copier *copier, Ref original) {
       ir_make(ir, node->op, counterpart(copier, node->type), (Span){node->words, node->arg_count}, node_literals(node));
   for (uint32_t i = 0; i < node->arg_count; i++) ir_set_arg(ir, copy, i, counterpart(copier, node->words[i]));
   return copy;
+}
+
+static inline bool known_bits(Copier *copier, Ref original, uint64_t *bits) {
+  uint64_t note = whole_note(copier, original);
+  *bits = (uint32_t)note;
+  if (note & NOTED_BITS) return true;
+  if (!ir_constant_bits(copier->code, original, bits) &&
+      !ir_constant_bits(copier->ir, counterpart(copier, original), bits))
+    return false;
+  if (copier->source->settled_widths[original] && !ir_parent(copier->code, original))
+    note_for(copier, original, NOTED_BITS | *bits);
+  return true;
+}
+
+/* Returns false where an operand is not known after all, or the result is undefined. */
+static bool compute_settled(Copier *copier, Ref inst) {
+  const uint8_t *widths = copier->source->settled_widths;
+  const Node *node = ir_node(copier->code, inst);
+  Lane lane = {.width = widths[inst]};
+  for (uint32_t i = 0; i < node->arg_count; i++) {
+    lane.widths[i] = widths[node->words[i]];
+    if (!known_bits(copier, node->words[i], &lane.in[i])) return false;
+  }
+  uint64_t bits = eval_integer_lane(node->op, &lane) & low_bits(lane.width);
+  if (!lane.undefined) note_for(copier, inst, NOTED_BITS | bits);
+  return !lane.undefined;
 }
 
 static uint32_t copy_place(Copier *copier, Ref original) {
@@ -122,6 +158,7 @@ static void copy_records(Copier *copier, Ref inst, Ref label) {
 }
 
 static void copy_inst(Copier *copier, Ref inst, const Cursor *cursor) {
+  if (copier->source->settled_widths[inst] && compute_settled(copier, inst)) return;
   Ir *ir = copier->ir;
   Ref copy = copy_node(copier, inst);
   copy_riders(copier, copy, inst);
@@ -198,9 +235,7 @@ static Ref decide_branch(Copier *copier, Ref block) {
   Ref branch = ir_terminator(code, block), loop = ir_block(code, block)->loop;
   if (ir_op(code, branch) == OpBranch) return jump_target(code, branch);
   uint64_t bits;
-  if (!op_has(ir_op(code, branch), OP_CHOOSES) ||
-      !ir_constant_bits(copier->ir, counterpart(copier, branch_selector(code, branch)), &bits))
-    return 0;
+  if (!op_has(ir_op(code, branch), OP_CHOOSES) || !known_bits(copier, branch_selector(code, branch), &bits)) return 0;
   Ref target = ir_target_for_bits(code, branch, bits);
   return loop && target != loop && ir_loop_latch(code, loop) == block ? 0 : target;
 }
@@ -320,7 +355,7 @@ void fill_variant(Ir *ir, const Template *source) {
   const Ir *code = source->code;
   Scratch scratch = begin_scratch(ir);
   Copier copier = {ir, code, source, float_controls(ir),
-                   arena_zeroed_array(ir->scratch, uint32_t *, code->node_count / PAGE_NODES + 1)};
+                   arena_zeroed_array(ir->scratch, uint64_t *, code->node_count / PAGE_NODES + 1)};
   vec_each (Ref, root, source->roots) want_function(&copier, *root);
   for (uint32_t i = 0; i < copier.functions.count; i++) {
     const Function *function = ir_function(code, copier.functions.items[i]);
