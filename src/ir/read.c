@@ -18,7 +18,7 @@ typedef struct Builder {
   Ref block;
   Place place;
   uint32_t place_number;
-  bool place_changed, past_declarations;
+  bool place_changed, past_declarations, has_trailing;
   Words groups, group_uses;
 } Builder;
 
@@ -178,7 +178,10 @@ static inline void read_declaration(Builder *builder, Node *node, bool is_type) 
 static void read_other_global(Builder *builder, Node *node) {
   Ir *ir = builder->ir;
   if (node->op == OpGraphEntryPointARM || node->op == OpGraphARM) builder->past_declarations = true;
-  if (builder->past_declarations && !builder->function) node->flags |= NODE_TRAILING;
+  if (builder->past_declarations && !builder->function) {
+    node->flags |= NODE_TRAILING;
+    builder->has_trailing = true;
+  }
   if (node->op == OpExtInstImport) {
     node->set = builder->inst->set;
     if (!ir->imports[node->set]) ir->imports[node->set] = builder->ref;
@@ -352,9 +355,20 @@ static void read_in_block(Builder *builder, Node *node) {
   builder->place_changed = true;
 }
 
+/* A non-semantic instruction between two functions is written after all of them, where no later one could name it. */
+static bool names_trailing(const Ir *ir, const Node *node) {
+  for (uint32_t i = 0; i < node->arg_count; i++)
+    if (ir_has_flag(ir, node->words[i], NODE_TRAILING)) return true;
+  return false;
+}
+
 static void read_in_function(Builder *builder, Node *node) {
   Ir *ir = builder->ir;
   Function *function = builder->function;
+  if (builder->has_trailing && set_is_non_semantic(builder->inst->set) && names_trailing(ir, node)) {
+    node->flags |= NODE_TRAILING | NODE_DEAD;
+    return;
+  }
   if (set_is_debug_info(builder->inst->set) && read_debug(builder, node)) return;
   bool starts_a_part = node->op == OpLabel || node->op == OpFunctionParameter || node->op == OpFunctionEnd;
   if (starts_a_part && builder->block) refuse(builder, "follows a block that has no terminator");
