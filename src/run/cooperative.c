@@ -40,7 +40,7 @@ static void transfer_through_cells(Machine *machine, Cell pointer, const Type *s
   if (!writes) *component.cells = whole;
 }
 
-/* The stride counts in the pointer's own type, or in components if it has none. */
+/* The stride counts in the pointer's own type, or in bytes if it has none. */
 static void transfer_matrix(Machine *machine, const Inst *inst, bool writes) {
   uint32_t pointer_at = writes ? 1 : 3, size = machine->launch.subgroup_size;
   Value matrix = operand(machine, inst, 2);
@@ -52,6 +52,7 @@ static void transfer_matrix(Machine *machine, const Inst *inst, bool writes) {
   require(machine, unit->numeric.columns == 1 && unit->numeric.width >= 8 && pointer.region != REGION_NULL &&
                        order <= CooperativeMatrixLayoutColumnMajorKHR);
   pointer.undefined |= stride.undefined;
+  uint32_t stride_bits = pointer_type->opcode == OpTypePointer ? unit->numeric.width * unit->numeric.rows : 8u;
   bool by_rows = order == CooperativeMatrixLayoutRowMajorKHR;
   for (uint32_t element = lane_of(machine), part = 0; part < matrix.type->length; part++, element += size) {
     Value value = part_of(machine, matrix, part);
@@ -60,7 +61,7 @@ static void transfer_matrix(Machine *machine, const Inst *inst, bool writes) {
       if (!writes) *value.cells = (Cell){0};
       continue;
     }
-    uint64_t bit = (by_rows ? row : column) * stride.bits * unit->numeric.width * unit->numeric.rows +
+    uint64_t bit = (by_rows ? row : column) * stride.bits * stride_bits +
                    (uint64_t)(by_rows ? column : row) * component->numeric.width;
     Cell in_bytes = {pointer.bits + bit / 8, pointer.region, .undefined = pointer.undefined};
     spend(machine, 1);

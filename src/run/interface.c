@@ -93,6 +93,14 @@ static bool stage_sees_vertices(uint32_t stage, bool is_input) {
                   : stage_is_mesh(stage);
 }
 
+/* The decoration may stand on the members of a block instead. */
+static bool is_of_patch(const Machine *machine, const Inst *variable, const Type *type) {
+  while (type->element) type = type->element;
+  for (uint32_t i = 0; type->members && i < type->length; i++)
+    if (decoration_of(machine, type->inst->id, i, DecorationPatch) != ABSENT) return true;
+  return is_decorated(machine, variable->id, DecorationPatch);
+}
+
 static void visit_variable(Machine *machine, const Inst *variable, bool is_input) {
   uint32_t index = decoration_of(machine, variable->id, ABSENT, DecorationIndex), stage = stage_of(machine);
   InterfaceCursor cursor = {is_input, .owner = serial_of(machine, machine->self), .index = index == ABSENT ? 0 : index};
@@ -104,7 +112,7 @@ static void visit_variable(Machine *machine, const Inst *variable, bool is_input
   }
   if (!stage_sees_vertices(stage, is_input)) {
     visit_parts(machine, &cursor, value);
-  } else if (value.type->opcode != OpTypeArray || is_decorated(machine, variable->id, DecorationPatch) ||
+  } else if (value.type->opcode != OpTypeArray || is_of_patch(machine, variable, value.type) ||
              cursor.built_in == BuiltInTessLevelOuter || cursor.built_in == BuiltInTessLevelInner) {
     cursor.index |= PLACE_OF_PATCH;
     visit_parts(machine, &cursor, value);
