@@ -1,6 +1,6 @@
 /* The table of operations, the check of their operands, and the walk over lanes. */
-#include <fenv.h>
 
+#include "eval/environment.h"
 #include "eval/lanes.h"
 
 typedef enum Family { NOT_EVALUATED, INTEGER_LANES, FLOAT_LANES, ALGEBRA, REARRANGEMENT, INTEGER_DOT } Family;
@@ -181,8 +181,7 @@ EvalOutcome eval_operation(uint32_t operation, const EvalValue *operands, uint32
   bool uses_floats = family == FLOAT_LANES || family == ALGEBRA || (family == REARRANGEMENT && operation >= OP_GLSL);
   if (!uses_floats) return eval_in_default_environment(operation, operands, count, result);
   fenv_t callers;
-  fegetenv(&callers);
-  fesetenv(FE_DFL_ENV);
+  enter_default_float_environment(&callers);
   EvalOutcome outcome = eval_in_default_environment(operation, operands, count, result);
   fesetenv(&callers);
   return outcome;

@@ -1,7 +1,7 @@
 /* Operations that give a struct of two members. */
-#include <fenv.h>
 #include <math.h>
 
+#include "eval/environment.h"
 #include "eval/lanes.h"
 
 bool eval_supports_pair(uint32_t operation) {
@@ -50,8 +50,7 @@ EvalOutcome eval_pair(uint32_t operation, const EvalValue *operands, uint32_t co
   if (operation < OP_GLSL) return eval_extended(operation, operands, count, results);
   if (count != 1) return EVAL_UNSUPPORTED;
   fenv_t callers;
-  fegetenv(&callers);
-  fesetenv(FE_DFL_ENV);
+  enter_default_float_environment(&callers);
   EvalOutcome outcome = eval_split(operation, operands, results);
   fesetenv(&callers);
   return outcome;

@@ -1,7 +1,7 @@
 /* The seeded host: one batch whose inputs are all a function of the seed, and whose outputs are listed by place. */
-#include <fenv.h>
 
 #include "base/sort.h"
+#include "eval/environment.h"
 #include "run/seams.h"
 
 /* Integers move only a little, since they are often sizes. Each round of styles tries all four steps. */
@@ -71,8 +71,7 @@ static void run_seeded(Job *job, void *argument) {
 
 SpryStatus attempt_with_default_floats(Job *job, JobBody *body, void *argument) {
   fenv_t callers;
-  fegetenv(&callers);
-  fesetenv(FE_DFL_ENV);
+  enter_default_float_environment(&callers);
   jmp_buf *outer = job->escape;
   job->escape = NULL; /* so that running out of memory stops here too */
   SpryStatus status = job_attempt(job, body, argument);
