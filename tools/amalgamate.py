@@ -31,6 +31,13 @@ PREAMBLE = """\
 #define _CRT_SECURE_NO_WARNINGS
 #endif
 
+/* Headers are part of this file now, and each source sees the names of those before it. */
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-const-variable"
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
+
 /* Fusing a multiply and an add would make folded floats depend on the host. */
 #if defined(__clang__)
 #pragma STDC FP_CONTRACT OFF
