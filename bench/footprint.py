@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import statistics
 import subprocess
-import time
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,14 +16,16 @@ ROUNDS = 31
 LINKED = {"validator": "spry_validate", "optimizer, which validates": "spry_optimize"}
 
 
-def wall_seconds(command: Sequence[str | Path]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
+def cpu_seconds(command: Sequence[str | Path]) -> float:
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    if child.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed")
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def whole_process(prefixes: dict[str, Path], modules: Sequence[Module], work: Path) -> None:
-    title = f"Wall time of one process on the module of median size in each set, median of {ROUNDS} runs."
+    title = f"CPU time of one process on the module of median size in each set, median of {ROUNDS} runs."
     print_header(title, "program", "module", *prefixes, *["speed"] * (len(prefixes) - 1))
     for module in modules:
         text = work / "process.spvasm"
@@ -31,15 +33,12 @@ def whole_process(prefixes: dict[str, Path], modules: Sequence[Module], work: Pa
         runs: dict[str, list[str | Path]] = {
             "spirv-as": [text, "-o", os.devnull],
             "spirv-dis": [module.path],
-            "spirv-val": [*module.flags(), module.path],
+            "spirv-val": [*" ".join(module.flags()).replace("=", " ").split(), module.path],  # SPIRV-Tools' takes no =
             "spirv-opt": [*module.flags(), "-O", module.path, "-o", os.devnull],
         }
         for program, arguments in runs.items():
-            # SPIRV-Tools' spirv-val takes the environment only as a separate argument.
-            if program == "spirv-val":
-                arguments = [*str(arguments[0]).split("="), *arguments[1:]]
             commands = [[prefix / "bin" / program, *arguments] for prefix in prefixes.values()]
-            rounds = [[wall_seconds(command) for command in commands] for _ in range(ROUNDS)]
+            rounds = [[cpu_seconds(command) for command in commands] for _ in range(ROUNDS)]
             ours, *theirs = times = [statistics.median(each) for each in zip(*rounds)]
             name, size = f"`{program}{' -O' * ('-O' in arguments)}`", f"{module.path.stat().st_size / 1e3:.0f} KB"
             print_row([name, size, *map(duration, times), *(f"**{each / ours:.1f}×**" for each in theirs)])

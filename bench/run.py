@@ -4,8 +4,9 @@
 Parts:
   speed    CPU time and peak heap of each job on the modules, through libspirv.h on both sides
   counts   machine instructions for each SPIR-V instruction, by callgrind, which needs valgrind
-  process  wall time of each program on one file
+  process  CPU time of each program on one file
   size     what linking the validator or the optimizer adds to a program
+  machine  what a Radeon's driver makes of each side's output, where Mesa's is installed
   growth   what ten times the input costs Spry, for each tool and each way that a shader grows
   threads  wall time of the command line on a folder, with -j 1 and -j 2
 
@@ -38,6 +39,7 @@ from typing import NamedTuple
 import chart
 import footprint
 import inputs
+import machine_code
 import shapes
 from inputs import ROOT, Module
 from tables import duration, print_header, print_row
@@ -108,12 +110,6 @@ def spec_values(module: bytes) -> str:
     return " ".join(f"{number}:{value}" for number, value in values if sharers[number] == 1)
 
 
-def command_seconds(command: Sequence[str]) -> float:
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    return float(usage.ru_utime + usage.ru_stime)
-
-
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -143,6 +139,9 @@ class Bench:
     @functools.cached_property
     def libraries(self) -> dict[str, Path]:
         return {side: prefix / "lib" for side, prefix in self.prefixes.items()}
+
+    def sample(self, name: str) -> list[Module]:
+        return self.sets[name][:: self.options.every if name == "typical" else self.options.every_large]
 
     def line(self, job: str, module: Module) -> str:
         """The module as measure takes it."""
@@ -208,8 +207,7 @@ class Bench:
         return ratio
 
     def speed(self) -> None:
-        sets, bars = self.sets, []
-        every = {"typical": self.options.every, "large": self.options.every_large}
+        samples, bars = {name: self.sample(name) for name in self.options.sets}, []
         print_header(
             "CPU time and speed, as geometric means over the modules, and the highest peak of the heap.\n"
             "A module's allowance is 20 times its size plus 1 MB.",
@@ -217,8 +215,8 @@ class Bench:
             *("Spry's heap", "SPIRV-Tools' heap", "most of an allowance"),
         )
         for job in (job for job in self.options.jobs if job in JOBS):
-            for name in self.options.sets:
-                ratio = self.compare(job, name, sets[name][:: every[name]])
+            for name, modules in samples.items():
+                ratio = self.compare(job, name, modules)
                 if ratio:
                     bars.append((JOBS[job].title, name, ratio))
         if bars:
@@ -256,6 +254,15 @@ class Bench:
         ordered = (sorted(self.sets[name], key=lambda module: module.path.stat().st_size) for name in self.options.sets)
         footprint.whole_process(self.prefixes, [each[len(each) // 2] for each in ordered if each], self.work)
 
+    def machine(self) -> None:
+        if self.options.alone or not any(Path("/usr/share/vulkan/icd.d").glob("radeon_icd*.json")):
+            print("\nMachine code is skipped, since it needs SPIRV-Tools and Mesa's driver for the Radeon.")
+            return
+        modules = [module for name in self.options.sets for module in self.sample(name)]
+        self.failures += machine_code.compare(
+            self.build, self.prefixes["SPIRV-Tools"], modules, self.work / "machine-code"
+        )
+
     def size(self) -> None:
         footprint.linked_size(self.build, self.work)
 
@@ -266,7 +273,9 @@ class Bench:
             env = {**self.counting, "HEAP_REPORT": "1"}
             done = subprocess.run(command, capture_output=True, env=env, timeout=GROWTH_TIMEOUT)
             return (
-                None if done.returncode else (functools.partial(command_seconds, command), int(done.stderr.split()[-1]))
+                None
+                if done.returncode
+                else (functools.partial(footprint.cpu_seconds, command), int(done.stderr.split()[-1]))
             )
         lines = [self.line(tool, module)]
         (self.work / f"{tool}-{module.path.stem}.list").write_text(lines[0])
@@ -341,7 +350,7 @@ def main() -> int:
     def add_choice(flag: str, choices: list[str]) -> None:
         parser.add_argument(flag, nargs="+", choices=choices, default=choices, metavar="NAME", help=", ".join(choices))
 
-    add_choice("--parts", ["speed", "counts", "process", "size", "growth", "threads"])
+    add_choice("--parts", ["speed", "counts", "process", "size", "machine", "growth", "threads"])
     add_choice("--jobs", [*JOBS, *PASSES, *COMMANDS])
     add_choice("--sets", ["typical", "large"])
     add_choice("--shapes", list(shapes.SHAPES))

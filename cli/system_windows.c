@@ -132,6 +132,7 @@ FILE *open_file(const char *path, OpenMode mode) {
   return file < 0 ? NULL : _fdopen(file, mode == OPEN_TO_READ ? "rb" : "wb");
 }
 
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): the C runtime gives handles as integers. */
 static HANDLE handle_of(FILE *stream) { return (HANDLE)_get_osfhandle(_fileno(stream)); }
 
 uint64_t file_size(FILE *file) {

@@ -7,7 +7,7 @@ while read -r suite options; do
 done < <(grep '^[a-z]' .ci/suites)
 if has_data "the open cases"; then
   skip=$(awk '/^[^#]/ { printf "%s|", $1 }' .ci/cases-skip.txt 2>/dev/null || true)
-  for folder in wrong clients; do
+  for folder in wrong clients weak; do
     tools/conform build/bin cases --skip "$skip^$" --cases "$SPRY_TEST_DATA/open/$folder" || failed=1
   done
 fi
