@@ -28,7 +28,7 @@ typedef struct KnownRange {
   uint32_t changes;
 } KnownRange;
 
-/* On this edge a value stands in the relation to another; to false, if there is none. */
+/* On this edge a value stands in the relation to another. */
 typedef struct Guard {
   Ref from, to, other;
   Relation relation;
@@ -65,8 +65,8 @@ static void add_guard(ValueRanges *ranges, Ref value, Guard guard) {
 }
 
 static void note_outcome(ValueRanges *ranges, Ref from, Ref to, Ref condition, bool holds, uint32_t depth) {
-  const Ir *ir = ranges->solver.ir;
-  add_guard(ranges, condition, (Guard){from, to, 0, relation_of(holds ? OpINotEqual : OpIEqual)});
+  Ir *ir = ranges->solver.ir;
+  add_guard(ranges, condition, (Guard){from, to, ir_bool(ir, holds), relation_of(OpIEqual)});
   if (depth == MAX_CONDITION_DEPTH || ir_has_flag(ir, condition, NODE_RELAXED)) return;
   uint32_t op = ir_op(ir, condition);
   Ref left = binary_left(ir, condition), right = binary_right(ir, condition);
@@ -137,8 +137,7 @@ static Range guarded_range(ValueRanges *ranges, Range range, Ref value, UseSite 
     const Guard *guard = &ranges->guards.items[at];
     if ((guard->from == site.block && guard->to == site.onward) ||
         (ir_block(ir, guard->to)->pred_count == 1 && ir_dominates(ir, guard->to, site.block)))
-      range = range_where(range, guard->relation,
-                          guard->other ? range_anywhere(ranges, guard->other, watcher) : single_range(0));
+      range = range_where(range, guard->relation, range_anywhere(ranges, guard->other, watcher));
   }
   return range;
 }

@@ -73,6 +73,12 @@ class Ranges(unittest.TestCase):
     def test_a_decided_branch_goes(self):
         self.assertNotIn("OpBranch", code("%c = OpULessThan %bool %own %u4 " + branch("%c", "OpStore %out %x")))
 
+    def test_a_condition_is_known_inside_its_branch(self):
+        test = "%f = OpBitcast %float %x  %c = OpIsNan %bool %f "
+        then = "%a = OpSelect %uint %c %u4 %u5  OpStore %out %a"
+        otherwise = "%b = OpSelect %uint %c %u7 %u8  OpStore %in %b"
+        self.assertNotIn("OpSelect ", code(test + branch("%c", then, otherwise)))
+
     def test_a_counter_makes_signed_operations_unsigned(self):
         for operation, gone in (
             ("OpSDiv %uint %i %u4", "Div"),
