@@ -22,6 +22,7 @@ NAME_SLOTS = 8192
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
 PLAIN_IDS = {"IdResultType", "IdResult", "IdRef"}
 FORMED_OPCODES, FORM_WORDS = 512, 16
+SPELT_OPCODES = 256
 Json = dict[str, Any]
 
 
@@ -168,11 +169,10 @@ def enabled_values(table: Table, capability: str | None) -> int:
 
 
 def hash_name(table: int, name: str) -> int:
-    """As in grammar.c, from the two ends of the name."""
-    data = name.encode()
-    size = 8 if len(data) >= 8 else 4 if len(data) >= 4 else 2 if len(data) >= 2 else 1
-    head, tail = int.from_bytes(data[:size], "little"), int.from_bytes(data[-size:], "little")
-    return (((head + table) * GOLDEN_RATIO ^ tail + len(data)) * GOLDEN_RATIO % 2**64) >> 51
+    """As in grammar.h, from the two ends of the name."""
+    data = name.encode().rjust(8, b"\0")
+    head, tail = int.from_bytes(data[:8], "little"), int.from_bytes(data[-8:], "little")
+    return ((head + table) * GOLDEN_RATIO + tail) * GOLDEN_RATIO % 2**64 >> 51
 
 
 def c_enum(name: str, members: Iterable[str]) -> str:
@@ -236,6 +236,7 @@ class Grammar:
             "CAPABILITY_LIMIT": limit(next(kind for kind in self.kinds if kind.name == "Capability")),
             "EXTENSION_COUNT": limit(self.extensions),
             "FORMED_OPCODES": FORMED_OPCODES,
+            "SPELT_OPCODES": SPELT_OPCODES,
             "FORM_WORDS": FORM_WORDS,
             "GRAMMAR_NAME_SLOTS": NAME_SLOTS,
             "GRAMMAR_GENERATOR_COUNT": len(self.generators),
@@ -347,7 +348,7 @@ class Grammar:
                     slot = hash_name(number, name) % NAME_SLOTS
                     while slot in slots:
                         slot = (slot + 1) % NAME_SLOTS
-                    slots[slot] = f"{{{self.strings.add_string(name)}, {len(entries)}, {number}, {len(name)}}}"
+                    slots[slot] = f"{{{self.strings.add_string(name)}, {len(entries)}, {number << 8 | len(name):#x}}}"
                 if table is self.opcodes:
                     opcodes.append(f"[{name_of(entry)}] = {len(entries)},")
                 entries.append(self.entry_row(table, entry))
@@ -355,6 +356,11 @@ class Grammar:
             f"{{{each['value']}, {self.strings.add_string(each['vendor'])}, "
             f"{self.strings.add_string(each.get('tool', ''))}}},"
             for each in self.generators
+        ]
+        texts = [
+            f'[{name_of(entry)}] = {{"{name_of(entry)}", {len(name_of(entry))}}},'
+            for entry in self.opcodes.entries
+            if value_of(entry) < SPELT_OPCODES and len(name_of(entry)) < 31
         ]
         arrays = [
             c_array("char grammar_strings[]", [*self.strings.string_rows(), json.dumps(" " * 32)]),
@@ -365,6 +371,7 @@ class Grammar:
             c_array("GrammarTable grammar_tables[]", tables),
             c_array("uint16_t grammar_opcode_entries[OPCODE_LIMIT]", opcodes),
             *self.form_arrays(),
+            c_array("OpcodeText grammar_opcode_texts[SPELT_OPCODES]", texts),
             c_array(
                 "GrammarName grammar_names[GRAMMAR_NAME_SLOTS]", (f"[{at}] = {slots[at]}," for at in sorted(slots))
             ),

@@ -469,5 +469,6 @@ const Index *index_read(Job *job, Arena *arena, const uint32_t *words, size_t wo
   else
     read_instructions(&reader, insts, HEADER_WORDS);
   check_ids(&reader, index->word_count);
+  index->has_dense_ids = reader.largest_id < index->dense_count && !index->faults.count;
   return index;
 }

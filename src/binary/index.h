@@ -32,6 +32,7 @@ typedef struct Index {
   uint32_t *dense_defs;
   uint32_t dense_count;
   Map sparse_defs;
+  bool has_dense_ids; /* every id in the module is below dense_count */
   /* Under READ_DAMAGED: from 1 + an instruction's number to 1 + the place of its fault among the job's messages. A
    * fault in the header is at 0, and one that ended the reading is past the last instruction. */
   Map faults;

@@ -19,39 +19,9 @@ const GrammarEntry *grammar_search(uint32_t table, uint32_t value) {
   return NULL;
 }
 
-/* The first and the last bytes of a name. They cover it if it has no more than 16. */
-typedef struct Ends {
-  uint64_t head, tail;
-} Ends;
-
-static inline Ends load_ends(const char *name, size_t length, size_t size) {
-  Ends ends = {0, 0};
-  memcpy(&ends.head, name, size);
-  memcpy(&ends.tail, name + length - size, size);
-  return ends;
-}
-
-static inline const GrammarEntry *find_by_ends(uint32_t table, const char *name, size_t length, size_t size) {
-  const uint64_t golden_ratio = 0x9E3779B97F4A7C15u;
-  Ends ends = load_ends(name, length, size);
-  /* gen/grammar.py fills the table with the same function. */
-  for (uint64_t at = ((ends.head + table) * golden_ratio ^ (ends.tail + length)) * golden_ratio >> 51;; at++) {
-    const GrammarName *slot = &grammar_names[at % GRAMMAR_NAME_SLOTS];
-    if (!slot->entry) return NULL;
-    if (slot->table != table || slot->length != length) continue;
-    Ends other = load_ends(grammar_strings + slot->name, length, size);
-    bool is_equal = ends.head == other.head && ends.tail == other.tail;
-    for (size_t middle = 8; size == 8 && middle + 8 < length; middle += 8)
-      is_equal &= memcmp(grammar_strings + slot->name + middle, name + middle, 8) == 0;
-    if (is_equal) return &grammar_entries[slot->entry];
-  }
-}
-
 const GrammarEntry *grammar_find_name(uint32_t table, const char *name, size_t length) {
-  if (length >= 8) return find_by_ends(table, name, length, 8);
-  if (length >= 4) return find_by_ends(table, name, length, 4);
-  if (length >= 2) return find_by_ends(table, name, length, 2);
-  return length ? find_by_ends(table, name, length, 1) : NULL;
+  char padded[8] = {0};
+  return grammar_find_padded_name(table, length < sizeof padded ? memcpy(padded, name, length) : name, length);
 }
 
 const GrammarGenerator *grammar_generator(uint32_t id) {

@@ -77,8 +77,14 @@ typedef struct GrammarTable {
 typedef struct GrammarName {
   uint32_t name;
   uint16_t entry;
-  uint8_t table, length;
+  uint16_t table_and_length; /* a byte each */
 } GrammarName;
+
+/* The name of a common opcode, to be copied as one block. The length is 0 if it does not fit. */
+typedef struct OpcodeText {
+  char name[31];
+  uint8_t length;
+} OpcodeText;
 
 typedef struct GrammarGenerator {
   uint32_t id, vendor, tool; /* the last two into grammar_strings */
@@ -93,8 +99,15 @@ extern const GrammarTable grammar_tables[];
 extern const uint16_t grammar_opcode_entries[OPCODE_LIMIT];
 extern const InstructionForm grammar_forms[]; /* form 0 stands for none */
 extern const uint8_t grammar_form_numbers[FORMED_OPCODES][FORM_WORDS];
+extern const OpcodeText grammar_opcode_texts[SPELT_OPCODES];
 extern const GrammarName grammar_names[GRAMMAR_NAME_SLOTS];
 extern const GrammarGenerator grammar_generators[GRAMMAR_GENERATOR_COUNT];
+
+static inline uint64_t load_bytes(const char *at) {
+  uint64_t bytes;
+  memcpy(&bytes, at, sizeof bytes);
+  return bytes;
+}
 
 static inline bool kind_is_id(uint32_t kind) { return kind >= KindIdResult && kind <= KindIdRef; }
 /* An id that is not the result. */
@@ -131,6 +144,24 @@ static inline const GrammarEntry *grammar_find(uint32_t table, uint32_t value) {
 }
 /* Aliases too. Opcodes are named with their "Op". */
 const GrammarEntry *grammar_find_name(uint32_t table, const char *name, size_t length);
+
+/* The same, where 8 bytes can be read from the name's start. A name is known by its first and its last 8 bytes, which
+ * cover it if it has no more than 16. gen/grammar.py fills the table with the same hash. */
+static ALWAYS_INLINE const GrammarEntry *grammar_find_padded_name(uint32_t table, const char *name, size_t length) {
+  const uint64_t golden_ratio = 0x9E3779B97F4A7C15u;
+  if (length - 1 >= UINT8_MAX) return NULL;
+  size_t tail_at = length < 8 ? 0 : length - 8, shift = length < 8 ? 64 - 8 * length : 0;
+  uint64_t head = load_bytes(name) << shift, tail = load_bytes(name + tail_at) << shift;
+  for (uint64_t at = ((head + table) * golden_ratio + tail) * golden_ratio >> 51;; at = (at + 1) % GRAMMAR_NAME_SLOTS) {
+    const GrammarName *slot = &grammar_names[at];
+    const char *other = grammar_strings + slot->name;
+    if (slot->table_and_length == (table << 8 | length) && load_bytes(other) << shift == head &&
+        load_bytes(other + tail_at) << shift == tail && (length <= 16 || memcmp(other + 8, name + 8, length - 16) == 0))
+      return &grammar_entries[slot->entry];
+    if (!slot->entry) return NULL;
+  }
+}
+
 const GrammarGenerator *grammar_generator(uint32_t id);
 
 /* For messages: "unknown" where the grammar has no name. */

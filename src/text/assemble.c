@@ -2,7 +2,7 @@
 
 #include "grammar/grammar.h"
 #include "grammar/target.h"
-#include "text/symbols.h"
+#include "text/plain_assembly.h"
 
 enum {
   GENERATOR_WORD = 7 << 16, /* the registered id of assemblers of this syntax, so that stored output stays the same */
@@ -54,18 +54,18 @@ COLD static _Noreturn void fail_on_missing(const Assembler *as, uint32_t kind) {
 
 /* ---- Operands: each function here consumes its tokens ---- */
 
-/* One copy of the lexer serves all but ids and opcodes. */
 static void advance(Assembler *as) { lexer_advance(&as->lexer); }
 
-static ALWAYS_INLINE uint32_t emit_symbol(Assembler *as, const Token *token) {
-  uint32_t position = symbols_find(&as->symbols, token);
+static uint32_t emit_symbol(Assembler *as, const Token *token) {
+  uint32_t position = symbols_find(&as->symbols, token->start + 1, token->length - 1);
+  if (!position) fail_on(as, *token, "is not an id: after the % come letters, digits and underscores");
   emit(as, symbol_at(as, position)->id);
   return position;
 }
 
-static ALWAYS_INLINE uint32_t take_id(Assembler *as) {
+static uint32_t take_id(Assembler *as) {
   uint32_t position = emit_symbol(as, &as->lexer.token);
-  lexer_advance(&as->lexer);
+  advance(as);
   return position;
 }
 
@@ -88,18 +88,6 @@ static void take_number(Assembler *as, NumberType type) {
   uint64_t bits = take_value(as, type);
   emit(as, (uint32_t)bits);
   if (type.width > 32) emit(as, (uint32_t)(bits >> 32));
-}
-
-/* Most literals are a digit or two. */
-static void take_integer(Assembler *as) {
-  Token token = as->lexer.token;
-  uint32_t first = (uint32_t)token.start[0] - '0', last = (uint32_t)token.start[token.length - 1] - '0';
-  if (last <= 9 && (token.length == 1 || (token.length == 2 && first - 1 < 9))) {
-    emit(as, token.length == 1 ? last : first * 10 + last);
-    advance(as);
-  } else {
-    take_number(as, word_type);
-  }
 }
 
 static void take_string(Assembler *as) {
@@ -216,7 +204,7 @@ static void take_operand(Assembler *as, uint32_t kind) {
     case KindIdScope:
     case KindIdRef:
     case KindPairIdRefIdRef: expect_id(as); break;
-    case KindLiteralInteger: take_integer(as); break;
+    case KindLiteralInteger: take_number(as, word_type); break;
     case KindLiteralFloat: take_number(as, float_type); break;
     case KindLiteralString: take_string(as); break;
     case KindLiteralContextDependentNumber: take_constant(as); break;
@@ -237,7 +225,7 @@ static void take_operand(Assembler *as, uint32_t kind) {
 }
 
 /* Recurses only as deep as the grammar nests operands. */
-static ALWAYS_INLINE void take_operands_inline(Assembler *as, const GrammarEntry *entry, uint32_t first) {
+static void take_operands(Assembler *as, const GrammarEntry *entry, uint32_t first) {
   Pending *inst = &as->inst;
   const OperandSpec *spec = entry_operands(entry) + first, *end = entry_operands(entry) + entry->operand_count;
   if (inst->raw) return;
@@ -254,10 +242,6 @@ static ALWAYS_INLINE void take_operands_inline(Assembler *as, const GrammarEntry
     }
     spec += spec->quantifier != OPERAND_MANY;
   }
-}
-
-static void take_operands(Assembler *as, const GrammarEntry *entry, uint32_t first) {
-  take_operands_inline(as, entry, first);
 }
 
 /* ---- Instructions ---- */
@@ -322,8 +306,8 @@ static void record_result(Assembler *as) {
     record_type(as, result, words);
   } else if (inst->entry->value == OpExtInstImport && !inst->raw) {
     record_import(as, result, (const char *)(words + 2));
-  } else if (type->is_type && !result->is_type && !result->number.format) {
-    result->number = type->number;
+  } else {
+    symbol_take_type(result, type);
   }
 }
 
@@ -344,7 +328,7 @@ static void take_known_instruction(Assembler *as) {
   const GrammarEntry *entry = inst->entry;
   check_opcode(as);
   emit(as, 0);
-  lexer_advance(&as->lexer);
+  advance(as);
   uint32_t taken = 0;
   if (entry->flags & ENTRY_HAS_TYPE) {
     if (as->lexer.token.kind == TOKEN_ID) {
@@ -359,7 +343,7 @@ static void take_known_instruction(Assembler *as) {
     inst->result = emit_symbol(as, &inst->result_name);
     taken++;
   }
-  take_operands_inline(as, entry, taken);
+  take_operands(as, entry, taken);
   if (inst->raw) take_raw_operands(as);
   uint32_t count = as->words.count - inst->start;
   if (count > MAX_INSTRUCTION_WORDS)
@@ -387,7 +371,7 @@ static void take_instruction(Assembler *as) {
   }
   if (token->kind == TOKEN_RESULT) {
     inst->result_name = *token;
-    lexer_advance(&as->lexer);
+    advance(as);
     if (token->kind != TOKEN_OPCODE) fail_expecting(as, "an opcode");
   }
   inst->opcode = *token;
@@ -435,7 +419,10 @@ static Words assemble_text(Job *job, const char *text, size_t length, bool prese
   vec_reserve(as.arena, as.words, length / TYPICAL_BYTES_PER_WORD + HEADER_WORDS);
   as.words.count = HEADER_WORDS;
   while (as.lexer.token.kind != TOKEN_END) {
-    if (origin) note_statement(&as, origin);
+    if (origin)
+      note_statement(&as, origin);
+    else
+      assemble_plain_instructions(&as.lexer, &as.symbols, &as.words, as.version);
     take_instruction(&as);
   }
   if (origin) note_written_names(&as, origin);

@@ -182,7 +182,7 @@ COLD static void print_fault(const Listing *listing, uint32_t line) {
   if (place) print_remark(listing, "; error: ", listing->job->messages.items[place - 1].text);
 }
 
-static ALWAYS_INLINE void print_line(Listing *listing, const Inst *inst, uint32_t nesting) {
+static void print_line(Listing *listing, const Inst *inst, uint32_t nesting) {
   Text *text = listing->printer.text;
   uint32_t line_start = text->count;
   if (UNLIKELY(inst->unknown)) {
@@ -233,7 +233,10 @@ void disassemble_module(Job *job, Text *text, const Index *index, uint32_t style
   vec_reserve(text->arena, *text, (uint64_t)index->word_count * TYPICAL_BYTES_PER_WORD + 16 * NAME_ROOM);
   if (!(style & STYLE_NO_HEADER)) disassemble_header(text, index);
   if (index->faults.count) print_fault(&listing, 0);
+  bool is_plain = index->has_dense_ids && !(style & ~(uint32_t)(STYLE_NO_INDENT | STYLE_NO_HEADER | STYLE_RAW_IDS));
   for (const Inst *inst = index->insts, *end = inst + index->inst_count; inst != end;) {
+    if (is_plain) inst = print_plain_lines(&listing.printer, inst, end, listing.indent);
+    if (inst == end) break;
     if (inst->opcode == OpLabel && style & (STYLE_NESTED_INDENT | STYLE_REORDER_BLOCKS)) {
       inst = print_blocks(&listing, inst);
     } else {

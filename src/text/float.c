@@ -183,5 +183,10 @@ char *float_print(char *out, NumberFormat format, uint64_t bits) {
   if (layout.decimal_digits && !magnitude) return number_print_word(out, 0);
   bool is_normal = magnitude >> layout.fraction_bits && magnitude < infinity(layout);
   Binary value = decode(layout, magnitude);
+  /* Most constants are small whole numbers. */
+  uint32_t fraction_bits = (uint32_t)-value.exponent;
+  if (layout.decimal_digits && is_normal && fraction_bits < 64 && !(value.mantissa & low_bits(fraction_bits)) &&
+      value.mantissa >> fraction_bits < 10000)
+    return number_print_word(out, (uint32_t)(value.mantissa >> fraction_bits));
   return layout.decimal_digits && is_normal ? decimal_print(out, value, layout.decimal_digits) : print_hex(out, value);
 }

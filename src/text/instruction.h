@@ -20,9 +20,12 @@ typedef struct Printer {
   bool color;
 } Printer;
 
-/* Prints the instruction with its opcode at the given column, or further right after a long result, and `nesting`
- * further still. */
+/* Prints the instruction with its opcode at the given column, which is 0 or OPCODE_COLUMN, or further right after a
+ * long result, and `nesting` further still. */
 void print_instruction(const Printer *printer, const Inst *inst, uint32_t column, uint32_t nesting);
+/* Prints whole lines without colour or comments, for an index whose ids are dense, up to `end` or the first that needs
+ * more, which it returns. */
+const Inst *print_plain_lines(const Printer *printer, const Inst *inst, const Inst *end, uint32_t column);
 /* Prints each operand from the given word on, with a space before it. */
 void print_operands(const Printer *printer, const Inst *inst, uint32_t first);
 

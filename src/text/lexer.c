@@ -52,15 +52,16 @@ static const char *skip_comment(const Lexer *lexer, const char *at) {
   return lexer->end;
 }
 
-static const char *skip_blanks(const Lexer *lexer, const char *at) {
+const char *lexer_skip_blanks(const Lexer *lexer, const char *at) {
   for (;; at = skip_comment(lexer, at)) {
-    while (class_of(at) & BLANK) at++;
+    while (class_of(at) & BLANK) at = skip_spaces(at + 1);
     if (*at != ';') return at;
   }
 }
 
 /* Finishes a word that may hold quotes and backslashes. */
 static const char *skip_word(const Lexer *lexer, const char *at) {
+  at = skip_id_characters(at + (*at == '%'));
   for (const char *open_quote = NULL;; at++) {
     if (open_quote) at += strcspn(at, "\"\\");
     if (*at == '"') {
@@ -75,16 +76,19 @@ static const char *skip_word(const Lexer *lexer, const char *at) {
   }
 }
 
-void lexer_advance_slowly(Lexer *lexer) {
-  const char *start = skip_blanks(lexer, lexer->next);
+void lexer_advance(Lexer *lexer) {
+  const char *start = lexer_skip_blanks(lexer, lexer->next);
   const char *end = class_of(start) & ENDS_WORD ? start + (start != lexer->end) : skip_word(lexer, start);
-  TokenKind kind = start == end ? TOKEN_END : *start == '%' ? TOKEN_ID : word_kind(start);
+  TokenKind kind = start == end                ? TOKEN_END
+                   : *start == '%'             ? TOKEN_ID
+                   : starts_like_opcode(start) ? TOKEN_OPCODE
+                                               : TOKEN_WORD;
   if (*start == '!') kind = TOKEN_IMMEDIATE;
   if (*start == '"' && end[-1] == '"') kind = TOKEN_STRING;
-  lexer->next = skip_blanks(lexer, end);
+  lexer->next = lexer_skip_blanks(lexer, end);
   if (kind == TOKEN_ID && *lexer->next == '=' && class_of(lexer->next + 1) & ENDS_WORD) {
     kind = TOKEN_RESULT;
-    lexer->next = skip_blanks(lexer, lexer->next + 1);
+    lexer->next = lexer_skip_blanks(lexer, lexer->next + 1);
   }
   lexer->token = (Token){start, (uint32_t)(end - start), kind};
 }
@@ -112,14 +116,14 @@ void lexer_begin(Lexer *lexer, Job *job, Arena *arena, const char *text, size_t 
   /* Callers often count their string's terminator. */
   while (length && !text[length - 1]) length--;
   /* A padded copy spares every loop a test for the end. */
-  char *copy = arena_alloc(arena, length + LEXER_PADDING);
+  char *copy = arena_alloc(arena, length + TEXT_PADDING);
   if (length) memcpy(copy, text, length);
-  memset(copy + length, 0, LEXER_PADDING);
+  memset(copy + length, 0, TEXT_PADDING);
   size_t mark_length = starts_with(copy, length, "\xEF\xBB\xBF") ? 3 : 0;
   *lexer = (Lexer){.text = copy + mark_length, .end = copy + length, .mark_length = mark_length, .job = job};
   refuse_other_formats(lexer);
   lexer->next = lexer->text;
-  lexer_advance_slowly(lexer);
+  lexer_advance(lexer);
 }
 
 uint8_t lexer_stated_version(const Lexer *lexer) {

@@ -10,14 +10,16 @@ enum {
 };
 
 typedef struct Name {
-  uint32_t start, length; /* in the pool */
-  uint32_t next_suffix;   /* for the next id that asks for this name */
+  uint32_t hash;
+  uint32_t next_suffix; /* for the next id that asks for this name */
+  uint32_t length;
+  char text[]; /* terminated, and without its % */
 } Name;
 
+/* A name's place is its offset in the pool, which is never 0. */
 typedef struct Names {
-  Text pool;       /* each name is terminated, and without its % */
-  Vec(Name) all;   /* from 1 */
-  uint32_t *dense; /* from id to a position in `all`, as in Index */
+  Text pool;
+  uint32_t *dense; /* from id to place, as in Index */
   uint32_t dense_count;
   Map sparse;
 } Names;
@@ -25,11 +27,13 @@ typedef struct Names {
 /* Wherever names are taken, NULL means that ids go by their numbers. */
 const Names *names_build(Arena *arena, const Index *index);
 
+static inline const Name *name_in_pool(const char *pool, uint32_t place) { return (const void *)(pool + place); }
+
 /* NULL for an id that goes by its number. */
 static inline const Name *names_find(const Names *names, uint32_t id) {
   if (!names) return NULL;
-  uint32_t position = UNLIKELY(id >= names->dense_count) ? map_get(&names->sparse, id) : names->dense[id];
-  return position ? &names->all.items[position] : NULL;
+  uint32_t place = UNLIKELY(id >= names->dense_count) ? map_get(&names->sparse, id) : names->dense[id];
+  return place ? name_in_pool(names->pool.items, place) : NULL;
 }
 
 /* Each gives the name or the number, without the %. */

@@ -84,6 +84,19 @@ const char *number_parse(NumberType type, const char *text, size_t length, uint6
   }
 }
 
+#define DECIMAL_DIGIT(n, place) ('0' + (n) / (place) % 10u)
+#define DECIMAL_1(n)                                                        \
+  ((n) < 10    ? DECIMAL_DIGIT(n, 1) | 1u << 24                             \
+   : (n) < 100 ? DECIMAL_DIGIT(n, 10) | DECIMAL_DIGIT(n, 1) << 8 | 2u << 24 \
+               : DECIMAL_DIGIT(n, 100) | DECIMAL_DIGIT(n, 10) << 8 | DECIMAL_DIGIT(n, 1) << 16 | 3u << 24)
+#define DECIMAL_5(n) DECIMAL_1(n), DECIMAL_1((n) + 1), DECIMAL_1((n) + 2), DECIMAL_1((n) + 3), DECIMAL_1((n) + 4)
+#define DECIMAL_25(n) DECIMAL_5(n), DECIMAL_5((n) + 5), DECIMAL_5((n) + 10), DECIMAL_5((n) + 15), DECIMAL_5((n) + 20)
+#define DECIMAL_100(n) DECIMAL_25(n), DECIMAL_25((n) + 25), DECIMAL_25((n) + 50), DECIMAL_25((n) + 75)
+
+const uint32_t short_decimals[1000] = {DECIMAL_100(0),   DECIMAL_100(100), DECIMAL_100(200), DECIMAL_100(300),
+                                       DECIMAL_100(400), DECIMAL_100(500), DECIMAL_100(600), DECIMAL_100(700),
+                                       DECIMAL_100(800), DECIMAL_100(900)};
+
 char *number_print_unsigned(char *out, uint64_t value) {
   if (value < 10000) return number_print_word(out, (uint32_t)value);
   out = number_print_unsigned(out, value / 10000);

@@ -53,13 +53,19 @@ static inline uint32_t spread_digits(uint32_t value) {
   return tens | (pairs - tens * 10) << 8;
 }
 
+/* For each value below 1000, its digits in reading order, with their count in the top byte. */
+extern const uint32_t short_decimals[1000];
+
 /* Ids are most of any text, so this has no loop. */
 static inline char *number_print_word(char *out, uint32_t value) {
+  if (value < 1000) {
+    memcpy(out, &short_decimals[value], 4);
+    return out + (short_decimals[value] >> 24);
+  }
   if (UNLIKELY(value >= 10000)) return number_print_unsigned(out, value);
-  uint32_t digits = spread_digits(value), zeros = trailing_zeros(digits | 1 << 24) / 8;
-  digits = (digits | 0x30303030) >> 8 * zeros;
+  uint32_t digits = spread_digits(value) | 0x30303030;
   memcpy(out, &digits, 4);
-  return out + 4 - zeros;
+  return out + 4;
 }
 
 #endif

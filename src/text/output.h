@@ -39,10 +39,15 @@ static inline char *put_entry(char *out, const GrammarEntry *entry) {
   return put_padded(out, entry_name(entry), entry->name_length);
 }
 
+/* Whether a literal of this type reads the same as its first word would, as most do. */
+static inline bool is_short_count(const Inst *type, uint32_t word) {
+  return type->opcode == OpTypeInt && type->words[2] == 32 && word <= INT32_MAX;
+}
+
 /* Takes up to NAME_ROOM bytes. */
 static ALWAYS_INLINE char *put_name(char *out, const Names *names, uint32_t id) {
   const Name *name = names_find(names, id);
-  return name ? put_padded(out, names->pool.items + name->start, name->length) : number_print_word(out, id);
+  return name ? put_padded(out, name->text, name->length) : number_print_word(out, id);
 }
 
 #endif

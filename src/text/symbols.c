@@ -3,9 +3,9 @@
 enum { TYPICAL_BYTES_PER_ID = 48 };
 
 static uint32_t *free_slot(const Symbols *symbols, uint64_t key) {
-  Probe probe = symbols_probe(key);
-  while (symbols->slots[probe.at & symbols->slot_mask]) probe.at += probe.stride;
-  return &symbols->slots[probe.at & symbols->slot_mask];
+  size_t at = symbols_first_slot(key);
+  while (symbols->slots[at & symbols->slot_mask]) at += symbols_stride(key);
+  return &symbols->slots[at & symbols->slot_mask];
 }
 
 /* The table has at least twice as many slots as `all` has room. */
@@ -19,12 +19,17 @@ static void make_room(Symbols *symbols, uint32_t extra) {
     if (symbols->all.items[i].length) *free_slot(symbols, symbols->all.items[i].key) = i;
 }
 
+/* Returns the position of the last symbol. */
+NOINLINE static uint32_t grow_after_append(Symbols *symbols) {
+  make_room(symbols, 1);
+  return symbols->all.count - 1;
+}
+
 static inline uint32_t append(Symbols *symbols, Symbol symbol) {
   uint32_t position = symbols->all.count++;
   symbols->all.items[position] = symbol;
   symbols->bound = MAX(symbols->bound, symbol.id + 1);
-  if (UNLIKELY(symbols->all.count == symbols->all.capacity)) make_room(symbols, 1);
-  return position;
+  return UNLIKELY(symbols->all.count == symbols->all.capacity) ? grow_after_append(symbols) : position;
 }
 
 static bool parse_numeric_id(const Token *token, uint32_t *id) {
@@ -51,51 +56,53 @@ void symbols_begin(Symbols *symbols, Arena *arena, const Lexer *lexer, bool keep
   if (keep_numbers) keep_numeric_ids(symbols, *lexer);
 }
 
-COLD static _Noreturn void fail_on_name(const Symbols *symbols, const Token *token) {
-  lexer_fail(symbols->lexer, token->start, "%s is not an id: after the %% come letters, digits and underscores",
-             lexer_describe(symbols->lexer, *token));
+static inline bool is_short_numeral(const char *name, size_t length) {
+  uint64_t digits = load_bytes(name) ^ EACH_BYTE('0');
+  return length <= 8 && !(((digits | (digits + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80)) << (64 - 8 * length));
 }
 
-/* clang-format off */
-static const bool name_characters[256] = {
-    ['0'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, ['_'] = 1,
-    ['A'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
-    ['a'] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
-};
-/* clang-format on */
-
-static inline void check_name(const Symbols *symbols, const Token *token) {
-  const char *at = token->start + 1;
-  while (name_characters[(unsigned char)*at]) at++;
-  if (at != token->start + token->length) fail_on_name(symbols, token);
-}
-
-uint32_t symbols_add(Symbols *symbols, const Token *token, uint64_t key, uint32_t *slot) {
-  if (UNLIKELY(symbols->kept.count)) {
-    uint32_t id;
-    if (parse_numeric_id(token, &id)) return map_get(&symbols->kept, id);
-    while (map_get(&symbols->kept, symbols->next_id)) symbols->next_id++;
-  }
-  check_name(symbols, token);
+static ALWAYS_INLINE uint32_t add_named(Symbols *symbols, const char *name, size_t length, uint64_t key,
+                                        uint32_t *slot) {
+  if (!is_short_numeral(name, length) && !is_id_name(name, length)) return 0;
   *slot = symbols->all.count;
-  return append(symbols, (Symbol){key, (uint32_t)(token->start + 1 - symbols->lexer->text), token->length - 1,
-                                  symbols->next_id++});
+  return append(symbols, (Symbol){key, (uint32_t)(name - symbols->lexer->text), (uint32_t)length, symbols->next_id++});
 }
 
-uint32_t symbols_find_long(Symbols *symbols, const Token *token) {
-  const char *name = token->start + 1;
-  uint32_t length = token->length - 1;
-  if (!length) fail_on_name(symbols, token);
-  uint32_t stem = length - 2;
-  uint64_t key = hash_mix(0, stem < 8 ? load_bytes(name) << 8 : load_bytes(name + stem - 8));
-  for (uint32_t at = 0; at + 8 < stem; at += 8) key = hash_mix(key, load_bytes(name + at));
-  key = key >> 16 | load_bytes(name + length - 8) >> 48 << 48;
-  for (Probe probe = symbols_probe(key);; probe.at += probe.stride) {
-    uint32_t *slot = &symbols->slots[probe.at & symbols->slot_mask];
-    if (!*slot) return symbols_add(symbols, token, key, slot);
+/* A number is the id that keeps it, and a name takes the next that none keeps. */
+NOINLINE static uint32_t add_among_kept(Symbols *symbols, const char *name, size_t length, uint64_t key,
+                                        uint32_t *slot) {
+  uint32_t id;
+  if (parse_numeric_id(&(Token){name - 1, (uint32_t)length + 1}, &id)) return map_get(&symbols->kept, id);
+  while (map_get(&symbols->kept, symbols->next_id)) symbols->next_id++;
+  return add_named(symbols, name, length, key, slot);
+}
+
+uint32_t symbols_add(Symbols *symbols, const char *name, size_t length, uint64_t key, uint32_t *slot) {
+  return UNLIKELY(symbols->kept.count) ? add_among_kept(symbols, name, length, key, slot)
+                                       : add_named(symbols, name, length, key, slot);
+}
+
+static inline uint64_t symbols_long_key(const char *name, size_t length) {
+  uint64_t last = load_bytes(name + length - 8), key = last << 8;
+  for (size_t at = 0; at + 8 < length; at += 8) key = hash_mix(key, load_bytes(name + at));
+  return key >> 8 | last >> 56 << 56;
+}
+
+static inline bool long_names_agree(const char *a, const char *b, size_t length) {
+  for (size_t at = 0; at + 8 < length; at += 8)
+    if (load_bytes(a + at) != load_bytes(b + at)) return false;
+  return load_bytes(a + length - 8) == load_bytes(b + length - 8);
+}
+
+uint32_t symbols_find_long(Symbols *symbols, const char *name, size_t length) {
+  if (!length) return 0;
+  uint64_t key = symbols_long_key(name, length);
+  for (size_t at = symbols_first_slot(key);; at += symbols_stride(key)) {
+    uint32_t *slot = &symbols->slots[at & symbols->slot_mask];
+    if (!*slot) return symbols_add(symbols, name, length, key, slot);
     const Symbol *symbol = &symbols->all.items[*slot];
     if (symbol->key == key && symbol->length == length &&
-        memcmp(symbols->lexer->text + symbol->name_at, name, length) == 0)
+        long_names_agree(symbols->lexer->text + symbol->name_at, name, length))
       return *slot;
   }
 }

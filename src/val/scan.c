@@ -141,8 +141,7 @@ static void attach_modes(Validator *v, const Scan *scan) {
 }
 
 bool val_scan(Validator *v) {
-  Scan scan = {.end = v->index.insts + v->index.inst_count,
-               .may_skim = v->index.dense_count == v->index.bound && !v->is_thorough};
+  Scan scan = {.end = v->index.insts + v->index.inst_count, .may_skim = v->index.has_dense_ids && !v->is_thorough};
   val_declare_features(v);
   /* Room for a typical shader, so that these seldom move. */
   val_start_vec(v, v->types, 64);
