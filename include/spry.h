@@ -301,7 +301,7 @@ SPRY_API SpryStatus spry_pipeline(const SpryContext *context, const SpryOptions 
 /* What spry_pipeline made of the input of that number, or NULL. */
 SPRY_API const uint32_t *spry_result_stage(const SpryResult *result, size_t number, size_t *word_count);
 
-/* Runs each vertex, fragment and compute entry point on seeded inputs, and gives its outputs as text. One that cannot
+/* Runs each entry point on seeded inputs, and gives its outputs as text. One that cannot
  * be run gets a warning with the reason; if none can, the call is refused. */
 SPRY_API SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                              size_t word_count, SpryResult **result);
@@ -480,6 +480,68 @@ SPRY_API SpryStatus spry_stats(const SpryContext *context, const SpryOptions *op
                                size_t word_count, SpryResult **result);
 /* NULL unless the result is that of a successful spry_stats. */
 SPRY_API const SpryStats *spry_result_stats(const SpryResult *result);
+
+/* ---- Testing a shader: docs/running.md gives the form of each target and text ---- */
+
+typedef enum SprySettingKind {
+  SPRY_SETTING_ENTRY_POINT,   /* text: its name; needed if there are several */
+  SPRY_SETTING_GROUPS,        /* text: the number of workgroups or rays, such as "8,8" */
+  SPRY_SETTING_INVOCATIONS,   /* text: the number of vertices or primitives, or a kernel's workgroup size */
+  SPRY_SETTING_DRAW,          /* text: the rectangle of fragments, such as "64x48" */
+  SPRY_SETTING_SUBGROUP_SIZE, /* text */
+  SPRY_SETTING_MAX_STEPS,     /* text: the limit for each workgroup */
+  SPRY_SETTING_MEMORY,        /* target, data and size: the caller's bytes, which the shader changes in place */
+  SPRY_SETTING_VALUES,        /* target and text, such as "light.color" and "1,0.5,0" */
+  SPRY_SETTING_LENGTH,        /* target and text: the length of a runtime array */
+  SPRY_SETTING_IMAGE,         /* target and text, such as "rgba8,64x64,levels=7" */
+  SPRY_SETTING_SAMPLER,       /* target and text, such as "linear,clamp" */
+  SPRY_SETTING_EXPECT,        /* target and text: what it must hold in the end */
+  SPRY_SETTING_TOLERANCE,     /* text: for the floats of the expectations that follow */
+  SPRY_SETTING_SAVE,          /* target: its bytes come as an event, which hands back this setting's text */
+  SPRY_SETTING_PICTURE,       /* the same for an image or a drawing, as four bytes of RGBA for each pixel */
+  SPRY_SETTING_SHOW_INPUTS,   /* the inputs that the shader read come as events */
+  SPRY_SETTING_SHOW_OUTPUTS,  /* and so does all that it wrote */
+  SPRY_SETTING_CHECK,         /* reports races, accesses out of bounds and the like */
+  SPRY_SETTING_TRACE          /* text: the invocation whose source lines come as events */
+} SprySettingKind;
+
+/* This will never grow. What a kind does not name is ignored. */
+typedef struct SprySetting {
+  SprySettingKind kind;
+  const char *target; /* a variable or a part of one, by name or as in "0:2" for set 0 and binding 2 */
+  const char *text;
+  void *data;
+  size_t size;
+} SprySetting;
+
+typedef enum SpryEventKind {
+  SPRY_EVENT_INPUT,   /* name, type, and the values as text, separated by ", " */
+  SPRY_EVENT_OUTPUT,  /* the same */
+  SPRY_EVENT_PRINT,   /* text, from debugPrintfEXT or a kernel's printf */
+  SPRY_EVENT_LINE,    /* the traced invocation reaches a line: "file:line" as the name, and its source as the text */
+  SPRY_EVENT_CHANGE,  /* and changes a variable: name, type and text */
+  SPRY_EVENT_SAVE,    /* name, text, data and size; and the width and height of an image or a drawing */
+  SPRY_EVENT_PROGRESS /* done and total, in workgroups or the like; and the steps so far */
+} SpryEventKind;
+
+/* Lasts until the listener returns. Later releases may append fields, and add kinds. Strings are never NULL. */
+typedef struct SpryEvent {
+  SpryEventKind kind;
+  const char *name, *type, *text;
+  const void *data;
+  size_t size;
+  uint32_t width, height;
+  uint64_t done, total, steps;
+} SpryEvent;
+
+/* Returns 0 to go on, or anything else to end the run with SPRY_ERROR_REFUSED. */
+typedef int SpryListener(void *user, const SpryEvent *event);
+
+/* Runs one entry point. What the settings do not give comes from SPRY_OPTION_SEED. A check or an expectation that fails
+ * gives SPRY_ERROR_INVALID, and a shader that cannot be run to its end SPRY_ERROR_REFUSED. The listener may be NULL. */
+SPRY_API SpryStatus spry_dispatch(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                                  size_t word_count, const SprySetting *settings, size_t setting_count,
+                                  SpryListener *listen, void *user, SpryResult **result);
 
 /* ---- Reading instructions ---- */
 

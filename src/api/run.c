@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "api/call.h"
+#include "run/dispatch/dispatch.h"
 #include "val/validate.h"
 
 static void print_outputs(Text *text, const Inst *entry, const Outcome *outcome) {
@@ -22,10 +23,14 @@ static void report_obstacle(Job *job, const Inst *entry, const Outcome *outcome)
   if (outcome->ending != RUN_UNSUPPORTED) message->hint = "another seed gives it other inputs";
 }
 
-static void run(Job *job, void *argument) {
-  const ModuleInput *input = argument;
+static const Index *read_to_run(Job *job, const ModuleInput *input) {
   const Index *index = index_read(job, &job->arena, input->words, input->word_count, 0);
   if (!validate_module(job, index)) job_abandon(job, SPRY_ERROR_INVALID);
+  return index;
+}
+
+static void run(Job *job, void *argument) {
+  const Index *index = read_to_run(job, argument);
   Trial trial = {.seed = job_option(job, SPRY_OPTION_SEED), .step_budget = DEFAULT_STEP_BUDGET};
   Text text = {.arena = &job->arena};
   Arena *arena = job_new_arena(job);
@@ -49,4 +54,21 @@ static void run(Job *job, void *argument) {
 SpryStatus spry_run(const SpryContext *context, const SpryOptions *options, const uint32_t *words, size_t word_count,
                     SpryResult **result) {
   return api_call(context, options, run, &(ModuleInput){words, word_count}, result);
+}
+
+typedef struct DispatchInput {
+  ModuleInput module;
+  DispatchRequest request;
+} DispatchInput;
+
+static void dispatch_input(Job *job, void *argument) {
+  const DispatchInput *input = argument;
+  dispatch_module(job, read_to_run(job, &input->module), &input->request);
+}
+
+SpryStatus spry_dispatch(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                         size_t word_count, const SprySetting *settings, size_t setting_count, SpryListener *listen,
+                         void *user, SpryResult **result) {
+  DispatchInput input = {{words, word_count}, {settings, setting_count, listen, user}};
+  return api_call(context, options, dispatch_input, &input, result);
 }

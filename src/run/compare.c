@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/bits.h"
+#include "run/debug_values.h"
 #include "run/order.h"
 
 enum { BEFORE, AFTER, LOOSE_ROUNDS = 24, SEEDS = SEED_STYLES, SPARE_SEEDS = 3 * SEED_STYLES, ENOUGH_RUNS = 2 };
@@ -23,6 +24,7 @@ typedef struct Judge {
   const Index *modules[2];
   const Inst *entries[2];
   Trial trial;
+  bool has_debug_values;
   Vec(Suspect) suspects;
   uint64_t equal, sharpened;
   const Output *coarsened; /* the first output of this seed that has come to depend on RelaxedPrecision */
@@ -189,6 +191,19 @@ static void accuse_of_coarsening(Judge *judge) {
   conclude(judge, VERDICT_DIFFERENT, &text);
 }
 
+/* Only runs that went exactly alike can be held to the same values along the way. Returns whether it made an
+ * accusation. */
+static bool accuse_debug_information(Judge *judge, const Outcome outcomes[2]) {
+  if (!judge->has_debug_values || judge->suspects.count || outcomes[BEFORE].misbehaviour.phrase) return false;
+  const char *falsehood =
+      find_false_debug_value(judge->job, judge->arena, judge->modules, judge->entries, judge->trial);
+  if (!falsehood || order_may_differ(judge, outcomes)) return false;
+  Text text = about_seed(judge);
+  text_add(&text, falsehood);
+  conclude(judge, VERDICT_DIFFERENT, &text);
+  return true;
+}
+
 /* Returns how the run of the first module ended. */
 static Outcome try_seed(Judge *judge) {
   uint64_t budget = judge->trial.step_budget;
@@ -214,7 +229,7 @@ static Outcome try_seed(Judge *judge) {
     accuse(judge, first_uncleared(judge));
   } else if (judge->coarsened && !judge->suspects.count && !outcomes[BEFORE].is_swayed) {
     accuse_of_coarsening(judge);
-  } else {
+  } else if (!accuse_debug_information(judge, outcomes)) {
     judge->comparison.runs++;
     judge->comparison.values += judge->equal;
     judge->comparison.tolerated += judge->suspects.count;
@@ -279,7 +294,7 @@ static void compare_modules(Job *job, void *argument) {
 }
 
 Comparison run_compare(Job *job, const Index *before, const Index *after) {
-  Judge judge = {job, job_new_arena(job), {before, after}};
+  Judge judge = {job, job_new_arena(job), {before, after}, .has_debug_values = has_debug_values(after)};
   SpryStatus status = attempt_with_default_floats(job, compare_modules, &judge);
   if (status != SPRY_OK) job_abandon(job, status);
   arena_clear(judge.arena);

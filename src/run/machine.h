@@ -259,6 +259,8 @@ static inline Region *region_of(const Machine *machine, Cell pointer) {
 PRINTF_LIKE(3, 4) _Noreturn void stop_run(Machine *machine, Ending ending, const char *format, ...);
 _Noreturn void stop_unmodelled(Machine *machine);
 _Noreturn void stop_malformed(Machine *machine);
+/* Ends the run, unless the host raises its budget. */
+COLD void run_out_of_steps(Machine *machine);
 /* The invocations in a workgroup or patch, or of one primitive in a geometry shader. */
 uint32_t local_invocations(Machine *machine);
 void run_batch(Machine *machine);
@@ -271,8 +273,7 @@ static inline void require(Machine *machine, bool well_formed) {
 
 static inline void spend(Machine *machine, uint64_t steps) {
   machine->outcome.steps += steps;
-  if (UNLIKELY(machine->outcome.steps > machine->trial.step_budget))
-    stop_run(machine, RUN_OUT_OF_STEPS, "does not end within its budget of steps");
+  if (UNLIKELY(machine->outcome.steps > machine->trial.step_budget)) run_out_of_steps(machine);
 }
 
 static inline Lapse lapse_here(const Machine *machine, const char *phrase) {

@@ -76,7 +76,7 @@ typedef struct Trial {
   bool is_reference; /* where any value would do, it gives an undefined one */
   bool watches_indexes;
   bool is_dispatch;
-  bool survives_faults;      /* a store out of bounds is dropped */
+  bool survives_faults; /* a store out of bounds is dropped, and a branch on an undefined value ends one invocation */
   struct Observer *observer; /* optional */
 } Trial;
 

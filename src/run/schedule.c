@@ -28,6 +28,11 @@ void stop_malformed(Machine *machine) {
            opcode_name(machine->current->opcode));
 }
 
+void run_out_of_steps(Machine *machine) {
+  if (!machine->host->grant_steps || !machine->host->grant_steps(machine))
+    stop_run(machine, RUN_OUT_OF_STEPS, "does not end within its budget of steps");
+}
+
 uint32_t local_invocations(Machine *machine) {
   uint64_t count = 1;
   for (uint32_t axis = 0; axis < 3; axis++) count *= MIN(machine->launch.local_size[axis], MAX_INVOCATIONS + 1u);

@@ -18,6 +18,8 @@ typedef struct Host {
   void (*act)(Machine *machine, uint32_t part, Value value);
   /* Optional. The format is at that word of machine->current, and its arguments follow. */
   void (*print)(Machine *machine, uint32_t format_at);
+  /* Optional. The budget of steps is spent: returns whether it has raised it. */
+  bool (*grant_steps)(Machine *machine);
 } Host;
 
 /* A run of cells, or one scalar in bytes. */

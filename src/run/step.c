@@ -97,6 +97,7 @@ static uint32_t branch_target(Machine *machine, const Inst *inst) {
   bool is_switch = inst->opcode == OpSwitch;
   if (condition.undefined && (is_switch ? inst->word_count > 3 : inst->words[2] != inst->words[3])) {
     report_fault(machine, (Fault){FAULT_UNDEFINED_BRANCH, condition});
+    if (machine->trial.survives_faults) return 0;
     stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "branches on %s",
              condition.marks & MARK_POISON ? "poison" : "an undefined value");
   }
@@ -107,6 +108,10 @@ static uint32_t branch_target(Machine *machine, const Inst *inst) {
 
 static void branch(Machine *machine, const Inst *inst, uint32_t selection_merge) {
   uint32_t target = branch_target(machine, inst);
+  if (!target && machine->trial.survives_faults) {
+    machine->self->state = STATE_DONE;
+    return;
+  }
   if (selection_merge) enter_level(machine, selection_merge, target);
   leave_levels(machine, target);
   go_to(machine, target);

@@ -18,6 +18,8 @@ typedef struct Binding {
   VkImageViewType view;
   uint32_t layers;
   int is_depth;
+  VkFilter filter;
+  VkSamplerAddressMode address;
 } Binding;
 
 static const Binding bindings[] = {
@@ -32,6 +34,11 @@ static const Binding bindings[] = {
     {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 1, VK_IMAGE_VIEW_TYPE_2D, 1, .is_depth = 1},
     {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 1, VK_IMAGE_VIEW_TYPE_2D, 1, .is_depth = 1},
     {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 3, VK_IMAGE_VIEW_TYPE_2D, 1},
+    {VK_DESCRIPTOR_TYPE_SAMPLER, 1, .filter = VK_FILTER_LINEAR},
+    {VK_DESCRIPTOR_TYPE_SAMPLER, 1, .filter = VK_FILTER_LINEAR, .address = VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT},
+    {VK_DESCRIPTOR_TYPE_SAMPLER, 1, .filter = VK_FILTER_LINEAR, .address = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE},
+    {VK_DESCRIPTOR_TYPE_SAMPLER, 1, .filter = VK_FILTER_LINEAR, .address = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER},
+    {VK_DESCRIPTOR_TYPE_SAMPLER, 1, .filter = VK_FILTER_LINEAR, .is_depth = 1},
 };
 enum { BINDING_COUNT = sizeof bindings / sizeof *bindings };
 
@@ -159,10 +166,13 @@ static VkImageView make_texture(Gpu *gpu, const Binding *kind) {
 
 static VkSampler make_sampler(const Gpu *gpu, const Binding *kind) {
   VkSampler sampler;
-  MUST(vkCreateSampler(gpu->device,
-                       INFO(VkSamplerCreateInfo, SAMPLER_CREATE_INFO, .compareEnable = (VkBool32)kind->is_depth,
-                            .compareOp = VK_COMPARE_OP_LESS, .maxLod = VK_LOD_CLAMP_NONE),
-                       NULL, &sampler));
+  MUST(vkCreateSampler(
+      gpu->device,
+      INFO(VkSamplerCreateInfo, SAMPLER_CREATE_INFO, .compareEnable = (VkBool32)kind->is_depth,
+           .compareOp = VK_COMPARE_OP_LESS, .maxLod = VK_LOD_CLAMP_NONE, .magFilter = kind->filter,
+           .minFilter = kind->filter, .mipmapMode = (VkSamplerMipmapMode)kind->filter, .addressModeU = kind->address,
+           .addressModeV = kind->address, .borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE),
+      NULL, &sampler));
   return sampler;
 }
 

@@ -35,11 +35,6 @@ const uint DERIVED = SPEC * 3u + 1u;
 #define BASE (%s * {2 * WINDOW}u)
 """
 
-# Makes the inputs part of the shader, for a comparison with the interpreter, which has inputs of its own.
-OWN_INPUTS = f"""#ifdef OWN_INPUTS
-  for (uint i = 0u; i < {WINDOW}u; i++) words[BASE + i] = i % 3u == 0u ? i % 7u : (BASE + i) * 2654435761u;
-#endif"""
-
 
 class Variable(NamedTuple):
     name: str
@@ -364,7 +359,7 @@ class Generator:
         for _ in range(self.random.randint(0, 3)):
             self.function()
         self.result, self.cost = "main", 0
-        self.emit("void main() {\n" + OWN_INPUTS)
+        self.emit("void main() {")
         for word in range(2):
             self.variables.append(Variable(self.fresh("v"), "uint"))
             self.emit(f"uint {self.variables[-1].name} = words[BASE + {word}u];")

@@ -6,8 +6,8 @@ The peer's validator checks each output. Spry's interpreter is held against lava
 import argparse
 import functools
 import os
-import re
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -22,7 +22,6 @@ TOOLS = ROOT / "tools"
 TARGETS = ["vulkan1.0", "vulkan1.1", "vulkan1.3"]
 BATCH = 20
 DEBUG_EVERY = 4
-INTERPRET_EVERY = 5
 NOT_JUDGED = "not judged: the shader is invalid, or lavapipe fails on it, before it is optimized"
 
 
@@ -71,17 +70,17 @@ def dispatch(modules):
 
 
 def interpreted_hash(module):
-    """What dispatch would print, had the driver written what the interpreter does."""
+    """What dispatch would print, had the interpreter run in place of the driver. --check must find nothing."""
     words, state = [], 2463534242
     for i in range(4096):
         state ^= state << 13 & 0xFFFFFFFF
         state ^= state >> 17
         state ^= state << 5 & 0xFFFFFFFF
         words.append(state if i % 3 else state % 9)
-    for offset, value in re.findall(r"offset (\d+) = (.*)", spry("run", module)):
-        if value == "undefined":
-            raise Fault(f"the interpreter leaves offset {offset} undefined")
-        words[int(offset) // 4] = int(value.removeprefix("u32 "))
+    buffer = module.with_suffix(".buffer")
+    buffer.write_bytes(struct.pack(f"<{len(words)}I", *words))
+    spry("run", "--check", f"--file=0:0={buffer}", f"--save=0:0={buffer}", module)
+    words = struct.unpack(f"<{len(words)}I", buffer.read_bytes())
     hash = 14695981039346656037
     for word in words:
         hash = (hash ^ word) * 1099511628211 % 2**64
@@ -93,18 +92,16 @@ def prepare(seed, folder, optimizer):
     target = TARGETS[seed % len(TARGETS)]
     source = folder / f"{seed}.comp"
     source.write_text(generate(seed))
-    interprets = seed % INTERPRET_EVERY == 0
-    defines = ["-DOWN_INPUTS"] if interprets else []
-    plain = compile_glsl(source, folder / f"{seed}.spv", target, *defines)
+    plain = compile_glsl(source, folder / f"{seed}.spv", target)
     try:
         run(peer() / "spirv-val", "--target-env", target, plain)
     except Fault:  # glslang can put an operation into OpSpecConstantOp that does not belong there
         raise Fault(NOT_JUDGED) from None
     jobs = [(plain, "-O"), (plain, "-Os")]
     if seed % DEBUG_EVERY == 0:
-        debug = compile_glsl(source, folder / f"{seed}.debug.spv", target, "-gVS", *defines)
+        debug = compile_glsl(source, folder / f"{seed}.debug.spv", target, "-gVS")
         jobs.append((debug, "-Os" if seed // DEBUG_EVERY % 2 else "-O"))
-    checks = [(plain, interpreted_hash(plain))] if interprets else []
+    checks = [(plain, interpreted_hash(plain))]
     for module, recipe in jobs:
         output = module.with_suffix(f".{recipe[1:]}.spv")
         try:

@@ -78,7 +78,7 @@ WAYS = {
 INDEXING = "OpCapability Shader\nOpCapability SampledImageArrayNonUniformIndexing\n"
 
 
-class Drawing(unittest.TestCase):
+class Canvas(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
@@ -109,6 +109,8 @@ class Drawing(unittest.TestCase):
         self.assertEqual(len(pixels), PIXELS * len(bodies))
         return [pixels[at : at + PIXELS] for at in range(0, len(pixels), PIXELS)]
 
+
+class Drawing(Canvas):
     def assert_same_picture(self, chosen, selected, indexing=False):
         got, wanted = self.draw(chosen, selected, indexing=indexing)
         self.assertGreater(len(set(wanted)), 1)

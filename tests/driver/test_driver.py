@@ -77,6 +77,7 @@ class HandWrittenShaders(unittest.TestCase):
                     hashes = judge.dispatch([before, after])
                     self.assertIsNotNone(hashes[before])
                     self.assertEqual(hashes[before], hashes[after])
+                    self.assertEqual(hashes[before], judge.interpreted_hash(before))
                     lines, variables = debug_information(after)
                     self.assertLessEqual(marked, lines)
                     self.assertLessEqual(lines, debug_information(before)[0])

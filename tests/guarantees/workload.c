@@ -93,6 +93,17 @@ static SpryStatus reduce(const SpryContext *context, const SpryOptions *options,
   return spry_reduce(context, options, words, word_count, &(uint64_t){1}, result);
 }
 
+static SpryStatus dispatch(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                           size_t word_count, SpryResult **result) {
+  const SprySetting settings[] = {{SPRY_SETTING_CHECK},
+                                  {SPRY_SETTING_TRACE, NULL, "0"},
+                                  {SPRY_SETTING_SHOW_INPUTS},
+                                  {SPRY_SETTING_SHOW_OUTPUTS},
+                                  {SPRY_SETTING_MAX_STEPS, NULL, "1000000"}};
+  return spry_dispatch(context, options, words, word_count, settings, sizeof settings / sizeof *settings, NULL, NULL,
+                       result);
+}
+
 /* Without a tool, the call is to the assembler. */
 static const struct {
   const char *name;
@@ -114,6 +125,7 @@ static const struct {
     {"prepare", prepare},
     {"legalize", spry_legalize},
     {"run", spry_run},
+    {"dispatch", dispatch},
     {"link", link_library, NULL, SPRY_OPTION_LINK_USE_HIGHEST_VERSION},
     {"pipeline", pipeline, "--strip-debug-except=interface,lines"},
     {"rename", spry_optimize, "--rename-entry-point=other"},
