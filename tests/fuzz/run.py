@@ -27,7 +27,7 @@ def fuzz(options, target):
     errors = re.findall(r"^internal error: .*(?:\n  .*)*", done.stderr, re.MULTILINE)
     ending = re.split(r"^#\d+\s", done.stderr, flags=re.MULTILINE)[-1]
     print(f"{target}:", *errors, ending.strip() if done.returncode else ending.partition("\n")[0], sep="\n", flush=True)
-    return done.returncode == 0 and (options.crashes_only or not errors)
+    return done.returncode == 0 and not errors
 
 
 def main():
@@ -37,7 +37,6 @@ def main():
     parser.add_argument("targets", nargs="*", default=TARGETS, help=", ".join(TARGETS))
     parser.add_argument("--seconds", type=int, default=60, help="for each target")
     parser.add_argument("--runs", type=int, default=-1, help="end a target sooner, after this many inputs")
-    parser.add_argument("--crashes-only", action="store_true", help="list internal errors, but do not fail on them")
     parser.add_argument("--seed", type=int, default=0, help="0 for a random one")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
