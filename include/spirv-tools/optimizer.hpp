@@ -85,8 +85,9 @@ class Optimizer {
     return true;
   }
   bool FlagHasValidForm(const std::string &flag) const {
-    if (flag == "-O" || flag == "-Os" || (flag.size() > 2 && flag.compare(0, 2, "--") == 0)) return true;
-    std::string message = "'" + flag + "' is not a flag: it should be --name, --name=value, -O or -Os";
+    if (flag == "-O" || flag == "-Os" || flag == "-Ofast" || (flag.size() > 2 && flag.compare(0, 2, "--") == 0))
+      return true;
+    std::string message = "'" + flag + "' is not a flag: it should be --name, --name=value, -O, -Os or -Ofast";
     if (consumer_) consumer_(SPV_MSG_ERROR, "", spv_position_t(), message.c_str());
     return false;
   }

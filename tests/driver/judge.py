@@ -6,6 +6,7 @@ The peer's validator checks each output. Spry's interpreter is held against lava
 import argparse
 import functools
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -87,6 +88,21 @@ def interpreted_hash(module):
     return f"{hash:016x}"
 
 
+def variant(source, target):
+    """A variant with the shader's own values, of a module that was prepared with other defaults."""
+    constants = re.compile(r"(constant_id = (\d)\) const (\w+) \w+ = )(\d+|true|false)")
+    other = source.with_suffix(".other.comp")
+    flipped = {"true": "false", "false": "true"}
+    other.write_text(constants.sub(lambda found: found[1] + flipped.get(found[4], "5"), source.read_text()))
+    values = " ".join(f"{found[2]}={found[4]}" for found in constants.finditer(source.read_text()))
+    output = source.with_suffix(".variant.spv")
+    module = compile_glsl(other, other.with_suffix(".spv"), target)
+    flags = "--verify", f"--target-env={target}", "-o", source.parent
+    spry("specialize", "--variants", "-", *flags, module, stdin=f"{output.name} {values}")
+    run(peer() / "spirv-val", "--target-env", target, output)
+    return output
+
+
 def prepare(seed, folder, optimizer):
     """Returns the module to run and what it must agree with, a module or a hash, for each check of one shader."""
     target = TARGETS[seed % len(TARGETS)]
@@ -101,7 +117,7 @@ def prepare(seed, folder, optimizer):
     if seed % DEBUG_EVERY == 0:
         debug = compile_glsl(source, folder / f"{seed}.debug.spv", target, "-gVS")
         jobs.append((debug, "-Os" if seed // DEBUG_EVERY % 2 else "-O"))
-    checks = [(plain, interpreted_hash(plain))]
+    checks = [(plain, interpreted_hash(plain)), (variant(source, target), plain)]
     for module, recipe in jobs:
         output = module.with_suffix(f".{recipe[1:]}.spv")
         try:

@@ -204,11 +204,53 @@ static void reduce(const SpryContext *context, SpryOptions *options, const void 
   }
 }
 
+static void prepare(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  static const char *const variants[] = {"", "0=0 1=0 2=0", "0=1 1=1 2=1", "0=3 1=2"};
+  SpryPrepared *prepared;
+  SpryResult *result;
+  SpryStatus status = spry_prepare(context, options, data, size / 4, &prepared, &result);
+  finish(status, result);
+  for (size_t i = 0; prepared && i < COUNT_OF(variants); i++) {
+    status = spry_specialize_prepared_by_name(prepared, variants[i], &result);
+    finish(status, result);
+  }
+  spry_prepared_destroy(prepared);
+}
+
+static int check_event(void *user, const SpryEvent *event) {
+  (void)user;
+  require(event->name && event->type && event->text, "an event has its strings", NULL);
+  return 0;
+}
+
+static void dispatch(const SpryContext *context, SpryOptions *options, const void *data, size_t size) {
+  uint32_t choices = choices_of(data, size), memory[25] = {3, 1, 4, 1, 5};
+  const SprySetting offered[] = {
+      {SPRY_SETTING_MEMORY, "0:0", NULL, memory, sizeof memory},
+      {SPRY_SETTING_VALUES, "0:1", "2"},
+      {SPRY_SETTING_IMAGE, "0:0", "4x4,levels=all"},
+      {SPRY_SETTING_EXPECT, "0:0", "1"},
+      {SPRY_SETTING_SAVE, "0:0", ""},
+      {SPRY_SETTING_PICTURE, "out:0", ""},
+      {SPRY_SETTING_TRACE, NULL, "0"},
+      {SPRY_SETTING_SHOW_INPUTS},
+  };
+  SprySetting settings[3 + COUNT_OF(offered)] = {
+      {SPRY_SETTING_MAX_STEPS, NULL, "5000"}, {SPRY_SETTING_SHOW_OUTPUTS}, {SPRY_SETTING_CHECK}};
+  size_t count = choices & 1 ? 2 : 3;
+  for (size_t i = 0; i < COUNT_OF(offered); i++)
+    if (choices >> (i + 1) & 1) settings[count++] = offered[i];
+  SpryResult *result;
+  SpryStatus status = spry_dispatch(context, options, data, size / 4, settings, count, check_event, NULL, &result);
+  finish(status, result);
+}
+
 static const Target targets[] = {
     {"assemble", assemble, true}, {"read", read_module},  {"inspect", inspect},
     {"validate", validate},       {"optimize", optimize}, {"unvalidated", optimize_unvalidated},
     {"link", link_modules},       {"reduce", reduce},     {"pipeline", pipeline},
-    {"reflect", reflect},         {"edit", edit},
+    {"reflect", reflect},         {"edit", edit},         {"prepare", prepare},
+    {"dispatch", dispatch},
 };
 
 const Target *find_target(const char *name, size_t length) {

@@ -17,6 +17,7 @@ typedef struct Case {
   uint32_t switches; /* a bit for each of case_switches */
   uint32_t flag_count;
   char flags[MOST_FLAGS][FLAG_SIZE];
+  char variant[FLAG_SIZE]; /* values, if the command makes a variant of the prepared module */
 } Case;
 
 typedef struct Switch {
@@ -60,6 +61,8 @@ const char *flag_without_values(void);
 void add_random_flags(Case *subject, Random *random);
 /* Values for the specialization constants, mostly followed by freezing them. */
 void add_specialization(Case *subject, Random *random);
+/* Values for some of the specialization constants; it may pick none. */
+void choose_variant(Case *subject, Random *random);
 
 /* ---- judge.c ---- */
 

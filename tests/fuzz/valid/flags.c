@@ -163,6 +163,11 @@ static void choose_specialization(Chooser *chooser) {
   if (!one_in(chooser->random, 4)) add_flag(chooser->subject, "--freeze-spec-const");
 }
 
+static void choose_variant_values(Chooser *chooser) {
+  add_items(chooser, DecorationSpecId, add_spec_setting);
+  snprintf(chooser->subject->variant, FLAG_SIZE, "%s", text_string(&chooser->text));
+}
+
 static void choose_flags(Chooser *chooser) {
   Random *random = chooser->random;
   for (uint32_t count = ONE_OF(random, 1, 1, 1, 2, 2, 3, 5); count; count--) {
@@ -203,4 +208,8 @@ void add_random_flags(Case *subject, Random *random) {
 
 void add_specialization(Case *subject, Random *random) {
   CHECK(with_module(subject, &subject->modules[0], make_choice, &(Choice){{subject, random}, choose_specialization}));
+}
+
+void choose_variant(Case *subject, Random *random) {
+  CHECK(with_module(subject, &subject->modules[0], make_choice, &(Choice){{subject, random}, choose_variant_values}));
 }

@@ -123,7 +123,10 @@ static void reduce(Progress *progress) {
 static void print_command(FILE *file, const Case *subject, const char *name) {
   char target[64] = "";
   if (subject->target) snprintf(target, sizeof target, " --target-env %s", targets[subject->target].name);
-  fprintf(file, "spry %s%s", case_links(subject) ? "link" : "opt --verify", target);
+  if (*subject->variant)
+    fprintf(file, "echo variant %s| spry specialize --verify --variants -%s", subject->variant, target);
+  else
+    fprintf(file, "spry %s%s", case_links(subject) ? "link" : "opt --verify", target);
   for (uint32_t bit = case_links(subject) ? FIRST_LINKER_SWITCH : 0; bit < SWITCH_COUNT; bit++)
     if (subject->switches >> bit & 1) fprintf(file, " %s", case_switches[bit].flag);
   for (uint32_t i = 0; i < subject->flag_count; i++)

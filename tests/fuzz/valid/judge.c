@@ -96,9 +96,22 @@ bool is_valid(const Case *subject, const Module *module) {
   return with_module(subject, module, require_validity, NULL);
 }
 
+static SpryStatus make_variant(Call *call, const Case *subject) {
+  SpryPrepared *prepared;
+  const Module *module = &subject->modules[0];
+  SpryStatus status =
+      spry_prepare(call->context, call->options, module->words, module->count, &prepared, &call->result);
+  if (status != SPRY_OK) return status;
+  spry_result_destroy(call->result);
+  status = spry_specialize_prepared_by_name(prepared, subject->variant, &call->result);
+  spry_prepared_destroy(prepared);
+  return status;
+}
+
 static SpryStatus optimize(Call *call, const Case *subject) {
   for (uint32_t i = 0; i < subject->flag_count; i++)
     CHECK(spry_options_add_pass(call->options, subject->flags[i]) == SPRY_OK);
+  if (*subject->variant) return make_variant(call, subject);
   return spry_optimize(call->context, call->options, subject->modules[0].words, subject->modules[0].count,
                        &call->result);
 }

@@ -100,6 +100,7 @@ static void add_switches(Case *subject, uint32_t first, uint32_t end, uint32_t o
 void make_case(Case *subject, const Seeds *seeds, Random random) {
   bool links = one_in(&random, 12);
   subject->modules[1].count = 0;
+  *subject->variant = '\0';
   take_seed(&subject->modules[0], seeds, &random);
   uint32_t first = ONE_OF(&random, VULKAN, VULKAN, LATEST_VULKAN, LATEST_VULKAN, UNIVERSAL);
   if (!choose_target(subject, links ? ONE_OF(&random, LATEST_VULKAN, UNIVERSAL) : first))
@@ -117,5 +118,6 @@ void make_case(Case *subject, const Seeds *seeds, Random random) {
   }
   subject->modules[1].count = 0;
   add_switches(subject, FIRST_OPTIMIZER_SWITCH, FIRST_LINKER_SWITCH, 8, &random);
-  add_random_flags(subject, &random);
+  if (is_legal && one_in(&random, 2)) choose_variant(subject, &random);
+  if (!*subject->variant || one_in(&random, 4)) add_random_flags(subject, &random);
 }
