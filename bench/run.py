@@ -7,6 +7,8 @@ Parts:
   process  CPU time of each program on one file
   size     what linking the validator or the optimizer adds to a program
   machine  what a Radeon's driver makes of each side's output, where Mesa's is installed
+  variants a prepared variant of an ubershader, beside specializing it whole; it needs valgrind
+  run      a large dispatch on the interpreter
   growth   what ten times the input costs Spry, for each tool and each way that a shader grows
   threads  wall time of the command line on a folder, with -j 1 and -j 2
 
@@ -25,7 +27,6 @@ import functools
 import itertools
 import operator
 import os
-import re
 import statistics
 import struct
 import subprocess
@@ -41,6 +42,7 @@ import footprint
 import inputs
 import machine_code
 import shapes
+import workloads
 from inputs import ROOT, Module
 from tables import duration, print_header, print_row
 
@@ -131,10 +133,11 @@ class Bench:
     @functools.cached_property
     def prefixes(self) -> dict[str, Path]:
         """Where each side has its bin and lib."""
-        if self.options.alone:
-            return {"Spry": self.build}
-        peer = self.options.peer or Path(subprocess.check_output([ROOT / "tools/get-peer"], text=True).strip(), "tools")
-        return {"Spry": self.build, "SPIRV-Tools": peer}
+        return {"Spry": self.build} if self.options.alone else {"Spry": self.build, "SPIRV-Tools": self.peer}
+
+    @functools.cached_property
+    def peer(self) -> Path:
+        return self.options.peer or Path(subprocess.check_output([ROOT / "tools/get-peer"], text=True).strip(), "tools")
 
     @functools.cached_property
     def libraries(self) -> dict[str, Path]:
@@ -223,18 +226,9 @@ class Bench:
             (self.options.chart or self.work / "speed.svg").write_text(chart.draw(bars))
 
     def machine_instructions(self, libraries: Path, job: str, modules: Sequence[Module]) -> int:
-        profile = self.work / f"{job}.callgrind"
-        tool = [
-            "valgrind",
-            "-q",
-            "--tool=callgrind",
-            f"--toggle-collect={COUNTED[job]}",
-            f"--callgrind-out-file={profile}",
-        ]
         lines = "".join(self.line(job, module) for module in modules)
-        command = [*tool, str(self.work / "measure"), str(libraries), "check", *JOBS[job].arguments]
-        subprocess.run(command, input=lines, text=True, stdout=subprocess.DEVNULL, check=True)
-        return int(re.findall(r"^totals: (\d+)", profile.read_text(), re.MULTILINE)[0])
+        command = [str(self.work / "measure"), str(libraries), "check", *JOBS[job].arguments]
+        return workloads.callgrind_count(COUNTED[job], command, self.work / f"{job}.callgrind", lines)
 
     def counts(self) -> None:
         sample = self.sets["typical"][:: max(self.options.every, COUNT_EVERY)]
@@ -262,6 +256,16 @@ class Bench:
         self.failures += machine_code.compare(
             self.build, self.prefixes["SPIRV-Tools"], modules, self.work / "machine-code"
         )
+
+    def variants(self) -> None:
+        def whole_seconds(path: Path, values: str) -> dict[str, float]:
+            lines = [f"{path}\tvulkan1.0\t0\t--set-spec-const-default-value={values}\n"]
+            return {side: self.seconds(each, "specialize", lines)[0] for side, each in self.libraries.items()}
+
+        workloads.variants(self.build, self.peer / "bin/glslang", self.work / "variants", whole_seconds)
+
+    def run(self) -> None:
+        workloads.interpreter(self.spry, self.counting, self.work / "run")
 
     def size(self) -> None:
         footprint.linked_size(self.build, self.work)
@@ -350,7 +354,7 @@ def main() -> int:
     def add_choice(flag: str, choices: list[str]) -> None:
         parser.add_argument(flag, nargs="+", choices=choices, default=choices, metavar="NAME", help=", ".join(choices))
 
-    add_choice("--parts", ["speed", "counts", "process", "size", "machine", "growth", "threads"])
+    add_choice("--parts", ["speed", "counts", "process", "size", "machine", "variants", "run", "growth", "threads"])
     add_choice("--jobs", [*JOBS, *PASSES, *COMMANDS])
     add_choice("--sets", ["typical", "large"])
     add_choice("--shapes", list(shapes.SHAPES))
