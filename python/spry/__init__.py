@@ -10,6 +10,7 @@ from __future__ import annotations
 import ctypes
 import itertools
 import struct
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,18 +18,22 @@ from ._calls import Error as Error
 from ._calls import (
     bytes_of,
     call,
+    callback,
     collect,
     copy_record,
     decode,
     encode,
+    finish,
     link_inputs,
     messages_of,
+    name_argument,
     text_of,
     word_argument,
     words_of,
 )
 from ._header import library, types
-from .records import Embedded, Instruction, Message, Reflection, Stats
+from ._settings import kind_of, settings_of
+from .records import Embedded, Event, EventKind, Instruction, Message, Reflection, Stats
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -68,6 +73,16 @@ def _constant_bytes(value: float | ReadableBuffer) -> bytes:
     return bytes(memoryview(value))  # type: ignore[arg-type]
 
 
+def _specialization(values: Mapping[int, float | ReadableBuffer]) -> Any:
+    parts = [_constant_bytes(value) for value in values.values()]
+    offsets = itertools.accumulate(map(len, parts), initial=0)
+    rows = [(word_argument("an id", key), offset, len(part)) for key, offset, part in zip(values, offsets, parts)]
+    entries, data = (types["SprySpecializationEntry"] * len(rows))(*rows), b"".join(parts)
+    return types["SprySpecialization"](
+        len(rows), entries, len(data), ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p)
+    )
+
+
 def specialize(
     module: ReadableBuffer, values: Mapping[int, float | ReadableBuffer], *passes: str, **options: int | str
 ) -> bytes:
@@ -75,14 +90,22 @@ def specialize(
 
     A bool, int or float gives 32 bits of that kind. For another width, give bytes or a numpy scalar.
     """
-    parts = [_constant_bytes(value) for value in values.values()]
-    offsets = itertools.accumulate(map(len, parts), initial=0)
-    rows = [(word_argument("an id", key), offset, len(part)) for key, offset, part in zip(values, offsets, parts)]
-    entries, data = (types["SprySpecializationEntry"] * len(rows))(*rows), b"".join(parts)
-    given = types["SprySpecialization"](
-        len(rows), entries, len(data), ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p)
-    )
-    return call(bytes_of, library.spry_specialize, options, passes, *words_of(module), given)
+    return call(bytes_of, library.spry_specialize, options, passes, *words_of(module), _specialization(values))
+
+
+class Prepared:
+    """A module that is ready to be specialized many times. Threads may share it."""
+
+    def __init__(self, module: ReadableBuffer, *passes: str, **options: int | str) -> None:
+        self._handle = ctypes.c_void_p()
+        weakref.finalize(self, library.spry_prepared_destroy, self._handle).atexit = False  # a thread may still use it
+        call(bool, library.spry_prepare, options, passes, *words_of(module), ctypes.byref(self._handle))
+
+    def specialize(self, values: Mapping[int, float | ReadableBuffer] | str = "") -> bytes:
+        """Takes values as spry.specialize does, or text such as "light_count=8 3=0.5"."""
+        if isinstance(values, str):
+            return finish(bytes_of, library.spry_specialize_prepared_by_name, self._handle, name_argument(values))
+        return finish(bytes_of, library.spry_specialize_prepared, self._handle, _specialization(values))
 
 
 def link(modules: Sequence[ReadableBuffer], **options: int | str) -> bytes:
@@ -98,7 +121,30 @@ def pipeline(stages: Sequence[ReadableBuffer], *passes: str, **options: int | st
     return call(read, library.spry_pipeline, options, passes, *link_inputs(stages))
 
 
-def run(module: ReadableBuffer, **options: int | str) -> str:
+def run(module: ReadableBuffer, memory: Mapping[str, ReadableBuffer] | None = None, **keywords: Any) -> list[Event]:
+    """Runs one entry point with no GPU. The shader reads and changes the memory in place, by name or as in "0:1".
+
+    A keyword is an option, or a setting of spry.h without SPRY_SETTING_: groups=(8, 8), values={"gain": 2}, check=True.
+    Returns what the shader printed, and what the settings ask to see or save.
+    """
+    options = {name: keywords.pop(name) for name in list(keywords) if kind_of(name) is None}
+    settings = settings_of(memory or {}, keywords)
+    events: list[Event] = []
+
+    def take(event: Any) -> None:
+        if event.kind != EventKind.PROGRESS:
+            events.append(copy_record(Event, event, data=ctypes.string_at(event.data, event.size)))
+
+    try:
+        with callback("SpryListener", take) as listener:
+            call(bool, library.spry_dispatch, options, (), *words_of(module), settings, len(settings), listener, None)
+    except Error as error:
+        error.events = events
+        raise
+    return events
+
+
+def run_seeded(module: ReadableBuffer, **options: int | str) -> str:
     """Runs each entry point on seeded inputs, and gives its outputs as text."""
     return call(text_of, library.spry_run, options, (), *words_of(module))
 
@@ -140,7 +186,7 @@ def diff(source: ReadableBuffer, destination: ReadableBuffer, **options: int | s
 
 def extract(module: ReadableBuffer) -> list[Embedded]:
     """The sources, entry points and command lines that the compiler left in the module."""
-    return collect(library.spry_extract, module, lambda item: copy_record(Embedded, item))
+    return collect(library.spry_extract, "SpryEmbeddedVisitor", module, lambda item: copy_record(Embedded, item))
 
 
 def parse(module: ReadableBuffer) -> list[Instruction]:
@@ -148,7 +194,7 @@ def parse(module: ReadableBuffer) -> list[Instruction]:
         name = decode(library.spry_opcode_name(item.words[0] & 0xFFFF))
         return copy_record(Instruction, item, name=name, words=tuple(item.words[: item.words[0] >> 16]))
 
-    return collect(library.spry_parse, module, copy)
+    return collect(library.spry_parse, "SpryVisitor", module, copy)
 
 
 def pass_flags() -> dict[str, str]:

@@ -7,11 +7,11 @@ import ctypes
 import dataclasses
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from . import records
 from ._header import constants, library, types
-from .records import Message, Severity
+from .records import Event, Message, Severity
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -29,6 +29,7 @@ class Error(Exception):
     def __init__(self, status: str, messages: Sequence[Message]) -> None:
         super().__init__(status, messages)
         self.status, self.messages = status, tuple(messages)
+        self.events: list[Event] = []  # what a shader printed before its run failed
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.messages)) or self.status
@@ -152,16 +153,20 @@ def text_of(result: Any) -> str:
     return decode(library.spry_result_text(result, ctypes.c_size_t()))
 
 
-def finish(read: Callable[[Any], T], tool: Any, *arguments: Any) -> T:
+def finish(
+    read: Callable[[Any], T], tool: Any, *arguments: Any, messages: Callable[[Any], list[Message]] = messages_of
+) -> T:
     """Calls the tool, and reads its result. Messages of a success go to the log, unless they are what is read."""
     result = ctypes.c_void_p()
     try:
-        status = tool(context, *arguments, ctypes.byref(result))
+        status = tool(*arguments, ctypes.byref(result))
         if status == constants["SPRY_ERROR_MEMORY"]:
             raise MemoryError
         if status:
-            raise Error(decode(library.spry_status_name(status)), messages_of(result))
-        for message in messages_of(result) if read is not messages_of else ():
+            raise Error(decode(library.spry_status_name(status)), messages(result))
+        if read is messages_of:
+            return cast(T, messages(result))
+        for message in messages(result):
             log.log(logging.INFO if message.severity is Severity.NOTE else logging.WARNING, "%s", message)
         return read(result)
     finally:
@@ -171,23 +176,38 @@ def finish(read: Callable[[Any], T], tool: Any, *arguments: Any) -> T:
 def call(
     read: Callable[[Any], T], tool: Any, options: Mapping[str, int | str], passes: Sequence[str], *arguments: Any
 ) -> T:
+    options = dict(options)
+    assembly = encode(str(options.pop("assembly", "")))
     with made_options(options, passes) as handle:
-        return finish(read, tool, handle, *arguments)
+
+        def restated(result: Any) -> list[Message]:
+            return finish(messages_of, library.spry_restate_messages, context, handle, assembly, len(assembly), result)
+
+        return finish(read, tool, context, handle, *arguments, messages=restated if assembly else messages_of)
 
 
-def collect(tool: Any, module: ReadableBuffer, copy: Callable[[Any], T]) -> list[T]:
-    """Gathers what a tool hands to its visitor. ctypes would swallow an exception there, so it is raised afterwards."""
-    items: list[T] = []
+@contextlib.contextmanager
+def callback(kind: str, take: Callable[[Any], object]) -> Iterator[Any]:
+    """A visitor or listener of spry.h. ctypes would swallow an exception there, so it is raised afterwards."""
     raised: list[BaseException] = []
 
     def visit(_user: Any, item: Any) -> int:
         try:
-            items.append(copy(item.contents))
+            take(item.contents)
         except BaseException as exception:
             raised.append(exception)
         return len(raised)
 
-    finish(bool, tool, *words_of(module), tool.argtypes[3](visit), None)
-    if raised:
-        raise raised[0]
+    try:
+        yield types[kind](visit)
+    finally:
+        if raised:
+            raise raised[0] from None
+
+
+def collect(tool: Any, kind: str, module: ReadableBuffer, copy: Callable[[Any], T]) -> list[T]:
+    """Gathers what a tool hands to its visitor."""
+    items: list[T] = []
+    with callback(kind, lambda item: items.append(copy(item))) as visitor:
+        finish(bool, tool, context, *words_of(module), visitor, None)
     return items

@@ -12,6 +12,15 @@ class Severity(enum.IntEnum):
     NOTE = 2
 
 
+class Topic(enum.IntEnum):
+    OTHER = 0
+    ORDER = 1
+    ID = 2
+    CAPABILITY = 3
+    EXTENSION = 4
+    VERSION = 5
+
+
 @dataclass(frozen=True)
 class Message:
     severity: Severity
@@ -25,6 +34,7 @@ class Message:
     source_file: str
     source_line: int
     hint: str
+    topic: Topic
 
     def __str__(self) -> str:
         head = (f"line {self.line}: " if self.line else "") + (f"[{self.rule}] " if self.rule else "") + self.text
@@ -203,3 +213,24 @@ class Instruction:
     words: tuple[int, ...]
     set: str
     operands: tuple[Operand, ...]
+
+
+class EventKind(enum.IntEnum):
+    INPUT = 0
+    OUTPUT = 1
+    PRINT = 2
+    LINE = 3
+    CHANGE = 4
+    SAVE = 5
+    PROGRESS = 6
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: EventKind
+    name: str
+    type: str
+    text: str
+    data: bytes
+    width: int
+    height: int

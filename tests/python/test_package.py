@@ -19,6 +19,7 @@ from spry import _header, records
 ROOT = Path(__file__).resolve().parents[2]
 TEXT = (ROOT / "examples/tint.spvasm").read_text()
 TINT = spry.assemble(TEXT, target="vulkan1.3")
+BLUR = spry.assemble((ROOT / "examples/blur.spvasm").read_text(), target="vulkan1.3")
 COMPUTE = spry.assemble("""
 OpCapability Shader
 OpCapability Float64
@@ -89,7 +90,7 @@ def test_the_same_bytes_as_the_command():
     assert spry.legalize(TINT) == command("legalize", "-o", "-")
     assert spry.disassemble(TINT, raw_ids=True).encode() == command("dis", "--raw-id")
     assert spry.cfg(TINT).encode() == command("cfg")
-    assert spry.run(TINT, seed=7).encode() == command("run", "--seed=7")
+    assert spry.run_seeded(TINT, seed=7).encode() == command("run", "--seed=7")
     assert spry.__version__ == command("--version").split()[1].decode()
 
 
@@ -148,6 +149,52 @@ def test_specialize():
         assert set(re.findall(r"OpConstant %\w+ (\S+)", text)) == {"-7", "2.5", "0.25"}
     with pytest.raises(spry.Error):
         spry.specialize(COMPUTE, {2: 2.5})
+
+
+def test_prepared_variants():
+    prepared = spry.Prepared(BLUR, "--strip-debug")
+    assert prepared.specialize({0: 77, 1: 2.5}) == prepared.specialize("taps=77 1=2.5") != prepared.specialize()
+    assert "OpConstant %uint 77" in spry.disassemble(prepared.specialize("taps=77"))
+    with pytest.raises(spry.Error):
+        spry.Prepared(TINT[:40])
+
+
+def test_messages_in_the_lines_of_the_assembly():
+    text = TEXT.replace("%float %two %most", "%float %two %weights")
+    with pytest.raises(spry.Error) as caught:
+        spry.optimize(spry.assemble(text), assembly=text)
+    assert "%two %weights" in text.splitlines()[caught.value.messages[0].line - 1]
+
+
+def test_run_fills_any_buffer():
+    expected = struct.pack("<i4xdf", -7, 0.5, 1)
+    for memory in (bytearray(20), numpy.zeros(5, numpy.uint32), memoryview(bytearray(21))[1:]):
+        assert spry.run(COMPUTE, {"2:5": memory}, values={"spec:1": -7, "spec:2": numpy.float64(0.5)}) == []
+        assert bytes(memory) == expected
+    constant = bytes(20)
+    [saved] = spry.run(COMPUTE, {"data": constant}, values={"spec:1": -7, "spec:2": 0.5}, save="data")
+    assert (constant, saved.kind, saved.name, saved.data) == (bytes(20), records.EventKind.SAVE, "data", expected)
+    with pytest.raises(ValueError, match="not contiguous"):
+        spry.run(COMPUTE, {"data": numpy.zeros(10, numpy.uint32)[::2]})
+    with pytest.raises(TypeError, match="no option 'grups'"):
+        spry.run(COMPUTE, grups=2)
+
+
+def test_run_checks_and_expects():
+    spry.run(COMPUTE, expect={"data": [None, 1.05, 1]}, tolerance=0.1, check=False)
+    with pytest.raises(spry.Error, match="data.wide is 1, and was expected to be 1.05") as caught:
+        spry.run(COMPUTE, expect={"data.wide": 1.05}, show_outputs=True)
+    assert ("data.wide", "double", "1") in [(each.name, each.type, each.text) for each in caught.value.events]
+    with pytest.raises(spry.Error, match="data race"):
+        spry.run(COMPUTE, check=True)
+    [picture] = spry.run(TINT, draw=(3, 2), picture=["out:0"])
+    assert (picture.width, picture.height, len(picture.data)) == (3, 2, 24)
+
+
+def test_each_function_of_the_header_is_used():
+    source = "".join(path.read_text() for path in Path(spry.__file__).parent.glob("*.py"))
+    names = re.findall(r"\b(spry_\w+)\(", _header.TEXT)
+    assert [name for name in names if not re.search(rf"library\.{name}\b", source)] == ["spry_context_destroy"]
 
 
 def test_reflect():
@@ -210,3 +257,10 @@ def test_the_example_in_the_docs(tmp_path, monkeypatch, capsys):
     exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[0], {})
     assert capsys.readouterr().out == "2 5 data\n"
     assert Path("shader.opt.spv").read_bytes() == spry.optimize(COMPUTE)
+
+
+def test_the_unit_test_in_the_docs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {"numpy": numpy, "spry": spry, "Path": Path}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1], names)
+    names["test_blur"]()
