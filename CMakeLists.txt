@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Spry VERSION 0.1.0 LANGUAGES C)
+project(Spry VERSION 0.2.0 LANGUAGES C)
 set(peer_release 2026.4) # of SPIRV-Tools, whose names and interfaces Spry also offers
 
 include(CMakeDependentOption)

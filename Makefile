@@ -13,7 +13,7 @@ need = @command -v $(1) >/dev/null || { echo "error: $(1) is missing; install it
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS) --target $(3)
 
-.PHONY: all tools python amalgamation demo test bench fuzz sanitized judge lint clean
+.PHONY: all tools python amalgamation demo playground test bench fuzz sanitized judge lint clean
 
 all: tools
 	$(call build,$(BUILD),$(RELEASE),all)
@@ -31,6 +31,12 @@ demo: all
 # Spry as one C file, with its headers, in BUILD/amalgamation.
 amalgamation: tools python
 	$(call build,$(BUILD),$(RELEASE),spry_amalgamation)
+
+# Builds the page into build/playground, and serves it on this machine.
+playground: python
+	$(call need,npm,npm)
+	npm ci && npm ci --prefix playground
+	npm run --prefix playground start
 
 test: tools python
 	$(call build,$(BUILD)/test,$(CHECKED) $(WITH_CXX),all)

@@ -1,0 +1,17 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  globalIgnores(["build*/", "**/dist/", "**/generated/"]),
+  js.configs.recommended,
+  { files: ["**/*.js"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["tests/**/*.js"], languageOptions: { globals: globals.node } },
+  {
+    files: ["**/*.ts"],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }] },
+  },
+);
