@@ -76,7 +76,8 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
       (relaxed ? BEFORE_LEGALIZATION : 0) | (pipeline->traits_of_any & FLAG_SETS_LAYOUT ? WITHOUT_BLOCK_LAYOUT : 0);
   bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), departures);
   arena_clear(arena);
-  if (is_valid) {
+  /* Between two steps of a legalization, what was illegal may break any rule. */
+  if (is_valid || (relaxed && input_was_illegal(pipeline))) {
     job->messages.count = first;
     return;
   }

@@ -115,7 +115,8 @@ static Outcome run_side(Judge *judge, int side, uint32_t looseness) {
 static Lapse new_lapse(const Outcome *outcome, const Outcome *reference) {
   if (outcome->ending != RUN_FINISHED) return (Lapse){outcome->reason};
   if (outcome->misbehaviour.phrase && !reference->misbehaviour.phrase) return outcome->misbehaviour;
-  return reference->divergence.phrase ? (Lapse){0} : outcome->divergence;
+  /* An access through an undefined index shows no divergence. */
+  return reference->divergence.phrase || reference->misbehaviour.phrase ? (Lapse){0} : outcome->divergence;
 }
 
 /* Returns false if the seed proves nothing, because floats decide whether a module keeps to the rules. */

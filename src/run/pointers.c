@@ -157,9 +157,8 @@ static void compare_pointers(Machine *machine, const Inst *inst) {
     return;
   }
   const Type *type = operand(machine, inst, 3).type;
-  bool counts_bytes = type->opcode != OpTypePointer && type->stride == ABSENT;
-  const Type *pointee = type->opcode == OpTypePointer ? pointee_of(machine, type) : NULL;
-  int64_t stride = counts_bytes ? 1 : (int64_t)pointer_stride(machine, type, pointee, a);
+  bool counts_bytes = type->opcode != OpTypePointer; /* whatever its ArrayStride */
+  int64_t stride = counts_bytes ? 1 : (int64_t)pointer_stride(machine, type, pointee_of(machine, type), a);
   set_integer(machine, inst, (uint64_t)((int64_t)(a.bits - b.bits) / stride), undefined || a.region != b.region);
 }
 

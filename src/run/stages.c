@@ -51,14 +51,20 @@ static bool is_traversal(const Type *type) {
 static void exchange_by_location(Machine *machine, const Inst *inst, uint32_t at) {
   uint32_t location = (uint32_t)scalar_operand(machine, inst, at).bits;
   bool calls = inst->opcode == OpExecuteCallableNV;
+  const Variable *payload = NULL;
+  uint32_t count = 0;
   spend(machine, machine->variables.count / 16);
   vec_each (Variable, variable, machine->variables) {
     bool is_callable =
         variable->storage == StorageClassCallableDataKHR || variable->storage == StorageClassIncomingCallableDataKHR;
     if (is_payload_class(variable->storage) && is_callable == calls && variable->type &&
-        decoration_of(machine, variable->inst->id, ABSENT, DecorationLocation) == location)
-      exchange_payload(machine, at + 1, variable->pointer, variable->type, true, true);
+        decoration_of(machine, variable->inst->id, ABSENT, DecorationLocation) == location) {
+      payload = variable;
+      count++;
+    }
   }
+  if (count != 1) stop_run(machine, RUN_UNSUPPORTED, "names location %u, which has %u payloads", location, count);
+  exchange_payload(machine, at + 1, payload->pointer, payload->type, true, true);
 }
 
 static void act_on_pointer(Machine *machine, const Inst *inst, uint32_t at) {

@@ -40,7 +40,8 @@ static void shape_sequence(Machine *machine, Type *type, uint64_t length) {
   type->length = (uint32_t)MIN(length, ABSENT);
   type->cells = limited_cells((uint64_t)type->length * MAX(element->cells, type->length == ABSENT));
   type->depth = element->depth + 1;
-  type->is_resource = element->is_resource && type->stride == ABSENT;
+  bool is_laid_out = type->stride != ABSENT && (!element->holds_handles || machine->has_descriptor_heaps);
+  type->is_resource = element->is_resource && !is_laid_out;
   type->holds_handles = element->holds_handles;
   type->has_relaxed_members = element->has_relaxed_members;
   bool is_vector = type->opcode == OpTypeVector;

@@ -10,13 +10,13 @@ COMMON = """%void = OpTypeVoid  %action = OpTypeFunction %void  %bool = OpTypeBo
 %Data = OpTypeStruct %uint %uint  %data_ptr = OpTypePointer StorageBuffer %Data
 %stored = OpTypePointer StorageBuffer %uint  %local = OpTypePointer Function %uint  %given = OpTypePointer Input %uint
 %data = OpVariable %data_ptr StorageBuffer"""
-MODES = {"GLCompute": "LocalSize 4 1 1", "Fragment": "OriginUpperLeft"}
+MODES = {"GLCompute": "LocalSize 4 1 1", "Fragment": "OriginUpperLeft", "RayGenerationKHR": ""}
 
 
 def shader(body, head="", decorations="", declarations="", functions="", variables="", model="GLCompute", modes=""):
     """A Vulkan 1.3 module. The body may use %in and %out, two places in a buffer. Every global is in the interface."""
     interface = " ".join(re.findall(r"(%\w+) = Op(?:Untyped)?Variable", COMMON + declarations))
-    modes = "".join(f"OpExecutionMode %main {mode}\n" for mode in (modes or MODES[model]).split(","))
+    modes = "".join(f"OpExecutionMode %main {mode}\n" for mode in (modes or MODES[model]).split(",") if mode)
     addressing = "PhysicalStorageBuffer64" if "PhysicalStorageBufferAddresses" in head else "Logical"
     return assemble(
         f"""OpCapability Shader {head} OpMemoryModel {addressing} GLSL450

@@ -211,6 +211,8 @@ static const Case cases[] = {
     {VERDICT_SAME, NULL, FETCH("%n", "%marked") LOOK("%marked"), FETCH("%n", "%bare") LOOK("%bare"),
      "OpDecorate %marked NonUniform"},
     {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"), FETCH("%k", "%bare") LOOK("%bare")},
+    {VERDICT_SAME, NULL, "%d = OpUDiv %uint %k %u0\n" FETCH("%k", "%marked") LOOK("%marked"),
+     FETCH("%k", "%bare") LOOK("%bare"), "OpDecorate %marked NonUniform"},
     {VERDICT_DIFFERENT, "divergent descriptor",
      FETCH("%k", "%marked") "OpStore %held %marked\n%bare = OpLoad %Texture %held\n" LOOK("%bare"),
      FETCH("%k", "%marked") "%bare = OpCopyObject %Texture %marked\n" LOOK("%bare"), "OpDecorate %marked NonUniform"},

@@ -1,0 +1,61 @@
+"""Right passes on unusual modules, which --verify and --validate-after-all must not blame."""
+
+import unittest
+
+from opt.shader import shader
+from support import run
+
+TEXTURES = """%Image = OpTypeImage %float 1D 0 0 0 1 Unknown  %Texture = OpTypeSampledImage %Image
+%Textures = OpTypeArray %Texture %u3  %all = OpTypePointer UniformConstant %Textures
+%one = OpTypePointer UniformConstant %Texture  %textures = OpVariable %all UniformConstant
+%zero = OpConstant %float 0  %index = OpVariable %given Input"""
+BOUND = "OpDecorate %textures DescriptorSet 0  OpDecorate %textures Binding 1"
+
+
+class Verifying(unittest.TestCase):
+    def verdict(self, module, *flags):
+        done = run("spry", "opt", "--verify", *flags, "-", "-o", "-", stdin=module)
+        self.assertEqual(done.returncode, 0, done.stderr.decode())
+        return done.stderr.decode()
+
+    def test_untyped_pointers_differ_by_bytes_whatever_their_stride(self):
+        module = shader(
+            """%first = OpAccessChain %stored %list %u0 %u0  %last = OpAccessChain %stored %list %u0 %u3
+            %apart = OpPtrDiff %uint %last %first  OpStore %out %apart""",
+            head="OpCapability VariablePointersStorageBuffer",
+            decorations="""OpDecorate %stored ArrayStride 4  OpDecorate %Words ArrayStride 4  OpDecorate %List Block
+            OpMemberDecorate %List 0 Offset 0  OpDecorate %list DescriptorSet 0  OpDecorate %list Binding 1""",
+            declarations="""%Words = OpTypeRuntimeArray %uint  %List = OpTypeStruct %Words
+            %list_ptr = OpTypePointer StorageBuffer %List  %list = OpVariable %list_ptr StorageBuffer""",
+        )
+        self.assertIn("note: verified", self.verdict(module, "--convert-to-untyped"))
+
+    def test_an_array_of_textures_with_a_stride_holds_descriptors(self):
+        module = shader(
+            """%i = OpLoad %uint %index  %picked = OpAccessChain %one %textures %i  %texture = OpLoad %Texture %picked
+            %texel = OpImageSampleExplicitLod %v4float %texture %zero Lod %zero  OpStore %out %u1""",
+            head="OpCapability Sampled1D",
+            decorations=BOUND + " OpDecorate %Textures ArrayStride 8  OpDecorate %index BuiltIn LocalInvocationIndex",
+            declarations=TEXTURES,
+        )
+        self.assertIn("note: verified", self.verdict(module, "--split-combined-image-sampler"))
+
+    def test_a_payload_that_is_not_there_is_not_guessed(self):
+        module = shader(
+            "OpExecuteCallableNV %u0 %u1",
+            head='OpCapability RayTracingNV  OpExtension "SPV_NV_ray_tracing"',
+            model="RayGenerationKHR",
+        )
+        self.assertIn("names location 1, which has 0 payloads", self.verdict(module, "-O"))
+
+    def test_a_legalization_is_not_judged_halfway(self):
+        module = shader(
+            "%done = OpFunctionCall %void %copy %data",
+            declarations="""%Local = OpTypeStruct %uint %uint  %local_ptr = OpTypePointer Function %Local
+            %Copy = OpTypeFunction %void %local_ptr""",
+            functions="""%copy = OpFunction %void None %Copy  %from = OpFunctionParameter %local_ptr  %start = OpLabel
+            %both = OpLoad %Local %from  %first = OpCompositeExtract %uint %both 0
+            %second = OpAccessChain %stored %data %u1  OpStore %second %first  OpReturn  OpFunctionEnd""",
+        )
+        done = run("spry", "opt", "--legalize-hlsl", "--validate-after-all", "-", "-o", "-", stdin=module)
+        self.assertEqual((done.returncode, done.stderr), (0, b""))
