@@ -177,8 +177,9 @@ static void forget_later_values(CodeWriter *code, Ref inst) {
   Ir *ir = code->ir;
   for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
     Ref arg = ir_arg(ir, inst, i);
-    if (ir_is_in_block(ir, arg) && !writer_has(code->writer, arg, STATE_WRITTEN))
-      ir_set_arg(ir, inst, i, ir_undef(ir, ir_type(ir, arg)));
+    if (!ir_is_in_block(ir, arg) || writer_has(code->writer, arg, STATE_WRITTEN)) continue;
+    bool is_void = ir_op(ir, ir_type(ir, arg)) == OpTypeVoid; /* one non-semantic instruction names another */
+    ir_set_arg(ir, inst, i, is_void ? optimized_out(ir, arg) : ir_undef(ir, ir_type(ir, arg)));
   }
 }
 

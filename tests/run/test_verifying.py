@@ -1,4 +1,4 @@
-"""Right passes on unusual modules, which --verify and --validate-after-all must not blame."""
+"""Unusual modules, on which neither a pass nor its judges may report a bug."""
 
 import unittest
 
@@ -47,6 +47,15 @@ class Verifying(unittest.TestCase):
             model="RayGenerationKHR",
         )
         self.assertIn("names location 1, which has 0 payloads", self.verdict(module, "-O"))
+
+    def test_a_note_in_dead_code_may_name_a_later_one(self):
+        module = shader(
+            """OpStore %out %u1  OpReturn  %dead = OpLabel
+            %early = OpExtInstWithForwardRefsKHR %void %notes 1 %late  %late = OpExtInst %void %notes 2""",
+            head="""OpExtension "SPV_KHR_relaxed_extended_instruction"
+            %notes = OpExtInstImport "NonSemantic.Notes" """,
+        )
+        self.assertIn("note: verified", self.verdict(module, "--compact-ids"))
 
     def test_a_legalization_is_not_judged_halfway(self):
         module = shader(

@@ -1,7 +1,7 @@
 /* Sets a dispatch up, runs its batches in order, and says how it ended. */
 #include "run/dispatch/dispatcher.h"
 
-enum { DEFAULT_DISPATCH_STEPS = 100000000, STEPS_BETWEEN_REPORTS = 1 << 23, DEFAULT_VERTICES = 4 };
+enum { DEFAULT_DISPATCH_STEPS = 100000000, STEPS_BETWEEN_REPORTS = 1 << 23, DEFAULT_VERTICES = 3 };
 
 void send_event(Dispatcher *dispatcher, SpryEvent event) {
   const DispatchRequest *request = dispatcher->request;
