@@ -33,7 +33,8 @@ typedef struct Cell {
 enum {
   MARK_ROW_MAJOR = 8,
   MARK_INDEXED = 16, /* picked at run time from an array of descriptors or push constants */
-  MARK_VOUCHED = 32  /* it was NonUniform when it went into a local variable */
+  MARK_VOUCHED = 32, /* it was NonUniform when it went into a local variable */
+  MARK_READ_ONLY = 64
 };
 
 /* The first two are addressed in cells, and the others in bytes. */
@@ -48,7 +49,7 @@ typedef struct Type Type;
 typedef struct Member {
   const Type *type;
   uint32_t cell, offset, matrix_stride;
-  bool row_major, is_relaxed;
+  bool row_major, is_relaxed, is_read_only;
 } Member;
 
 struct Type {
@@ -64,6 +65,7 @@ struct Type {
   const Member *members;
   bool is_resource; /* a block, a handle, or an array of descriptors */
   bool holds_handles, has_relaxed_members;
+  bool states_layout, lacks_layout; /* somewhere inside; with both, its parts may overlap in bytes */
 };
 
 static inline bool is_pointer_type(const Type *type) {

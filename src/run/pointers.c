@@ -20,10 +20,18 @@ static bool picks_descriptor(const Machine *machine, Cell pointer, const Type *t
   return region_of(machine, pointer)->place.space != SPACE_UNSEEN;
 }
 
+/* Only a module that is not for Vulkan can give a buffer half a layout. A pass need not keep what is guessed here. */
+static void require_whole_layout(Machine *machine, Cell pointer, const Type *type) {
+  if (type->states_layout && type->lacks_layout && machine->trial.is_strict && is_in_bytes(pointer) &&
+      !machine->address_width && !picks_descriptor(machine, pointer, type))
+    stop_run(machine, RUN_UNSUPPORTED, "uses memory whose layout is stated only in part");
+}
+
 Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, uint32_t number) {
+  require_whole_layout(machine, pointer, type);
   if (type->members) {
     const Member *member = &type->members[number];
-    pointer.marks |= member->is_relaxed ? MARK_RELAXED : 0;
+    pointer.marks |= (member->is_relaxed ? MARK_RELAXED : 0) | (member->is_read_only ? MARK_READ_ONLY : 0);
     pointer.bits += is_in_bytes(pointer) ? member->offset : member->cell;
     if (!is_in_bytes(pointer) || pointer.undefined) return pointer;
     pointer.note = (uint16_t)member->matrix_stride;

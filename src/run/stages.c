@@ -84,6 +84,8 @@ static void act(Machine *machine, const Inst *inst) {
   machine->host->act(machine, 0, (Value){0});
   for (uint32_t at = inst->id ? 3 : 1; at < inst->word_count; at++) {
     Value value = operand(machine, inst, at);
+    if (value.type->holds_handles && value.cells->undefined)
+      stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "uses an undefined acceleration structure");
     if (is_pointer_type(value.type))
       act_on_pointer(machine, inst, at);
     else

@@ -47,6 +47,8 @@ static void shape_sequence(Machine *machine, Type *type, uint64_t length) {
   bool is_vector = type->opcode == OpTypeVector;
   type->size = limited_bytes((uint64_t)element->size * (is_vector && length == 3 ? 4 : type->length));
   type->alignment = is_vector ? MAX(type->size, 1) : element->alignment;
+  type->states_layout = element->states_layout || type->stride != ABSENT;
+  type->lacks_layout = element->lacks_layout || (is_array_of_parts(type) && type->stride == ABSENT);
   if (type->stride == ABSENT)
     type->stride = machine->address_width ? element->size : element->cells * UNSTATED_SCALAR_BYTES;
   shape_numbers(type);
@@ -76,13 +78,17 @@ static void shape_struct(Machine *machine, Type *type) {
     uint32_t offset = amount_in_run(machine, id, i, DecorationOffsetIdEXT, stated->offset);
     require(machine, stride == NOT_STATED || stride <= UINT16_MAX);
     bytes = layout_round_up(bytes, alignment);
+    type->states_layout |= member->states_layout || offset != NOT_STATED;
+    type->lacks_layout |= member->lacks_layout || offset == NOT_STATED ||
+                          (stride == NOT_STATED && stated->type->innermost->inst->opcode == OpTypeMatrix);
     if (offset == NOT_STATED) offset = (uint32_t)(machine->address_width ? bytes : cells * UNSTATED_SCALAR_BYTES);
     members[i] = (Member){member,
                           (uint32_t)cells,
                           offset,
                           stride == NOT_STATED ? 0 : stride,
                           stated->is_row_major,
-                          machine->relaxes && decoration_of(machine, id, i, DecorationRelaxedPrecision) != ABSENT};
+                          machine->relaxes && decoration_of(machine, id, i, DecorationRelaxedPrecision) != ABSENT,
+                          machine->trial.is_strict && decoration_of(machine, id, i, DecorationNonWritable) != ABSENT};
     type->has_relaxed_members |= members[i].is_relaxed || member->has_relaxed_members;
     type->holds_handles |= member->holds_handles;
     type->depth = MAX(type->depth, member->depth + 1);

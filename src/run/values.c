@@ -142,6 +142,7 @@ static void construct(Machine *machine, const Inst *inst, Value result, bool rep
     filled += part.type->cells;
     spend(machine, replicates);
   }
+  require(machine, filled == result.type->cells); /* a specialized length may outgrow a constant */
 }
 
 static Value follow_indexes(Machine *machine, const Inst *inst, uint32_t first, Value value) {

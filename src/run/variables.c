@@ -104,6 +104,8 @@ void declare_variable(Machine *machine, const Inst *inst, const Type *pointer_ty
   if (variable.pointer.region == REGION_NULL) return;
   if (machine->relaxes && is_decorated(machine, inst->id, DecorationRelaxedPrecision))
     variable.pointer.marks = MARK_RELAXED;
+  if (machine->trial.is_strict && is_decorated(machine, inst->id, DecorationNonWritable))
+    variable.pointer.marks |= MARK_READ_ONLY;
   bool has_indexes = variable.storage == StorageClassPushConstant || !variable.type ||
                      (variable.type->is_resource && variable.type->element && is_in_bytes(variable.pointer));
   machine->watches_indexes |= has_indexes && machine->trial.watches_indexes;

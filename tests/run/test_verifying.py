@@ -48,6 +48,19 @@ class Verifying(unittest.TestCase):
         )
         self.assertIn("names location 1, which has 0 payloads", self.verdict(module, "-O"))
 
+    def test_a_store_to_a_read_only_buffer_proves_nothing(self):
+        for decoration in ("OpDecorate %data NonWritable", "OpMemberDecorate %Data 1 NonWritable"):
+            self.assertIn("is NonWritable", self.verdict(shader("OpStore %out %u1", decorations=decoration), "-O"))
+
+    def test_half_a_layout_is_not_guessed(self):
+        module = shader(
+            "%last = OpAccessChain %stored %odd %u0 %u2  OpStore %last %u1",
+            decorations="OpMemberDecorate %Odd 0 Offset 0  OpMemberDecorate %Odd 1 Offset 12",
+            declarations="""%Three = OpTypeArray %uint %u3  %Odd = OpTypeStruct %Three %uint
+            %odd_ptr = OpTypePointer StorageBuffer %Odd  %odd = OpVariable %odd_ptr StorageBuffer""",
+        )
+        self.assertIn("stated only in part", self.verdict(module, "-O"))
+
     def test_a_note_in_dead_code_may_name_a_later_one(self):
         module = shader(
             """OpStore %out %u1  OpReturn  %dead = OpLabel
