@@ -231,7 +231,8 @@ static Ref emit_number(Maker *maker, Ref type, Ref value) {
 static void make_ticket(Issuer *issuer, const Cell *cell, Ref store) {
   Ir *ir = issuer->ir;
   Ref type = ir_pointee(ir, store_pointer(ir, store)), value = store_value(ir, store);
-  if (!is_handle(&issuer->handles, type) || source_cell(issuer, value) || ir_op(ir, value) == OpUndef) return;
+  bool is_nothing = ir_op(ir, value) == OpUndef || ir_op(ir, value) == OpConstantNull;
+  if (!is_handle(&issuer->handles, type) || source_cell(issuer, value) || is_nothing) return;
   Maker maker = {issuer, cell->variable, ir_before(ir, store)};
   Ref number = emit_number(&maker, type, value);
   if (!maker.words.count) vec_push(ir->scratch, maker.words, 0);

@@ -92,6 +92,7 @@ static void find_suspects(Judge *judge, const Outcome outcomes[2]) {
       suspect.exact[side] = output->value;
       suspect.exact[!side] = value_at(judge, &outcomes[!side], output->place, output->value);
       count_if_equal(judge, output, suspect.exact);
+      suspect.cleared = outcomes[BEFORE].misbehaviour.phrase && suspect.exact[AFTER].undefined;
       for (int i = BEFORE; i <= AFTER; i++) widen_spread(&suspect, i, suspect.exact[i]);
       if (!suspect.cleared) vec_push(judge->arena, judge->suspects, suspect);
     }
@@ -127,8 +128,11 @@ static bool run_loosely(Judge *judge, const Outcome *reference, bool after_lapse
       Outcome outcome = run_side(judge, side, round);
       bool finished = outcome.ending == RUN_FINISHED, lapsed = new_lapse(&outcome, reference).phrase;
       if (side == BEFORE ? !finished || (lapsed && after_lapsed) : !lapsed && after_lapsed) return false;
-      vec_each (Suspect, suspect, judge->suspects)
+      vec_each (Suspect, suspect, judge->suspects) {
         if (finished) widen_spread(suspect, side, value_at(judge, &outcome, suspect->place, suspect->exact[side]));
+        /* Another order may overflow where the first did not. */
+        suspect->cleared |= side == AFTER && outcome.overflowed && !isfinite(number_of(suspect->exact[AFTER]));
+      }
       arena_rewind(judge->arena, mark);
     }
   }

@@ -75,6 +75,7 @@ void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operan
   for (uint32_t lane = 0; lane < eval_lane_count(result->type); lane++) {
     double value = eval_float_value(result->lanes[lane], width);
     if (!isfinite(value)) {
+      machine->outcome.overflowed |= may_round && isinf(value) && isfinite(eval_float_value(wide.lanes[lane], 64));
       if (flags & (isnan(value) ? FPFastMathModeNotNaN : FPFastMathModeNotInf)) result->undefined |= 1u << lane;
       continue;
     }

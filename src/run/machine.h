@@ -177,6 +177,7 @@ typedef struct Region {
   uint64_t size;     /* UINT64_MAX until it is known */
   uint32_t variable; /* 1 + the position of the first that is bound to it */
   uint32_t holding;
+  bool is_uniform; /* a uniform block is bound to it, so passes take it not to change */
   Window *windows;
   struct Texture *texture;
   const struct Sampler *sampler;

@@ -34,13 +34,14 @@ static void store_scalar(Machine *machine, Cell pointer, Value from, Scalar scal
   require(machine, !is_pointer || cell.undefined || is_in_bytes(cell) || cell.region == REGION_NULL);
   scalar.bits = is_pointer ? address_of(machine, cell) : cell.bits;
   if (cell.undefined && region_of(machine, pointer)->holding & HELD_UNSEEN) scalar.bits = cell.note;
-  if (pointer.marks & MARK_READ_ONLY && !region_of(machine, pointer)->holding)
-    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores to memory that is NonWritable");
+  const Region *region = region_of(machine, pointer);
+  if ((pointer.marks & MARK_READ_ONLY && !region->holding) || region->is_uniform)
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores to memory that is NonWritable, or bound to a uniform block");
   /* Where a kernel's memory lies is not for a pass to keep. */
-  bool shows_address = is_pointer && cell.region >= REGION_FIRST_RESOURCE && !region_of(machine, pointer)->holding;
+  bool shows_address = is_pointer && cell.region >= REGION_FIRST_RESOURCE && !region->holding;
   scalar.undefined = cell.undefined || (shows_address && machine->trial.is_reference);
   scalar.marks = cell.marks & MARKS_OF_NUMBERS;
-  (region_of(machine, pointer)->texture ? write_texel_part : write_bytes)(machine, pointer, scalar);
+  (region->texture ? write_texel_part : write_bytes)(machine, pointer, scalar);
 }
 
 static void load_scalar(Machine *machine, Cell pointer, Value to, Scalar like) {

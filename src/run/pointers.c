@@ -41,6 +41,7 @@ Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, uint32_t 
     array.place.element = array.place.element * type->length + number;
     pointer.region = region_at(machine, array.place);
     region_of(machine, pointer)->variable = array.variable;
+    region_of(machine, pointer)->is_uniform |= array.is_uniform;
   } else {
     pointer.bits += number * stride_of_parts(type, pointer);
   }
@@ -147,6 +148,7 @@ static void access_chain(Machine *machine, const Inst *inst, bool is_untyped, bo
     pointer = pointer_to_part(machine, pointer, type, (uint32_t)number);
     type = part_type(type, (uint32_t)number);
   }
+  pointer.undefined |= pointer.region == REGION_NULL && pointer.bits;
   set_result(machine, inst, pointer);
 }
 
@@ -167,7 +169,9 @@ static void compare_pointers(Machine *machine, const Inst *inst) {
   const Type *type = operand(machine, inst, 3).type;
   bool counts_bytes = type->opcode != OpTypePointer; /* whatever its ArrayStride */
   int64_t stride = counts_bytes ? 1 : (int64_t)pointer_stride(machine, type, pointee_of(machine, type), a);
-  set_integer(machine, inst, (uint64_t)((int64_t)(a.bits - b.bits) / stride), undefined || a.region != b.region);
+  int64_t apart = (int64_t)(a.bits - b.bits);
+  bool share_no_array = a.region != b.region || (a.region != REGION_PHYSICAL && apart != (int32_t)apart);
+  set_integer(machine, inst, (uint64_t)(apart / stride), undefined || share_no_array);
 }
 
 /* In a dispatch, a buffer of no given size gets one the first time that it is asked for. */

@@ -76,6 +76,9 @@ static Cell place_variable(Machine *machine, const Variable *variable) {
     case StorageClassStorageBuffer:
     case StorageClassAtomicCounter: {
       Cell pointer = in_region(machine, resource_place(machine, variable), 0);
+      if (variable->storage == StorageClassUniform && type && machine->trial.is_strict)
+        region_of(machine, pointer)->is_uniform |=
+            is_decorated(machine, type->layout->innermost->inst->id, DecorationBlock);
       uint32_t offset = decoration_of(machine, variable->inst->id, ABSENT, DecorationOffset);
       if (variable->storage == StorageClassAtomicCounter && offset != ABSENT) pointer.bits = offset;
       return pointer;

@@ -166,12 +166,29 @@ static void upgrade_scope(Ir *ir, Ref inst, uint32_t at) {
 }
 
 /* Vulkan's model has no sequential consistency; `strongest` takes its place. */
+enum {
+  SEMANTIC_ORDERS = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsAcquireRelease,
+  SEMANTIC_CLASSES = MemorySemanticsUniformMemory | MemorySemanticsWorkgroupMemory | MemorySemanticsImageMemory |
+                     MemorySemanticsOutputMemory
+};
+
+/* This model wants both an order and a class of memory, or neither. One alone orders nothing, so an atomic loses it.
+ * A barrier gets the other, since early compilers left the order out. */
+static uint64_t paired_semantics(uint32_t op, uint64_t semantics) {
+  if (op != OpMemoryBarrier && !(semantics & (SEMANTIC_ORDERS | SEMANTIC_CLASSES))) return semantics;
+  if (semantics & SEMANTIC_ORDERS && semantics & SEMANTIC_CLASSES) return semantics;
+  if (op_form(op) == FORM_ATOMIC) return semantics & ~(uint64_t)(SEMANTIC_ORDERS | SEMANTIC_CLASSES);
+  return semantics | (semantics & SEMANTIC_ORDERS ? 0 : MemorySemanticsAcquireRelease) |
+         (semantics & SEMANTIC_CLASSES ? 0 : MemorySemanticsUniformMemory);
+}
+
 static void upgrade_semantics(Ir *ir, Ref inst, uint32_t at, uint32_t strongest, uint32_t more) {
   uint64_t old;
   if (!ir_constant_bits(ir, ir_arg(ir, inst, at), &old)) return;
   uint64_t semantics = old | more;
   if (old & MemorySemanticsSequentiallyConsistent)
     semantics = (semantics & ~(uint64_t)MemorySemanticsSequentiallyConsistent) | strongest;
+  semantics = paired_semantics(ir_op(ir, inst), semantics);
   if (semantics != old) set_constant_arg(ir, inst, at, semantics);
 }
 
@@ -195,15 +212,15 @@ static void upgrade_barrier(Ir *ir, Ref inst, uint32_t scope_at) {
 
 /* In GLSL450 a control barrier of a tessellation control shader orders the patch's outputs without saying so. */
 static void order_outputs(Ir *ir, Ref barrier) {
-  uint32_t orders = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsAcquireRelease;
   uint64_t scope, semantics;
   if (!ir_constant_bits(ir, control_barrier_memory(ir, barrier), &scope) ||
       !ir_constant_bits(ir, control_barrier_semantics(ir, barrier), &semantics))
     return;
   if (scope == ScopeInvocation || scope == ScopeSubgroup)
     set_constant_arg(ir, barrier, CONTROL_BARRIER_MEMORY, ScopeWorkgroup);
-  set_constant_arg(ir, barrier, CONTROL_BARRIER_SEMANTICS,
-                   (semantics & ~(uint64_t)orders) | MemorySemanticsAcquireRelease | MemorySemanticsOutputMemory);
+  set_constant_arg(
+      ir, barrier, CONTROL_BARRIER_SEMANTICS,
+      (semantics & ~(uint64_t)SEMANTIC_ORDERS) | MemorySemanticsAcquireRelease | MemorySemanticsOutputMemory);
 }
 
 static void upgrade_instruction(Ir *ir, Marks traced, Ref inst) {
