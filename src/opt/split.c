@@ -61,7 +61,7 @@ static uint32_t pick_child(Splitter *splitter, uint32_t number, Ref index) {
   return part.first_child + (uint32_t)at;
 }
 
-/* With physical addressing, a pointer to one part can be moved on to its neighbours. */
+/* With physical addressing, a pointer to one part can be moved on to its neighbours, by an index too. */
 static void pin(Splitter *splitter, Ref pointer) {
   Part *part = &splitter->parts.items[mark_of(splitter->part_of, pointer)];
   part->is_pinned = true;
@@ -81,8 +81,9 @@ static void survey(Splitter *splitter, Ref inst) {
       number = child;
     }
     /* What lies past the part belongs to it, and is marked as it is so that its escape can pin the root. */
-    splitter->parts.items[number].is_pinned |= handled < node->arg_count;
     set_mark(splitter->part_of, inst, number);
+    if (handled < node->arg_count && ir_op(ir, splitter->parts.items[number].type) != OpTypeVector) pin(splitter, inst);
+    splitter->parts.items[number].is_pinned |= handled < node->arg_count;
   } else if (number && (node->op == OpLoad || node->op == OpStore)) {
     Part *part = &splitter->parts.items[number];
     handled = part->is_pinned || is_simple_access(ir, node, part->type);
