@@ -82,8 +82,7 @@ static void survey(Splitter *splitter, Ref inst) {
     }
     /* What lies past the part belongs to it, and is marked as it is so that its escape can pin the root. */
     set_mark(splitter->part_of, inst, number);
-    if (handled < node->arg_count && ir_op(ir, splitter->parts.items[number].type) != OpTypeVector) pin(splitter, inst);
-    splitter->parts.items[number].is_pinned |= handled < node->arg_count;
+    if (handled < node->arg_count) pin(splitter, inst);
   } else if (number && (node->op == OpLoad || node->op == OpStore)) {
     Part *part = &splitter->parts.items[number];
     handled = part->is_pinned || is_simple_access(ir, node, part->type);

@@ -34,7 +34,8 @@ enum {
   MARK_ROW_MAJOR = 8,
   MARK_INDEXED = 16, /* picked at run time from an array of descriptors or push constants */
   MARK_VOUCHED = 32, /* it was NonUniform when it went into a local variable */
-  MARK_READ_ONLY = 64
+  MARK_READ_ONLY = 64,
+  MARK_UNIFORM_BLOCK = 128
 };
 
 /* The first two are addressed in cells, and the others in bytes. */
@@ -177,7 +178,7 @@ typedef struct Region {
   uint64_t size;     /* UINT64_MAX until it is known */
   uint32_t variable; /* 1 + the position of the first that is bound to it */
   uint32_t holding;
-  bool is_uniform; /* a uniform block is bound to it, so passes take it not to change */
+  bool was_written, was_read_as_uniform;
   Window *windows;
   struct Texture *texture;
   const struct Sampler *sampler;

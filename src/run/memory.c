@@ -35,8 +35,6 @@ static void store_scalar(Machine *machine, Cell pointer, Value from, Scalar scal
   scalar.bits = is_pointer ? address_of(machine, cell) : cell.bits;
   if (cell.undefined && region_of(machine, pointer)->holding & HELD_UNSEEN) scalar.bits = cell.note;
   const Region *region = region_of(machine, pointer);
-  if ((pointer.marks & MARK_READ_ONLY && !region->holding) || region->is_uniform)
-    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores to memory that is NonWritable, or bound to a uniform block");
   /* Where a kernel's memory lies is not for a pass to keep. */
   bool shows_address = is_pointer && cell.region >= REGION_FIRST_RESOURCE && !region->holding;
   scalar.undefined = cell.undefined || (shows_address && machine->trial.is_reference);
@@ -55,6 +53,17 @@ static void load_scalar(Machine *machine, Cell pointer, Value to, Scalar like) {
   if (read.undefined && region->holding & HELD_UNSEEN) to.cells->note = (uint16_t)read.bits;
 }
 
+/* Passes take these promises at their word, so a run that breaks one proves nothing. */
+static void hold_to_promises(Machine *machine, Cell pointer, bool writes) {
+  Region *region = region_of(machine, pointer);
+  region->was_written |= writes;
+  region->was_read_as_uniform |= (pointer.marks & MARK_UNIFORM_BLOCK) != 0;
+  if (writes && pointer.marks & MARK_READ_ONLY && !region->holding)
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores to memory that is NonWritable");
+  if (region->was_written && region->was_read_as_uniform)
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "stores to memory that it reads as a uniform block");
+}
+
 static void transfer_scalar(Machine *machine, Cell pointer, Value value, bool writes) {
   const Type *type = value.type;
   if (type->is_resource && !writes) {
@@ -68,6 +77,7 @@ static void transfer_scalar(Machine *machine, Cell pointer, Value value, bool wr
   bool is_outside = region->texture ? !texel_is_inside(region->texture, pointer.bits)
                                     : region->size != UINT64_MAX &&
                                           (pointer.bits > region->size || size > region->size - pointer.bits);
+  if (machine->trial.is_strict) hold_to_promises(machine, pointer, writes);
   if (is_outside) {
     access_wrongly(machine, (Fault){FAULT_PAST_THE_END, pointer, type, size, writes});
     if (!writes) *value.cells = (Cell){.undefined = true};

@@ -41,7 +41,6 @@ Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, uint32_t 
     array.place.element = array.place.element * type->length + number;
     pointer.region = region_at(machine, array.place);
     region_of(machine, pointer)->variable = array.variable;
-    region_of(machine, pointer)->is_uniform |= array.is_uniform;
   } else {
     pointer.bits += number * stride_of_parts(type, pointer);
   }
@@ -148,7 +147,10 @@ static void access_chain(Machine *machine, const Inst *inst, bool is_untyped, bo
     pointer = pointer_to_part(machine, pointer, type, (uint32_t)number);
     type = part_type(type, (uint32_t)number);
   }
-  pointer.undefined |= pointer.region == REGION_NULL && pointer.bits;
+  bool has_no_address =
+      machine->address_width && pointer.region >= REGION_FIRST_RESOURCE && pointer.bits >> offset_bits(machine);
+  pointer.undefined |=
+      (pointer.region == REGION_NULL && pointer.bits) || (has_no_address && machine->trial.is_reference);
   set_result(machine, inst, pointer);
 }
 

@@ -76,9 +76,9 @@ static Cell place_variable(Machine *machine, const Variable *variable) {
     case StorageClassStorageBuffer:
     case StorageClassAtomicCounter: {
       Cell pointer = in_region(machine, resource_place(machine, variable), 0);
-      if (variable->storage == StorageClassUniform && type && machine->trial.is_strict)
-        region_of(machine, pointer)->is_uniform |=
-            is_decorated(machine, type->layout->innermost->inst->id, DecorationBlock);
+      if (variable->storage == StorageClassUniform && type && machine->trial.is_strict &&
+          is_decorated(machine, type->layout->innermost->inst->id, DecorationBlock))
+        pointer.marks = MARK_UNIFORM_BLOCK;
       uint32_t offset = decoration_of(machine, variable->inst->id, ABSENT, DecorationOffset);
       if (variable->storage == StorageClassAtomicCounter && offset != ABSENT) pointer.bits = offset;
       return pointer;
@@ -106,7 +106,7 @@ void declare_variable(Machine *machine, const Inst *inst, const Type *pointer_ty
   variable.pointer = place_variable(machine, &variable);
   if (variable.pointer.region == REGION_NULL) return;
   if (machine->relaxes && is_decorated(machine, inst->id, DecorationRelaxedPrecision))
-    variable.pointer.marks = MARK_RELAXED;
+    variable.pointer.marks |= MARK_RELAXED;
   if (machine->trial.is_strict && is_decorated(machine, inst->id, DecorationNonWritable))
     variable.pointer.marks |= MARK_READ_ONLY;
   bool has_indexes = variable.storage == StorageClassPushConstant || !variable.type ||
