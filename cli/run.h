@@ -24,7 +24,7 @@ typedef struct RunPrinter {
 /* ---- run_output.c ---- */
 
 /* A SpryListener for a RunPrinter. */
-int print_run_event(void *printer, const SpryEvent *event);
+int print_run_event(void *user, const SpryEvent *event);
 /* Leaves all that is still to be written in the printer's text. */
 void finish_run_text(RunPrinter *printer, bool succeeded);
 void free_run_printer(RunPrinter *printer);

@@ -1,2 +1,2 @@
-# Needs: clang clang-format clang-tidy mypy
+# Needs: clang clang-format clang-tidy mypy emscripten
 make lint

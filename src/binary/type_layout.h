@@ -141,7 +141,7 @@ const TypeLayouts *type_layouts_read(Arena *arena, const Index *index, const Dec
 
 /* For a caller that works out lengths itself: it adds each type in the module's order, with the length of an array. */
 TypeLayouts *type_layouts_begin(Arena *arena, const Index *index, const Decorations *decorations);
-const TypeLayout *type_layouts_add(TypeLayouts *layouts, const Inst *type, uint32_t length);
+const TypeLayout *type_layouts_add(TypeLayouts *layouts, const Inst *inst, uint32_t length);
 
 static inline const TypeLayout *type_layout(const TypeLayouts *layouts, uint32_t id) {
   uint32_t place = index_place(layouts->index, id);

@@ -10,9 +10,8 @@ typedef struct SurfacePoint {
   int64_t layer;
 } SurfacePoint;
 
-/* For each face of a cube, the axes of the direction that give s, t and the major coordinate, from 1, with their signs.
- */
-static const int8_t cube_faces[6][3] = {{-3, -2, 1}, {3, -2, -1}, {1, 3, 2}, {1, -3, -2}, {1, -2, 3}, {-1, -2, -3}};
+/* For each face of a cube, the axes of the direction that give s, t and the major coordinate: from 1, and signed. */
+static const int cube_faces[6][3] = {{-3, -2, 1}, {3, -2, -1}, {1, 3, 2}, {1, -3, -2}, {1, -2, 3}, {-1, -2, -3}};
 
 static double along_face(const double direction[3], uint32_t face, uint32_t axis) {
   int from = cube_faces[face][axis];

@@ -22,7 +22,7 @@ uint32_t image_operand_at(const Inst *inst, uint32_t mask_at, uint32_t bit);
 Value texel_of_result(Machine *machine, Value result, uint64_t residency, bool undefined);
 
 /* seeded_images.c, sampling.c */
-void sample_seeded_image(Machine *machine, Tangle tangle, const Inst *inst, ImageView view);
+void sample_seeded_image(Machine *machine, Tangle tangle, const Inst *inst, ImageView image);
 void sample_texture(Machine *machine, Tangle tangle, const Inst *inst, ImageView view);
 
 static inline double number_at(const EvalValue *numbers, uint32_t lane) {

@@ -70,7 +70,7 @@ static void bind_texels(Dispatcher *dispatcher, const Target *target) {
   texture->has_own_levels = setting->size == texture->window.size;
   if (!texture->has_own_levels && setting->size != count * texture->texel_bytes)
     refuse_setting(dispatcher, setting, "the image has %llu bytes, and %llu in its first level; not %llu",
-                   (unsigned long long)texture->window.size, (unsigned long long)(count * texture->texel_bytes),
+                   (unsigned long long)texture->window.size, (unsigned long long)count * texture->texel_bytes,
                    (unsigned long long)setting->size);
   texture->window.bytes =
       texture->has_own_levels

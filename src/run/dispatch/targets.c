@@ -295,7 +295,7 @@ TexelValues values_for_texels(Dispatcher *dispatcher, const Target *target, uint
   uint32_t count = count_setting_words(target->setting);
   if (count != 1 && count != channels && count != texels * channels)
     refuse_setting(dispatcher, target->setting, "it takes %u values for one texel, or %llu for all; not %u", channels,
-                   (unsigned long long)(texels * channels), count);
+                   (unsigned long long)texels * channels, count);
   TexelValues given = {arena_zeroed_array(dispatcher->machine.arena, double, count),
                        arena_array(dispatcher->machine.arena, bool, count), count};
   const char *text = target->setting->text;

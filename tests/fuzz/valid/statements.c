@@ -188,8 +188,8 @@ static void grow_switch(Grower *grower, uint32_t depth) {
   Words operands = {0};
   words_append(editor->arena, &operands, LIST(selector, labels[below(grower->random, arms + 1)]).items, 2);
   for (uint32_t i = 0, value = 0; i < arms; i++)
-    for (uint32_t cases = ONE_OF(grower->random, 1, 1, 2); cases; cases--)
-      words_append(editor->arena, &operands, LIST(value++, labels[i]).items, 2);
+    for (uint32_t cases = ONE_OF(grower->random, 1, 1, 2); cases; cases--, value++)
+      words_append(editor->arena, &operands, LIST(value, labels[i]).items, 2);
   grow_effect(grower, OpSelectionMerge, LIST(labels[arms], 0));
   grow_effect(grower, OpSwitch, span_of(operands));
   grower->break_target = labels[arms];
