@@ -67,6 +67,7 @@ lint: tools python
 	$(call need,clang-format,clang-format)
 	$(call need,clang-tidy,clang-tidy)
 	$(call need,mypy,mypy)
+	$(call need,em-config,emscripten)
 	@command -v ruff >/dev/null || { echo "error: ruff is missing; install it, as with: pipx install ruff" >&2; exit 1; }
 	cmake -S . -B $(BUILD)/lint --log-level=WARNING -DSPRY_CHECKS=ON $(WITH_CXX)
 	JOBS=$(JOBS) sh .ci/lint $(BUILD)/lint
