@@ -26,6 +26,8 @@ if(EMSCRIPTEN)
   # Programs are for node, and see its files.
   add_link_options(-sNODERAWFS -sALLOW_MEMORY_GROWTH -sEXIT_RUNTIME -sTOTAL_STACK=8MB
                    --pre-js=${CMAKE_CURRENT_LIST_DIR}/node_start.js)
+  # Else a package.json above the build, such as Spry's own, makes node take them for ES modules.
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/package.json CONTENT "{ \"type\": \"commonjs\" }\n")
 endif()
 
 # ---- Shared libraries ----

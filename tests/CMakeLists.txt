@@ -52,4 +52,5 @@ include(CheckSymbolExists)
 check_symbol_exists(__GLIBC__ stdlib.h SPRY_HAS_GLIBC)
 if(SPRY_HAS_GLIBC AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(guarantees)
+  set_tests_properties(guarantees.test_guarantees PROPERTIES COST 100) # the longest starts first
 endif()

@@ -111,7 +111,8 @@ class Calls(unittest.TestCase):
         tint = (TESTS.parent / "examples/tint.spvasm").read_text()
         inexact = tint.replace("%float 0.75", "%float 0.7").replace("%float 2\n", "%float 3.3e0\n")
         invalid = tint.replace("OpFMul %float %two", "OpFMul %vec3 %two")
-        cls.small = cls.save("small", [inexact, invalid, *(shapes.generate(shape, 8) for shape in shapes.SHAPES)])
+        chosen = list(shapes.SHAPES)[:: 5 if SANITIZED else 1]  # each allocation fails in turn, which is slow there
+        cls.small = cls.save("small", [inexact, invalid, *(shapes.generate(shape, 8) for shape in chosen)])
         cls.expected = cls.outcomes("plain", cls.small)
 
     @classmethod
@@ -144,7 +145,7 @@ class Calls(unittest.TestCase):
         self.assert_unchanged("allocation")
 
     def test_any_allocation_may_fail_as_memory_grows(self):
-        large = self.save("large", [self.small[0].read_text(), shapes.generate("calls", 250)])
+        large = self.save("large", [self.small[0].read_text(), shapes.generate("calls", 80 if SANITIZED else 250)])
         self.assertEqual(self.outcomes("allocation", large), self.outcomes("plain", large))
 
     def test_allocator_may_go_before_the_library_does(self):

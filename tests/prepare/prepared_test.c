@@ -31,7 +31,12 @@ static void heap_release(void *user, void *block, size_t size) {
   ledger_release(&heap->ledger, memset(block, 0x5A, size), size);
 }
 
-static uint64_t heap_digest(const Heap *heap) {
+/* It also reads the gaps that an arena poisons. */
+#ifdef __GNUC__
+__attribute__((no_sanitize_address))
+#endif
+static uint64_t
+heap_digest(const Heap *heap) {
   uint64_t digest = 1;
   for (size_t slot = 0; slot < MOST_BLOCKS; slot++)
     for (size_t i = 0; heap->blocks[slot] && i < heap->sizes[slot]; i++)
