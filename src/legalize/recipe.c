@@ -174,7 +174,8 @@ static bool chooses_resources(Ir *ir, Function *function) {
   ir_each_inst_of (ir, inst, function) {
     uint32_t op = ir_op(ir, inst);
     Ref type = ir_type(ir, op == OpStore ? store_value(ir, inst) : op == OpPhi || op == OpSelect ? inst : 0);
-    if (ir_has_flag(ir, type, TYPE_OPAQUE) && holds_handle(&handles, type)) return true;
+    if (ir_has_flag(ir, type, TYPE_OPAQUE) && (holds_handle(&handles, type) || ir_op(ir, type) == OpTypeRayQueryKHR))
+      return true;
   }
   return false;
 }

@@ -172,7 +172,8 @@ static void compare_pointers(Machine *machine, const Inst *inst) {
   bool counts_bytes = type->opcode != OpTypePointer; /* whatever its ArrayStride */
   int64_t stride = counts_bytes ? 1 : (int64_t)pointer_stride(machine, type, pointee_of(machine, type), a);
   int64_t apart = (int64_t)(a.bits - b.bits);
-  bool share_no_array = a.region != b.region || (a.region != REGION_PHYSICAL && apart != (int32_t)apart);
+  bool share_no_array =
+      a.region != b.region || a.region == REGION_NULL || (a.region != REGION_PHYSICAL && apart != (int32_t)apart);
   set_integer(machine, inst, (uint64_t)(apart / stride), undefined || share_no_array);
 }
 
