@@ -64,7 +64,8 @@ static bool find_path(const Ir *ir, Ref pointer, Path *path) {
         if (path->count == MAX_PATH || parts > MAX_PROMOTED_PARTS) return false;
         path->indexes[path->count++] = (uint32_t)index;
       } else {
-        if (ir_op(ir, path->type) != OpTypeVector) return false;
+        /* A physical pointer may leave the vector. */
+        if (ir_op(ir, path->type) != OpTypeVector || !ir_has_flag(ir, chain->type, TYPE_LOGICAL_POINTER)) return false;
         path->lane = chain->words[i];
         path->vector_type = path->type;
       }

@@ -4,6 +4,7 @@
  * A variable is split only where some access chain picks a part by a constant. A part that is indexed at run time, or
  * whose address is used otherwise, stays in one piece, so no pointer can reach from one new variable into another. */
 #include "base/bits.h"
+#include "ir/passage.h"
 #include "opt/locals.h"
 
 enum {
@@ -69,6 +70,19 @@ static void pin(Splitter *splitter, Ref pointer) {
     splitter->parts.items[part->root].is_pinned = true;
 }
 
+/* A variable may hold an aggregate of variable pointers, but no instruction may put one together or take it apart. What
+ * no variable may hold is for the legalizer, and has to be split all the same. */
+static bool holds_variable_pointers(const Ir *ir, Ref type) {
+  if (!is_aggregate(ir, type) || !ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) || ir_has_flag(ir, type, TYPE_OPAQUE))
+    return false;
+  for (uint32_t at = 0; !ir_is_pointer_type(ir, type) && at < ir_arg_count(ir, type);) {
+    bool leads_there = ir_has_flag(ir, ir_arg(ir, type, at), TYPE_LOGICAL_POINTER);
+    type = leads_there ? ir_arg(ir, type, at) : type;
+    at = leads_there ? 0 : at + 1;
+  }
+  return ir_type_may_pass(ir, type, THROUGH_VARIABLE);
+}
+
 static void survey(Splitter *splitter, Ref inst) {
   Ir *ir = splitter->ir;
   const Node *node = ir_node(ir, inst);
@@ -85,7 +99,7 @@ static void survey(Splitter *splitter, Ref inst) {
     if (handled < node->arg_count) pin(splitter, inst);
   } else if (number && (node->op == OpLoad || node->op == OpStore)) {
     Part *part = &splitter->parts.items[number];
-    handled = part->is_pinned || is_simple_access(ir, node, part->type);
+    handled = part->is_pinned || (is_simple_access(ir, node, part->type) && !holds_variable_pointers(ir, part->type));
     splitter->parts.items[part->root].uses++;
     splitter->parts.items[part->root].whole_accesses += is_aggregate(ir, part->type);
   }
