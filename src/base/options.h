@@ -19,6 +19,7 @@ struct SpryOptions {
   PassFlag *first_pass, *last_pass;
   SpryAllocator allocator;
   bool will_legalize;    /* the module that is validated goes on to the legalizer */
+  bool mixes_buffers;    /* a choice of pointers may span buffers without VariablePointers */
   bool checks_groups;    /* what a group applies is held to the rules of any other decoration */
   bool allows_linkage;   /* the module is an input or output of the linker, so Vulkan takes its Linkage */
   uint32_t verify_steps; /* the budget of each run of --verify, for fuzzers; 0 for the default */

@@ -17,7 +17,7 @@ typedef struct Pipeline {
 } Pipeline;
 
 /* Departures from the caller's options. */
-enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2, WITH_GROUPS = 4 };
+enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2, WITH_GROUPS = 4, MIXING_BUFFERS = 8 };
 
 static bool validate(Job *job, const Index *index, uint32_t departures) {
   const SpryOptions *given = job->options;
@@ -28,6 +28,7 @@ static bool validate(Job *job, const Index *index, uint32_t departures) {
     options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] |= options->will_legalize;
     options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] |= departures & WITHOUT_BLOCK_LAYOUT;
     options->checks_groups = departures & WITH_GROUPS;
+    options->mixes_buffers = departures & MIXING_BUFFERS;
     job->options = options;
   }
   bool is_valid = validate_module(job, index);
@@ -67,6 +68,15 @@ static void refuse_misapplied_groups(const Pipeline *pipeline, uint32_t first_me
   job_abandon(job, SPRY_ERROR_INVALID);
 }
 
+/* Pointers that go through memory hide from the validator which buffers a choice spans. No pass makes such a choice. */
+static bool shows_hidden_choice(Job *job, Words words, uint32_t departures) {
+  uint32_t count = job->messages.count;
+  bool is_only_fault =
+      validate(job, index_read(job, &job->arena, words.items, words.count, 0), departures | MIXING_BUFFERS);
+  job->messages.count = count;
+  return is_only_fault;
+}
+
 /* The validator's messages follow one that says whose fault they are. */
 static void check_output(const Pipeline *pipeline, Words words, const char *maker, bool relaxed) {
   Job *job = pipeline->job;
@@ -82,7 +92,8 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
     return;
   }
   refuse_misapplied_groups(pipeline, first);
-  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES, by_input = !relaxed && input_was_illegal(pipeline);
+  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES,
+       by_input = input_was_illegal(pipeline) || shows_hidden_choice(job, words, departures);
   if (by_caller) {
     job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
   } else if (by_input) {

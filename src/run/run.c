@@ -98,5 +98,10 @@ Outcome run_entry_point(Job *job, Arena *arena, const Index *index, const Inst *
   outcome.outputs.capacity = outcome.outputs.count;
   arena_rewind(&job->scratch, mark);
   sort_stable(&job->scratch, outcome.outputs.items, outcome.outputs.count, sizeof(Output), output_before, NULL);
+  /* Outside Vulkan two outputs may lack locations, and so share a place. Neither is then the one to compare. */
+  for (uint32_t i = 1; trial.is_reference && i < outcome.outputs.count; i++) {
+    Output *pair = outcome.outputs.items + i - 1;
+    if (!compare_places(&pair[0].place, &pair[1].place)) pair[0].value.undefined = pair[1].value.undefined = true;
+  }
   return outcome;
 }

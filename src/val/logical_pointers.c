@@ -189,7 +189,7 @@ static void check_one_origin(Validator *v, const PointerNode *nodes, const Inst 
   for (uint32_t at = 5 - step; at < inst->word_count; at += step) {
     uint32_t origin = nodes[node_of(v, inst->words[at])].origin;
     if (!origin || origin == MANY_ORIGINS) continue;
-    val_require(v, !first || first == origin, NULL,
+    val_require(v, !first || first == origin || v->job->options->mixes_buffers, NULL,
                 "choosing between pointers into %s and %s needs the VariablePointers capability", val_name(v, first),
                 val_name(v, origin));
     first = origin;

@@ -61,6 +61,27 @@ class Verifying(unittest.TestCase):
         )
         self.assertIn("stated only in part", self.verdict(module, "-O"))
 
+    def test_a_hidden_choice_between_buffers_is_blamed_on_the_input(self):
+        module = shader(
+            """%there = OpAccessChain %stored %other %u0  %slot = OpAccessChain %held %list %u1  OpStore %slot %there
+            %x = OpLoad %uint %in  %odd = OpIEqual %bool %x %u1  %p = OpLoad %stored %slot
+            %picked = OpSelect %stored %odd %p %out  OpStore %picked %u2""",
+            head="OpCapability VariablePointersStorageBuffer",
+            decorations="OpDecorate %other DescriptorSet 0  OpDecorate %other Binding 1",
+            declarations="%other = OpVariable %data_ptr StorageBuffer  %held = OpTypePointer Private %stored"
+            " %List = OpTypeArray %stored %u2  %all = OpTypePointer Private %List  %list = OpVariable %all Private",
+        )
+        done = run("spry", "opt", "-O", "-", "-o", "-", stdin=module)
+        self.assertRegex(done.stderr.decode(), "(?s)cannot be made legal.*needs the VariablePointers capability")
+
+    def test_a_replaced_extended_instruction_loses_its_wrap_flags(self):
+        module = shader(
+            "%written = OpExtInst %uint %amd WriteInvocationAMD %u1 %u2 %u0  OpStore %out %written",
+            head='OpExtension "SPV_AMD_shader_ballot"  %amd = OpExtInstImport "SPV_AMD_shader_ballot"',
+            decorations="OpDecorate %written NoUnsignedWrap",
+        )
+        self.verdict(module, "--amd-ext-to-khr")
+
     def test_a_note_in_dead_code_may_name_a_later_one(self):
         module = shader(
             """OpStore %out %u1  OpReturn  %dead = OpLabel

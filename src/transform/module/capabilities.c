@@ -448,7 +448,7 @@ static void settle_choices(Trimmer *trimmer) {
 }
 
 /* Declares what is needed of a capability that goes: those that it implied. Returns false, and the capability must stay
- * after all, if one of them cannot be declared without another extension. */
+ * after all, if one of them cannot be declared without another extension, or is Shader in a kernel. */
 static bool declare_implied(Trimmer *trimmer, uint32_t capability) {
   Ir *ir = trimmer->ir;
   const GrammarEntry *entry = capability_entry(capability);
@@ -460,7 +460,7 @@ static bool declare_implied(Trimmer *trimmer, uint32_t capability) {
     bool is_enabled = is_core(trimmer, heir);
     for (uint32_t k = 0; k < heir->extension_count; k++)
       is_enabled |= ir_has_extension(ir, grammar_name(TABLE_EXTENSIONS, entry_extensions(heir)[k]));
-    if (!is_enabled) return false;
+    if (!is_enabled || (implied == CapabilityShader && bits_has(trimmer->available, CapabilityKernel))) return false;
     ir_add_capability(ir, implied);
   }
   return true;
