@@ -82,8 +82,9 @@ uint32_t symbols_add(Symbols *symbols, const char *name, size_t length, uint64_t
                                        : add_named(symbols, name, length, key, slot);
 }
 
-static inline uint64_t symbols_long_key(const char *name, size_t length) {
-  uint64_t last = load_bytes(name + length - 8), key = last << 8;
+uint64_t symbols_long_key(const char *name, size_t length) {
+  /* The last bytes are mixed before the first meet them: in a name of nine they are the same, and would cancel. */
+  uint64_t last = load_bytes(name + length - 8), key = hash_mix(0, last << 8);
   for (size_t at = 0; at + 8 < length; at += 8) key = hash_mix(key, load_bytes(name + at));
   return key >> 8 | last >> 56 << 56;
 }

@@ -41,6 +41,7 @@ static inline size_t symbols_stride(uint64_t key) { return (size_t)(symbols_stem
 
 /* Makes the symbol for an empty slot. Returns its position, or 0 if an id cannot have that name. */
 uint32_t symbols_add(Symbols *symbols, const char *name, size_t length, uint64_t key, uint32_t *slot);
+uint64_t symbols_long_key(const char *name, size_t length);
 uint32_t symbols_find_long(Symbols *symbols, const char *name, size_t length);
 
 /* The position in `all` of the id with that name, which is in the text; 0 if no id can have it. A new name takes the

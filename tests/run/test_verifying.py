@@ -63,13 +63,13 @@ class Verifying(unittest.TestCase):
 
     def test_a_hidden_choice_between_buffers_is_blamed_on_the_input(self):
         module = shader(
-            """%there = OpAccessChain %stored %other %u0  %slot = OpAccessChain %held %list %u1  OpStore %slot %there
+            """%there = OpAccessChain %stored %other %u0  OpStore %slot %out  OpStore %slot %there
             %x = OpLoad %uint %in  %odd = OpIEqual %bool %x %u1  %p = OpLoad %stored %slot
             %picked = OpSelect %stored %odd %p %out  OpStore %picked %u2""",
             head="OpCapability VariablePointersStorageBuffer",
             decorations="OpDecorate %other DescriptorSet 0  OpDecorate %other Binding 1",
             declarations="%other = OpVariable %data_ptr StorageBuffer  %held = OpTypePointer Private %stored"
-            " %List = OpTypeArray %stored %u2  %all = OpTypePointer Private %List  %list = OpVariable %all Private",
+            " %slot = OpVariable %held Private",
         )
         done = run("spry", "opt", "-O", "-", "-o", "-", stdin=module)
         self.assertRegex(done.stderr.decode(), "(?s)cannot be made legal.*needs the VariablePointers capability")
