@@ -49,6 +49,8 @@ from tables import duration, print_header, print_row
 Timer = Callable[[], float]
 OP_TYPE_INT, OP_SPEC_TRUE, OP_SPEC_FALSE, OP_SPEC_CONSTANT, OP_DECORATE, SPEC_ID = 21, 48, 49, 50, 71, 1
 GROWTH_LIMIT, GROWTH_TIMEOUT = 15, 60
+# Legalization inlines every call, and refuses a call tree that would pass its limit.
+MAY_BE_REFUSED = [("legalize", "table-by-calls"), ("legalize", "entry-points-by-callees")]
 
 
 class Job(NamedTuple):
@@ -292,6 +294,8 @@ class Bench:
         except subprocess.TimeoutExpired:
             self.failures.append(f"Spry takes over {GROWTH_TIMEOUT} s for {tool} on the shape {shape}")
             return "**too slow**"
+        if small and not large and (tool, shape) in MAY_BE_REFUSED:
+            return "refused"
         if not small or not large:
             self.failures.append(f"Spry fails {tool} on the shape {shape}")
             return "**failed**"
