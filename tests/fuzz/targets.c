@@ -49,6 +49,14 @@ static void assemble(const SpryContext *context, SpryOptions *options, const voi
   SpryResult *result;
   spry_options_set(options, SPRY_OPTION_PRESERVE_NUMERIC_IDS, size & 1);
   SpryStatus status = spry_assemble(context, options, data, size, &result);
+  size_t count;
+  const uint32_t *words = spry_result_words(result, &count);
+  SpryResult *verdict = NULL, *restated;
+  if (words && spry_validate(context, options, words, count, &verdict) != SPRY_OK && verdict) {
+    SpryStatus restating = spry_restate_messages(context, options, data, size, verdict, &restated);
+    finish(restating, restated);
+  }
+  spry_result_destroy(verdict);
   finish(status, result);
 }
 

@@ -88,6 +88,20 @@ static SpryStatus pipeline(const SpryContext *context, const SpryOptions *option
   return status;
 }
 
+/* It has a module of its own, with a mistake. */
+static SpryStatus restate(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
+                          size_t word_count, SpryResult **result) {
+  static const char text[] = "OpCapability Shader OpMemoryModel Logical GLSL450 %wide = OpTypeVector %absent 4";
+  SpryResult *assembled, *verdict = NULL;
+  SpryStatus status = spry_assemble(context, options, text, sizeof text - 1, &assembled);
+  words = spry_result_words(assembled, &word_count);
+  if (!status) status = spry_validate(context, options, words, word_count, &verdict);
+  if (verdict) status = spry_restate_messages(context, options, text, sizeof text - 1, verdict, result);
+  spry_result_destroy(assembled);
+  spry_result_destroy(verdict);
+  return status;
+}
+
 static SpryStatus reduce(const SpryContext *context, const SpryOptions *options, const uint32_t *words,
                          size_t word_count, SpryResult **result) {
   return spry_reduce(context, options, words, word_count, &(uint64_t){1}, result);
@@ -142,6 +156,7 @@ static const struct {
     {"diff", diff},
     {"diff with context", diff, NULL, SPRY_OPTION_DIFF_CONTEXT},
     {"extract", extract},
+    {"restate", restate},
 };
 
 enum { TOOL_COUNT = sizeof calls / sizeof *calls };
