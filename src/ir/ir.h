@@ -174,6 +174,7 @@ typedef struct Ir {
   bool has_scopes, has_records, has_sampled_images, has_linkage, has_attribute_args, has_non_uniform,
       has_spec_constants;     /* or once had */
   uint16_t qualifiers;        /* NODE_VOLATILE and NODE_COHERENT, if anything in the module has them */
+  bool had_fragment_shader;   /* so code may run in a helper invocation */
   bool had_undef;             /* the input had an undefined value; see analysis/poison.h */
   bool had_opaque_choice;     /* the input had a phi or select of an opaque type */
   bool compact_ids;           /* asks the writer to renumber */

@@ -204,6 +204,7 @@ static void read_module_level(Builder *builder, Node *node) {
     case OpExecutionMode:
     case OpExecutionModeId:
       if (opcode_of(builder, node->words[0]) != OpFunction) refuse(builder, "does not name a function");
+      ir->had_fragment_shader |= node->op == OpEntryPoint && node_literal(node, 0) == ExecutionModelFragment;
       words_append(ir->arena, node->op == OpEntryPoint ? &ir->entry_points : &ir->modes, &builder->ref, 1);
       break;
     case OpName:

@@ -42,11 +42,12 @@ static bool is_overwritten(const Forwarder *forwarder, Ref pointer, Ref aliases,
 }
 
 /* Robust buffer access drops a store that is out of bounds, and a load from there gives zero. Shaders rely on that
- * where they index at run time. */
+ * where they index at run time. A helper invocation's store to a buffer is always dropped. */
 static bool may_be_dropped(const Ir *ir, Ref pointer) {
   uint32_t storage_class = ir_storage_class(ir, pointer);
+  if (storage_class == StorageClassPhysicalStorageBuffer) return ir->had_fragment_shader;
   return (storage_class == StorageClassStorageBuffer || storage_class == StorageClassUniform) &&
-         !has_constant_place(ir, pointer);
+         (ir->had_fragment_shader || !has_constant_place(ir, pointer));
 }
 
 static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref block) {

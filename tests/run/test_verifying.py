@@ -2,7 +2,7 @@
 
 import unittest
 
-from opt.shader import shader
+from opt.shader import optimized, shader
 from support import run
 
 TEXTURES = """%Image = OpTypeImage %float 1D 0 0 0 1 Unknown  %Texture = OpTypeSampledImage %Image
@@ -81,6 +81,11 @@ class Verifying(unittest.TestCase):
             decorations="OpDecorate %written NoUnsignedWrap",
         )
         self.verdict(module, "--amd-ext-to-khr")
+
+    def test_a_helper_invocation_does_not_read_back_its_store(self):
+        body = "OpStore %in %u2  %x = OpLoad %uint %in  OpStore %out %x"
+        self.assertIn("OpLoad", optimized(shader(body, model="Fragment"), "-O"))
+        self.assertNotIn("OpLoad", optimized(shader(body), "-O"))
 
     def test_a_note_in_dead_code_may_name_a_later_one(self):
         module = shader(

@@ -176,6 +176,11 @@ static void convert_user(const Untyper *untyper, Ref inst, uint32_t at) {
     case OP_GLSL + GlslFrexp: store_second_result(ir, inst); return;
     default: break;
   }
+  Ref pointee = ir_pointee(ir, ir_arg(ir, inst, at));
+  if (untyped_form(op) && ir_is_array_type(ir, pointee) &&
+      ir_has_flag(ir, innermost_element(ir, pointee), NODE_BLOCK) &&
+      ir_op(ir, pointer_root(ir, ir_arg(ir, inst, at))) != OpVariable)
+    refuse_to(ir, "untype", ir_arg(ir, inst, at), "it points to an array of blocks, and is no variable");
   if (untyped_form(op)) {
     name_pointee(ir, inst, untyped_form(op), ir_arg(ir, inst, at));
   } else if (!takes_untyped_pointers(ir, inst)) {
