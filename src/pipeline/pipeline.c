@@ -86,14 +86,15 @@ static void check_output(const Pipeline *pipeline, Words words, const char *make
       (relaxed ? BEFORE_LEGALIZATION : 0) | (pipeline->traits_of_any & FLAG_SETS_LAYOUT ? WITHOUT_BLOCK_LAYOUT : 0);
   bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), departures);
   arena_clear(arena);
+  bool was_illegal = !is_valid && input_was_illegal(pipeline);
   /* Between two steps of a legalization, what was illegal may break any rule. */
-  if (is_valid || (relaxed && input_was_illegal(pipeline))) {
+  if (is_valid || (relaxed && was_illegal)) {
     job->messages.count = first;
     return;
   }
   refuse_misapplied_groups(pipeline, first);
-  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES,
-       by_input = input_was_illegal(pipeline) || shows_hidden_choice(job, words, departures);
+  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES;
+  bool by_input = !by_caller && (was_illegal || shows_hidden_choice(job, words, departures));
   if (by_caller) {
     job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
   } else if (by_input) {

@@ -33,8 +33,8 @@ static void store_scalar(Machine *machine, Cell pointer, Value from, Scalar scal
   bool is_pointer = is_pointer_type(from.type);
   require(machine, !is_pointer || cell.undefined || is_in_bytes(cell) || cell.region == REGION_NULL);
   scalar.bits = is_pointer ? address_of(machine, cell) : cell.bits;
-  if (cell.undefined && region_of(machine, pointer)->holding & HELD_UNSEEN) scalar.bits = cell.note;
   const Region *region = region_of(machine, pointer);
+  if (cell.undefined && region->holding & HELD_UNSEEN) scalar.bits = cell.note;
   /* Where a kernel's memory lies is not for a pass to keep. */
   bool shows_address = is_pointer && cell.region >= REGION_FIRST_RESOURCE && !region->holding;
   scalar.undefined = cell.undefined || (shows_address && machine->trial.is_reference);

@@ -56,6 +56,9 @@ static bool converts_arg(const Untyper *untyper, Ref inst, uint32_t at) {
 static void name_pointee(Ir *ir, Ref inst, uint32_t op, Ref pointer) {
   Words args = {0};
   Ref pointee = ir_pointee(ir, pointer);
+  if (ir_is_array_type(ir, pointee) && ir_has_flag(ir, innermost_element(ir, pointee), NODE_BLOCK) &&
+      ir_op(ir, pointer_root(ir, pointer)) != OpVariable)
+    refuse_to(ir, "untype", pointer, "it points to an array of blocks, and is no variable");
   /* A chain's base type may not be a pointer. No index goes into one, so any type of its size will do. */
   if (op_has(op, OP_WALKS) && ir_is_pointer_type(ir, pointee))
     pointee = ir_vector_type(ir, ir_int_type(ir, 32, false), 2);
@@ -176,11 +179,6 @@ static void convert_user(const Untyper *untyper, Ref inst, uint32_t at) {
     case OP_GLSL + GlslFrexp: store_second_result(ir, inst); return;
     default: break;
   }
-  Ref pointee = ir_pointee(ir, ir_arg(ir, inst, at));
-  if (untyped_form(op) && ir_is_array_type(ir, pointee) &&
-      ir_has_flag(ir, innermost_element(ir, pointee), NODE_BLOCK) &&
-      ir_op(ir, pointer_root(ir, ir_arg(ir, inst, at))) != OpVariable)
-    refuse_to(ir, "untype", ir_arg(ir, inst, at), "it points to an array of blocks, and is no variable");
   if (untyped_form(op)) {
     name_pointee(ir, inst, untyped_form(op), ir_arg(ir, inst, at));
   } else if (!takes_untyped_pointers(ir, inst)) {

@@ -165,7 +165,6 @@ static void upgrade_scope(Ir *ir, Ref inst, uint32_t at) {
   }
 }
 
-/* Vulkan's model has no sequential consistency; `strongest` takes its place. */
 enum {
   SEMANTIC_ORDERS = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsAcquireRelease,
   SEMANTIC_CLASSES = MemorySemanticsUniformMemory | MemorySemanticsWorkgroupMemory | MemorySemanticsImageMemory |
@@ -182,6 +181,7 @@ static uint64_t paired_semantics(uint32_t op, uint64_t semantics) {
          (semantics & SEMANTIC_CLASSES ? 0 : MemorySemanticsUniformMemory);
 }
 
+/* Vulkan's model has no sequential consistency; `strongest` takes its place. */
 static void upgrade_semantics(Ir *ir, Ref inst, uint32_t at, uint32_t strongest, uint32_t more) {
   uint64_t old;
   if (!ir_constant_bits(ir, ir_arg(ir, inst, at), &old)) return;
