@@ -60,6 +60,8 @@ PRINTF_LIKE(4, 5) _Noreturn void refuse_variable(Ir *ir, Ref variable, Ref inst,
 /* Whether a local variable, a phi or a select holds a handle. */
 bool has_choices(Ir *ir, Function *function);
 bool spill_choices(Ir *ir, Function *function);
+/* The rest of that, which simplifying would undo. */
+bool spill_selects(Ir *ir, Function *function);
 /* A texel pointer is made from a pointer to an image. Where that is local, spill_choices gives it the image instead,
  * and this goes back to the pointer that the image has been traced to. */
 bool restore_texel_pointers(Ir *ir, Function *function);

@@ -107,29 +107,32 @@ static void add_choice(Use *use, Ref redeem) {
   use->copies *= choice->numbers.count;
 }
 
+static Ref emit_is_current(const Choice *choice, Cursor *cursor) {
+  Ir *ir = cursor->ir;
+  Ref current = ir_uint(ir, choice->current);
+  return ir_emit(cursor, OpIEqual, ir_bool_type(ir), LIST(redeemed_number(ir, choice->redeem), current), NONE);
+}
+
 /* This and the two below recurse no deeper than MAX_HANDLE_DEPTH. */
-static void find_choices(Use *use, Ref inst) {
+static void find_choices(Use *use, Ref value) {
   const Ir *ir = use->dispatcher->ir;
-  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
-    Ref arg = ir_arg(ir, inst, i);
-    if (ir_op(ir, arg) == OP_REDEEM) {
-      add_choice(use, arg);
-    } else if (map_get(&use->dispatcher->sizes, arg)) {
-      find_choices(use, arg);
-    }
+  if (ir_op(ir, value) == OP_REDEEM) {
+    add_choice(use, value);
+  } else if (map_get(&use->dispatcher->sizes, value)) {
+    for (uint32_t i = 0; i < ir_arg_count(ir, value); i++) find_choices(use, ir_arg(ir, value, i));
   }
 }
 
 static Ref emit_slot(const Use *use, const Choice *choice, Cursor *cursor, Ref slot) {
   Ir *ir = cursor->ir;
-  Ref word = ir_arg(ir, choice->redeem, slot_number(ir, slot)), number = redeemed_number(ir, choice->redeem);
+  Ref word = ir_arg(ir, choice->redeem, slot_number(ir, slot));
   if (!use->detour.runs_for_all || choice->numbers.count == 1) return word;
   /* Invocations that chose otherwise have no index of their own. */
   if (slot_identity(ir, slot))
     refuse_use(use,
                "this use needs the whole quad, but one choice has a run-time descriptor index; that needs the "
                "capability for non-uniform indexing");
-  Ref is_chosen = ir_emit(cursor, OpIEqual, ir_bool_type(ir), LIST(number, ir_uint(ir, choice->current)), NONE);
+  Ref is_chosen = emit_is_current(choice, cursor);
   return ir_emit(cursor, OpSelect, ir_type(ir, slot), LIST(is_chosen, word, ir_null(ir, ir_type(ir, slot))), NONE);
 }
 
@@ -203,10 +206,44 @@ static void branch_around(Use *use) {
   end_detour(&use->detour, result);
 }
 
+/* Selects among the copies of a chosen handle. It recurses once for each choice. */
+static Ref emit_selected(Use *use, uint32_t level, Cursor *cursor, Ref handle) {
+  Ir *ir = cursor->ir;
+  if (level == use->choice_count) return emit_copy(use, cursor, handle);
+  Choice *choice = &use->choices[level];
+  Ref selected = 0;
+  vec_each (uint32_t, number, choice->numbers) {
+    choice->current = *number;
+    Ref copy = emit_selected(use, level + 1, cursor, handle);
+    if (selected) {
+      Ref is_this = emit_is_current(choice, cursor);
+      copy = ir_emit(cursor, OpSelect, ir_type(ir, handle), LIST(is_this, copy, selected), NONE);
+    }
+    selected = copy;
+  }
+  return selected;
+}
+
+/* What is only handed on may be poison, and never be used, so nothing may branch on its ticket. The selects are new
+ * choices, which the next round settles. */
+static void hand_on(Dispatcher *dispatcher, Ref inst, uint32_t at) {
+  Ir *ir = dispatcher->ir;
+  Ref handle = ir_arg(ir, inst, at);
+  Use use = {dispatcher, inst, .copies = 1};
+  find_choices(&use, handle);
+  Cursor cursor = ir_before(ir, inst);
+  if (use.choice_count) ir_set_arg(ir, inst, at, emit_selected(&use, 0, &cursor, handle));
+}
+
 static void dispatch_use(Dispatcher *dispatcher, Ref inst) {
   Ir *ir = dispatcher->ir;
+  bool stores_locally = ir_op(ir, inst) == OpStore && is_local_variable(ir, pointer_root(ir, store_pointer(ir, inst)));
+  if (stores_locally || ir_op(ir, inst) == OpSelect) {
+    for (uint32_t at = 0; at < ir_arg_count(ir, inst); at++) hand_on(dispatcher, inst, at);
+    return;
+  }
   Use use = {dispatcher, inst, .copies = 1};
-  find_choices(&use, inst);
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) find_choices(&use, ir_arg(ir, inst, i));
   bool ends_block = inst == ir_terminator(ir, ir_parent(ir, inst));
   if (ir_op(ir, inst) == OpPhi || (ends_block && use.copies > 1))
     refuse_use(&use, "it leaves a function that cannot be inlined");

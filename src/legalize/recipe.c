@@ -15,6 +15,7 @@ static bool settle_choices(Ir *ir, Function *function) {
     run_on(ir, function, narrow_descriptor_loads);
     run_on(ir, function, sweep);
   }
+  run_on(ir, function, spill_selects);
   require_cfg(ir, function);
   if (!issue_tickets(ir, function, &candidates)) return false;
   run_on(ir, function, split_aggregates);

@@ -1,9 +1,11 @@
 /* Brings every way to choose a handle into one form: a local variable, read and written one handle at a time.
  *
- * A phi becomes a store at the end of each predecessor, a select a branch around a store, and the copy of an aggregate
- * the copies of its parts. Each load then gives what the original instruction gave. */
+ * A phi becomes a store at the end of each predecessor, and the copy or select of an aggregate those of its parts. The
+ * result of a select is only stored: no branch could take its place, since its condition may be poison. Each load then
+ * gives what the original instruction gave. */
 #include "analysis/memory.h"
 #include "legalize/choice.h"
+#include "opt/gpu.h"
 
 static bool is_choice(Handles *handles, Ref inst) {
   const Node *node = ir_node(handles->ir, inst);
@@ -41,16 +43,20 @@ static void spill_phi(Ir *ir, Function *function, Ref phi) {
   ir_replace(ir, phi, load);
 }
 
-static void spill_select(Ir *ir, Function *function, Ref select) {
-  Ref variable = stand_in_for(ir, function, select);
-  if (ir_is_loop(ir, ir_parent(ir, select))) ir_split_block(ir, select);
-  Ref head = ir_parent(ir, select), rest = ir_split_block(ir, select), taken = ir_add_block(ir, function);
-  ir_set_branch(ir, taken, rest);
-  store_at_end(ir, taken, variable, select_if_true(ir, select));
-  store_at_end(ir, head, variable, select_if_false(ir, select));
-  ir_rewrite(ir, ir_terminator(ir, head), OpBranchConditional, LIST(select_condition(ir, select), taken, rest), NONE);
-  ir_block(ir, head)->merge = rest;
-  ir_rewrite(ir, select, OpLoad, LIST(variable), NONE);
+bool spill_selects(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
+  Handles handles = begin_handles(ir);
+  bool changed = false;
+  ir_each_inst_of (ir, inst, function) {
+    if (ir_op(ir, inst) != OpSelect || !is_handle(&handles, ir_type(ir, inst))) continue;
+    Ref variable = stand_in_for(ir, function, inst);
+    Cursor cursor = ir_before(ir, inst);
+    Ref select = ir_emit(&cursor, OpSelect, ir_type(ir, inst), ir_args(ir, inst), NONE);
+    ir_emit(&cursor, OpStore, 0, LIST(variable, select), NONE);
+    ir_rewrite(ir, inst, OpLoad, LIST(variable), NONE);
+    changed = true;
+  }
+  return changed;
 }
 
 /* ---- Aggregates ---- */
@@ -81,7 +87,13 @@ static Ref part_pointer(Copier *copier, Ref pointer, uint32_t index) {
   return ir_emit(&copier->cursor, OpAccessChain, type, LIST(pointer, ir_uint(ir, index)), NONE);
 }
 
-/* These two recurse no deeper than holds_handle allows. */
+static Ref emit_part(Copier *copier, Ref value, uint32_t index) {
+  Ir *ir = copier->handles->ir;
+  Ref type = ir_part_type(ir, ir_type(ir, value), index);
+  return ir_emit(&copier->cursor, OpCompositeExtract, type, LIST(value), LIST(index));
+}
+
+/* These three recurse no deeper than holds_handle allows. */
 static Ref load_parts(Copier *copier, Ref pointer) {
   Ir *ir = copier->handles->ir;
   Ref type = ir_pointee(ir, pointer);
@@ -98,9 +110,34 @@ static void store_parts(Copier *copier, Ref pointer, Ref value) {
   uint32_t count = parts_to_copy(copier, type);
   if (!count) ir_emit(&copier->cursor, OpStore, 0, LIST(pointer, value), NONE);
   for (uint32_t i = 0; i < count; i++) {
-    Ref part = ir_emit(&copier->cursor, OpCompositeExtract, ir_part_type(ir, type, i), LIST(value), LIST(i));
+    Ref part = emit_part(copier, value, i);
     store_parts(copier, part_pointer(copier, pointer, i), part);
   }
+}
+
+static Ref select_parts(Copier *copier, Ref condition, Ref if_true, Ref if_false) {
+  Ir *ir = copier->handles->ir;
+  Ref type = ir_type(ir, if_true);
+  uint32_t count = parts_to_copy(copier, type);
+  if (!count) {
+    condition = emit_condition_for(&copier->cursor, condition, type);
+    return ir_emit(&copier->cursor, OpSelect, type, LIST(condition, if_true, if_false), NONE);
+  }
+  Ref *parts = arena_array(ir->scratch, Ref, count);
+  for (uint32_t i = 0; i < count; i++) {
+    Ref true_part = emit_part(copier, if_true, i), false_part = emit_part(copier, if_false, i);
+    parts[i] = select_parts(copier, condition, true_part, false_part);
+  }
+  return ir_emit(&copier->cursor, OpCompositeConstruct, type, (Span){parts, count}, NONE);
+}
+
+static void select_by_parts(Handles *handles, Ref select) {
+  Ir *ir = handles->ir;
+  if (is_handle(handles, ir_type(ir, select))) return;
+  Copier copier = {handles, ir_before(ir, select), select};
+  ir_replace(
+      ir, select,
+      select_parts(&copier, select_condition(ir, select), select_if_true(ir, select), select_if_false(ir, select)));
 }
 
 static bool copy_by_parts(Handles *handles, Ref inst) {
@@ -173,11 +210,9 @@ bool spill_choices(Ir *ir, Function *function) {
   vec_each (Ref, choice, choices) {
     if (ir_op(ir, *choice) == OpVariable) store_initializer(ir, *choice);
     if (ir_op(ir, *choice) == OpPhi) spill_phi(ir, function, *choice);
+    if (ir_op(ir, *choice) == OpSelect) select_by_parts(&handles, *choice);
     changed = true;
   }
-  /* From the last, so that no instruction changes blocks twice. */
-  for (uint32_t i = choices.count; i--;)
-    if (ir_op(ir, choices.items[i]) == OpSelect) spill_select(ir, function, choices.items[i]);
   ir_each_inst_of (ir, inst, function) changed |= copy_by_parts(&handles, inst);
   Marks written = mark_written(ir, function);
   ir_each_inst_of (ir, inst, function) changed |= load_texel_image(ir, written, inst);

@@ -6,6 +6,7 @@
  * so the recipe gives the same handle wherever it is followed. */
 #include "analysis/memory.h"
 #include "legalize/choice.h"
+#include "opt/gpu.h"
 
 typedef struct Cell {
   Ref variable;
@@ -26,7 +27,7 @@ typedef struct Issuer {
   Map recipes;        /* from a hash of the contents */
   Map numbers;        /* from a candidate's type and recipe */
   Map lowered_types;  /* from a type and that of a slot */
-  Map ticket_of;      /* from a store to its ticket's number from 1 */
+  Map ticket_of;      /* from a store and a handle that it may store to its ticket's number from 1 */
   Vec(Words) tickets; /* a word for each slot, or 0 where the candidate does not use it */
   Marks first_counterpart;
 } Issuer;
@@ -58,20 +59,28 @@ static Cell *source_cell(const Issuer *issuer, Ref value) {
   return ir_op(issuer->ir, value) == OpLoad ? cell_of(issuer, load_pointer(issuer->ir, value)) : NULL;
 }
 
+/* The handles that a store may store: its value, or the two sides of a select. */
+static Span stored_handles(const Ir *ir, Ref store) {
+  Ref value = store_value(ir, store);
+  if (ir_op(ir, value) == OpSelect) return span_from(ir_args(ir, value), SELECT_IF_TRUE);
+  return (Span){ir_args(ir, store).items + STORE_VALUE, 1};
+}
+
 static void note_access(Issuer *issuer, Cell *cell, Ref access) {
   Ir *ir = issuer->ir;
-  Ref type = ir_pointee(ir, access_pointer(ir, access)),
-      value = ir_op(ir, access) == OpStore ? store_value(ir, access) : 0;
+  Ref type = ir_pointee(ir, access_pointer(ir, access));
   vec_push(ir->scratch, cell->accesses, access);
   if (!holds_handle(&issuer->handles, type)) return;
   cell->must_wait |= !is_handle(&issuer->handles, type);
-  if (!value) return;
-  Cell *source = source_cell(issuer, value);
-  uint32_t budget = MAX_HANDLE_DEPTH;
-  if (source) {
-    vec_push(ir->scratch, source->copied_to, (uint32_t)(cell - issuer->cells.items));
-  } else {
-    cell->must_wait |= !is_known(issuer, value, &budget);
+  Span handles = ir_op(ir, access) == OpStore ? stored_handles(ir, access) : NONE;
+  for (uint32_t i = 0; i < handles.count; i++) {
+    Cell *source = source_cell(issuer, handles.items[i]);
+    uint32_t budget = MAX_HANDLE_DEPTH;
+    if (source) {
+      vec_push(ir->scratch, source->copied_to, (uint32_t)(cell - issuer->cells.items));
+    } else {
+      cell->must_wait |= !is_known(issuer, handles.items[i], &budget);
+    }
   }
 }
 
@@ -228,9 +237,9 @@ static Ref emit_number(Maker *maker, Ref type, Ref value) {
   return number;
 }
 
-static void make_ticket(Issuer *issuer, const Cell *cell, Ref store) {
+static void make_ticket(Issuer *issuer, const Cell *cell, Ref store, Ref value) {
   Ir *ir = issuer->ir;
-  Ref type = ir_pointee(ir, store_pointer(ir, store)), value = store_value(ir, store);
+  Ref type = ir_pointee(ir, store_pointer(ir, store));
   bool is_nothing = ir_op(ir, value) == OpUndef || ir_op(ir, value) == OpConstantNull;
   if (!is_handle(&issuer->handles, type) || source_cell(issuer, value) || is_nothing) return;
   Maker maker = {issuer, cell->variable, ir_before(ir, store)};
@@ -238,7 +247,14 @@ static void make_ticket(Issuer *issuer, const Cell *cell, Ref store) {
   if (!maker.words.count) vec_push(ir->scratch, maker.words, 0);
   maker.words.items[0] = number;
   vec_push(ir->scratch, issuer->tickets, maker.words);
-  map_put(ir->scratch, &issuer->ticket_of, store, issuer->tickets.count);
+  map_put(ir->scratch, &issuer->ticket_of, map_key(store, value), issuer->tickets.count);
+}
+
+static void make_tickets(Issuer *issuer, const Cell *cell) {
+  vec_each (Ref, access, cell->accesses) {
+    Span handles = ir_op(issuer->ir, *access) == OpStore ? stored_handles(issuer->ir, *access) : NONE;
+    for (uint32_t i = handles.count; i--;) make_ticket(issuer, cell, *access, handles.items[i]);
+  }
 }
 
 /* ---- The rewrite ---- */
@@ -290,13 +306,27 @@ static void convert_load(Issuer *issuer, const Cell *cell, Ref load, const Ref *
   ir_rewrite(ir, load, OP_REDEEM, (Span){words, types.count}, LIST(cell->variable));
 }
 
+/* 0 where the handle's ticket does not use the slot. */
+static Ref ticket_word(const Issuer *issuer, Ref store, Ref handle, uint32_t slot) {
+  uint32_t ticket = map_get(&issuer->ticket_of, map_key(store, handle));
+  Span words = ticket ? span_of(issuer->tickets.items[ticket - 1]) : ir_args(issuer->ir, handle);
+  return slot < words.count ? words.items[slot] : 0;
+}
+
 static void convert_store(const Issuer *issuer, Ref store, const Ref *pointers) {
   Ir *ir = issuer->ir;
   Cursor cursor = ir_before(ir, store);
-  uint32_t ticket = map_get(&issuer->ticket_of, store);
-  Span words = ticket ? span_of(issuer->tickets.items[ticket - 1]) : ir_args(ir, store_value(ir, store));
-  for (uint32_t i = 0; i < MIN(words.count, issuer->slot_types.count); i++)
-    if (words.items[i]) ir_emit(&cursor, OpStore, 0, LIST(pointers[i], words.items[i]), NONE);
+  Span handles = stored_handles(ir, store);
+  for (uint32_t slot = 0; slot < issuer->slot_types.count; slot++) {
+    Ref word = ticket_word(issuer, store, handles.items[0], slot);
+    Ref other = ticket_word(issuer, store, handles.items[handles.count - 1], slot);
+    if (word && other && word != other) {
+      Ref condition = emit_condition_for(&cursor, select_condition(ir, store_value(ir, store)), ir_type(ir, word));
+      word = ir_emit(&cursor, OpSelect, ir_type(ir, word), LIST(condition, word, other), NONE);
+    }
+    if (word || other) ir_emit(&cursor, OpStore, 0, LIST(pointers[slot], word ? word : other), NONE);
+  }
+  if (handles.count > 1) ir_remove(ir, store_value(ir, store));
   ir_remove(ir, store);
 }
 
@@ -324,8 +354,7 @@ bool issue_tickets(Ir *ir, Function *function, Candidates *candidates) {
   spread_waiting(&issuer);
   vec_push(ir->scratch, issuer.slot_types, ir_int_type(ir, 32, false));
   vec_each (Cell, cell, issuer.cells)
-    vec_each (Ref, access, cell->accesses)
-      if (!cell->must_wait && ir_op(ir, *access) == OpStore) make_ticket(&issuer, cell, *access);
+    if (!cell->must_wait) make_tickets(&issuer, cell);
   uint32_t ready = 0;
   vec_each (Cell, cell, issuer.cells)
     if (!cell->must_wait) issuer.cells.items[ready++] = *cell;

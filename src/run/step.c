@@ -117,11 +117,21 @@ static void branch(Machine *machine, const Inst *inst, uint32_t selection_merge)
   go_to(machine, target);
 }
 
+/* Before legalization a parameter may point to another type than its argument, which then gives the layout. */
+static void require_same_layout(Machine *machine, Value parameter, Value argument) {
+  if (parameter.type->opcode != OpTypePointer || argument.type->opcode != OpTypePointer) return;
+  const Type *declared = pointee_of(machine, parameter.type);
+  if (declared != pointee_of(machine, argument.type) && !declared->holds_handles && is_in_bytes(*argument.cells))
+    stop_run(machine, RUN_UNSUPPORTED, "passes a pointer into a buffer as one to another type; legalize it first");
+}
+
 static void pass_parameter(Machine *machine, const Inst *parameter, const Inst *call, uint32_t at) {
   spend(machine, 1);
   if (call) {
-    copy_cells(machine, value_of(machine, parameter->id), operand(machine, call, at));
-    if (machine->watches_indexes) vouch_for_stored(machine, call->words[at], value_of(machine, parameter->id));
+    Value value = value_of(machine, parameter->id), argument = operand(machine, call, at);
+    if (value.type != argument.type) require_same_layout(machine, value, argument);
+    copy_cells(machine, value, argument);
+    if (machine->watches_indexes) vouch_for_stored(machine, call->words[at], value);
   } else {
     pass_argument(machine, parameter);
   }

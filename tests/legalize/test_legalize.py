@@ -3,6 +3,7 @@
 import random
 import unittest
 
+from opt.shader import shader
 from support import TESTS, assemble, disassemble, output, run
 
 BUFFERS = 3
@@ -134,7 +135,71 @@ def legalize(module, *flags):
     return output("spry", "legalize", "--target-env=vulkan1.1", *flags, "-", "-o", "-", stdin=module)
 
 
+IMAGES = """%Image = OpTypeImage %uint 2D 0 0 0 1 Unknown  %bound = OpTypePointer UniformConstant %Image
+%Sampler = OpTypeSampler  %Sampled = OpTypeSampledImage %Image  %bound_sampler = OpTypePointer UniformConstant %Sampler
+%first = OpVariable %bound UniformConstant  %second = OpVariable %bound UniformConstant
+%nearest = OpVariable %bound_sampler UniformConstant  %Pair = OpTypeStruct %Image %uint
+%held = OpTypePointer Function %Image  %v4uint = OpTypeVector %uint 4
+%v2uint = OpTypeVector %uint 2  %corner = OpConstantNull %v2uint  %u32 = OpConstant %uint 32"""
+
+
+def fetching(choice, variables=""):
+    """Fetches from %image, which `choice` makes of %a and %b. %spoiled is poison unless %is_sound."""
+    bindings = (
+        f"OpDecorate %{name} DescriptorSet 1  OpDecorate %{name} Binding {number}"
+        for number, name in enumerate(["first", "second", "nearest"])
+    )
+    return shader(
+        f"""%a = OpLoad %Image %first  %b = OpLoad %Image %second  %s = OpLoad %Sampler %nearest
+        %x = OpLoad %uint %in  %bit = OpBitwiseAnd %uint %x %u1  %is_sound = OpIEqual %bool %bit %u0
+        %count = OpIMul %uint %bit %u32  %shifted = OpShiftRightLogical %uint %x %count
+        %spoiled = OpUGreaterThan %bool %shifted %u3
+        {choice}
+        %texel = OpImageFetch %v4uint %image %corner  %red = OpCompositeExtract %uint %texel 0  OpStore %out %red""",
+        decorations=" ".join(bindings),
+        declarations=IMAGES,
+        variables=variables,
+    )
+
+
 class Legalize(unittest.TestCase):
+    def assert_verified(self, module):
+        done = run("spry", "legalize", "--target-env=vulkan1.3", "--verify", "-", "-o", "-", stdin=module)
+        self.assertRegex(done.stderr.decode(), r"\Anote: verified on 8 runs: [^\n]*\n\Z")
+        return disassemble(done.stdout)
+
+    def test_nothing_branches_on_a_choice_that_is_not_taken(self):
+        choices = [
+            "%either = OpSelect %Image %spoiled %a %b  %image = OpSelect %Image %is_sound %either %a",
+            """%either = OpSelect %Image %spoiled %a %b  %both = OpSampledImage %Sampled %either %s
+            %again = OpImage %Image %both  %image = OpSelect %Image %is_sound %again %a""",
+            """%either = OpSelect %Image %spoiled %a %b  %both = OpSampledImage %Sampled %either %s
+            %again = OpImage %Image %both  OpStore %slot %again
+            OpSelectionMerge %join None  OpBranchConditional %is_sound %join %mend
+            %mend = OpLabel  OpStore %slot %a  OpBranch %join  %join = OpLabel  %image = OpLoad %Image %slot""",
+            """%one = OpCompositeConstruct %Pair %a %u1  %two = OpCompositeConstruct %Pair %b %u2
+            %either = OpSelect %Pair %spoiled %one %two  %pair = OpSelect %Pair %is_sound %either %two
+            %image = OpCompositeExtract %Image %pair 0  %tag = OpCompositeExtract %uint %pair 1  OpStore %in %tag""",
+        ]
+        for choice in choices:
+            with self.subTest(choice=choice):
+                text = self.assert_verified(fetching(choice, "%slot = OpVariable %held Function"))
+                self.assertEqual(text.count("OpImageFetch"), 2)
+
+    def test_a_null_pointer_is_no_candidate(self):
+        module = shader(
+            """%x = OpLoad %uint %in  OpStore %word %x  OpStore %slot %null  %is_set = OpUGreaterThan %bool %x %u1
+            OpSelectionMerge %join None  OpBranchConditional %is_set %set %join
+            %set = OpLabel  OpStore %slot %word  OpBranch %join
+            %join = OpLabel  OpSelectionMerge %end None  OpBranchConditional %is_set %use %end
+            %use = OpLabel  %pointer = OpLoad %local %slot  %y = OpLoad %uint %pointer  OpStore %out %y  OpBranch %end
+            %end = OpLabel""",
+            head="OpCapability VariablePointers",
+            declarations="%null = OpConstantNull %local  %held = OpTypePointer Function %local",
+            variables="%word = OpVariable %local Function  %slot = OpVariable %held Function",
+        )
+        self.assertNotRegex(self.assert_verified(module), "OpSwitch|OpConstantNull")
+
     def test_random_choices_keep_their_results(self):
         branching = 0
         for seed in range(30):

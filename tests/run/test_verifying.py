@@ -107,3 +107,4 @@ class Verifying(unittest.TestCase):
         )
         done = run("spry", "opt", "--legalize-hlsl", "--validate-after-all", "-", "-o", "-", stdin=module)
         self.assertEqual((done.returncode, done.stderr), (0, b""))
+        self.assertIn("as one to another type", self.verdict(module, "--legalize-hlsl"))
