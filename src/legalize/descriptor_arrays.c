@@ -7,28 +7,42 @@
 #include "legalize/choice.h"
 #include "legalize/legalize.h"
 
+static bool ends_in_descriptors(const Ir *ir, Ref type) {
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
+  return ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK | TYPE_OPAQUE);
+}
+
 static bool is_nested_descriptor_array(const Ir *ir, Ref variable) {
-  if (ir_op(ir, variable) != OpVariable) return false;
+  if (ir_op(ir, variable) != OpVariable || variable_initializer(ir, variable)) return false;
   uint32_t storage_class = ir_storage_class(ir, variable);
   Ref type = ir_pointee(ir, variable);
+  /* OpenGL keeps plain numbers in these storage classes too. */
   return ir_is_array_type(ir, type) && ir_op(ir, array_type_element(ir, type)) == OpTypeArray &&
+         ends_in_descriptors(ir, type) &&
          (storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
           storage_class == StorageClassStorageBuffer);
 }
 
+/* 0 if it would have to be converted by a specialization constant, or does not fit. */
+static Ref length_as_32_bits(Ir *ir, Ref length) {
+  uint64_t bits;
+  if (number_type_width(ir, ir_type(ir, length)) == 32) return length;
+  return ir_constant_bits(ir, length, &bits) && bits <= UINT32_MAX ? ir_uint(ir, (uint32_t)bits) : 0;
+}
+
 static Ref multiply_lengths(Ir *ir, Ref a, Ref b) {
   uint64_t left, right;
+  if (!(a = length_as_32_bits(ir, a)) || !(b = length_as_32_bits(ir, b))) return 0;
   if (!ir_constant_bits(ir, a, &left) || !ir_constant_bits(ir, b, &right))
     return ir_add_global(ir, OpSpecConstantOp, ir_type(ir, a), LIST(a, b), LIST(OpIMul));
-  return left <= UINT32_MAX && right <= UINT32_MAX && left * right <= UINT32_MAX ? ir_uint(ir, (uint32_t)(left * right))
-                                                                                 : 0;
+  return left * right <= UINT32_MAX ? ir_uint(ir, (uint32_t)(left * right)) : 0;
 }
 
 static Ref flat_type(Ir *ir, Ref variable) {
   Ref outer = ir_pointee(ir, variable), length = array_type_length(ir, outer), element = array_type_element(ir, outer);
   for (; ir_op(ir, element) == OpTypeArray; element = array_type_element(ir, element))
     if (length && !(length = multiply_lengths(ir, length, array_type_length(ir, element))))
-      refuse_variable(ir, variable, 0, "it has more descriptors than 32 bits can count");
+      refuse_variable(ir, variable, 0, "its descriptors cannot be counted in 32 bits");
   return ir_intern(ir, ir_op(ir, outer), 0, length ? LIST(element, length) : LIST(element), NONE);
 }
 

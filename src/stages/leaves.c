@@ -123,7 +123,9 @@ void store_output_initializers(Ir *ir) {
   ir_each (ir, entry_point, ir->entry_points) {
     if (!has_own_outputs(entry_point_model(ir, entry_point))) continue;
     Cursor cursor = ir_at_start(ir, ir_entry_block(ir_function(ir, entry_point_function(ir, entry_point))));
-    ir_each (ir, global, ir->globals) {
+    Span listed = entry_point_variables(ir, entry_point);
+    for (uint32_t i = 0; i < listed.count; i++) {
+      Ref global = listed.items[i];
       if (!is_variable_of(ir, global, StorageClassOutput) || !variable_initializer(ir, global) ||
           is_built_in_variable(ir, global))
         continue;

@@ -120,6 +120,13 @@ class Trimming(Pipeline):
         self.assertEqual(self.slots(writer), [])
         self.assertIn("OpStore %color %float_1\n", disassemble(reader))
 
+    def test_an_output_that_the_entry_point_does_not_list_gets_no_store(self):
+        text = disassemble(vertex("out float a 0, out float b 0 Component=1", "OpStore %a %x"))
+        text = re.sub(r"(%b = OpVariable \S+ Output)", r"\1 %float_0_5", text).replace(" %a %b\n", " %a\n")
+        writer = assemble(text.replace("Component 1", "Flat"), "--target-env=vulkan1.1")
+        writer, _ = self.trim(writer, fragment("in float a 0", total("a")))
+        self.assertEqual(self.slots(writer), [("a", "float", 0, 0)])
+
     def test_an_invariant_stage_learns_no_constants(self):
         writer = vertex("out float a 0", "OpStore %a %half")
         reader = stage("Fragment", "out float color 0 Invariant, in float a 0", total("a") + " OpStore %color %r")

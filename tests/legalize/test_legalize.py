@@ -4,7 +4,7 @@ import random
 import unittest
 
 from opt.shader import shader
-from support import TESTS, assemble, disassemble, output, run
+from support import TESTS, assemble, disassemble, optimize, output, run
 
 BUFFERS = 3
 HEAD = """OpCapability Shader
@@ -139,7 +139,7 @@ IMAGES = """%Image = OpTypeImage %uint 2D 0 0 0 1 Unknown  %bound = OpTypePointe
 %Sampler = OpTypeSampler  %Sampled = OpTypeSampledImage %Image  %bound_sampler = OpTypePointer UniformConstant %Sampler
 %first = OpVariable %bound UniformConstant  %second = OpVariable %bound UniformConstant
 %nearest = OpVariable %bound_sampler UniformConstant  %Pair = OpTypeStruct %Image %uint
-%held = OpTypePointer Function %Image  %v4uint = OpTypeVector %uint 4
+%held = OpTypePointer Function %Sampled  %v4uint = OpTypeVector %uint 4
 %v2uint = OpTypeVector %uint 2  %corner = OpConstantNull %v2uint  %u32 = OpConstant %uint 32"""
 
 
@@ -171,12 +171,10 @@ class Legalize(unittest.TestCase):
     def test_nothing_branches_on_a_choice_that_is_not_taken(self):
         choices = [
             "%either = OpSelect %Image %spoiled %a %b  %image = OpSelect %Image %is_sound %either %a",
-            """%either = OpSelect %Image %spoiled %a %b  %both = OpSampledImage %Sampled %either %s
-            %again = OpImage %Image %both  %image = OpSelect %Image %is_sound %again %a""",
-            """%either = OpSelect %Image %spoiled %a %b  %both = OpSampledImage %Sampled %either %s
-            %again = OpImage %Image %both  OpStore %slot %again
+            """%either = OpSelect %Image %spoiled %a %b  %both = OpSampledImage %Sampled %either %s  OpStore %slot %both
             OpSelectionMerge %join None  OpBranchConditional %is_sound %join %mend
-            %mend = OpLabel  OpStore %slot %a  OpBranch %join  %join = OpLabel  %image = OpLoad %Image %slot""",
+            %mend = OpLabel  %plain = OpSampledImage %Sampled %a %s  OpStore %slot %plain  OpBranch %join
+            %join = OpLabel  %last = OpLoad %Sampled %slot  %image = OpImage %Image %last""",
             """%one = OpCompositeConstruct %Pair %a %u1  %two = OpCompositeConstruct %Pair %b %u2
             %either = OpSelect %Pair %spoiled %one %two  %pair = OpSelect %Pair %is_sound %either %two
             %image = OpCompositeExtract %Image %pair 0  %tag = OpCompositeExtract %uint %pair 1  OpStore %in %tag""",
@@ -184,7 +182,7 @@ class Legalize(unittest.TestCase):
         for choice in choices:
             with self.subTest(choice=choice):
                 text = self.assert_verified(fetching(choice, "%slot = OpVariable %held Function"))
-                self.assertEqual(text.count("OpImageFetch"), 2)
+                self.assertEqual(text.count("OpSwitch"), 1)
 
     def test_a_null_pointer_is_no_candidate(self):
         module = shader(
@@ -199,6 +197,26 @@ class Legalize(unittest.TestCase):
             variables="%word = OpVariable %local Function  %slot = OpVariable %held Function",
         )
         self.assertNotRegex(self.assert_verified(module), "OpSwitch|OpConstantNull")
+
+    def test_lengths_of_different_widths_are_multiplied_in_32_bits(self):
+        module = shader(
+            "%at = OpAccessChain %stored %grid %u1 %u1 %u0  %x = OpLoad %uint %at  OpStore %out %x",
+            head="OpCapability Int64",
+            decorations="OpDecorate %grid DescriptorSet 1  OpDecorate %grid Binding 0  OpDecorate %rows SpecId 0",
+            declarations="""%ulong = OpTypeInt 64 0  %long_two = OpConstant %ulong 2  %rows = OpSpecConstant %uint 3
+            %Row = OpTypeArray %Data %long_two  %Grid = OpTypeArray %Row %rows
+            %grid_ptr = OpTypePointer StorageBuffer %Grid  %grid = OpVariable %grid_ptr StorageBuffer""",
+        )
+        self.assertRegex(disassemble(optimize(module, "--legalize-multidim-array")), r"IMul %\w+ %uint_2")
+
+    def test_an_array_of_arrays_of_numbers_holds_no_descriptors(self):
+        module = shader(
+            "%row = OpAccessChain %row_ptr %grid %u1  %both = OpLoad %Row %row",
+            declarations="""%Row = OpTypeArray %uint %u2  %Grid = OpTypeArray %Row %u2
+            %grid_ptr = OpTypePointer UniformConstant %Grid  %row_ptr = OpTypePointer UniformConstant %Row
+            %grid = OpVariable %grid_ptr UniformConstant""",
+        )
+        self.assertEqual(disassemble(optimize(module, "--legalize-multidim-array")).count("OpTypeArray"), 2)
 
     def test_random_choices_keep_their_results(self):
         branching = 0
