@@ -40,61 +40,59 @@ static uint32_t departures_for_input(const Pipeline *pipeline) {
   return pipeline->traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0;
 }
 
-static bool is_input_valid(const Pipeline *pipeline, uint32_t departures) {
-  Job *job = pipeline->job;
-  return !pipeline->input.count ||
-         validate(job, index_read(job, &job->arena, pipeline->input.items, pipeline->input.count, 0), departures);
+/* Leaves the validator's messages only if the words are invalid. */
+static bool validate_words(Job *job, Span words, uint32_t departures) {
+  Arena *arena = job_new_arena(job);
+  uint32_t count = job->messages.count;
+  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), departures);
+  if (is_valid) job->messages.count = count;
+  arena_clear(arena);
+  return is_valid;
+}
+
+static bool validate_in_silence(Job *job, Span words, uint32_t departures) {
+  uint32_t count = job->messages.count;
+  bool is_valid = validate_words(job, words, departures);
+  job->messages.count = count;
+  return is_valid;
 }
 
 /* Whether only the rules that hold before legalization let the input in. */
 static bool input_was_illegal(const Pipeline *pipeline) {
-  uint32_t count = pipeline->job->messages.count;
-  bool was_illegal = pipeline->traits_of_any & FLAG_LEGALIZES && !is_input_valid(pipeline, 0);
-  pipeline->job->messages.count = count;
-  return was_illegal;
+  return pipeline->traits_of_any & FLAG_LEGALIZES && pipeline->input.count &&
+         !validate_in_silence(pipeline->job, pipeline->input, 0);
 }
 
 /* The validator lets a group be misapplied, as SPIRV-Tools does, but that shows once the group is flattened. */
 static void refuse_misapplied_groups(const Pipeline *pipeline, uint32_t first_message) {
   Job *job = pipeline->job;
   uint32_t count = job->messages.count;
-  if (is_input_valid(pipeline, departures_for_input(pipeline) | WITH_GROUPS)) {
-    job->messages.count = count;
+  if (!pipeline->input.count || validate_words(job, pipeline->input, departures_for_input(pipeline) | WITH_GROUPS))
     return;
-  }
   SpryMessage *messages = job->messages.items;
   memmove(messages + first_message, messages + count, (job->messages.count - count) * sizeof *messages);
   job->messages.count -= count - first_message;
   job_abandon(job, SPRY_ERROR_INVALID);
 }
 
-/* Pointers that go through memory hide from the validator which buffers a choice spans. No pass makes such a choice. */
-static bool shows_hidden_choice(Job *job, Words words, uint32_t departures) {
-  uint32_t count = job->messages.count;
-  bool is_only_fault =
-      validate(job, index_read(job, &job->arena, words.items, words.count, 0), departures | MIXING_BUFFERS);
-  job->messages.count = count;
-  return is_only_fault;
-}
-
 /* The validator's messages follow one that says whose fault they are. */
 static void check_output(const Pipeline *pipeline, Words words, const char *maker, bool relaxed) {
   Job *job = pipeline->job;
-  Arena *arena = job_new_arena(job);
   uint32_t first = job->messages.count;
   uint32_t departures =
       (relaxed ? BEFORE_LEGALIZATION : 0) | (pipeline->traits_of_any & FLAG_SETS_LAYOUT ? WITHOUT_BLOCK_LAYOUT : 0);
-  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), departures);
-  arena_clear(arena);
-  bool was_illegal = !is_valid && input_was_illegal(pipeline);
+  if (validate_words(job, span_of(words), departures)) return;
+  bool was_illegal = input_was_illegal(pipeline);
   /* Between two steps of a legalization, what was illegal may break any rule. */
-  if (is_valid || (relaxed && was_illegal)) {
+  if (relaxed && was_illegal) {
     job->messages.count = first;
     return;
   }
   refuse_misapplied_groups(pipeline, first);
   bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES;
-  bool by_input = !by_caller && (was_illegal || shows_hidden_choice(job, words, departures));
+  /* Pointers that go through memory hide from the validator which buffers a choice spans. No pass makes such a choice.
+   */
+  bool by_input = !by_caller && (was_illegal || validate_in_silence(job, span_of(words), departures | MIXING_BUFFERS));
   if (by_caller) {
     job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
   } else if (by_input) {

@@ -1,8 +1,8 @@
-"""Unusual modules, on which neither a pass nor its judges may report a bug."""
+"""Unusual modules, on which --verify may not blame a pass that is right."""
 
 import unittest
 
-from opt.shader import optimized, shader
+from opt.shader import shader
 from support import run
 
 TEXTURES = """%Image = OpTypeImage %float 1D 0 0 0 1 Unknown  %Texture = OpTypeSampledImage %Image
@@ -60,41 +60,6 @@ class Verifying(unittest.TestCase):
             %odd_ptr = OpTypePointer StorageBuffer %Odd  %odd = OpVariable %odd_ptr StorageBuffer""",
         )
         self.assertIn("stated only in part", self.verdict(module, "-O"))
-
-    def test_a_hidden_choice_between_buffers_is_blamed_on_the_input(self):
-        module = shader(
-            """%there = OpAccessChain %stored %other %u0  OpStore %slot %out  OpStore %slot %there
-            %x = OpLoad %uint %in  %odd = OpIEqual %bool %x %u1  %p = OpLoad %stored %slot
-            %picked = OpSelect %stored %odd %p %out  OpStore %picked %u2""",
-            head="OpCapability VariablePointersStorageBuffer",
-            decorations="OpDecorate %other DescriptorSet 0  OpDecorate %other Binding 1",
-            declarations="%other = OpVariable %data_ptr StorageBuffer  %held = OpTypePointer Private %stored"
-            " %slot = OpVariable %held Private",
-        )
-        done = run("spry", "opt", "-O", "-", "-o", "-", stdin=module)
-        self.assertRegex(done.stderr.decode(), "(?s)cannot be made legal.*needs the VariablePointers capability")
-
-    def test_a_replaced_extended_instruction_loses_its_wrap_flags(self):
-        module = shader(
-            "%written = OpExtInst %uint %amd WriteInvocationAMD %u1 %u2 %u0  OpStore %out %written",
-            head='OpExtension "SPV_AMD_shader_ballot"  %amd = OpExtInstImport "SPV_AMD_shader_ballot"',
-            decorations="OpDecorate %written NoUnsignedWrap",
-        )
-        self.verdict(module, "--amd-ext-to-khr")
-
-    def test_a_helper_invocation_does_not_read_back_its_store(self):
-        body = "OpStore %in %u2  %x = OpLoad %uint %in  OpStore %out %x"
-        self.assertIn("OpLoad", optimized(shader(body, model="Fragment"), "-O"))
-        self.assertNotIn("OpLoad", optimized(shader(body), "-O"))
-
-    def test_a_note_in_dead_code_may_name_a_later_one(self):
-        module = shader(
-            """OpStore %out %u1  OpReturn  %dead = OpLabel
-            %early = OpExtInstWithForwardRefsKHR %void %notes 1 %late  %late = OpExtInst %void %notes 2""",
-            head="""OpExtension "SPV_KHR_relaxed_extended_instruction"
-            %notes = OpExtInstImport "NonSemantic.Notes" """,
-        )
-        self.assertIn("note: verified", self.verdict(module, "--compact-ids"))
 
     def test_a_legalization_is_not_judged_halfway(self):
         module = shader(

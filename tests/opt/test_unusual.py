@@ -1,0 +1,43 @@
+"""Valid modules that no compiler writes, and what the passes make of them."""
+
+import unittest
+
+from opt.shader import optimized, shader
+from support import run
+
+
+class Unusual(unittest.TestCase):
+    def test_a_hidden_choice_between_buffers_is_blamed_on_the_input(self):
+        module = shader(
+            """%there = OpAccessChain %stored %other %u0  OpStore %slot %out  OpStore %slot %there
+            %x = OpLoad %uint %in  %odd = OpIEqual %bool %x %u1  %p = OpLoad %stored %slot
+            %picked = OpSelect %stored %odd %p %out  OpStore %picked %u2""",
+            head="OpCapability VariablePointersStorageBuffer",
+            decorations="OpDecorate %other DescriptorSet 0  OpDecorate %other Binding 1",
+            declarations="%other = OpVariable %data_ptr StorageBuffer  %held = OpTypePointer Private %stored"
+            " %slot = OpVariable %held Private",
+        )
+        done = run("spry", "opt", "-O", "-", "-o", "-", stdin=module)
+        self.assertRegex(done.stderr.decode(), "(?s)cannot be made legal.*needs the VariablePointers capability")
+
+    def test_a_replaced_extended_instruction_loses_its_wrap_flags(self):
+        module = shader(
+            "%written = OpExtInst %uint %amd WriteInvocationAMD %u1 %u2 %u0  OpStore %out %written",
+            head='OpExtension "SPV_AMD_shader_ballot"  %amd = OpExtInstImport "SPV_AMD_shader_ballot"',
+            decorations="OpDecorate %written NoUnsignedWrap",
+        )
+        self.assertNotIn("NoUnsignedWrap", optimized(module, "--amd-ext-to-khr"))
+
+    def test_a_helper_invocation_does_not_read_back_its_store(self):
+        body = "OpStore %in %u2  %x = OpLoad %uint %in  OpStore %out %x"
+        self.assertIn("OpLoad", optimized(shader(body, model="Fragment"), "-O"))
+        self.assertNotIn("OpLoad", optimized(shader(body), "-O"))
+
+    def test_a_note_in_dead_code_may_name_a_later_one(self):
+        module = shader(
+            """OpStore %out %u1  OpReturn  %dead = OpLabel
+            %early = OpExtInstWithForwardRefsKHR %void %notes 1 %late  %late = OpExtInst %void %notes 2""",
+            head="""OpExtension "SPV_KHR_relaxed_extended_instruction"
+            %notes = OpExtInstImport "NonSemantic.Notes" """,
+        )
+        self.assertIn("OpStore", optimized(module, "--compact-ids"))
