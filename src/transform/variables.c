@@ -41,6 +41,9 @@ Ref store_second_result(Ir *ir, Ref inst) {
   Ref type = ir_add_global(ir, OpTypeStruct, 0, LIST(ir_type(ir, inst), second), NONE);
   uint32_t op = OP_GLSL + (ir_op(ir, inst) == OP_GLSL + GlslModf ? GlslModfStruct : GlslFrexpStruct);
   Ref both = ir_emit(&cursor, op, type, LIST(binary_left(ir, inst)), NONE);
+  uint32_t mode;
+  if (ir_decoration_value(ir, inst, DecorationFPFastMathMode, &mode))
+    ir_decorate(ir, both, DecorationFPFastMathMode, LIST(mode));
   Ref value = ir_emit(&cursor, OpCompositeExtract, second, LIST(both), LIST(1));
   uint32_t alignment = number_type_width(ir, ir_scalar_type(ir, second)) / 8;
   bool is_physical = ir_storage_class(ir, pointer) == StorageClassPhysicalStorageBuffer;

@@ -4,6 +4,7 @@
  * An access that may reach coherent memory makes its write available, or its read visible, to the queue family; that is
  * what Coherent meant. Saying so of an access that does not is harmless, so where a pointer may lead to several places
  * it takes the qualifiers of all. An instruction that reaches such memory and has no operand to say so is refused. */
+#include "grammar/semantics.h"
 #include "transform/module/module.h"
 #include "transform/module/qualifiers.h"
 #include "transform/variables.h"
@@ -101,8 +102,8 @@ static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
   Words literals = {0};
   Span first = ir_literals(ir, copy), second = append_operands(ir, &literals, first, write.mask);
   if (!second.count) second = first;
-  if ((write.scope || read.scope) && is_shared(ir, target) != is_shared(ir, source) &&
-      ir_op(ir, copy) == OpCopyMemory && type) {
+  bool has_private_side = (write.scope || read.scope) && is_shared(ir, target) != is_shared(ir, source);
+  if (has_private_side && ir_op(ir, copy) == OpCopyMemory && type) {
     /* NonPrivatePointer on a copy would speak of the private side too. */
     Cursor cursor = ir_before(ir, copy);
     Ref load = ir_emit(&cursor, OpLoad, type, LIST(source), second);
@@ -113,6 +114,9 @@ static void upgrade_copy(Ir *ir, Marks traced, Ref copy) {
   }
   if (ir->version >= 0x10400) {
     append_operands(ir, &literals, second, read.mask);
+  } else if (has_private_side) {
+    refuse_to(ir, "upgrade a copy to", pointer_root(ir, target),
+              "only one side is shared, and before SPIR-V 1.4 both have the same memory operands");
   } else {
     literals.items[0] |= read.mask;
   }
@@ -165,59 +169,75 @@ static void upgrade_scope(Ir *ir, Ref inst, uint32_t at) {
   }
 }
 
-enum {
-  SEMANTIC_ORDERS = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsAcquireRelease,
-  SEMANTIC_CLASSES = MemorySemanticsUniformMemory | MemorySemanticsWorkgroupMemory | MemorySemanticsImageMemory |
-                     MemorySemanticsOutputMemory
-};
-
-/* This model wants both an order and a class of memory, or neither. One alone orders nothing, so an atomic loses it.
- * A barrier gets the other, since early compilers left the order out. */
-static uint64_t paired_semantics(uint32_t op, uint64_t semantics) {
-  if (op != OpMemoryBarrier && !(semantics & (SEMANTIC_ORDERS | SEMANTIC_CLASSES))) return semantics;
-  if (semantics & SEMANTIC_ORDERS && semantics & SEMANTIC_CLASSES) return semantics;
-  if (op_form(op) == FORM_ATOMIC) return semantics & ~(uint64_t)(SEMANTIC_ORDERS | SEMANTIC_CLASSES);
-  return semantics | (semantics & SEMANTIC_ORDERS ? 0 : MemorySemanticsAcquireRelease) |
-         (semantics & SEMANTIC_CLASSES ? 0 : MemorySemanticsUniformMemory);
+static bool is_scope(const Ir *ir, Ref value, uint32_t wanted) {
+  uint64_t scope;
+  return ir_constant_bits(ir, value, &scope) && scope == wanted;
 }
 
-/* Vulkan's model has no sequential consistency; `strongest` takes its place. */
-static void upgrade_semantics(Ir *ir, Ref inst, uint32_t at, uint32_t strongest, uint32_t more) {
+static uint32_t strongest_order(uint32_t op) {
+  switch (op) {
+    case OpAtomicLoad:
+    case OpControlBarrierWaitEXT: return MemorySemanticsAcquire;
+    case OpAtomicStore:
+    case OpAtomicFlagClear:
+    case OpControlBarrierArriveEXT: return MemorySemanticsRelease;
+    default: return MemorySemanticsAcquireRelease;
+  }
+}
+
+/* This model has no sequential consistency; `strongest` takes its place. It wants both an order and a class of memory,
+ * or neither. One alone orders nothing, so an atomic loses it. A barrier gets the other, since early compilers left the
+ * order out. Within one invocation there is nothing to order. */
+static uint64_t upgraded_semantics(const Ir *ir, uint32_t op, Ref scope, uint64_t semantics, uint32_t strongest) {
+  uint64_t order = semantics & SEMANTIC_ORDERS, classes = semantics & SEMANTIC_VULKAN_CLASSES;
+  uint64_t rest = semantics & ~(order | classes);
+  bool is_relaxed = op_form(op) == FORM_ATOMIC ? !order || !classes : op != OpMemoryBarrier && !order && !classes;
+  if (is_relaxed || is_scope(ir, scope, ScopeInvocation)) return rest;
+  if (!order || order & MemorySemanticsSequentiallyConsistent) order = strongest;
+  return rest | order | (classes ? classes : MemorySemanticsUniformMemory);
+}
+
+/* Returns the new semantics; 0 if they are not known. */
+static uint64_t upgrade_semantics(Ir *ir, Ref inst, Ref scope, uint32_t at, uint32_t strongest, uint64_t more) {
   uint64_t old;
-  if (!ir_constant_bits(ir, ir_arg(ir, inst, at), &old)) return;
-  uint64_t semantics = old | more;
-  if (old & MemorySemanticsSequentiallyConsistent)
-    semantics = (semantics & ~(uint64_t)MemorySemanticsSequentiallyConsistent) | strongest;
-  semantics = paired_semantics(ir_op(ir, inst), semantics);
+  if (!ir_constant_bits(ir, ir_arg(ir, inst, at), &old)) return 0;
+  uint64_t semantics = upgraded_semantics(ir, ir_op(ir, inst), scope, old | more, strongest);
   if (semantics != old) set_constant_arg(ir, inst, at, semantics);
+  return semantics;
 }
 
 static void upgrade_atomic(Ir *ir, Marks traced, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  uint32_t more = qualifiers_of(ir, traced, atomic_pointer(ir, inst), 0) & NODE_VOLATILE ? MemorySemanticsVolatile : 0;
+  uint64_t more = qualifiers_of(ir, traced, atomic_pointer(ir, inst), 0) & NODE_VOLATILE ? MemorySemanticsVolatile : 0;
   upgrade_scope(ir, inst, ATOMIC_SCOPE);
-  upgrade_semantics(ir, inst, ATOMIC_SEMANTICS,
-                    op == OpAtomicLoad    ? MemorySemanticsAcquire
-                    : op == OpAtomicStore ? MemorySemanticsRelease
-                                          : MemorySemanticsAcquireRelease,
-                    more);
+  Ref scope = atomic_scope(ir, inst);
+  /* An exchange must order all the memory that a failed one does. */
   if (op == OpAtomicCompareExchange || op == OpAtomicCompareExchangeWeak)
-    upgrade_semantics(ir, inst, ATOMIC_SEMANTICS + 1, MemorySemanticsAcquire, more);
+    more |= upgrade_semantics(ir, inst, scope, ATOMIC_SEMANTICS + 1, MemorySemanticsAcquire, more) &
+            SEMANTIC_VULKAN_CLASSES;
+  upgrade_semantics(ir, inst, scope, ATOMIC_SEMANTICS, strongest_order(op), more);
 }
 
 static void upgrade_barrier(Ir *ir, Ref inst, uint32_t scope_at) {
   upgrade_scope(ir, inst, scope_at);
-  upgrade_semantics(ir, inst, scope_at + 1, MemorySemanticsAcquireRelease, 0);
+  Ref scope = ir_arg(ir, inst, scope_at);
+  if (ir_op(ir, inst) == OpMemoryBarrier && is_scope(ir, scope, ScopeInvocation)) {
+    ir_remove(ir, inst);
+  } else {
+    upgrade_semantics(ir, inst, scope, scope_at + 1, strongest_order(ir_op(ir, inst)), 0);
+  }
 }
 
-/* In GLSL450 a control barrier of a tessellation control shader orders the patch's outputs without saying so. */
+/* In GLSL450 a control barrier of a tessellation control shader orders the outputs of the invocations that meet there,
+ * without saying so. */
 static void order_outputs(Ir *ir, Ref barrier) {
   uint64_t scope, semantics;
   if (!ir_constant_bits(ir, control_barrier_memory(ir, barrier), &scope) ||
       !ir_constant_bits(ir, control_barrier_semantics(ir, barrier), &semantics))
     return;
+  bool is_of_subgroup = is_scope(ir, control_barrier_execution(ir, barrier), ScopeSubgroup);
   if (scope == ScopeInvocation || scope == ScopeSubgroup)
-    set_constant_arg(ir, barrier, CONTROL_BARRIER_MEMORY, ScopeWorkgroup);
+    set_constant_arg(ir, barrier, CONTROL_BARRIER_MEMORY, is_of_subgroup ? ScopeSubgroup : ScopeWorkgroup);
   set_constant_arg(
       ir, barrier, CONTROL_BARRIER_SEMANTICS,
       (semantics & ~(uint64_t)SEMANTIC_ORDERS) | MemorySemanticsAcquireRelease | MemorySemanticsOutputMemory);

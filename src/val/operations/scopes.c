@@ -1,12 +1,9 @@
 #include "val/operations/scopes.h"
 
+#include "grammar/semantics.h"
+
 enum {
   WORKGROUP_MODELS = MODEL_TASK | MODEL_MESH | MODEL_TESSELLATION_CONTROL | MODEL_GL_COMPUTE,
-  ACQUIRES = MemorySemanticsAcquire | MemorySemanticsAcquireRelease,
-  RELEASES = MemorySemanticsRelease | MemorySemanticsAcquireRelease,
-  ORDERS = ACQUIRES | RELEASES | MemorySemanticsSequentiallyConsistent,
-  VULKAN_STORAGE = MemorySemanticsUniformMemory | MemorySemanticsWorkgroupMemory | MemorySemanticsImageMemory |
-                   MemorySemanticsOutputMemory,
   MEMORY_MODEL_BITS =
       MemorySemanticsOutputMemory | MemorySemanticsMakeAvailable | MemorySemanticsMakeVisible | MemorySemanticsVolatile,
 };
@@ -104,7 +101,7 @@ static void refuse_orders(Validator *v, uint32_t orders, const char *vuid) {
 }
 
 static void check_order(Validator *v, uint32_t bits) {
-  uint32_t order = bits & ORDERS;
+  uint32_t order = bits & SEMANTIC_ORDERS;
   val_require(v, !(order & (order - 1)), STANDALONE("MemorySemantics-10865"),
               "memory semantics can have only one of Acquire, Release, AcquireRelease and SequentiallyConsistent" HINT
               "to both acquire and release, use AcquireRelease alone");
@@ -112,13 +109,13 @@ static void check_order(Validator *v, uint32_t bits) {
               STANDALONE("MemorySemantics-10866"), "Vulkan and its memory model have no SequentiallyConsistent order");
   switch (v->inst->opcode) {
     case OpAtomicFlagClear:
-    case OpAtomicStore: refuse_orders(v, bits & ACQUIRES, STANDALONE("MemorySemantics-10867")); break;
-    case OpAtomicLoad: refuse_orders(v, bits & RELEASES, STANDALONE("MemorySemantics-10868")); break;
+    case OpAtomicStore: refuse_orders(v, bits & SEMANTIC_ACQUIRES, STANDALONE("MemorySemantics-10867")); break;
+    case OpAtomicLoad: refuse_orders(v, bits & SEMANTIC_RELEASES, STANDALONE("MemorySemantics-10868")); break;
     case OpControlBarrierArriveEXT:
-      if (v->vulkan) refuse_orders(v, bits & ACQUIRES, STANDALONE("MemorySemantics-13556"));
+      if (v->vulkan) refuse_orders(v, bits & SEMANTIC_ACQUIRES, STANDALONE("MemorySemantics-13556"));
       break;
     case OpControlBarrierWaitEXT:
-      if (v->vulkan) refuse_orders(v, bits & RELEASES, STANDALONE("MemorySemantics-13557"));
+      if (v->vulkan) refuse_orders(v, bits & SEMANTIC_RELEASES, STANDALONE("MemorySemantics-13557"));
       break;
     case OpMemoryBarrier:
       val_require(v, order || !has_vulkan_semantics(v), STANDALONE("MemorySemantics-10869"),
@@ -137,37 +134,41 @@ void val_check_semantics(Validator *v, uint32_t id, uint32_t memory_scope_id) {
               "%s semantics need the VulkanMemoryModel capability", lowest_semantic(bits & MEMORY_MODEL_BITS));
   check_order(v, bits);
   if (has_vulkan_semantics(v)) {
-    val_require(v, !(bits & ORDERS) || bits & VULKAN_STORAGE, STANDALONE("MemorySemantics-10870"),
+    val_require(v, !(bits & SEMANTIC_ORDERS) || bits & SEMANTIC_VULKAN_CLASSES, STANDALONE("MemorySemantics-10870"),
                 "in Vulkan, %s semantics need one of UniformMemory, WorkgroupMemory, ImageMemory and OutputMemory",
-                lowest_semantic(bits & ORDERS));
-    val_require(v, bits & ORDERS || !(bits & VULKAN_STORAGE), STANDALONE("MemorySemantics-10871"),
+                lowest_semantic(bits & SEMANTIC_ORDERS));
+    val_require(v, bits & SEMANTIC_ORDERS || !(bits & SEMANTIC_VULKAN_CLASSES), STANDALONE("MemorySemantics-10871"),
                 "in Vulkan, %s semantics need one of Acquire, Release and AcquireRelease",
-                lowest_semantic(bits & VULKAN_STORAGE));
+                lowest_semantic(bits & SEMANTIC_VULKAN_CLASSES));
   }
-  val_require(v, !(bits & MemorySemanticsMakeAvailable) || bits & RELEASES, STANDALONE("MemorySemantics-10872"),
-              "MakeAvailable semantics need Release or AcquireRelease");
-  val_require(v, !(bits & MemorySemanticsMakeVisible) || bits & ACQUIRES, STANDALONE("MemorySemantics-10873"),
+  val_require(v, !(bits & MemorySemanticsMakeAvailable) || bits & SEMANTIC_RELEASES,
+              STANDALONE("MemorySemantics-10872"), "MakeAvailable semantics need Release or AcquireRelease");
+  val_require(v, !(bits & MemorySemanticsMakeVisible) || bits & SEMANTIC_ACQUIRES, STANDALONE("MemorySemantics-10873"),
               "MakeVisible semantics need Acquire or AcquireRelease");
   val_require(v, !(bits & MemorySemanticsVolatile) || grammar_opcode(v->inst->opcode)->opcode_class == CLASS_ATOMIC,
               STANDALONE("MemorySemantics-13551"), "only atomic instructions can have Volatile semantics");
-  if (has_vulkan_semantics(v) && bits & ORDERS && known_value(v, memory_scope_id, &scope))
+  if (has_vulkan_semantics(v) && bits & SEMANTIC_ORDERS && known_value(v, memory_scope_id, &scope))
     val_require(v, scope != ScopeInvocation, STANDALONE("None-04641"),
-                "in Vulkan, the Invocation memory scope cannot have %s semantics", lowest_semantic(bits & ORDERS));
+                "in Vulkan, the Invocation memory scope cannot have %s semantics",
+                lowest_semantic(bits & SEMANTIC_ORDERS));
 }
 
 void val_check_unequal_semantics(Validator *v, uint32_t equal_id, uint32_t unequal_id) {
   uint32_t equal, unequal;
   if (!known_value(v, unequal_id, &unequal)) return;
-  val_require(v, !(unequal & RELEASES), STANDALONE("UnequalMemorySemantics-10875"),
-              "the Unequal semantics cannot be %s, since nothing is written", lowest_semantic(unequal & RELEASES));
+  val_require(v, !(unequal & SEMANTIC_RELEASES), STANDALONE("UnequalMemorySemantics-10875"),
+              "the Unequal semantics cannot be %s, since nothing is written",
+              lowest_semantic(unequal & SEMANTIC_RELEASES));
   if (!known_value(v, equal_id, &equal)) return;
-  bool stronger = !(equal & MemorySemanticsSequentiallyConsistent) &&
-                  (unequal & MemorySemanticsSequentiallyConsistent || (unequal & ORDERS && !(equal & ORDERS)));
+  bool stronger =
+      !(equal & MemorySemanticsSequentiallyConsistent) &&
+      (unequal & MemorySemanticsSequentiallyConsistent || (unequal & SEMANTIC_ORDERS && !(equal & SEMANTIC_ORDERS)));
   val_require(v, !stronger, STANDALONE("UnequalMemorySemantics-10876"),
               "the Unequal semantics cannot have a stronger order than the Equal ones");
   uint32_t extra = unequal & ~equal;
-  val_require(v, !has_vulkan_semantics(v) || !(extra & VULKAN_STORAGE), STANDALONE("UnequalMemorySemantics-10877"),
-              "the Unequal semantics have %s, which the Equal ones lack", lowest_semantic(extra & VULKAN_STORAGE));
+  val_require(v, !has_vulkan_semantics(v) || !(extra & SEMANTIC_VULKAN_CLASSES),
+              STANDALONE("UnequalMemorySemantics-10877"), "the Unequal semantics have %s, which the Equal ones lack",
+              lowest_semantic(extra & SEMANTIC_VULKAN_CLASSES));
   val_require(v, !has_vulkan_semantics(v) || !(extra & MemorySemanticsMakeVisible),
               STANDALONE("UnequalMemorySemantics-10878"),
               "the Unequal semantics have MakeVisible, which the Equal ones lack");
