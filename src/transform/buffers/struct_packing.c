@@ -1,6 +1,7 @@
 /* Gives the members of one struct the lowest offsets that a layout rule allows, in their order. The strides and offsets
  * within a member stay as they are, so its size is read from them. */
 #include "binary/type_layout.h"
+#include "transform/buffers/alignment.h"
 #include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
@@ -32,6 +33,7 @@ typedef struct Packer {
   Ref subject;
   Map known; /* from a struct to its place in `footprints`, from 1 */
   Vec(Footprint) footprints;
+  Map moves; /* for realign_accesses */
 } Packer;
 
 static Member *read_members(const Packer *packer, Ref type) {
@@ -114,6 +116,8 @@ static void pack(Packer *packer, Ref type, bool is_nested) {
     end = offset + part.size;
     if (end >= UINT32_MAX) refuse_to(ir, "pack", type, "it would be larger than 32 bits can count");
     old_end = MAX(old_end, ir_attribute_value(ir, members[i].offset) + part.size);
+    map_put(ir->scratch, &packer->moves, map_key(type, i),
+            (uint32_t)offset - ir_attribute_value(ir, members[i].offset));
     ir_set_literal(ir, members[i].offset, 2, (uint32_t)offset);
   }
   if (is_nested && end > old_end) refuse_to(ir, "pack", type, "it would outgrow its place in another type");
@@ -144,4 +148,5 @@ void pack_struct(Ir *ir, const char *value) {
   if (!packer.subject)
     job_fail(ir->job, SPRY_ERROR_REFUSED, "cannot pack '%s': %s", wanted,
              is_named ? "its members have no offsets" : "no struct has that name");
+  realign_accesses(ir, &packer.moves);
 }

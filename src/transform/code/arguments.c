@@ -5,6 +5,7 @@
  * its parameters to alias nothing. Nothing is copied back from a callee that only reads: that store could race with
  * another invocation's. */
 #include "ir/passage.h"
+#include "transform/buffers/alignment.h"
 #include "transform/code/code.h"
 #include "transform/variables.h"
 
@@ -25,17 +26,24 @@ static bool may_write_through(Ir *ir, const Uses *uses, Ref parameter) {
   return false;
 }
 
-static void copy_through(Cursor *cursor, Ref target, Ref source) {
-  Ref value = emit_like(cursor, source, KIN_DERIVED, OpLoad, ir_pointee(cursor->ir, source), LIST(source), NONE);
-  ir_emit(cursor, OpStore, 0, LIST(target, value), NONE);
-}
-
 typedef struct Copier {
   Ir *ir;
   Uses uses;
   Marks copy_of; /* within one call: a pointer that is passed twice has one copy */
   Marks is_written;
+  Map alignments;
 } Copier;
+
+static void copy_through(Copier *copier, Cursor *cursor, Ref target, Ref source) {
+  Ir *ir = copier->ir;
+  Ref type = ir_pointee(ir, source);
+  bool reads_physical = ir_storage_class(ir, source) == StorageClassPhysicalStorageBuffer;
+  bool writes_physical = ir_storage_class(ir, target) == StorageClassPhysicalStorageBuffer;
+  uint32_t alignment = reads_physical || writes_physical ? least_alignment(ir, &copier->alignments, type) : 0;
+  Span aligned = LIST(MemoryAccessAligned, alignment);
+  Ref value = emit_like(cursor, source, KIN_DERIVED, OpLoad, type, LIST(source), reads_physical ? aligned : NONE);
+  ir_emit(cursor, OpStore, 0, LIST(target, value), writes_physical ? aligned : NONE);
+}
 
 static bool needs_copy(const Ir *ir, Ref pointer, Ref parameter) {
   return ir_pointee(ir, pointer) && op_is_access_chain(ir_op(ir, behind_copies(ir, pointer))) &&
@@ -63,11 +71,11 @@ static bool copy_arguments(Copier *copier, Function *caller, Ref call) {
     if (!copy) {
       copy = ir_add_local(ir, caller, ir_pointee(ir, pointer));
       set_mark(copier->copy_of, pointer, copy);
-      copy_through(&before, copy, pointer);
+      copy_through(copier, &before, copy, pointer);
     }
     if (is_written(copier, parameters->items[i]) && !root_is_read_only(ir, pointer_root(ir, pointer)) &&
         !add_mark(copier->copy_of, copy, true))
-      copy_through(&after, pointer, copy);
+      copy_through(copier, &after, pointer, copy);
     ir_set_arg(ir, call, CALL_ARGUMENTS + i, copy);
     changed = true;
   }
