@@ -198,7 +198,8 @@ static void follow_chain(Split *split, View view, Ref chain) {
   Words args = {0};
   words_append(ir->scratch, &args, (Ref[]){variable_of(split, view.part), view.vertex}, view.vertex ? 2 : 1);
   words_append(ir->scratch, &args, indexes.items, indexes.count);
-  if (args.count == 1) {
+  /* The chain's type may be a pointer with decorations of its own. */
+  if (args.count == 1 && ir_type(ir, args.items[0]) == ir_type(ir, chain)) {
     ir_replace(ir, chain, args.items[0]);
   } else {
     ir_rewrite(ir, chain, ir_op(ir, chain), span_of(args), NONE);

@@ -7,6 +7,7 @@
  * clamp. */
 #include "analysis/value_ranges.h"
 #include "base/bits.h"
+#include "grammar/target.h"
 #include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
@@ -39,6 +40,9 @@ static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end, Ref array)
   /* An untyped chain may see another array than the one that its base led to. */
   if (ir_op(ir, block) != OpTypeStruct || indexed_type(ir, chain, block, ir_arg(ir, chain, end - 1)) != array)
     refuse_to(ir, "clamp", access, "its runtime array is no member of a struct");
+  if (ir_storage_class(ir, chain) == StorageClassUniform && ir_has_flag(ir, block, NODE_BLOCK) &&
+      job_target(ir->job)->client == CLIENT_VULKAN)
+    refuse_to(ir, "clamp", access, "Vulkan cannot tell the length of a runtime array in a uniform buffer");
   bool is_untyped = walk_is_untyped(ir, chain);
   if (end - 1 > first) {
     Ref type = is_untyped ? ir_type(ir, chain) : ir_pointer_type(ir, ir_storage_class(ir, chain), block);
@@ -92,7 +96,7 @@ static Ref emit_widened(Cursor *cursor, uint32_t op, Ref value, uint32_t width) 
 
 static Ref emit_clamped(Cursor *cursor, Ref index, Ref count) {
   Ir *ir = cursor->ir;
-  uint64_t bits, known_count;
+  uint64_t bits, known_count = 0;
   bool count_is_known = ir_constant_bits(ir, count, &known_count);
   uint64_t last = known_count ? known_count - 1 : 0;
   if (ir_constant_bits(ir, index, &bits)) {

@@ -3,6 +3,7 @@
  *
  * Needs a legal module. An invocation runs the one case whose constant equals its index, so its results are the same.
  */
+#include "analysis/effects.h"
 #include "legalize/cases.h"
 #include "legalize/choice.h"
 #include "transform/descriptors/descriptors.h"
@@ -16,6 +17,7 @@ typedef struct Switcher {
   Map sizes;    /* from a handle that depends on such an index to how many instructions derive it */
   Words chosen; /* those handles */
   Words uses;
+  Map callees; /* see survey_callee */
 } Switcher;
 
 /* An index, and the length of the array that it picks from. */
@@ -84,6 +86,38 @@ static Ref emit_case(Switcher *switcher, Cursor *cursor, Ref inst, Selector sele
   return copy;
 }
 
+/* What a function holds, or leads to. */
+enum { IS_SURVEYED = 1, HOLDS_CONVERGENT = 2, HOLDS_NON_UNIFORM = 4 };
+
+static uint32_t survey_inst(const Switcher *switcher, Ref inst) {
+  const Ir *ir = switcher->ir;
+  uint32_t found = ir_has_flag(ir, inst, NODE_NON_UNIFORM) ? HOLDS_NON_UNIFORM : 0;
+  if (ir_op(ir, inst) == OpFunctionCall) return found | map_get(&switcher->callees, call_callee(ir, inst));
+  bool meets_others = needs_whole_quad(ir, inst) || op_form(ir_op(ir, inst)) == FORM_CONTROL_BARRIER ||
+                      (effects_of(ir, inst) & (OP_SUBGROUP | OP_CLOBBERS)) == OP_SUBGROUP;
+  return found | (meets_others ? HOLDS_CONVERGENT : 0);
+}
+
+static uint32_t survey_callee(Switcher *switcher, Ref callee) {
+  Ir *ir = switcher->ir;
+  Words functions = map_get(&switcher->callees, callee) ? (Words){0} : ir_call_order(ir, ir->scratch, LIST(callee));
+  ir_each (ir, function, functions) {
+    if (map_get(&switcher->callees, function)) continue;
+    uint32_t found = IS_SURVEYED;
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) found |= survey_inst(switcher, inst);
+    map_put(ir->scratch, &switcher->callees, function, found);
+  }
+  return map_get(&switcher->callees, callee);
+}
+
+/* A switch on a divergent index would part the invocations that meet in a callee. NonUniform may stand only there. */
+static void check_call(Switcher *switcher, Ref call, Selector selector) {
+  uint32_t found = survey_callee(switcher, call_callee(switcher->ir, call));
+  if (found & HOLDS_CONVERGENT && (selector.is_non_uniform || found & HOLDS_NON_UNIFORM))
+    refuse_to(switcher->ir, "switch over", selector.index,
+              "it may diverge, and its descriptor goes to a function that invocations must run together; inline first");
+}
+
 /* A physical pointer has no null. */
 static Ref result_out_of_bounds(Ir *ir, Ref type) {
   if (!type) return 0;
@@ -98,6 +132,7 @@ static uint32_t switch_around(Switcher *switcher, Ref use) {
   Selector selector = find_selector(switcher, use);
   if (ir_op(ir, use) == OpPhi || use == ir_terminator(ir, ir_parent(ir, use)))
     refuse_to(ir, "switch over", selector.index, "the descriptor that it picks goes into a phi or is returned");
+  if (ir_op(ir, use) == OpFunctionCall) check_call(switcher, use, selector);
   if (selector.length > MAX_CASES_AT_A_USE) return selector.length;
   Detour detour = begin_detour(ir, use, selector.is_non_uniform);
   if (detour_loses_result(&detour))

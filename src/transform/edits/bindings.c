@@ -47,10 +47,7 @@ static void apply_rebindings(Ir *ir, Rebindings all) {
   }
 }
 
-static Ref descriptor_element(const Ir *ir, Ref variable) {
-  bool is_typed = ir_op(ir, variable) == OpVariable;
-  return innermost_element(ir, is_typed ? ir_pointee(ir, variable) : untyped_variable_data_type(ir, variable));
-}
+static Ref descriptor_element(const Ir *ir, Ref variable) { return innermost_element(ir, held_type(ir, variable)); }
 
 /* A block without a name of its own goes by its type's. */
 static bool descriptor_is_named(const Ir *ir, Ref variable, const char *wanted) {
