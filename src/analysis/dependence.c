@@ -33,7 +33,7 @@ bool accesses_may_conflict(const Ir *ir, Ref a, Ref b) {
   /* A base other than a variable may be another pointer on each trip. */
   if (ir_op(ir, root_a) != OpVariable || ir_op(ir, root_b) != OpVariable) return true;
   return pointers_may_overlap(ir, access_pointer(ir, a), access_pointer(ir, b)) ||
-         (root_a == root_b && indexes_descriptors(ir, root_a));
+         (root_a == root_b && descriptor_dimensions(ir, root_a));
 }
 
 /* Whether the test compares a counter with a fixed bound. Such a loop ends within 2^32 trips, or never. */
@@ -64,7 +64,7 @@ bool conflicts_across_trips(const Ir *ir, const PlainLoop *ahead_loop, Ref ahead
   if (!accesses_may_conflict(ir, ahead, behind)) return false;
   Ref a = access_pointer(ir, ahead), b = access_pointer(ir, behind), base = chain_base(ir, a);
   if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || base != chain_base(ir, b) ||
-      ir_op(ir, base) != OpVariable || indexes_descriptors(ir, base))
+      ir_op(ir, base) != OpVariable || descriptor_dimensions(ir, base))
     return true;
   for (uint32_t i = CHAIN_INDEXES; i < MIN(ir_arg_count(ir, a), ir_arg_count(ir, b)); i++) {
     Line line_a, line_b;

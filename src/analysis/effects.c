@@ -17,17 +17,23 @@ static Effects texel_effects(const Ir *ir, Ref inst, Effects effects) {
   return mask & ImageOperandsNonPrivateTexel ? effects | OP_READS : effects;
 }
 
-/* Breaking that promise is undefined behaviour, not just an undefined value. */
-static bool promises_not_to_wrap(const Ir *ir, Ref inst) {
-  return ir_has_decoration(ir, inst, DecorationNoSignedWrap) || ir_has_decoration(ir, inst, DecorationNoUnsignedWrap);
+/* Such a promise holds only where the instruction runs, and to break it is undefined behaviour. */
+static bool makes_promise(const Ir *ir, Ref inst) {
+  ir_each_attribute (ir, each, inst) {
+    int32_t decoration = ir_attribute_decoration(ir, each);
+    if (decoration == DecorationNoSignedWrap || decoration == DecorationNoUnsignedWrap ||
+        decoration == DecorationUniform || decoration == DecorationUniformId)
+      return true;
+  }
+  return false;
 }
 
 Effects effects_of(const Ir *ir, Ref inst) {
   const Node *node = ir_node(ir, inst);
   uint32_t traits = row_traits(ir_row(ir, inst));
   Effects effects = traits & OP_OPAQUE;
-  if (!(traits & OP_ACCESSES))
-    return node->flags & NODE_DECORATED && promises_not_to_wrap(ir, inst) ? effects | OP_GUARDED : effects;
+  if (node->flags & NODE_DECORATED && makes_promise(ir, inst)) effects |= OP_GUARDED;
+  if (!(traits & OP_ACCESSES)) return effects;
   switch (node->op) {
     case OpLoad:
       if (load_mask(ir, inst) & MemoryAccessMakePointerVisible) return OP_OPAQUE;

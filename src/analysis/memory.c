@@ -135,10 +135,12 @@ Ref alias_class(const Ir *ir, Ref root) {
   }
 }
 
-bool indexes_descriptors(const Ir *ir, Ref variable) {
-  uint32_t storage_class = ir_storage_class(ir, variable);
-  return ir_op(ir, variable) == OpVariable && block_of(ir, variable) != ir_pointee(ir, variable) &&
-         (storage_class == StorageClassUniform || storage_class == StorageClassStorageBuffer);
+uint32_t descriptor_dimensions(const Ir *ir, Ref pointer) {
+  uint32_t storage_class = ir_storage_class(ir, pointer), dimensions = 0;
+  if (storage_class != StorageClassUniform && storage_class != StorageClassStorageBuffer) return 0;
+  Ref type = ir_pointee(ir, pointer);
+  for (; ir_is_array_type(ir, type); type = array_type_element(ir, type)) dimensions++;
+  return ir_op(ir, pointer) == OpVariable || ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK) ? dimensions : 0;
 }
 
 Ref picked_descriptor(const Ir *ir, Ref chain) {
@@ -206,7 +208,8 @@ bool may_observe_others(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
   if (op == OpImageRead || op == OpImageSparseRead)
     return ir->qualifiers || texel_mask(ir, inst) & ImageOperandsNonPrivateTexel;
-
+  if (op == OpCopyMemory)
+    return memory_flags(ir, copy_source(ir, inst)) & NODE_COHERENT || is_always_coherent(ir, copy_source(ir, inst));
   return op == OpLoad && (!access_is_plain(ir, inst) || is_always_coherent(ir, load_pointer(ir, inst)));
 }
 
@@ -215,8 +218,8 @@ bool pointers_may_overlap(const Ir *ir, Ref a, Ref b) {
   if (class_a != class_b) return class_a == ALIAS_ANY || class_b == ALIAS_ANY;
   if (!op_is_access_chain(ir_op(ir, a)) || !op_is_access_chain(ir_op(ir, b)) || chain_base(ir, a) != chain_base(ir, b))
     return true;
-  if (indexes_descriptors(ir, chain_base(ir, a)) && ir_arg(ir, a, CHAIN_INDEXES) != ir_arg(ir, b, CHAIN_INDEXES))
-    return true;
+  for (uint32_t i = descriptor_dimensions(ir, chain_base(ir, a)); i--;)
+    if (ir_arg(ir, a, CHAIN_INDEXES + i) != ir_arg(ir, b, CHAIN_INDEXES + i)) return true;
   /* Two parts of one object differ if any index does, so long as indexes stay in bounds, as a kernel's need not. */
   if (ir->addressing_model == AddressingModelPhysical32 || ir->addressing_model == AddressingModelPhysical64)
     return true;

@@ -50,8 +50,9 @@ static inline bool loads_read_only(const Ir *ir, Ref inst) {
 enum { ALIAS_ANY = 0, ALIAS_BUFFERS = IR_MAX_NODES, ALIAS_SHARED_BLOCKS };
 Ref alias_class(const Ir *ir, Ref root);
 
-/* Whether a variable is an array of buffers, two of which may be bound to the same memory. */
-bool indexes_descriptors(const Ir *ir, Ref variable);
+/* How many indexes lead from the pointer to one of an array of buffers, two of which may be bound to the same memory.
+ * 0 if it points to no such array. */
+uint32_t descriptor_dimensions(const Ir *ir, Ref pointer);
 
 /* The index by which an access chain picks from an array of descriptors; 0 for any other instruction. */
 Ref picked_descriptor(const Ir *ir, Ref chain);

@@ -63,6 +63,8 @@ static Uniformity input_uniformity(const Ir *ir, Ref input) {
 static Uniformity global_uniformity(const Divergence *divergence, Ref variable) {
   const Ir *ir = divergence->solver.ir;
   if (ir_storage_class(ir, variable) == StorageClassInput) return input_uniformity(ir, variable);
+  /* Rays that run one shader together may have come to it by different records. */
+  if (ir_storage_class(ir, variable) == StorageClassShaderRecordBufferKHR) return DIVERGENT;
   return divergence->is_whole_module || root_is_read_only(ir, variable) ? UNIFORM_IN_DRAW : DIVERGENT;
 }
 
@@ -178,7 +180,7 @@ static void link_operands(Divergence *divergence, Ref inst, uint32_t traits) {
     if (!ir_is_pointer_type(ir, ir_type(ir, arg))) continue;
     if (traits & OP_CLOBBERS || (traits & OP_WRITES && !i)) {
       link_write(divergence, inst, arg);
-    } else if (!(traits & (OP_WALKS | OP_READS | OP_QUAD)) && ir_op(ir, inst) != OpCopyObject &&
+    } else if (!(traits & (OP_READS | OP_QUAD)) && !op_extends_pointer(ir_op(ir, inst)) &&
                is_local_variable(ir, pointer_root(ir, arg))) {
       /* Its address is passed on, so there may be writes that do not show. */
       start_at(divergence, pointer_root(ir, arg), DIVERGENT);

@@ -214,8 +214,9 @@ static Range range_of_result(ValueRanges *ranges, Ref inst, Ref watcher) {
     case OpPhi:
     case OpCompositeConstruct: return range_of_any_arg(ranges, inst, watcher);
     case OpUConvert: {
-      uint32_t width = number_type_width(ir, ir_scalar_type(ir, ir_type(ir, first)));
-      return width < 32 ? range_between(0, (int64_t)low_bits(width)) : FULL_RANGE;
+      Ref source = ir_scalar_type(ir, ir_type(ir, first));
+      uint32_t width = number_type_width(ir, source);
+      return ir_op(ir, source) == OpTypeInt && width < 32 ? range_between(0, (int64_t)low_bits(width)) : FULL_RANGE;
     }
     default: break;
   }

@@ -46,7 +46,7 @@ static bool is_invariant(const Ir *ir, Ref inst, Ref header) {
 
 /* Whether it gives the same result wherever it runs, though perhaps it may not run just anywhere. */
 static bool is_repeatable(const Ir *ir, Ref inst, Effects effects) {
-  if (ir_op(ir, inst) == OpLoad) return effects == OP_READS && loads_read_only(ir, inst);
+  if (ir_op(ir, inst) == OpLoad) return (effects & OP_IMPURE) == OP_READS && loads_read_only(ir, inst);
   return !(effects & OP_IMPURE) && ir_op(ir, inst) != OpPhi && ir_op(ir, inst) != OpSampledImage;
 }
 
@@ -88,7 +88,8 @@ static bool is_readable_in(const Hoister *hoister, Ref load, Ref block) {
 static bool may_speculate(const Hoister *hoister, Ref inst, Effects effects, Ref landing) {
   const Ir *ir = hoister->ir;
   if (op_is_access_chain(ir_op(ir, inst))) return has_fixed_place(ir, inst);
-  return (ir_op(ir, inst) == OpLoad ? is_readable_in(hoister, inst, landing) : !effects) && !is_convergent(ir, inst);
+  if (effects & OP_GUARDED || is_convergent(ir, inst)) return false;
+  return ir_op(ir, inst) == OpLoad ? is_readable_in(hoister, inst, landing) : !effects;
 }
 
 /* ---- Whether it pays ---- */

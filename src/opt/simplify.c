@@ -58,6 +58,9 @@ static Ref fold_phi(const Simplifier *simplifier, Ref phi) {
     }
   }
   if (!only) return undefined;
+  /* In a kernel, a cycle with several ways in may have lost them all. Its values must not come to define themselves. */
+  if (ir_is_in_block(ir, only) && ir_block(ir, ir_parent(ir, only))->order >= ir_block(ir, node->parent)->order)
+    return 0;
   return !undefined || (may_stand_for_undef(ir, only) && ir_is_available(ir, only, node->parent)) ? only : 0;
 }
 
@@ -90,7 +93,7 @@ static Ref simplify_inst(Simplifier *simplifier, Ref inst) {
     /* An interpolation reads its input through a pointer, and that input never changes. */
     return number_value(&simplifier->numbering, inst, effects & OP_QUAD || node->op == OpSampledImage);
   }
-  if (effects == OP_SUBGROUP) return number_subgroup_operation(simplifier, inst);
+  if ((effects & OP_IMPURE) == OP_SUBGROUP) return number_subgroup_operation(simplifier, inst);
   simplifier->era += (effects & OP_CLOBBERS) != 0;
   if (effects & OP_CHANGES_MEMORY) forward_unknown_write(&simplifier->forwarder);
   if (effects & (OP_READS | OP_MUST_RUN)) forward_unknown_read(&simplifier->forwarder);
