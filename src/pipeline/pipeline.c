@@ -4,9 +4,9 @@
 
 #include "ir/module.h"
 #include "legalize/legalize.h"
+#include "pipeline/validity.h"
 #include "pipeline/verify.h"
 #include "text/disassemble.h"
-#include "val/validate.h"
 
 typedef struct Pipeline {
   Job *job;
@@ -16,96 +16,7 @@ typedef struct Pipeline {
   Span input; /* empty for a variant of a prepared module, which keeps none */
 } Pipeline;
 
-/* Departures from the caller's options. */
-enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2, WITH_GROUPS = 4, MIXING_BUFFERS = 8 };
-
-static bool validate(Job *job, const Index *index, uint32_t departures) {
-  const SpryOptions *given = job->options;
-  if (departures) {
-    SpryOptions *options = arena_copy(&job->arena, given, sizeof *given);
-    options->will_legalize = departures & BEFORE_LEGALIZATION;
-    options->values[SPRY_OPTION_BEFORE_HLSL_LEGALIZATION] |= options->will_legalize;
-    options->values[SPRY_OPTION_RELAX_LOGICAL_POINTER] |= options->will_legalize;
-    options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] |= departures & WITHOUT_BLOCK_LAYOUT;
-    options->checks_groups = departures & WITH_GROUPS;
-    options->mixes_buffers = departures & MIXING_BUFFERS;
-    job->options = options;
-  }
-  bool is_valid = validate_module(job, index);
-  job->options = given;
-  return is_valid;
-}
-
-static uint32_t departures_for_input(const Pipeline *pipeline) {
-  return pipeline->traits_of_any & FLAG_LEGALIZES ? BEFORE_LEGALIZATION : 0;
-}
-
-/* Leaves the validator's messages only if the words are invalid. */
-static bool validate_words(Job *job, Span words, uint32_t departures) {
-  Arena *arena = job_new_arena(job);
-  uint32_t count = job->messages.count;
-  bool is_valid = validate(job, index_read(job, arena, words.items, words.count, 0), departures);
-  if (is_valid) job->messages.count = count;
-  arena_clear(arena);
-  return is_valid;
-}
-
-static bool validate_in_silence(Job *job, Span words, uint32_t departures) {
-  uint32_t count = job->messages.count;
-  bool is_valid = validate_words(job, words, departures);
-  job->messages.count = count;
-  return is_valid;
-}
-
-/* Whether only the rules that hold before legalization let the input in. */
-static bool input_was_illegal(const Pipeline *pipeline) {
-  return pipeline->traits_of_any & FLAG_LEGALIZES && pipeline->input.count &&
-         !validate_in_silence(pipeline->job, pipeline->input, 0);
-}
-
-/* The validator lets a group be misapplied, as SPIRV-Tools does, but that shows once the group is flattened. */
-static void refuse_misapplied_groups(const Pipeline *pipeline, uint32_t first_message) {
-  Job *job = pipeline->job;
-  uint32_t count = job->messages.count;
-  if (!pipeline->input.count || validate_words(job, pipeline->input, departures_for_input(pipeline) | WITH_GROUPS))
-    return;
-  SpryMessage *messages = job->messages.items;
-  memmove(messages + first_message, messages + count, (job->messages.count - count) * sizeof *messages);
-  job->messages.count -= count - first_message;
-  job_abandon(job, SPRY_ERROR_INVALID);
-}
-
-/* The validator's messages follow one that says whose fault they are. */
-static void check_output(const Pipeline *pipeline, Words words, const char *maker, bool relaxed) {
-  Job *job = pipeline->job;
-  uint32_t first = job->messages.count;
-  uint32_t departures =
-      (relaxed ? BEFORE_LEGALIZATION : 0) | (pipeline->traits_of_any & FLAG_SETS_LAYOUT ? WITHOUT_BLOCK_LAYOUT : 0);
-  if (validate_words(job, span_of(words), departures)) return;
-  bool was_illegal = input_was_illegal(pipeline);
-  /* Between two steps of a legalization, what was illegal may break any rule. */
-  if (relaxed && was_illegal) {
-    job->messages.count = first;
-    return;
-  }
-  refuse_misapplied_groups(pipeline, first);
-  bool by_caller = pipeline->traits_of_any & FLAG_SPECIALIZES;
-  /* Pointers that go through memory hide from the validator which buffers a choice spans. No pass makes such a choice.
-   */
-  bool by_input = !by_caller && (was_illegal || validate_in_silence(job, span_of(words), departures | MIXING_BUFFERS));
-  if (by_caller) {
-    job_report(job, SPRY_SEVERITY_ERROR, "with these specialization values the module is invalid");
-  } else if (by_input) {
-    job_report(job, SPRY_SEVERITY_ERROR, "the module cannot be made legal: it still breaks this rule");
-  } else {
-    job_report(job, SPRY_SEVERITY_ERROR, "%s made an invalid module; this is a bug in Spry", maker);
-  }
-  SpryMessage blame = vec_last(job->messages);
-  memmove(&job->messages.items[first + 1], &job->messages.items[first],
-          (job->messages.count - first - 1) * sizeof blame);
-  job->messages.items[first] = blame;
-  job_abandon(job, by_caller ? SPRY_ERROR_ARGUMENT : by_input ? SPRY_ERROR_REFUSED : SPRY_ERROR_INTERNAL);
-}
+static Origin origin_of(const Pipeline *pipeline) { return (Origin){pipeline->input, pipeline->traits_of_any}; }
 
 static void print_module(Ir *ir, const char *when, const char *name) {
   Job *job = ir->job;
@@ -130,7 +41,7 @@ static void after_pass(Ir *ir, const char *name) {
 #endif
   if (job_option(job, SPRY_OPTION_VALIDATE_AFTER_ALL)) {
     Arena *arena = job_new_arena(job);
-    check_output(pipeline, ir_write(ir, arena), name, pipeline->traits_of_any & FLAG_LEGALIZES);
+    check_between_passes(job, origin_of(pipeline), ir_write(ir, arena), name);
     arena_clear(arena);
   }
   if (job_option(job, SPRY_OPTION_TIME_REPORT)) pipeline->lap_start = clock();
@@ -208,7 +119,7 @@ static const Index *admit_input(Pipeline *pipeline, Arena *arena, Span given, bo
   Job *job = pipeline->job;
   const Index *index = index_read(job, arena, given.items, given.count, 0);
   uint32_t message_count = job->messages.count;
-  if (pipeline->validates && !is_known_valid && !validate(job, index, departures_for_input(pipeline)))
+  if (pipeline->validates && !is_known_valid && !validate_input(job, index, pipeline->traits_of_any))
     job_abandon(job, SPRY_ERROR_INVALID);
   job->messages.count = message_count; /* the validator's notes are not the optimizer's */
   if (index->byte_swapped) given.items = arena_copy(&job->arena, index->words, given.count * sizeof *given.items);
@@ -229,7 +140,7 @@ static Span run_and_write(Pipeline *pipeline, Ir *ir, const PassFlag *flags) {
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
   if (pipeline->traits_of_all & FLAG_NEVER_GROWS && output.count > given.count) return given;
-  if (pipeline->validates) check_output(pipeline, output, "the optimizer", false);
+  if (pipeline->validates) check_output(job, origin_of(pipeline), output);
   if (job_option(job, SPRY_OPTION_VERIFY)) verify_stretch(job, &rest, output);
   return span_of(output);
 }
@@ -277,7 +188,7 @@ Span pipeline_close(Ir *ir, const PassFlag *flags) {
   const Pipeline *pipeline = ir->observer;
   Words output = ir_write(ir, &pipeline->job->arena);
   arena_clear(ir->arena);
-  if (pipeline->validates) check_output(pipeline, output, "the optimizer", false);
+  if (pipeline->validates) check_output(pipeline->job, origin_of(pipeline), output);
   return flags ? pipeline_run_on_valid(pipeline->job, span_of(output), flags) : span_of(output);
 }
 
@@ -286,7 +197,7 @@ Admitted pipeline_admit(Job *job, const uint32_t *words, size_t word_count, cons
   Arena *arena = job_new_arena(job);
   uint32_t message_count = job->messages.count;
   const Index *index = admit_input(&pipeline, arena, module_span(job, words, word_count), false);
-  bool is_valid = pipeline.validates || validate(job, index, departures_for_input(&pipeline));
+  bool is_valid = pipeline.validates || validate_input(job, index, pipeline.traits_of_any);
   job->messages.count = message_count;
   arena_clear(arena);
   return (Admitted){pipeline.input, is_valid, pipeline.traits_of_any & FLAG_LEGALIZES};

@@ -197,15 +197,33 @@ static void check_built_in(Validator *v, const void *unused, uint32_t item) {
                    "the %s built-in must also be decorated with Patch", built_in_name(built_in));
 }
 
+/* Returns whether the variable holds a struct of built-ins. */
+static bool note_block_use(Validator *v, const Global *variable) {
+  const Shape *type = innermost(variable_type(v, variable->inst));
+  if (!has_member_with(type, DecorationBuiltIn)) return false;
+  TypeInfo *info = type->info;
+  if (!info->built_in_use) info->built_in_use = arena_new(v->arena, BuiltInUse);
+  add_use(info->built_in_use, variable);
+  return true;
+}
+
+static void note_local_block_uses(Validator *v, const Function *function) {
+  Global *local = arena_new(v->arena, Global);
+  for (const Inst *inst = function->inst + 1; inst < function->end; inst++) {
+    if (is_variable(inst)) {
+      *local = (Global){.inst = inst, .storage = StorageClassFunction};
+      if (note_block_use(v, local)) return;
+    } else if (inst->type && inst->opcode != OpFunctionParameter && !inst_is_extended(inst)) {
+      return;
+    }
+  }
+}
+
 void check_built_ins(Validator *v) {
   if (!v->vulkan && !v->opencl) return;
-  vec_each (const Global, global, v->globals) {
-    const Shape *type = innermost(variable_type(v, global->inst));
-    if (!has_member_with(type, DecorationBuiltIn)) continue;
-    TypeInfo *info = type->info;
-    if (!info->built_in_use) info->built_in_use = arena_new(v->arena, BuiltInUse);
-    add_use(info->built_in_use, global);
-  }
+  bool has_blocks = false;
+  vec_each (const Global, global, v->globals) has_blocks |= note_block_use(v, global);
+  for (uint32_t i = 0; has_blocks && i < v->functions.count; i++) note_local_block_uses(v, &v->functions.items[i]);
   val_attempt_each(v, check_built_in, NULL, v->deferred_decoration_count);
 }
 

@@ -41,3 +41,16 @@ class Unusual(unittest.TestCase):
             %notes = OpExtInstImport "NonSemantic.Notes" """,
         )
         self.assertIn("OpStore", optimized(module, "--compact-ids"))
+
+    def test_a_constant_expression_that_breaks_a_rule_is_blamed_on_the_input(self):
+        module = shader(
+            "%first = OpAccessChain %stored %list %u0 %u0  OpStore %first %u1",
+            decorations="""OpDecorate %Words ArrayStride 4  OpDecorate %List Block  OpMemberDecorate %List 0 Offset 0
+            OpDecorate %list DescriptorSet 0  OpDecorate %list Binding 1""",
+            declarations="""%none = OpSpecConstantOp %uint ISub %u1 %u1  %Words = OpTypeArray %uint %none
+            %List = OpTypeStruct %Words  %list_ptr = OpTypePointer StorageBuffer %List
+            %list = OpVariable %list_ptr StorageBuffer""",
+        )
+        done = run("spry", "opt", "-O", "-", "-o", "-", stdin=module)
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+        self.assertRegex(done.stderr.decode(), "(?s)constant expressions are computed.*length must be at least 1")

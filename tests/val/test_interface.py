@@ -249,6 +249,8 @@ BUILT_INS = [
     vertex("FragCoord-04210", "%v: Input %v4; Decorate %v BuiltIn FragCoord; <|%x = Load %v4 %v>"),
     vertex("Position-04319", """%s = TypeStruct %v4; Decorate %s Block; MemberDecorate %s 0 BuiltIn Position;
            %v: <Output|Input> %s; %x = Load %s %v"""),
+    vertex("Position-04320", """%s = TypeStruct %v4; Decorate %s Block; MemberDecorate %s 0 BuiltIn Position;
+           %v: Output %s; %copy: Function <%v4|%s>"""),
     fragment("FragDepth-04216",
              "%v: Output %float; Decorate %v BuiltIn FragDepth; Store %v %f0; <ExecutionMode %main DepthReplacing|>"),
     vertex("OpEntryPoint-09658", """%v: Input %uint; %w: Input %uint; Decorate %v BuiltIn VertexIndex;
