@@ -93,7 +93,7 @@ static Ref fold_rebuilt(Ir *ir, Ref inst, Span parts) {
 static Ref fold_construct(Ir *ir, Ref inst) {
   Ref type = ir_type(ir, inst);
   Span parts = construct_parts(ir, inst);
-  if (!parts.count || parts.count != ir_part_count(ir, type)) return 0;
+  if (!parts.count || !are_parts_of(ir, type, parts)) return 0;
   if (ir_op(ir, parts.items[0]) == OpCompositeExtract) return fold_rebuilt(ir, inst, parts);
   uint32_t undefined = 0;
   for (uint32_t i = 0; i < parts.count; i++) {

@@ -17,7 +17,8 @@ bool eval_type_of(const Ir *ir, Ref type, EvalType *out) {
     type = matrix_type_column(ir, type);
   }
   uint32_t rows = ir_lane_count(ir, type);
-  if (!rows || !columns || (uint64_t)rows * columns > EVAL_MAX_LANES) return false;
+  /* The evaluator could not tell a vector of one lane from a scalar. */
+  if (rows <= (ir_op(ir, type) == OpTypeVector) || !columns || (uint64_t)rows * columns > EVAL_MAX_LANES) return false;
   const Node *scalar = ir_node(ir, ir_op(ir, type) == OpTypeVector ? vector_type_component(ir, type) : type);
   uint32_t width = scalar->op == OpTypeBool ? 1 : node_literal(scalar, NUMBER_TYPE_WIDTH);
   uint32_t kind = scalar->op == OpTypeBool ? EVAL_BOOL : scalar->op == OpTypeInt ? EVAL_INT : EVAL_FLOAT;
@@ -116,6 +117,21 @@ bool is_moderate_for(const Ir *ir, Ref inst, Ref constant) {
   return true;
 }
 
+bool are_parts_of(const Ir *ir, Ref type, Span constituents) {
+  if (constituents.count != ir_part_count(ir, type)) return false;
+  for (uint32_t i = 0; i < constituents.count && ir_op(ir, type) == OpTypeVector; i++)
+    if (ir_type(ir, constituents.items[i]) != vector_type_component(ir, type)) return false;
+  return true;
+}
+
+Ref splatted_scalar(const Ir *ir, Ref value) {
+  if (ir_op(ir, value) != OpCompositeConstruct || ir_op(ir, ir_type(ir, value)) != OpTypeVector) return 0;
+  Span parts = construct_parts(ir, value);
+  for (uint32_t i = 1; i < parts.count; i++)
+    if (parts.items[i] != parts.items[0]) return 0;
+  return are_parts_of(ir, ir_type(ir, value), parts) ? ir_arg(ir, value, CONSTRUCT_PARTS) : 0;
+}
+
 /* The operand that settles the result whatever the other is, as zero does in a product. */
 static Ref absorbing_operand(const Ir *ir, uint32_t op, Span constants) {
   for (uint32_t i = 0; i < constants.count; i++) {
@@ -133,7 +149,7 @@ static Ref fold_known(Ir *ir, FloatControls controls, const Node *node, Span con
     return ir_is_constant(ir, part) ? part : 0;
   }
   if (node->op == OpCompositeConstruct)
-    return constants.count == ir_part_count(ir, node->type) && ir_type_allows_constant(ir, node->type)
+    return are_parts_of(ir, node->type, constants) && ir_type_allows_constant(ir, node->type)
                ? ir_intern(ir, OpConstantComposite, node->type, constants, NONE)
                : 0;
   return node->literal_count ? 0 : fold_operation(ir, controls, node->op, node->type, constants);

@@ -35,6 +35,11 @@ Ref fold_with(Ir *ir, FloatControls controls, Ref inst, Span constants);
 /* The same, with the operands that it has. */
 Ref fold_constants(Ir *ir, FloatControls controls, Ref inst);
 
+/* Whether a construct of this type lists its parts one by one. That of a vector may list vectors, even of one lane. */
+bool are_parts_of(const Ir *ir, Ref type, Span constituents);
+/* The scalar of which a vector is constructed throughout, or 0. */
+Ref splatted_scalar(const Ir *ir, Ref value);
+
 /* Extracts, inserts, constructs, shuffles, copies and access chains. */
 static inline bool op_moves_parts(uint32_t op) { return op_has(op, OP_MOVES | OP_WALKS) || op == OpImage; }
 Ref fold_composite(Ir *ir, Ref inst);

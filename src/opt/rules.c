@@ -49,12 +49,6 @@ static bool is_number(const Match *match, const Term *term, Ref value) {
   return bits == wanted;
 }
 
-static bool is_splat(const Ir *ir, const Node *node) {
-  for (uint32_t i = 1; i < node->arg_count; i++)
-    if (node_arg(ir, node, i) != node_arg(ir, node, 0)) return false;
-  return ir_op(ir, node->type) == OpTypeVector && node->arg_count == ir_lane_count(ir, node->type);
-}
-
 static bool match_term(Match *match, const Term *term, Ref value) {
   const Ir *ir = match->ir;
   if (term->kind == TERM_CONSTANT && !ir_is_constant(ir, value)) return false;
@@ -67,7 +61,7 @@ static bool match_term(Match *match, const Term *term, Ref value) {
   uint32_t swapped = term->mirror && match->swaps & 1;
   match->swaps >>= term->mirror != 0;
   if (node->op != (swapped ? term->mirror : term->code) || node->literal_count) return false;
-  if (term->kind == TERM_SPLAT ? !is_splat(ir, node) : node->arg_count != term->arg_count) return false;
+  if (term->kind == TERM_SPLAT ? !splatted_scalar(ir, value) : node->arg_count != term->arg_count) return false;
   if (term->kind == TERM_RESIGN && !is_resign(ir, value)) return false;
   match->insts[match->inst_count++] = value;
   for (uint32_t i = 0; i < term->arg_count; i++)

@@ -94,7 +94,8 @@ static inline bool is_resign(const Ir *ir, Ref inst) {
   Ref source = unary_operand(ir, inst);
   return ir_op(ir, inst) == OpBitcast && ir_op(ir, ir_scalar_type(ir, ir_type(ir, inst))) == OpTypeInt &&
          ir_op(ir, ir_scalar_type(ir, ir_type(ir, source))) == OpTypeInt &&
-         scalar_width(ir, inst) == scalar_width(ir, source);
+         scalar_width(ir, inst) == scalar_width(ir, source) &&
+         ir_op(ir, ir_type(ir, inst)) == ir_op(ir, ir_type(ir, source));
 }
 
 /* ---- The functions of conditions. gen/rule_model.py says the same of each to the prover. ---- */

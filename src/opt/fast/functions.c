@@ -22,10 +22,8 @@ static double splat_value(const Ir *ir, Ref value) {
 
 /* The scalar that a vector is made of throughout; else the value itself. */
 static Ref without_splat(const Ir *ir, Ref value) {
-  Span parts = ir_op(ir, value) == OpCompositeConstruct ? construct_parts(ir, value) : NONE;
-  for (uint32_t i = 1; i < parts.count; i++)
-    if (parts.items[i] != parts.items[0]) return value;
-  return parts.count && parts.count == ir_lane_count(ir, ir_type(ir, value)) ? parts.items[0] : value;
+  Ref scalar = splatted_scalar(ir, value);
+  return scalar ? scalar : value;
 }
 
 /* A constant dividend stays one: 1 / x is the reciprocal itself, and 0 / x may be meant as a NaN. */
