@@ -127,6 +127,12 @@ Ref ir_add_local(Ir *ir, Function *function, Ref pointee) {
   return variable;
 }
 
+Ref ir_add_carrier(Ir *ir, Function *function, Ref type) {
+  Ref variable = ir_add_local(ir, function, type);
+  ir_node(ir, variable)->flags |= NODE_CARRIER;
+  return variable;
+}
+
 Function *ir_add_function(Ir *ir, Ref signature) {
   Function *function = arena_new(ir->arena, Function);
   function->ref = ir_make(ir, OpFunction, ir_arg(ir, signature, 0), NONE, NONE);

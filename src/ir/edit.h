@@ -58,6 +58,8 @@ void ir_replace(Ir *ir, Ref old, Ref value);
 Ref ir_add_global(Ir *ir, uint32_t op, Ref type, Span args, Span literals);
 /* A Function variable that holds this type. */
 Ref ir_add_local(Ir *ir, Function *function, Ref pointee);
+/* One that only takes a value from one block to another. It is not volatile, whatever the members of its type say. */
+Ref ir_add_carrier(Ir *ir, Function *function, Ref type);
 /* Without blocks, and with the parameters that the signature asks for. */
 Function *ir_add_function(Ir *ir, Ref signature);
 /* The import of this name, added if need be. */

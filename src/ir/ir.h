@@ -67,6 +67,7 @@ enum {
   /* A buffer's variable has these only during a recipe; see analysis/buffers.h. */
   NODE_READ_ONLY = 1 << 21,
   NODE_UNALIASED = 1 << 22,
+  NODE_CARRIER = 1 << 23, /* a variable that a pass has made to carry a value; see ir_add_carrier */
 };
 
 typedef struct Block {

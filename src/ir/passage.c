@@ -30,14 +30,21 @@ static bool may_be_selected(const Ir *ir, Ref type) {
   }
 }
 
+/* Built-in members belong to inputs and outputs. And from SPIR-V 1.5 on, a Function variable may have no explicit
+ * layout (VUID-StandaloneSpirv-None-10684). */
+static bool may_be_local(const Ir *ir, Ref type) {
+  if (ir->version >= 0x10500 && ir_has_flag(ir, type, TYPE_LAID_OUT)) return false;
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
+  return !ir_has_flag(ir, type, NODE_BUILT_IN);
+}
+
 bool ir_type_may_pass(const Ir *ir, Ref type, Passage passage) {
   if (!ir_type_allows_constant(ir, type)) {
     /* A kernel's images, samplers and events are ordinary values, which are left in the variables that hold them. */
     if (!ir_is_pointer_type(ir, type)) return passage == THROUGH_VARIABLE && !ir_has_capability(ir, CapabilityShader);
     return pointer_may_pass(ir, type, passage);
   }
-  /* From SPIR-V 1.5 on, a Function variable may have no explicit layout (VUID-StandaloneSpirv-None-10684). */
-  if (passage == THROUGH_VARIABLE) return ir->version < 0x10500 || !ir_has_flag(ir, type, TYPE_LAID_OUT);
+  if (passage == THROUGH_VARIABLE) return may_be_local(ir, type);
   return passage == THROUGH_PHI || may_be_selected(ir, type);
 }
 
@@ -49,8 +56,12 @@ static bool is_variable_pointer(const Ir *ir, Ref pointer) {
   return op == OpPhi || op == OpSelect || op == OpLoad || op == OpFunctionCall || op == OpPtrAccessChain;
 }
 
+bool ir_is_mere_name(const Ir *ir, Ref result) {
+  return ir_op(ir, ir_type(ir, result)) == OpTypeVoid || set_is_non_semantic(ir_set_of(ir, result));
+}
+
 bool ir_value_may_pass(const Ir *ir, Ref value, Passage passage) {
   Ref type = ir_type(ir, value);
-  return ir_type_may_pass(ir, type, passage) && !ir_has_rounding_mode(ir, value) &&
+  return ir_type_may_pass(ir, type, passage) && !ir_has_rounding_mode(ir, value) && !ir_is_mere_name(ir, value) &&
          (!ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) || is_variable_pointer(ir, value));
 }

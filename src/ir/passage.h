@@ -10,5 +10,7 @@ typedef enum Passage { THROUGH_PHI, THROUGH_SELECT, THROUGH_VARIABLE } Passage;
 bool ir_type_may_pass(const Ir *ir, Ref type, Passage passage);
 /* The same for a value that so far was used where it was made. */
 bool ir_value_may_pass(const Ir *ir, Ref value, Passage passage);
+/* Whether only non-semantic instructions may use the result. It goes nowhere, and they can do without it. */
+bool ir_is_mere_name(const Ir *ir, Ref result);
 
 #endif

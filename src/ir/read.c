@@ -437,7 +437,7 @@ Ref ir_read(Ir *ir, const Index *index) {
   if (builder.function) refuse(&builder, "ends the module inside a function");
   apply_groups(&builder);
   /* A non-semantic instruction may name anything, a group too. */
-  vec_each (Ref, group, builder.groups) ir_replace(ir, *group, ir_undef(ir, ir_int_type(ir, 32, false)));
+  vec_each (Ref, group, builder.groups) ir_replace(ir, *group, ir_lost_name(ir));
   arena_rewind(ir->scratch, mark);
   return builder.base;
 }

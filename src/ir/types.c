@@ -162,6 +162,7 @@ Ref ir_constant(Ir *ir, Ref type, uint64_t bits) {
 Ref ir_uint(Ir *ir, uint32_t value) { return ir_constant(ir, ir_int_type(ir, 32, false), value); }
 Ref ir_bool(Ir *ir, bool value) { return ir_constant(ir, ir_bool_type(ir), value); }
 Ref ir_undef(Ir *ir, Ref type) { return ir_intern(ir, OpUndef, type, NONE, NONE); }
+Ref ir_lost_name(Ir *ir) { return ir_undef(ir, ir_int_type(ir, 32, false)); }
 
 static bool is_plain_scalar(const Ir *ir, Ref type) {
   uint32_t op = ir_op(ir, type);

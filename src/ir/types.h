@@ -85,6 +85,8 @@ Ref ir_uint(Ir *ir, uint32_t value);
 Ref ir_bool(Ir *ir, bool value);
 Ref ir_null(Ir *ir, Ref type);
 Ref ir_undef(Ir *ir, Ref type);
+/* What a non-semantic instruction names in place of something that is gone, and was no value. */
+Ref ir_lost_name(Ir *ir);
 
 /* A constant whose value is known, though a part of it may be an OpUndef. */
 static inline bool ir_is_constant(const Ir *ir, Ref value) { return op_is_known_constant(ir_op(ir, value)); }

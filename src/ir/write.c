@@ -32,7 +32,7 @@ static void forget_dead_operands(Ir *ir, Ref ref) {
 
 static void forget_later_operands(Ir *ir, Ref ref) {
   for (uint32_t i = EXTENDED_OPERANDS; i < ir_arg_count(ir, ref); i++)
-    if (ir_is_gone(ir, ir_arg(ir, ref, i))) ir_set_arg(ir, ref, i, ir_undef(ir, ir_int_type(ir, 32, false)));
+    if (ir_is_gone(ir, ir_arg(ir, ref, i))) ir_set_arg(ir, ref, i, ir_lost_name(ir));
 }
 
 static void declare_pointer(Writer *writer, Ref pointer) {

@@ -82,7 +82,7 @@ static Ref dereferencing(Ir *ir, Ref record) {
 static Ref optimized_out(Ir *ir, Ref value) {
   Ref type = ir_type(ir, value);
   bool is_usable = type && !ir_is_dead(ir, type) && ir_type_allows_constant(ir, type) && ir_op(ir, type) != OpTypeVoid;
-  return ir_undef(ir, is_usable ? type : ir_int_type(ir, 32, false));
+  return is_usable ? ir_undef(ir, type) : ir_lost_name(ir);
 }
 
 static uint64_t instance_key(const Ir *ir, Ref record) {

@@ -84,27 +84,38 @@ static Ref type_after(const Ir *ir, Ref type, const Node *chain) {
   return type;
 }
 
-/* The load moves to each use, where other invocations may run it; and push constants take no index but a uniform one
- * (VUID-StandaloneSpirv-None-04745). A local array of descriptors is not legal in any case. */
-static bool keeps_indexes_uniform(Ir *ir, const Copy *copy, Ref load) {
+static bool is_array_of_buffers(const Ir *ir, Ref type, uint32_t storage_class) {
+  if (!ir_is_array_type(ir, type) || storage_class == StorageClassInput) return false;
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
+  return ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK);
+}
+
+/* The load moves to each use, where other invocations may run it. Push constants take no index but a uniform one
+ * (VUID-StandaloneSpirv-None-04745), and an array of buffers needs a capability even for that. A local array of images
+ * is not legal in any case. */
+static bool keeps_indexes_uniform(Ir *ir, const Copy *copy, Ref load, Ref copied_type) {
   Ref source = load_pointer(ir, load), loop = ir_block(ir, ir_parent(ir, load))->loop;
   bool is_push_constant = ir_storage_class(ir, source) == StorageClassPushConstant;
+  bool picks_buffers = is_array_of_buffers(ir, copied_type, ir_storage_class(ir, source));
   bool must_stay_in_loop = loop && needs_uniform_index(ir, load);
   vec_each (Ref, use, copy->uses) {
     if (must_stay_in_loop && !ir_construct_contains(ir, loop, ir_parent(ir, *use))) return false;
-    if (!is_push_constant || ir_op(ir, *use) != OpLoad || has_constant_place(ir, load_pointer(ir, *use))) continue;
-    if (uniformity_of(ir, ir_function_of_block(ir, ir_parent(ir, load)), *use) != UNIFORM_IN_DRAW) return false;
+    if (!(is_push_constant || picks_buffers) || ir_op(ir, *use) != OpLoad ||
+        has_constant_place(ir, load_pointer(ir, *use)))
+      continue;
+    if (picks_buffers || uniformity_of(ir, ir_function_of_block(ir, ir_parent(ir, load)), *use) != UNIFORM_IN_DRAW)
+      return false;
   }
   return true;
 }
 
 static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
   Ref source = load_pointer(ir, origin->load), type = ir_type(ir, origin->load);
-  if (type != ir_pointee(ir, source) || !keeps_indexes_uniform(ir, copy, origin->load)) return false;
+  if (type != ir_pointee(ir, source)) return false;
   for (uint32_t i = 0; i < origin->count; i++) type = ir_part_type(ir, type, origin->path[i]);
+  if (!type || !keeps_indexes_uniform(ir, copy, origin->load, type)) return false;
   /* The original may have other struct and array types, which only a load of a whole one would notice. */
   Map pointees = {0};
-  if (!type) return false;
   map_put(ir->scratch, &pointees, copy->variable, type);
   vec_each (Ref, use, copy->uses) {
     const Node *node = ir_node(ir, *use);
@@ -120,7 +131,6 @@ static bool read_from_origin(Ir *ir, const Copy *copy, const Origin *origin) {
                      NONE);
   }
   /* An index that was free to differ between invocations may now pick a descriptor. */
-
   vec_each (Ref, use, copy->uses) {
     Node *node = ir_node(ir, *use);
     inherit(ir, *use, args[0], KIN_DERIVED);

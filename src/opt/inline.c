@@ -132,7 +132,7 @@ static void survey(Inliner *inliner, Callee *callee) {
     uint32_t last = ir_op(ir, block->last);
     if (last == OpReturn || last == OpReturnValue) {
       returns += 1 + (block->header != 0);
-    } else if (last != OpUnreachable || !ir_type_allows_constant(ir, ir_type(ir, function->ref))) {
+    } else if (last != OpUnreachable) {
       callee->may_abort |= !ir_successors(ir, ref).count;
     }
     callee->depth = MAX(callee->depth, depth);
@@ -214,18 +214,13 @@ static void check_growth(const Inliner *inliner, uint64_t size) {
              MAX_INLINED_INSTRUCTIONS);
 }
 
-/* Every path through a continue construct must come to the back edge, even one that is never taken. */
-static bool return_from_dead_ends(Ir *ir, Function *function) {
-  Ref type = ir_type(ir, function->ref);
-  bool changed = false, is_void = ir_op(ir, type) == OpTypeVoid;
-  require_cfg(ir, function);
-  vec_each (Ref, ref, function->blocks) {
-    const Block *block = ir_block(ir, *ref);
-    if (!block->reachable || ir_op(ir, block->last) != OpUnreachable) continue;
-    ir_rewrite(ir, block->last, is_void ? OpReturn : OpReturnValue, is_void ? NONE : LIST(ir_undef(ir, type)), NONE);
-    changed = true;
-  }
-  return changed;
+/* Every path through a continue construct must come to the back edge, even one that is never taken. The callee may have
+ * gained dead ends from its own calls since the survey. */
+static bool fits_in_continue(const Inliner *inliner, Callee *callee) {
+  if (!callee->may_abort)
+    callee->may_abort =
+        !can_return_from_dead_ends(inliner->ir, callee->function, inliner->policy == INLINE_TO_LEGALIZE);
+  return !callee->may_abort;
 }
 
 static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref call, Site site) {
@@ -248,9 +243,8 @@ static void inline_call(Inliner *inliner, Function *caller, Callee *callee, Ref 
     result = return_value(ir, last);
     ir_set_branch(ir, *block, rest);
   }
-  if (ir_op(ir, ir_type(ir, call)) != OpTypeVoid)
-    ir_replace(ir, call, result ? result : ir_undef(ir, ir_type(ir, call)));
-  ir_remove(ir, call);
+  if (!result) result = ir_is_mere_name(ir, call) ? ir_lost_name(ir) : ir_undef(ir, ir_type(ir, call));
+  ir_replace(ir, call, result);
   end_scratch(ir, scratch);
 }
 
@@ -273,7 +267,7 @@ static void expand(Inliner *inliner, Callee *caller) {
       if (ir_op(ir, inst) != OpFunctionCall) continue;
       Callee *callee = callee_of(inliner, call_callee(ir, inst));
       if (!callee->is_wanted) continue;
-      if ((site.in_continue && callee->may_abort) ||
+      if ((site.in_continue && !fits_in_continue(inliner, callee)) ||
           (inliner->policy != INLINE_TO_LEGALIZE && loses_qualifiers(ir, callee->function, inst))) {
         if (!callee->is_expanded) vec_push(inliner->arena, inliner->stranded, callee->function->ref);
         continue;
@@ -335,6 +329,8 @@ static void prepare_for_copying(Inliner *inliner, Callee *callee) {
     for (size_t i = 0; i < COUNT_OF(passes); i++) run_on(ir, function, passes[i]);
   }
   if (inliner->policy == INLINE_FOR_SIZE) callee->is_wanted = inlining_saves_space(ir, callee);
+  /* The survey did not see the values that its own calls have brought in. */
+  if (callee->is_wanted && inliner->policy != INLINE_TO_LEGALIZE) callee->is_wanted = can_merge_returns(ir, function);
   if (callee->is_wanted && has_budget(inliner)) callee->is_wanted = take_room(inliner, callee);
   if (callee->is_wanted && run_on(ir, function, force_one_return) && inliner->prepares)
     run_on(ir, function, promote_variables);

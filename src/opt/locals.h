@@ -19,8 +19,8 @@ enum { MAX_PROMOTED_PARTS = 4096 };
 /* Whether nothing about a local variable itself asks that it stay in memory as it is. */
 static inline bool may_take_apart(const Ir *ir, Ref variable) {
   Ref type = ir_pointee(ir, variable);
-  return type && ir_op(ir, variable) == OpVariable && !ir_has_flag(ir, type, NODE_VOLATILE) &&
-         !ir_must_stay_whole(ir, variable);
+  bool is_volatile = ir_has_flag(ir, type, NODE_VOLATILE) && !ir_has_flag(ir, variable, NODE_CARRIER);
+  return type && ir_op(ir, variable) == OpVariable && !is_volatile && !ir_must_stay_whole(ir, variable);
 }
 
 /* For a walk in block order that marks pointers as it meets them. A phi may use one that is still to come, so it goes

@@ -40,6 +40,10 @@ bool merge_returns(Ir *ir, Function *function);
 bool can_merge_returns(Ir *ir, Function *function);
 /* merge_returns, whatever that says: a variable may then hold a resource. */
 bool force_one_return(Ir *ir, Function *function);
+/* Turns each OpUnreachable that a branch leads to into a return, of an undefined value if need be. */
+bool return_from_dead_ends(Ir *ir, Function *function);
+/* Whether it can, and leave returns that can be merged. */
+bool can_return_from_dead_ends(Ir *ir, Function *function, bool will_be_legalized);
 /* Takes a function in which new edges have left uses undominated, and routes those values through new local variables,
  * or repeats their definitions. */
 bool repair_dominance(Ir *ir, Function *function);

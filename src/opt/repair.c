@@ -30,7 +30,7 @@ static bool is_repeated(const Ir *ir, Ref def) {
 bool can_repair_uses_of(const Ir *ir, Ref value) {
   Ref type = ir_type(ir, value);
   uint32_t scalar = ir_op(ir, ir_op(ir, type) == OpTypeVector ? vector_type_component(ir, type) : type);
-  return scalar == OpTypeInt || scalar == OpTypeFloat || is_repeated(ir, value) ||
+  return scalar == OpTypeInt || scalar == OpTypeFloat || ir_is_mere_name(ir, value) || is_repeated(ir, value) ||
          ir_value_may_pass(ir, value, THROUGH_VARIABLE) || ir_value_may_pass(ir, value, THROUGH_PHI);
 }
 
@@ -46,7 +46,7 @@ static Ref reload(Cursor *cursor, Marks variable_of, Function *function, Ref def
   Ir *ir = cursor->ir;
   Ref type = type_to_hold(ir, ir_type(ir, def));
   if (!mark_of(variable_of, def)) {
-    Ref variable = ir_add_local(ir, function, type);
+    Ref variable = ir_add_carrier(ir, function, type);
     inherit(ir, variable, def, KIN_PART);
     Cursor after = ir_after(ir, def);
     Ref held = convert(&after, def, type);
@@ -67,7 +67,9 @@ static bool repair_uses(Ir *ir, Marks variable_of, Function *function, Ref inst,
     if (ir_parent(ir, def) == block || !ir_block(ir, block)->reachable || ir_dominates(ir, ir_parent(ir, def), block))
       continue;
     Cursor cursor = ir_before(ir, is_phi ? ir_terminator(ir, block) : inst);
-    if (is_repeated(ir, def)) {
+    if (ir_is_mere_name(ir, def)) {
+      def = ir_lost_name(ir);
+    } else if (is_repeated(ir, def)) {
       ir_insert(&cursor, def = ir_clone(ir, def));
       vec_push(ir->scratch, *repeated, def);
     } else {

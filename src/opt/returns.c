@@ -31,7 +31,7 @@ static void demote_phis(Merger *merger, Ref block) {
   Ir *ir = merger->ir;
   Cursor start = ir_at_start(ir, block);
   ir_each_phi (ir, phi, block) {
-    Ref variable = ir_add_local(ir, merger->function, ir_type(ir, phi));
+    Ref variable = ir_add_carrier(ir, merger->function, ir_type(ir, phi));
     inherit(ir, variable, phi, KIN_PART);
     for (uint32_t i = 0; i < phi_count(ir, phi); i++) {
       if (!ir_block(ir, phi_pred_at(ir, phi, i))->reachable) continue;
@@ -87,7 +87,7 @@ static void replace_return(Merger *merger, Ref block) {
   Ref inst = ir_terminator(ir, block),
       header = merger->wrapper ? breakable_around(merger, ir_block(ir, block)->header) : 0;
   if (header != merger->wrapper && !merger->flag) {
-    merger->flag = ir_add_local(ir, merger->function, ir_bool_type(ir));
+    merger->flag = ir_add_carrier(ir, merger->function, ir_bool_type(ir));
     Cursor start = ir_before(ir, ir_terminator(ir, merger->wrapper));
     ir_emit(&start, OpStore, 0, LIST(merger->flag, ir_bool(ir, false)), NONE);
   }
@@ -106,23 +106,31 @@ static void add_exit(Merger *merger, uint32_t place) {
     ir_emit(&cursor, OpReturn, 0, NONE, NONE);
     return;
   }
-  merger->result = ir_add_local(ir, merger->function, type);
+  merger->result = ir_add_carrier(ir, merger->function, type);
   Ref value = ir_emit(&cursor, OpLoad, type, LIST(merger->result), NONE);
   inherit(ir, merger->result, merger->function->ref, KIN_PART);
   ir_emit(&cursor, OpReturnValue, 0, LIST(value), NONE);
 }
 
-bool force_one_return(Ir *ir, Function *function) {
-  keep_analyses(function, ANALYSIS_CFG);
+typedef bool ExitTest(const Ir *ir, Ref block);
+
+/* The last of the exits; 0 if there is at most one, and that is outside every construct. */
+static Ref last_exit_to_merge(Ir *ir, Function *function, ExitTest *is_exit) {
   require_cfg(ir, function);
   uint32_t count = 0;
   Ref last = 0;
   ir_each (ir, block, function->blocks) {
-    if (!is_return(ir, block)) continue;
+    if (!is_exit(ir, block)) continue;
     count++;
     last = block;
   }
-  if (!count || (count == 1 && !ir_block(ir, last)->header)) return false;
+  return count > 1 || (count && ir_block(ir, last)->header) ? last : 0;
+}
+
+bool force_one_return(Ir *ir, Function *function) {
+  keep_analyses(function, ANALYSIS_CFG);
+  Ref last = last_exit_to_merge(ir, function, is_return);
+  if (!last) return false;
   Merger merger = {ir, function};
   add_exit(&merger, ir_node(ir, ir_terminator(ir, last))->place);
   if (ir_is_structured(ir)) {
@@ -142,12 +150,12 @@ bool force_one_return(Ir *ir, Function *function) {
   return true;
 }
 
-bool can_merge_returns(Ir *ir, Function *function) {
-  require_cfg(ir, function);
+static bool can_merge_exits(Ir *ir, Function *function, ExitTest *is_exit) {
+  if (!last_exit_to_merge(ir, function, is_exit)) return true;
   Merger probe = {ir, function};
   bool needs_guards = false;
   vec_each (Ref, block, function->blocks)
-    needs_guards |= is_return(ir, *block) && breakable_around(&probe, ir_block(ir, *block)->header);
+    needs_guards |= is_exit(ir, *block) && breakable_around(&probe, ir_block(ir, *block)->header);
   if (needs_guards)
     ir_each_inst_of (ir, inst, function)
       if (ir_type(ir, inst) && ir_parent(ir, inst) != ir_entry_block(function) && !can_repair_uses_of(ir, inst))
@@ -156,9 +164,40 @@ bool can_merge_returns(Ir *ir, Function *function) {
   return ir_type_may_pass(ir, type, THROUGH_VARIABLE) || ir_type_may_pass(ir, type, THROUGH_PHI);
 }
 
+bool can_merge_returns(Ir *ir, Function *function) { return can_merge_exits(ir, function, is_return); }
+
 bool merge_returns(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool will_be_legalized =
       job_option(ir->job, SPRY_OPTION_SKIP_VALIDATION) || job_option(ir->job, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
   return (will_be_legalized || can_merge_returns(ir, function)) && force_one_return(ir, function);
+}
+
+/* ---- Dead ends ---- */
+
+static bool is_dead_end(const Ir *ir, Ref block) {
+  return ir_block(ir, block)->reachable && ir_op(ir, ir_terminator(ir, block)) == OpUnreachable;
+}
+
+static bool is_return_or_dead_end(const Ir *ir, Ref block) { return is_return(ir, block) || is_dead_end(ir, block); }
+
+bool can_return_from_dead_ends(Ir *ir, Function *function, bool will_be_legalized) {
+  require_cfg(ir, function);
+  bool has_dead_end = false;
+  vec_each (Ref, block, function->blocks) has_dead_end |= is_dead_end(ir, *block);
+  return !has_dead_end || (ir_type_allows_constant(ir, ir_type(ir, function->ref)) &&
+                           (will_be_legalized || can_merge_exits(ir, function, is_return_or_dead_end)));
+}
+
+bool return_from_dead_ends(Ir *ir, Function *function) {
+  Ref type = ir_type(ir, function->ref);
+  bool changed = false, is_void = ir_op(ir, type) == OpTypeVoid;
+  require_cfg(ir, function);
+  vec_each (Ref, block, function->blocks) {
+    if (!is_dead_end(ir, *block)) continue;
+    ir_rewrite(ir, ir_terminator(ir, *block), is_void ? OpReturn : OpReturnValue,
+               is_void ? NONE : LIST(ir_undef(ir, type)), NONE);
+    changed = true;
+  }
+  return changed;
 }

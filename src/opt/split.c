@@ -259,12 +259,9 @@ bool split_aggregates_up_to(Ir *ir, Function *function, uint32_t limit) {
   if (!changed) return false;
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
+      if (ir_node(ir, inst)->records) split_records(&splitter, inst);
       uint32_t number = mark_of(splitter.part_of, access_pointer(ir, inst));
-      if (number) {
-        rewrite(&splitter, inst, number);
-      } else if (ir_node(ir, inst)->records) {
-        split_records(&splitter, inst);
-      }
+      if (number) rewrite(&splitter, inst, number);
     }
   }
   return true;
