@@ -49,6 +49,15 @@ static inline Ref walk_base_type(const Ir *ir, Ref chain) {
   return walk_is_untyped(ir, chain) ? untyped_chain_base_type(ir, chain) : ir_pointee(ir, chain_base(ir, chain));
 }
 static inline uint32_t walk_first_index(const Ir *ir, Ref chain) { return op_row(ir_op(ir, chain))->fixed_args; }
+/* The number of the member that an index picks, if it goes into a struct. */
+static inline uint32_t picked_member(const Ir *ir, Ref index) {
+  uint64_t member = 0;
+  ir_constant_bits(ir, index, &member);
+  return (uint32_t)member;
+}
+static inline Ref walked_type(const Ir *ir, Ref type, Ref index) {
+  return ir_part_type(ir, type, picked_member(ir, index));
+}
 
 /* Fails the job past MAX_RESOURCE_DEPTH. */
 void check_resource_depth(Ir *ir, uint32_t depth);

@@ -39,10 +39,8 @@ static uint32_t chain_shift(const Realigner *realigner, Ref chain) {
   uint32_t shift = mark_of(realigner->shifts, walk_base(ir, chain));
   Ref type = walk_base_type(ir, chain);
   for (uint32_t i = walk_first_index(ir, chain); i < ir_arg_count(ir, chain); i++) {
-    uint64_t index = 0;
-    ir_constant_bits(ir, ir_arg(ir, chain, i), &index);
-    shift |= map_get(realigner->moves, map_key(type, (uint32_t)index));
-    type = ir_part_type(ir, type, (uint32_t)index);
+    shift |= map_get(realigner->moves, map_key(type, picked_member(ir, ir_arg(ir, chain, i))));
+    type = walked_type(ir, type, ir_arg(ir, chain, i));
   }
   return shift;
 }

@@ -187,6 +187,32 @@ static void convert_user(const Untyper *untyper, Ref inst, uint32_t at) {
   }
 }
 
+/* Whether it points to a matrix, an array of them, or a column. Their layout is with the member that holds them. */
+static bool points_into_matrix(const Ir *ir, Ref pointer) {
+  if (ir_op(ir, innermost_element(ir, ir_pointee(ir, pointer))) == OpTypeMatrix) return true;
+  if (ir_op(ir, ir_pointee(ir, pointer)) != OpTypeVector) return false;
+  while (ir_is(ir, pointer, OP_WALKS) && ir_arg_count(ir, pointer) == walk_first_index(ir, pointer))
+    pointer = walk_base(ir, pointer);
+  if (!ir_is(ir, pointer, OP_WALKS)) return false;
+  Ref type = walk_base_type(ir, pointer);
+  for (uint32_t at = walk_first_index(ir, pointer); at + 1 < ir_arg_count(ir, pointer); at++)
+    type = walked_type(ir, type, ir_arg(ir, pointer, at));
+  return ir_op(ir, type) == OpTypeMatrix;
+}
+
+/* Once it is untyped, only chains may lead from the struct to the access. */
+static void keep_matrices_on_chains(const Untyper *untyper, Ref inst) {
+  Ir *ir = untyper->ir;
+  uint32_t op = ir_op(ir, inst);
+  for (uint32_t at = 0; (op == OpCopyObject || op == OpFunctionCall) && at < ir_arg_count(ir, inst); at++) {
+    Ref pointer = ir_arg(ir, inst, at);
+    if (!converts_arg(untyper, inst, at) || !points_into_matrix(ir, pointer)) continue;
+    if (op == OpFunctionCall)
+      refuse_to(ir, "untype", pointer, "it points into a matrix, and is passed on; inline first");
+    ir_replace(ir, inst, pointer);
+  }
+}
+
 static void convert_inst(const Untyper *untyper, Ref inst) {
   uint32_t at = 0, count = ir_arg_count(untyper->ir, inst);
   while (at < count && !converts_arg(untyper, inst, at)) at++;
@@ -228,6 +254,7 @@ bool untype_pointers(Ir *ir) {
   if (!types.count) return false;
   ir_add_capability(ir, CapabilityUntypedPointersKHR);
   ir_add_extension(ir, "SPV_KHR_untyped_pointers");
+  ir_each (ir, inst, insts) keep_matrices_on_chains(&untyper, inst);
   ir_each (ir, inst, insts) convert_inst(&untyper, inst);
   Map variables = {0};
   ir_each (ir, global, ir->globals) {

@@ -90,6 +90,7 @@ static const char *kind_of_binding(const Ir *ir, Ref variable) {
   if (storage_class == StorageClassStorageBuffer || ir_has_decoration(ir, element, DecorationBufferBlock))
     return "ssbo";
   if (storage_class == StorageClassUniform) return "ubo";
+  if (storage_class == StorageClassAtomicCounter) return "all"; /* it has no kind of its own */
   if (ir_op(ir, element) == OpTypeSampler) return "sampler";
   bool is_storage = ir_op(ir, element) == OpTypeImage && image_type_sampled(ir, element) == 2 &&
                     image_type_dim(ir, element) != DimSubpassData;

@@ -42,12 +42,11 @@ static uint32_t chain_qualifiers(const Tracer *tracer, Ref chain) {
   uint32_t qualifiers = 0;
   Ref type = walk_base_type(ir, chain);
   for (uint32_t i = walk_first_index(ir, chain); i < ir_arg_count(ir, chain); i++) {
-    uint64_t index = 0;
-    ir_constant_bits(ir, ir_arg(ir, chain, i), &index);
+    Ref index = ir_arg(ir, chain, i);
     if (ir_op(ir, type) == OpTypeStruct)
-      qualifiers |= map_get(&tracer->members, map_key(type, (uint32_t)index)) |
+      qualifiers |= map_get(&tracer->members, map_key(type, picked_member(ir, index))) |
                     map_get(&tracer->members, map_key(type, (uint32_t)NO_MEMBER));
-    type = ir_part_type(ir, type, (uint32_t)index);
+    type = walked_type(ir, type, index);
   }
   return qualifiers;
 }
