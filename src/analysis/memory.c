@@ -113,7 +113,7 @@ bool root_is_read_only(const Ir *ir, Ref root) {
     case StorageClassTaskPayloadWorkgroupEXT:
       ir_each (ir, entry_point, ir->entry_points)
         if (entry_point_model(ir, entry_point) != ExecutionModelMeshEXT) return false;
-      return ir->entry_points.count;
+      return ir->entry_points.count && !ir->has_linkage;
     default: return false;
   }
 }

@@ -208,8 +208,9 @@ static void forget_altered_values(Ir *ir, Marks used, Function *function) {
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
       ir_each_record (ir, record, inst) {
-        Ref value = ir_arg(ir, record, RECORD_VALUE);
-        if (mark_of(used, value) & ALTERED) ir_set_arg(ir, record, RECORD_VALUE, ir_undef(ir, ir_type(ir, value)));
+        Ref value = ir_arg(ir, record, RECORD_VALUE), type = ir_type(ir, value);
+        if (mark_of(used, value) & ALTERED)
+          ir_set_arg(ir, record, RECORD_VALUE, ir_type_allows_constant(ir, type) ? ir_undef(ir, type) : 0);
       }
     }
   }

@@ -42,12 +42,14 @@ static bool is_overwritten(const Forwarder *forwarder, Ref pointer, Ref aliases,
 }
 
 /* Robust buffer access drops a store that is out of bounds, and a load from there gives zero. Shaders rely on that
- * where they index at run time. A helper invocation's store to a buffer is always dropped. */
+ * where they index at run time. A helper invocation's store to a buffer is always dropped, and a library's
+ * function may come to run in one. */
 static bool may_be_dropped(const Ir *ir, Ref pointer) {
   uint32_t storage_class = ir_storage_class(ir, pointer);
-  if (storage_class == StorageClassPhysicalStorageBuffer) return ir->had_fragment_shader;
+  bool may_be_helper = ir->had_fragment_shader || ir->has_linkage;
+  if (storage_class == StorageClassPhysicalStorageBuffer) return may_be_helper;
   return (storage_class == StorageClassStorageBuffer || storage_class == StorageClassUniform) &&
-         (ir->had_fragment_shader || !has_constant_place(ir, pointer));
+         (may_be_helper || !has_constant_place(ir, pointer));
 }
 
 static Ref known_value(const Forwarder *forwarder, Ref pointer, Ref root, Ref block) {
