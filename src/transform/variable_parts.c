@@ -68,10 +68,39 @@ static Part *child_of(Split *split, const Part *parent, uint64_t wide_index) {
                     .depth = parent->depth + 1});
 }
 
+static bool is_writable_resource(const Ir *ir, Ref variable) {
+  enum { FOR_SAMPLING = 1 };
+  Ref type = innermost_element(ir, ir_pointee(ir, variable));
+  uint32_t storage_class = ir_storage_class(ir, variable);
+  if (storage_class == StorageClassUniform || storage_class == StorageClassStorageBuffer)
+    return ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK);
+  return ir_op(ir, type) == OpTypeTensorARM ||
+         (ir_op(ir, type) == OpTypeImage && image_type_sampled(ir, type) != FOR_SAMPLING);
+}
+
+/* Only structs of descriptors split. A member may have decorations, as of layout, that no such variable may. */
+static bool suits_descriptor(const Ir *ir, Ref variable, int32_t decoration) {
+  switch (decoration) {
+    case DecorationNonWritable:
+    case DecorationNonReadable: return is_writable_resource(ir, variable);
+    case DecorationRestrict: return !ir_has_decoration(ir, variable, DecorationAliased);
+    case DecorationRelaxedPrecision:
+    case DecorationCoherent:
+    case DecorationVolatile:
+    case DecorationUserSemantic:
+    case DecorationUserTypeGOOGLE:
+    case DecorationWeightTextureQCOM:
+    case DecorationBlockMatchTextureQCOM:
+    case DecorationBlockMatchSamplerQCOM: return true;
+    default: return false;
+  }
+}
+
 static void inherit_member_decorations(Ir *ir, Ref variable, const Part *part) {
   ir_each_attribute (ir, each, part->parent->type) {
-    if (ir_attribute_member(ir, each) != (int32_t)part->index || ir_op(ir, each) == OpMemberName ||
-        ir_arg_count(ir, each) || ir_has_decoration(ir, variable, (uint32_t)ir_attribute_decoration(ir, each)))
+    int32_t decoration = ir_attribute_decoration(ir, each);
+    if (ir_attribute_member(ir, each) != (int32_t)part->index || !suits_descriptor(ir, variable, decoration) ||
+        ir_has_decoration(ir, variable, (uint32_t)decoration))
       continue;
     uint32_t op = ir_op(ir, each) == OpMemberDecorateString ? OpDecorateString : OpDecorate;
     ir_attach(ir, variable, ir_make(ir, op, 0, NONE, span_from(ir_literals(ir, each), 1)));
