@@ -25,6 +25,9 @@ static void convert_image(Combiner *combiner, Ref variable) {
   if (!can_be_sampled(ir, image)) refuse_to(ir, "combine", variable, "this kind of image cannot have a sampler");
   if (has_linkage(ir, variable))
     refuse_to(ir, "combine", variable, "it is imported or exported; link the module first");
+  /* An image of unknown use may have these, and one with a sampler may not. */
+  ir_undecorate(ir, variable, DecorationNonWritable);
+  ir_undecorate(ir, variable, DecorationNonReadable);
   Ref combined = ir_intern(ir, OpTypeSampledImage, 0, LIST(image), NONE);
   Words pointers = {0};
   vec_push(ir->scratch, pointers, variable);
