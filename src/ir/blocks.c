@@ -91,26 +91,22 @@ void ir_rename_phi_pred(Ir *ir, Ref block, Ref old_pred, Ref new_pred) {
       if (ir_arg(ir, phi, i) == old_pred) ir_set_arg(ir, phi, i, new_pred);
 }
 
-/* A loop's header may branch two ways without a selection of its own, and may be its own continue target. The second
- * half of a split one may do neither. */
+static bool branches_to(const Ir *ir, Ref block, Ref target) {
+  Span targets = ir_successors(ir, block);
+  for (uint32_t i = 0; i < targets.count; i++)
+    if (targets.items[i] == target) return true;
+  return false;
+}
+
+/* A loop's header may branch two ways without a selection of its own, and a loop of one block is its own continue
+ * target. The second half of a split one may do neither. A longer loop that continues at its header is a kernel's, in
+ * which that is only a hint. */
 static void mend_split_loop(Ir *ir, Function *function, Ref header, Ref rest) {
   Block *loop = ir_block(ir, header);
-  if (ir_resolve(ir, loop->continue_target) == header) {
+  if (ir_resolve(ir, loop->continue_target) == header && branches_to(ir, rest, header)) {
     Ref latch = ir_add_block(ir, function);
-    for (Ref block = rest; block;) { /* the construct's top-level chain ends at the back edge */
-      Span targets = ir_successors(ir, block);
-      Ref next = ir_resolve(ir, ir_block(ir, block)->merge);
-      for (uint32_t i = 0; i < targets.count; i++) {
-        if (targets.items[i] == header) {
-          ir_retarget(ir, block, header, latch);
-          ir_rename_phi_pred(ir, header, block, latch);
-          next = 0;
-          break;
-        }
-        if (!next && targets.items[i] != ir_resolve(ir, loop->merge)) next = targets.items[i];
-      }
-      block = next;
-    }
+    ir_retarget(ir, rest, header, latch);
+    ir_rename_phi_pred(ir, header, rest, latch);
     ir_set_branch(ir, latch, header);
     loop->continue_target = latch;
   }
@@ -175,12 +171,14 @@ static void map_args(Ir *ir, Marks stand_ins, Ref copy) {
 void ir_copy_blocks(Ir *ir, Marks stand_ins, Function *function, Span blocks) {
   for (uint32_t i = 0; i < blocks.count; i++) {
     Cursor cursor = ir_at_end(ir, ir_add_block(ir, function));
-
     set_mark(stand_ins, blocks.items[i], cursor.block);
     ir_each_inst (ir, inst, blocks.items[i]) {
       ir_each_record (ir, record, inst)
         if (!ir_is_dead(ir, record)) ir_add_record(ir, cursor.block, ir_clone(ir, record));
-      if (mark_of(stand_ins, inst)) continue;
+      if (mark_of(stand_ins, inst)) {
+        ir_pass_non_uniform(ir, ir_node(ir, inst), ir_resolve(ir, mark_of(stand_ins, inst)));
+        continue;
+      }
       Ref copy = ir_clone(ir, inst);
       ir_insert(&cursor, copy);
       set_mark(stand_ins, inst, copy);

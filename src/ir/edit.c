@@ -97,8 +97,8 @@ void ir_remove(Ir *ir, Ref ref) {
 void ir_replace(Ir *ir, Ref old, Ref value) {
   value = ir_resolve(ir, value);
   if (!old || !value || value == old) return;
-  Node *node = ir_node(ir, old), *heir = ir_node(ir, value);
-  if (heir->parent) heir->flags |= node->flags & NODE_NON_UNIFORM;
+  Node *node = ir_node(ir, old);
+  ir_pass_non_uniform(ir, node, value);
   ir_remove(ir, old);
   node->forward = value;
 }

@@ -50,6 +50,11 @@ static inline void ir_set_literal(Ir *ir, Ref ref, uint32_t at, uint32_t value) 
 /* Kills an instruction, a global, a function, an entry point or a mode. An entry point's interface and debug
  * information may still name it; nothing else may. */
 void ir_remove(Ir *ir, Ref ref);
+/* For a value that is used where `old` was, which may be of another module. A global is the same everywhere. */
+static inline void ir_pass_non_uniform(Ir *ir, const Node *old, Ref value) {
+  Node *heir = ir_node(ir, value);
+  if (heir->parent) heir->flags |= old->flags & NODE_NON_UNIFORM;
+}
 /* Makes every use of `old` a use of `value`, in constant time, and removes `old`. NonUniform passes on to the value.
  * Not for types or constants that interned nodes use. */
 void ir_replace(Ir *ir, Ref old, Ref value);

@@ -101,6 +101,18 @@ void ir_classify_type(Ir *ir, Ref type) {
   }
 }
 
+/* A part that has merged with a later type comes after its whole, and takes another round. */
+void ir_reclassify_types(Ir *ir) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    ir_each (ir, global, ir->globals) {
+      uint32_t flags = ir_node(ir, global)->flags;
+      if (flags & NODE_TYPE) ir_classify_type(ir, global);
+      changed |= ir_node(ir, global)->flags != flags;
+    }
+  }
+}
+
 Ref ir_void_type(Ir *ir) { return ir_intern(ir, OpTypeVoid, 0, NONE, NONE); }
 Ref ir_bool_type(Ir *ir) { return ir_intern(ir, OpTypeBool, 0, NONE, NONE); }
 Ref ir_int_type(Ir *ir, uint32_t width, bool is_signed) {

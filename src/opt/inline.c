@@ -94,6 +94,18 @@ static bool has_binding_decoration(const Ir *ir, Ref function) {
   return false;
 }
 
+/* An alias scope sets accesses apart within one call. Inlined, it would also set those of two calls apart. */
+static bool has_alias_scopes(const Ir *ir, const Function *function) {
+  if (!ir_has_extension(ir, "SPV_INTEL_memory_access_aliasing")) return false;
+  ir_each_inst_of (ir, inst, function) {
+    if (ir_has_decoration(ir, inst, DecorationAliasScopeINTEL) || ir_has_decoration(ir, inst, DecorationNoAliasINTEL))
+      return true;
+    for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++)
+      if (ir_op(ir, ir_arg(ir, inst, i)) == OpAliasScopeListDeclINTEL) return true;
+  }
+  return false;
+}
+
 static bool may_inline(const Inliner *inliner, const Callee *callee, bool has_early_return) {
   Ir *ir = inliner->ir;
   Function *function = callee->function;
@@ -101,7 +113,9 @@ static bool may_inline(const Inliner *inliner, const Callee *callee, bool has_ea
     return false;
   if (ir_is_replaceable(ir, function->ref) || has_binding_decoration(ir, function->ref)) return false;
   if (inliner->policy == INLINE_TO_LEGALIZE) return true;
-  if (takes_a_copy(ir, function) || (has_early_return && !can_merge_returns(ir, function))) return false;
+  if (takes_a_copy(ir, function) || has_alias_scopes(ir, function) ||
+      (has_early_return && !can_merge_returns(ir, function)))
+    return false;
   return inliner->policy != INLINE_OPAQUE || passes_resources(ir, function, TYPE_OPAQUE);
 }
 
@@ -201,7 +215,7 @@ static Words copy_body(Ir *ir, Function *caller, const Function *function, Ref c
   for (uint32_t i = 0; i < function->parameters.count; i++) {
     Ref parameter = function->parameters.items[i], argument = ir_arg(ir, call, CALL_ARGUMENTS + i);
     set_mark(stand_ins, parameter, argument);
-    if (ir_parent(ir, argument)) inherit(ir, argument, parameter, KIN_DERIVED);
+    ir_pass_non_uniform(ir, ir_node(ir, parameter), argument);
   }
   ir_copy_blocks(ir, stand_ins, caller, span_of(function->blocks));
   vec_each (Ref, block, function->blocks) vec_push(ir->scratch, blocks, mark_of(stand_ins, *block));

@@ -1,7 +1,8 @@
 /* Makes Private variables local, so that promotion can take them.
  *
  * Only an entry point that nothing calls runs exactly once, so only there does a local variable live as long as a
- * Private one. Every pointer into the variable changes its storage class, so none may be passed on. */
+ * Private one. Every pointer into the variable changes its storage class, so none may be passed on. A
+ * physical pointer can also be compared with one that stays Private, so only logical ones are taken. */
 #include "ir/implications.h"
 #include "opt/locals.h"
 
@@ -95,7 +96,7 @@ static void find_privates(Localizer *localizer) {
   vec_push(ir->scratch, localizer->privates, (Private){.stays = true});
   ir_each (ir, ref, ir->globals) {
     if (ir_op(ir, ref) != OpVariable || variable_storage_class(ir, ref) != StorageClassPrivate ||
-        !ir_pointee(ir, ref) || ir_must_stay_whole(ir, ref))
+        !ir_pointee(ir, ref) || !ir_has_flag(ir, ir_type(ir, ref), TYPE_LOGICAL_POINTER) || ir_must_stay_whole(ir, ref))
       continue;
     set_mark(localizer->private_of, ref, localizer->privates.count);
     vec_push(ir->scratch, localizer->privates, (Private){.variable = ref});

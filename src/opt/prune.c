@@ -88,7 +88,10 @@ static void keep_function(Pruner *pruner, const Function *function) {
   const Ir *ir = pruner->ir;
   keep(pruner, function->signature);
   keep_record(pruner, function->definition);
-  vec_each (Ref, parameter, function->parameters) keep(pruner, ir_type(ir, *parameter));
+  vec_each (Ref, parameter, function->parameters) {
+    keep(pruner, ir_type(ir, *parameter));
+    if (ir->has_attribute_args) keep_riders(pruner, *parameter);
+  }
   ir_each (ir, block, function->blocks) {
     ir_each_inst (ir, inst, block) {
       const Node *node = ir_node(ir, inst);

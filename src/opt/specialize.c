@@ -167,8 +167,12 @@ static void fold_spec_operation(Settler *settler, Ref global) {
   Ref value = value_of_operation(settler, global);
   arena_rewind(ir->scratch, mark);
   if (!value || ir_type(ir, value) != ir_type(ir, global)) return;
-  /* Its users may need a constant. */
-  if (ir_op(ir, value) == OpUndef) value = ir_null(ir, ir_type(ir, value));
+  if (ir_op(ir, value) == OpUndef) {
+    /* Its users may need a constant. Other types than these may be or hold one that has no null. */
+    uint32_t scalar = ir_op(ir, ir_scalar_type(ir, ir_type(ir, value)));
+    if (scalar != OpTypeBool && scalar != OpTypeInt && scalar != OpTypeFloat) return;
+    value = ir_null(ir, ir_type(ir, value));
+  }
   if (!ir_has_decoration(ir, global, DecorationBuiltIn)) {
     replace_global(settler, global, value);
   } else if (ir_is_constant(ir, value)) {

@@ -270,7 +270,8 @@ static void copy_block(Copier *copier, uint32_t number) {
     if (ir_op(code, inst) != OpPhi) {
       copy_inst(copier, inst, &cursor);
     } else if (has_one_way_in) {
-      note_for(copier, inst, counterpart(copier, ir_phi_value(code, inst, from->block)));
+      Ref value = note_for(copier, inst, counterpart(copier, ir_phi_value(code, inst, from->block)));
+      ir_pass_non_uniform(ir, ir_node(code, inst), value);
     } else {
       Ref phi = note_for(copier, inst, ir_emit(&cursor, OpPhi, counterpart(copier, ir_type(code, inst)), NONE, NONE));
       copy_riders(copier, phi, inst);

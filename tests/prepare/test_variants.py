@@ -119,6 +119,22 @@ class Variants(unittest.TestCase):
         self.assertIn(b"with these specialization values the module is invalid", done.stderr)
         self.assertEqual(list(self.made()), ["four.spv"])
 
+    def test_non_uniform_passes_from_a_decided_phi_to_its_value(self):
+        module = shader(
+            """%x = OpLoad %uint %id  %index = OpBitwiseAnd %uint %x %u1
+            %picked = OpAccessChain %stored %many %index %u0  %fixed = OpAccessChain %stored %many %u0 %u0
+            OpSelectionMerge %end None  OpBranchConditional %on %yes %end  %yes = OpLabel  OpBranch %end
+            %end = OpLabel  %at = OpPhi %stored %fixed %entry %picked %yes  %y = OpLoad %uint %at  OpStore %out %y""",
+            head="OpCapability VariablePointers  OpCapability StorageBufferArrayNonUniformIndexing"
+            " OpCapability ShaderNonUniform",
+            decorations="OpDecorate %on SpecId 0  OpDecorate %at NonUniform  OpDecorate %id BuiltIn LocalInvocationIndex"
+            " OpDecorate %many DescriptorSet 0  OpDecorate %many Binding 1",
+            declarations="""%on = OpSpecConstantTrue %bool  %id = OpVariable %given Input  %Many = OpTypeArray %Data %u2
+            %many_ptr = OpTypePointer StorageBuffer %Many  %many = OpVariable %many_ptr StorageBuffer""",
+        )
+        self.make("on 0=true\n", module=module)
+        self.assertRegex(self.made()["on.spv"], r"(?s)OpDecorate (%\w+) NonUniform.*OpLoad %uint \1\n")
+
     def test_variants_agree_with_the_whole_module_and_are_as_small(self):
         chance = random.Random(1)
         for name, body in SHAPES.items():
