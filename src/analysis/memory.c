@@ -135,30 +135,31 @@ Ref alias_class(const Ir *ir, Ref root) {
   }
 }
 
-uint32_t descriptor_dimensions(const Ir *ir, Ref pointer) {
+static uint32_t dimensions_around_buffer(const Ir *ir, Ref pointer, Ref type) {
   uint32_t storage_class = ir_storage_class(ir, pointer), dimensions = 0;
   if (storage_class != StorageClassUniform && storage_class != StorageClassStorageBuffer) return 0;
-  Ref type = ir_pointee(ir, pointer);
   for (; ir_is_array_type(ir, type); type = array_type_element(ir, type)) dimensions++;
   return ir_op(ir, pointer) == OpVariable || ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK) ? dimensions : 0;
 }
 
-Ref picked_descriptor(const Ir *ir, Ref chain) {
-  const OperationRow *row = ir_row(ir, chain);
-  if (row->form != FORM_CHAIN && row->form != FORM_UNTYPED_CHAIN) return 0;
-  Ref base = ir_arg(ir, chain, row->fixed_args - 1u);
-  Ref array = row->form == FORM_CHAIN ? ir_pointee(ir, base) : untyped_chain_base_type(ir, chain);
-  if (!ir_is_array_type(ir, array)) return 0;
-  bool holds_descriptors = ir_has_flag(ir, array_type_element(ir, array), NODE_BLOCK | NODE_BUFFER_BLOCK | TYPE_OPAQUE);
-  uint32_t storage_class = ir_storage_class(ir, base);
-  bool is_bound = storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
-                  storage_class == StorageClassStorageBuffer;
-  return holds_descriptors && is_bound ? ir_arg(ir, chain, row->fixed_args) : 0;
+uint32_t descriptor_dimensions(const Ir *ir, Ref pointer) {
+  return dimensions_around_buffer(ir, pointer, ir_pointee(ir, pointer));
 }
 
-static bool has_run_time_index(const Ir *ir, Ref chain) {
-  for (uint32_t i = ir_row(ir, chain)->fixed_args; i < ir_arg_count(ir, chain); i++)
-    if (ir_parent(ir, ir_arg(ir, chain, i))) return true;
+Span descriptor_indexes(const Ir *ir, Ref chain) {
+  const OperationRow *row = ir_row(ir, chain);
+  if (row->form != FORM_CHAIN && row->form != FORM_UNTYPED_CHAIN) return NONE;
+  Ref base = ir_arg(ir, chain, row->fixed_args - 1u);
+  Ref type = row->form == FORM_CHAIN ? ir_pointee(ir, base) : untyped_chain_base_type(ir, chain);
+  Span indexes = span_from(ir_args(ir, chain), row->fixed_args);
+  if (ir_storage_class(ir, base) == StorageClassUniformConstant && ir_has_flag(ir, type, TYPE_OPAQUE)) return indexes;
+  uint32_t dimensions = dimensions_around_buffer(ir, base, type);
+  return (Span){indexes.items, MIN(indexes.count, dimensions)};
+}
+
+static bool has_run_time_index(const Ir *ir, Span indexes) {
+  for (uint32_t i = 0; i < indexes.count; i++)
+    if (ir_parent(ir, indexes.items[i])) return true;
   return false;
 }
 
@@ -174,8 +175,8 @@ static bool comes_by_uniform_index(const Ir *ir, Ref value, uint32_t steps) {
   const OperationRow *row = ir_row(ir, value);
   if (!steps) return true;
   if (row_traits(row) & OP_WALKS) {
-    if (is_push_constant ? has_run_time_index(ir, value) : ir_parent(ir, picked_descriptor(ir, value)) != 0)
-      return true;
+    Span indexes = is_push_constant ? span_from(ir_args(ir, value), row->fixed_args) : descriptor_indexes(ir, value);
+    if (has_run_time_index(ir, indexes)) return true;
     bool is_untyped = row->form == FORM_UNTYPED_CHAIN || row->form == FORM_UNTYPED_ELEMENT_CHAIN;
     return comes_by_uniform_index(ir, is_untyped ? untyped_chain_base(ir, value) : chain_base(ir, value), steps - 1);
   }

@@ -16,8 +16,9 @@ static bool leads_to_descriptor(const Ir *ir, Ref value) {
 }
 
 static bool derives_from_non_uniform(const Ir *ir, Ref inst) {
-  if (ir_has_flag(ir, picked_descriptor(ir, inst), NODE_NON_UNIFORM)) return true;
-  Span args = ir_args(ir, inst);
+  Span indexes = descriptor_indexes(ir, inst), args = ir_args(ir, inst);
+  for (uint32_t i = 0; i < indexes.count; i++)
+    if (ir_has_flag(ir, indexes.items[i], NODE_NON_UNIFORM)) return true;
   for (uint32_t i = 0; i < args.count; i++)
     if (ir_has_flag(ir, args.items[i], NODE_NON_UNIFORM) && leads_to_descriptor(ir, args.items[i])) return true;
   return false;
