@@ -127,8 +127,8 @@ class Variants(unittest.TestCase):
             %end = OpLabel  %at = OpPhi %stored %fixed %entry %picked %yes  %y = OpLoad %uint %at  OpStore %out %y""",
             head="OpCapability VariablePointers  OpCapability StorageBufferArrayNonUniformIndexing"
             " OpCapability ShaderNonUniform",
-            decorations="OpDecorate %on SpecId 0  OpDecorate %at NonUniform  OpDecorate %id BuiltIn LocalInvocationIndex"
-            " OpDecorate %many DescriptorSet 0  OpDecorate %many Binding 1",
+            decorations="OpDecorate %on SpecId 0  OpDecorate %at NonUniform  OpDecorate %many Binding 1"
+            " OpDecorate %many DescriptorSet 0  OpDecorate %id BuiltIn LocalInvocationIndex",
             declarations="""%on = OpSpecConstantTrue %bool  %id = OpVariable %given Input  %Many = OpTypeArray %Data %u2
             %many_ptr = OpTypePointer StorageBuffer %Many  %many = OpVariable %many_ptr StorageBuffer""",
         )
