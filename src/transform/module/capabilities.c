@@ -511,6 +511,7 @@ bool trim_capabilities(Ir *ir) {
   vec_each (uint32_t, capability, dropped)
     if (!declare_implied(&trimmer, *capability)) ir_add_capability(ir, *capability);
   remove_extensions(&trimmer, span_of(dropped));
+  if (dropped.count) ir_reclassify_types(ir); /* a small number may now be only for storage */
   arena_clear(arena);
   return dropped.count;
 }
