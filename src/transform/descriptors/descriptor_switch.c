@@ -53,7 +53,7 @@ static void classify(Switcher *switcher, Ref inst) {
   uint32_t size = own_selector(ir, inst).length != 0;
   for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) size += map_get(&switcher->sizes, ir_arg(ir, inst, i));
   if (!size) return;
-  if (!op_is_access_chain(ir_op(ir, inst)) && !derives_handle(&switcher->handles, inst)) {
+  if (!op_extends_pointer(ir_op(ir, inst)) && !derives_handle(&switcher->handles, inst)) {
     vec_push(ir->scratch, switcher->uses, inst);
     return;
   }
