@@ -10,6 +10,7 @@ option(SPRY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(SPRY_CHECKS "Run the IR verifier after every pass" OFF)
 option(SPRY_FUZZ "Build for libFuzzer, with AddressSanitizer and UBSan; needs clang" OFF)
+option(SPRY_COUNT_EDGES "Count the edges that run, for fuzz_valid --guided; needs clang" OFF)
 set(SPRY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -44,6 +45,13 @@ add_library(spry_objects OBJECT ${library_sources})
 target_include_directories(spry_objects BEFORE PUBLIC include src) # a client may have a base/common.h of its own
 target_compile_definitions(spry_objects PRIVATE $<$<BOOL:${SPRY_CHECKS}>:SPRY_CHECKS>)
 target_compile_options(spry_objects PRIVATE $<$<BOOL:${SPRY_FUZZ}>:-fsanitize=fuzzer-no-link>)
+if(SPRY_COUNT_EDGES)
+  # Decoding and validating take much of the time, and are libFuzzer's to explore.
+  set(counted_sources ${library_sources})
+  list(FILTER counted_sources EXCLUDE REGEX "/src/(base|binary|grammar|text|val)/")
+  set_source_files_properties(${counted_sources} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=inline-8bit-counters)
+  add_link_options(-fsanitize-coverage=inline-8bit-counters) # its runtime takes the counters of the other programs
+endif()
 set_source_files_properties(src/api/context.c PROPERTIES COMPILE_DEFINITIONS SPRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spry_objects PUBLIC ${math_library})
 

@@ -6,6 +6,7 @@ MAKEFLAGS += --no-print-directory
 RELEASE = -DCMAKE_BUILD_TYPE=Release -DSPRY_TESTS=OFF
 # -O1 builds in half the time of a release, and SPRY_CHECKS verifies the IR after every pass.
 CHECKED = -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST=-O1 -DSPRY_CHECKS=ON
+COUNTING = -DCMAKE_BUILD_TYPE=Test -DCMAKE_C_FLAGS_TEST=-O2 -DSPRY_CHECKS=ON -DCMAKE_C_COMPILER=clang -DSPRY_COUNT_EDGES=ON
 WITH_CXX = $(if $(shell command -v $(CXX)),-DCMAKE_CXX_COMPILER=$(firstword $(CXX)))
 
 # $(call need,PROGRAM,PACKAGE)
@@ -13,7 +14,7 @@ need = @command -v $(1) >/dev/null || { echo "error: $(1) is missing; install it
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
 build = cmake -S . -B $(1) --log-level=WARNING $(2) && cmake --build $(1) -j $(JOBS) --target $(3)
 
-.PHONY: all tools python amalgamation demo playground test bench fuzz sanitized judge lint clean
+.PHONY: all tools python amalgamation demo playground test bench fuzz hunt sanitized judge lint clean
 
 all: tools
 	$(call build,$(BUILD),$(RELEASE),all)
@@ -50,6 +51,12 @@ bench: all python
 # The fuzzers start from the inputs of the tests. FUZZ holds options for tests/fuzz/run.py, such as a target's name.
 fuzz: $(BUILD)/seeds sanitized
 	python3 -B tests/fuzz/run.py $(BUILD)/sanitized $(BUILD)/seeds $(FUZZ) --seconds $(FUZZ_SECONDS)
+
+# The fuzzer of valid modules, guided by the edges that it reaches. HUNT holds further options and modules for it.
+hunt: $(BUILD)/seeds
+	$(call need,clang,clang)
+	$(call build,$(BUILD)/hunt,$(COUNTING),fuzz_valid spry)
+	$(BUILD)/hunt/tests/fuzz/fuzz_valid --guided --seconds $(FUZZ_SECONDS) --findings $(BUILD)/findings $(BUILD)/seeds/binary $(HUNT)
 
 $(BUILD)/seeds:
 	SPRY_SEEDS=$(abspath $@) $(MAKE) test

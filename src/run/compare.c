@@ -129,9 +129,10 @@ static bool run_loosely(Judge *judge, const Outcome *reference, bool after_lapse
       bool finished = outcome.ending == RUN_FINISHED, lapsed = new_lapse(&outcome, reference).phrase;
       if (side == BEFORE ? !finished || (lapsed && after_lapsed) : !lapsed && after_lapsed) return false;
       vec_each (Suspect, suspect, judge->suspects) {
-        if (finished) widen_spread(suspect, side, value_at(judge, &outcome, suspect->place, suspect->exact[side]));
-        /* Another order may overflow where the first did not. */
-        suspect->cleared |= side == AFTER && outcome.overflowed && !isfinite(number_of(suspect->exact[AFTER]));
+        Scalar value = value_at(judge, &outcome, suspect->place, suspect->exact[side]);
+        if (finished) widen_spread(suspect, side, value);
+        /* Another order may overflow or underflow where the first did not. */
+        suspect->cleared |= outcome.left_range && (!finished || value.undefined);
       }
       arena_rewind(judge->arena, mark);
     }

@@ -64,6 +64,19 @@ static bool is_denormal(double value, uint32_t width) {
   return value != 0 && fabs(value) < (width == 16 ? 0x1p-14 : width == 32 ? 0x1p-126 : 0x1p-1022);
 }
 
+static bool are_finite(const EvalValue *operands, uint32_t count) {
+  for (const EvalValue *each = operands; each < operands + count; each++)
+    for (uint32_t lane = 0; each->type.kind == EVAL_FLOAT && lane < eval_lane_count(each->type); lane++)
+      if (!isfinite(eval_float_value(each->lanes[lane], each->type.width))) return false;
+  return true;
+}
+
+/* Whether a result is too large or too small for its type. Doubles have no wider type to tell the latter by. */
+static bool leaves_range(double value, double wide, uint32_t width) {
+  if (width == 64) return !isfinite(value);
+  return isfinite(wide) && (!isfinite(value) || is_denormal(wide, width));
+}
+
 void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
                    EvalValue *result) {
   if (result->type.kind != EVAL_FLOAT || only_moves_bits(operation)) return;
@@ -74,8 +87,12 @@ void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operan
   uint64_t site = hash_mix(machine->trial.looseness, map_key(1, machine->current->id));
   for (uint32_t lane = 0; lane < eval_lane_count(result->type); lane++) {
     double value = eval_float_value(result->lanes[lane], width);
+    if (may_round && !machine->trial.is_reference && machine->trial.looseness % 2 &&
+        leaves_range(value, eval_float_value(wide.lanes[lane], 64), width) && are_finite(operands, count)) {
+      machine->outcome.left_range = true;
+      result->undefined |= 1u << lane;
+    }
     if (!isfinite(value)) {
-      machine->outcome.overflowed |= may_round && isinf(value) && isfinite(eval_float_value(wide.lanes[lane], 64));
       if (flags & (isnan(value) ? FPFastMathModeNotNaN : FPFastMathModeNotInf)) result->undefined |= 1u << lane;
       continue;
     }

@@ -98,7 +98,7 @@ typedef struct Outcome {
   Lapse divergence;
   bool interleaved;    /* invocations waited for each other, other than at workgroup barriers */
   bool is_swayed;      /* a coarse value decided a branch or an address, so any output may depend on precision */
-  bool overflowed;     /* in a loose run: a float outgrew its width, where the order of operations is free */
+  bool left_range;     /* in a loose run: a float overflowed or underflowed, where the order of operations is free */
   Vec(Output) outputs; /* sorted by place */
 } Outcome;
 

@@ -54,6 +54,8 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
                    "%%zero = OpConstant %%float 0\n"
                    "%%tenth = OpConstant %%float 0.1\n"
                    "%%nearly = OpConstant %%float 0.10001\n"
+                   "%%huge = OpConstant %%float 1e30\n"
+                   "%%tiny = OpConstant %%float 1e-30\n"
                    "%%spec = OpSpecConstant %%float 0.1\n"
                    "%%undef = OpUndef %%float\n"
                    "%%half = OpTypeFloat 16\n"
@@ -106,6 +108,10 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
 #define UNFUSED "%p = OpFMul %float %x %tenth\n%r = OpFAdd %float %p %y"
 #define REGROUPED(constant) "%p = OpFAdd %float %x %y\n%r = OpFMul %float %p " constant
 #define DISTRIBUTED "%p = OpFMul %float %x %tenth\n%q = OpFMul %float %y %tenth\n%r = OpFAdd %float %p %q"
+/* %q is %x again, but leaves the range of floats on the way. */
+#define STRAYING(out, back)                                                                         \
+  "%o = OpFMul %float " out " " out "\n%p = OpFMul %float %o " back "\n%s = OpFMul %float %p " back \
+  "\n%q = OpFMul %float %s %x\n"
 #define SAMPLE(operands) "%s = " operands "\n%r = OpCompositeExtract %float %s 0"
 #define IF(condition, arm)                                                                                 \
   "%c = " condition "\nOpSelectionMerge %end None\nOpBranchConditional %c %arm %end\n%arm = OpLabel\n" arm \
@@ -158,6 +164,9 @@ static const Case cases[] = {
     {VERDICT_DIFFERENT, "location 2", DISTRIBUTED, REGROUPED("%nearly")},
     {VERDICT_DIFFERENT, "location 2", DISTRIBUTED, REGROUPED("%tenth") "\n%q = OpFNegate %float %x",
      "OpDecorate %p NoContraction\nOpDecorate %r NoContraction\nOpDecorate %q NoContraction"},
+    {VERDICT_SAME, NULL, COPY, STRAYING("%huge", "%tiny") "%r = OpCopyObject %float %q"},
+    {VERDICT_SAME, NULL, COPY, STRAYING("%tiny", "%huge") "%r = OpCopyObject %float %q"},
+    {VERDICT_DIFFERENT, "location 2", COPY, STRAYING("%huge", "%tiny") SUM},
     {VERDICT_SAME, NULL, "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero"},
     {VERDICT_DIFFERENT, "was f32 -0", "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero",
      "OpExecutionMode %main SignedZeroInfNanPreserve 32"},

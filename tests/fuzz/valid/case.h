@@ -51,6 +51,8 @@ bool set_module(Module *module, const uint32_t *words, size_t count);
 bool try_mutation(Case *subject, uint32_t which, Mutator *mutator, Random *random);
 /* The same seeds and random state give the same case. */
 void make_case(Case *subject, const Seeds *seeds, Random random);
+/* Mutates a case a little more, and may change its command. */
+void vary_case(Case *subject, Random *random);
 
 /* ---- flags.c ---- */
 
@@ -84,13 +86,37 @@ bool apply_flags(Case *subject);
 /* Like spry_reduce(), on one of the modules. */
 bool next_smaller(Case *subject, uint32_t which, uint64_t *number);
 
+/* ---- guide.c ---- */
+
+/* How often each edge of the code was taken, as the compiler counts it. */
+typedef struct Counters {
+  uint8_t *items;
+  size_t count;
+} Counters;
+
+/* Child processes share it. */
+typedef struct Guide Guide;
+
+Guide *guide_create(Counters counters);
+void guide_destroy(Guide *guide);
+uint32_t guide_feature_count(const Guide *guide);
+/* Gives an earlier case that reached rare code, if there is one yet. */
+bool guide_recall(Guide *guide, Case *subject, Random *random);
+/* These go before and after the judging of a case. */
+void guide_begin_run(Guide *guide);
+void guide_end_run(Guide *guide, const Case *subject, Random *random);
+
 /* ---- hunt.c ---- */
+
+/* Zeroed memory that child processes share; munmap frees it. */
+void *share_memory(size_t size);
 
 typedef struct Hunt {
   const Seeds *seeds;
   Judge *judge;
   const char *folder; /* for findings */
   uint64_t seed, first_run, runs, seconds;
+  Counters counters; /* if there are any, they guide it */
 } Hunt;
 
 /* Judges one case after another, reduces and saves those that fail, and returns how many failed. */

@@ -10,11 +10,12 @@
 #include "case.h"
 #include "grammar/target.h"
 
-enum { SECONDS_FOR_A_CASE = 60, MOST_CANDIDATES = 3000, SAVED_OF_A_KIND = 2, KINDS = 1021 };
+enum { SECONDS_FOR_A_CASE = 60, MOST_CANDIDATES = 3000, SAVED_OF_A_KIND = 2, KINDS = 1021, FRESH_CASE_ODDS = 6 };
 
 /* The processes share this. */
 typedef struct Progress {
   const Hunt *hunt;
+  Guide *guide; /* or NULL */
   time_t start;
   uint64_t run, verified, failed;
   uint8_t seen[KINDS];
@@ -22,6 +23,12 @@ typedef struct Progress {
   Judgement judgement, retrial;
   bool crashes;
 } Progress;
+
+void *share_memory(size_t size) {
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  CHECK(memory != MAP_FAILED);
+  return memory;
+}
 
 typedef void Task(Progress *progress);
 
@@ -55,11 +62,20 @@ static bool is_over(const Progress *progress) {
 }
 
 static void run_until_failure(Progress *progress) {
+  Guide *guide = progress->guide;
+  Case *subject = &progress->current;
   for (; !is_over(progress); progress->run++) {
     alarm(SECONDS_FOR_A_CASE);
-    make_case(&progress->current, progress->hunt->seeds, hash_mix(hash_mix(1, progress->hunt->seed), progress->run));
-    judge_in_time(progress, &progress->current, &progress->judgement);
+    Random random = hash_mix(hash_mix(1, progress->hunt->seed), progress->run);
+    if (guide && !one_in(&random, FRESH_CASE_ODDS) && guide_recall(guide, subject, &random)) {
+      vary_case(subject, &random);
+    } else {
+      make_case(subject, progress->hunt->seeds, random);
+    }
+    if (guide) guide_begin_run(guide);
+    judge_in_time(progress, subject, &progress->judgement);
     if (progress->judgement.fault) return;
+    if (guide) guide_end_run(guide, subject, &random);
     progress->verified += progress->judgement.is_verified;
   }
 }
@@ -171,9 +187,9 @@ static void save(const Progress *progress) {
 uint64_t hunt_for_faults(const Hunt *hunt) {
   if (flag_without_values()) fprintf(stderr, "error: add values for %s to valid/flags.c\n", flag_without_values());
   CHECK(!flag_without_values());
-  Progress *progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  CHECK(progress != MAP_FAILED);
+  Progress *progress = share_memory(sizeof *progress);
   progress->hunt = hunt;
+  progress->guide = hunt->counters.count ? guide_create(hunt->counters) : NULL;
   progress->start = time(NULL);
   for (progress->run = hunt->first_run; !is_over(progress); progress->run++) {
     progress->judgement.fault = 0;
@@ -193,6 +209,10 @@ uint64_t hunt_for_faults(const Hunt *hunt) {
          (unsigned long long)(progress->run - hunt->first_run), hunt->seeds->count,
          (long long)(time(NULL) - progress->start), (long long)usage.ru_utime.tv_sec + usage.ru_stime.tv_sec,
          (unsigned long long)progress->verified, (unsigned long long)failed);
+  if (progress->guide) {
+    printf("%u features were reached\n", guide_feature_count(progress->guide));
+    guide_destroy(progress->guide);
+  }
   munmap(progress, sizeof *progress);
   return failed;
 }

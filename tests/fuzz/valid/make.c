@@ -121,3 +121,24 @@ void make_case(Case *subject, const Seeds *seeds, Random random) {
   if (is_legal && one_in(&random, 2)) choose_variant(subject, &random);
   if (!*subject->variant || one_in(&random, 4)) add_random_flags(subject, &random);
 }
+
+/* A module that only legalization makes valid needs that to stay its first flag. */
+static void vary_command(Case *subject, Random *random) {
+  uint32_t fixed = subject->flag_count && !strcmp(subject->flags[0], "--legalize-hlsl");
+  subject->switches &= (1u << FIRST_OPTIMIZER_SWITCH) - 1;
+  add_switches(subject, FIRST_OPTIMIZER_SWITCH, FIRST_LINKER_SWITCH, 8, random);
+  if (!fixed && one_in(random, 8)) choose_variant(subject, random);
+  uint32_t kept = fixed + below(random, MIN(subject->flag_count - fixed, 3) + 1);
+  subject->flag_count = kept;
+  add_random_flags(subject, random);
+  if (kept == fixed || one_in(random, 2)) return;
+  char *first = subject->flags[fixed], *last = subject->flags[subject->flag_count - 1], moved[FLAG_SIZE];
+  memcpy(moved, last, FLAG_SIZE);
+  memmove(subject->flags[fixed + 1], first, (size_t)(last - first));
+  memcpy(first, moved, FLAG_SIZE);
+}
+
+void vary_case(Case *subject, Random *random) {
+  mutate(subject, case_links(subject) && one_in(random, 2), ONE_OF(random, 1, 1, 2, 3, 5), random);
+  if (!case_links(subject) && one_in(random, 3)) vary_command(subject, random);
+}

@@ -1,4 +1,6 @@
 /* Shows that the fuzzer mutates, repeats itself, and finds, reduces and saves what goes wrong. Arguments: seeds. */
+#include <signal.h>
+
 #include "case.h"
 
 static Case one, other;
@@ -32,11 +34,14 @@ static void test_cases_are_valid_and_repeat(const Seeds *seeds) {
 }
 
 /* No seed has a switch, so only a mutation leads to these planted faults. */
-static bool has_switch(const Module *module) {
+static uint32_t count_switches(const Module *module) {
+  uint32_t count = 0;
   for (uint32_t at = HEADER_WORDS; at < module->count; at += module->words[at] >> 16)
-    if ((uint16_t)module->words[at] == OpSwitch) return true;
-  return false;
+    count += (uint16_t)module->words[at] == OpSwitch;
+  return count;
 }
+
+static bool has_switch(const Module *module) { return count_switches(module); }
 
 static void fail_on_switch(const Case *subject, Judgement *judgement) {
   judgement->fault = has_switch(subject->modules);
@@ -60,6 +65,22 @@ static void test_finding_is_reduced(const Seeds *seeds, Judge *judge) {
   seeds_free(&saved);
 }
 
+enum { MANY_SWITCHES = 12 };
+static uint8_t planted_counters[MANY_SWITCHES];
+
+static void fail_on_many_switches(const Case *subject, Judgement *judgement) {
+  uint32_t count = count_switches(subject->modules);
+  if (count >= MANY_SWITCHES) judgement->fault = SIGALRM; /* like a hang, it is not reduced */
+  if (count < MANY_SWITCHES) planted_counters[count] = 1;
+}
+
+static void test_guidance_reaches_further(const Seeds *seeds) {
+  Hunt hunt = {seeds, fail_on_many_switches, "self-test-findings", .runs = 600, .seconds = UINT64_MAX};
+  CHECK(!hunt_for_faults(&hunt));
+  hunt.counters = (Counters){planted_counters, COUNT_OF(planted_counters)};
+  CHECK(hunt_for_faults(&hunt));
+}
+
 int main(int count, char **arguments) {
   Seeds seeds = {0};
   CHECK(count == 2 && seeds_add(&seeds, arguments[1]) && seeds.count == 1);
@@ -67,6 +88,7 @@ int main(int count, char **arguments) {
   test_cases_are_valid_and_repeat(&seeds);
   test_finding_is_reduced(&seeds, fail_on_switch);
   test_finding_is_reduced(&seeds, crash_on_switch);
+  test_guidance_reaches_further(&seeds);
   seeds_free(&seeds);
   return 0;
 }
