@@ -57,11 +57,6 @@ uint32_t descriptor_dimensions(const Ir *ir, Ref pointer);
 /* The indexes by which an access chain picks a descriptor; none for any other instruction. Vulkan has only one, but
  * OpenGL and a module that is not yet legalized may nest arrays and structs of descriptors. */
 Span descriptor_indexes(const Ir *ir, Ref chain);
-/* The first of them, or 0. */
-static inline Ref picked_descriptor(const Ir *ir, Ref chain) {
-  Span indexes = descriptor_indexes(ir, chain);
-  return indexes.count ? indexes.items[0] : 0;
-}
 /* Whether the instruction may reach a descriptor or a push constant by a run-time index on which, for want of
  * NonUniform, all invocations that run it together must agree. */
 bool needs_uniform_index(const Ir *ir, Ref inst);

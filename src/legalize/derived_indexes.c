@@ -28,10 +28,13 @@ bool mark_derived_indexes(Ir *ir, Function *function) {
         again = function->has_loops;
   }
   ir_each_inst_of (ir, inst, function) {
-    Ref index = picked_descriptor(ir, inst);
-    if (!mark_of(derived, index) || ir_has_flag(ir, index, NODE_NON_UNIFORM)) continue;
-    ir_decorate(ir, index, DecorationNonUniform, NONE);
-    changed = true;
+    Span indexes = descriptor_indexes(ir, inst);
+    for (uint32_t i = 0; i < indexes.count; i++) {
+      Ref index = indexes.items[i];
+      if (!mark_of(derived, index) || ir_has_flag(ir, index, NODE_NON_UNIFORM)) continue;
+      ir_decorate(ir, index, DecorationNonUniform, NONE);
+      changed = true;
+    }
   }
   return changed;
 }

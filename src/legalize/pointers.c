@@ -91,6 +91,26 @@ static bool fix_pointer(Ir *ir, Ref inst, Ref base, uint32_t first_index) {
   return true;
 }
 
+/* A null or an OpUndef among the pointers to choose from follows the others. A physical pointer has no null constant.
+ */
+static bool fix_choice(Ir *ir, Ref inst) {
+  if (!ir_pointee(ir, inst) || !fix_pointer(ir, inst, chosen_base(ir, inst), UINT32_MAX)) return false;
+  Ref type = ir_type(ir, inst);
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
+    Ref arg = ir_arg(ir, inst, i);
+    if (!ir_pointee(ir, arg) || ir_type(ir, arg) == type) continue;
+    bool is_physical = ir_storage_class(ir, inst) == StorageClassPhysicalStorageBuffer;
+    if (ir_op(ir, arg) == OpUndef) {
+      ir_set_arg(ir, inst, i, ir_undef(ir, type));
+    } else if (ir_op(ir, arg) == OpConstantNull && !is_physical) {
+      ir_set_arg(ir, inst, i, ir_null(ir, type));
+    } else if (is_physical) {
+      job_fail(ir->job, SPRY_ERROR_REFUSED, "a physical pointer and one of another kind meet in a phi or a select");
+    }
+  }
+  return true;
+}
+
 /* The constituent that an OpCompositeExtract picks, where it can be seen; else 0. */
 static Ref picked_constituent(const Ir *ir, Ref extract, uint32_t depth) {
   Ref value = extract_composite(ir, extract);
@@ -120,7 +140,7 @@ static bool fix_inst(Ir *ir, Ref inst) {
     case OpPtrAccessChain:
     case OpInBoundsPtrAccessChain: return fix_pointer(ir, inst, element_chain_base(ir, inst), ELEMENT_CHAIN_INDEXES);
     case OpPhi:
-    case OpSelect: return ir_pointee(ir, inst) && fix_pointer(ir, inst, chosen_base(ir, inst), UINT32_MAX);
+    case OpSelect: return fix_choice(ir, inst);
     case OpCompositeExtract: return fix_extract(ir, inst);
     case OpLoad:
     case OpStore:

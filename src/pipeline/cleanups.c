@@ -17,6 +17,11 @@ static bool inline_with(Ir *ir, InlinePolicy policy) {
 bool inline_all(Ir *ir) { return inline_with(ir, INLINE_ALL); }
 bool inline_opaque(Ir *ir) { return inline_with(ir, INLINE_OPAQUE); }
 
+bool tidy_and_localize(Ir *ir) {
+  run_on_functions(ir, "tidy", tidy_cfg);
+  return localize_privates(ir);
+}
+
 bool drop_unused_interface(Ir *ir) {
   ir_update_interfaces(ir, true);
   return true;

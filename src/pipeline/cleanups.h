@@ -8,6 +8,7 @@ bool compact_ids(Ir *ir);
 bool flatten_decorations(Ir *ir);
 bool inline_all(Ir *ir);
 bool inline_opaque(Ir *ir);
+bool tidy_and_localize(Ir *ir);
 bool drop_unused_interface(Ir *ir);
 bool promote_all(Ir *ir, Function *function);
 bool propagate_copies(Ir *ir, Function *function);

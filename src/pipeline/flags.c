@@ -119,7 +119,7 @@ static const PassFlagRow rows[] = {
     {"--move-binding", "=\"FROM=SET:BINDING ...\" move descriptors, each given by its name or as SET:BINDING",
      .with_value = move_bindings, .traits = FLAG_NEEDS_VALUE | FLAG_CHANGES_RESULTS},
     {"--private-to-local", "move Private variables into the entry points that use them",
-     .on_module = localize_privates},
+     .on_module = tidy_and_localize},
     {"--reduce-load-size", "[=FRACTION] load only the used parts of structs and arrays",
      .with_value = reduce_load_size},
     {"--redundancy-elimination", "as --simplify-instructions", .on_function = simplify},

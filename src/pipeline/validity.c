@@ -6,7 +6,7 @@
 #include "val/validate.h"
 
 /* Departures from the caller's options. */
-enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2, WITH_GROUPS = 4, MIXING_BUFFERS = 8 };
+enum { BEFORE_LEGALIZATION = 1, WITHOUT_BLOCK_LAYOUT = 2, WITH_GROUPS = 4, MIXING_BUFFERS = 8, WITHOUT_LIMITS = 16 };
 
 static bool validate(Job *job, const Index *index, uint32_t departures) {
   const SpryOptions *given = job->options;
@@ -18,6 +18,9 @@ static bool validate(Job *job, const Index *index, uint32_t departures) {
     options->values[SPRY_OPTION_SKIP_BLOCK_LAYOUT] |= departures & WITHOUT_BLOCK_LAYOUT;
     options->checks_groups = departures & WITH_GROUPS;
     options->mixes_buffers = departures & MIXING_BUFFERS;
+    for (int limit = SPRY_OPTION_MAX_STRUCT_MEMBERS; departures & WITHOUT_LIMITS && limit < SPRY_OPTION_MAX_ID_BOUND;
+         limit++)
+      options->values[limit] = UINT32_MAX;
     job->options = options;
   }
   bool is_valid = validate_module(job, index);
@@ -89,6 +92,8 @@ static Blame find_blame(Job *job, Origin origin, Words words, uint32_t departure
    */
   if (input_was_illegal(job, origin) || validate_in_silence(job, span_of(words), departures | MIXING_BUFFERS))
     return (Blame){SPRY_ERROR_REFUSED, "the module cannot be made legal: it still breaks this rule"};
+  if (validate_in_silence(job, span_of(words), departures | WITHOUT_LIMITS))
+    return (Blame){SPRY_ERROR_LIMIT, "after these passes the module would be past a limit"};
   if (input_hides_bad_constant(job, origin))
     return (Blame){SPRY_ERROR_INVALID, "once its constant expressions are computed, the module is invalid"};
   return (Blame){SPRY_ERROR_INTERNAL,

@@ -84,6 +84,9 @@ static void count_if_equal(Judge *judge, const Output *output, const Scalar valu
     judge->coarsened = output;
 }
 
+/* Whether the run broke a rule, and went on. */
+static bool has_strayed(const Outcome *outcome) { return outcome->misbehaviour.phrase || outcome->divergence.phrase; }
+
 static void find_suspects(Judge *judge, const Outcome outcomes[2]) {
   for (int side = BEFORE; side <= AFTER; side++) {
     vec_each (Output, output, outcomes[side].outputs) {
@@ -92,7 +95,7 @@ static void find_suspects(Judge *judge, const Outcome outcomes[2]) {
       suspect.exact[side] = output->value;
       suspect.exact[!side] = value_at(judge, &outcomes[!side], output->place, output->value);
       count_if_equal(judge, output, suspect.exact);
-      suspect.cleared = outcomes[BEFORE].misbehaviour.phrase && suspect.exact[AFTER].undefined;
+      suspect.cleared = has_strayed(&outcomes[BEFORE]) && suspect.exact[AFTER].undefined;
       for (int i = BEFORE; i <= AFTER; i++) widen_spread(&suspect, i, suspect.exact[i]);
       if (!suspect.cleared) vec_push(judge->arena, judge->suspects, suspect);
     }
@@ -117,7 +120,7 @@ static Lapse new_lapse(const Outcome *outcome, const Outcome *reference) {
   if (outcome->ending != RUN_FINISHED) return (Lapse){outcome->reason};
   if (outcome->misbehaviour.phrase && !reference->misbehaviour.phrase) return outcome->misbehaviour;
   /* An access through an undefined index shows no divergence. */
-  return reference->divergence.phrase || reference->misbehaviour.phrase ? (Lapse){0} : outcome->divergence;
+  return has_strayed(reference) ? (Lapse){0} : outcome->divergence;
 }
 
 /* Returns false if the seed proves nothing, because floats decide whether a module keeps to the rules. */
@@ -221,8 +224,10 @@ static Outcome try_seed(Judge *judge) {
   judge->trial.step_budget = MIN(4 * budget, 8 * outcomes[BEFORE].steps + DEFAULT_STEP_BUDGET / 32);
   if (outcomes[AFTER].ending == RUN_UNSUPPORTED)
     return (Outcome){RUN_UNSUPPORTED, arena_printf(&judge->job->arena, "now %s", outcomes[AFTER].reason)};
-  if (outcomes[AFTER].ending != RUN_FINISHED && outcomes[BEFORE].misbehaviour.phrase)
-    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, outcomes[BEFORE].misbehaviour.phrase};
+  if (outcomes[AFTER].ending != RUN_FINISHED && has_strayed(&outcomes[BEFORE])) {
+    const char *misbehaviour = outcomes[BEFORE].misbehaviour.phrase;
+    return (Outcome){RUN_UNDEFINED_BEHAVIOUR, misbehaviour ? misbehaviour : outcomes[BEFORE].divergence.phrase};
+  }
   Lapse lapse = new_lapse(&outcomes[AFTER], &outcomes[BEFORE]);
   if (!lapse.phrase) find_suspects(judge, outcomes);
   if ((lapse.phrase || judge->suspects.count || judge->coarsened) && order_may_differ(judge, outcomes))

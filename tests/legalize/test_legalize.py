@@ -198,6 +198,23 @@ class Legalize(unittest.TestCase):
         )
         self.assertNotRegex(self.assert_verified(module), "OpSwitch|OpConstantNull")
 
+    def test_a_physical_pointer_does_not_meet_a_logical_null(self):
+        def choosing(nothing):
+            return shader(
+                "%address = OpBitcast %far %zeros  %done = OpFunctionCall %void %choose %address",
+                head="OpCapability PhysicalStorageBufferAddresses  OpCapability VariablePointers",
+                declarations=f"""%far = OpTypePointer PhysicalStorageBuffer %uint  %v2uint = OpTypeVector %uint 2
+                %zeros = OpConstantNull %v2uint  %Choose = OpTypeFunction %void %local  %nothing = {nothing} %local""",
+                functions="""%choose = OpFunction %void None %Choose  %near = OpFunctionParameter %local
+                %start = OpLabel  OpSelectionMerge %join None  OpBranchConditional %true %then %join
+                %then = OpLabel  OpBranch %join
+                %join = OpLabel  %either = OpPhi %local %nothing %start %near %then  OpReturn  OpFunctionEnd""",
+            )
+
+        self.assertNotIn("OpPhi", disassemble(optimize(choosing("OpUndef"), "--legalize-hlsl")))
+        done = run("spry", "legalize", "-", "-o", "-", stdin=choosing("OpConstantNull"))
+        self.assertIn(b"a physical pointer and one of another kind", done.stderr)
+
     def test_lengths_of_different_widths_are_multiplied_in_32_bits(self):
         module = shader(
             "%at = OpAccessChain %stored %grid %u1 %u1 %u0  %x = OpLoad %uint %at  OpStore %out %x",

@@ -54,3 +54,15 @@ class Unusual(unittest.TestCase):
         done = run("spry", "opt", "-O", "-", "-o", "-", stdin=module)
         self.assertEqual((done.returncode, done.stdout), (1, b""))
         self.assertRegex(done.stderr.decode(), "(?s)constant expressions are computed.*length must be at least 1")
+
+    def test_passing_a_limit_is_no_bug(self):
+        module = shader(
+            "OpStore %pair %null  %first = OpAccessChain %local %pair %u0  %second = OpAccessChain %local %pair %u1"
+            " %x = OpLoad %uint %first  OpStore %second %x",
+            declarations="%Pair = OpTypeArray %uint %u2  %pair_ptr = OpTypePointer Function %Pair"
+            " %null = OpConstantNull %Pair",
+            variables="%pair = OpVariable %pair_ptr Function",
+        )
+        done = run("spry", "opt", "--max-local-variables=1", "--scalar-replacement", "-", "-o", "-", stdin=module)
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+        self.assertIn("would be past a limit", done.stderr.decode())

@@ -220,6 +220,10 @@ static const Case cases[] = {
     {VERDICT_SAME, NULL, FETCH("%n", "%marked") LOOK("%marked"), FETCH("%n", "%bare") LOOK("%bare"),
      "OpDecorate %marked NonUniform"},
     {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"), FETCH("%k", "%bare") LOOK("%bare")},
+    {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"),
+     "%first = OpSubgroupFirstInvocationKHR %uint %k\n%c = OpIEqual %bool %first %k\n" FETCH(
+         "%k", "%bare") "%s = OpImageSampleExplicitLod %vec4 %bare %x Lod %zero\n%red = OpCompositeExtract %float %s "
+                        "0\n%r = OpSelect %float %c %red %undef"},
     {VERDICT_SAME, NULL, "%d = OpUDiv %uint %k %u0\n" FETCH("%k", "%marked") LOOK("%marked"),
      FETCH("%k", "%bare") LOOK("%bare"), "OpDecorate %marked NonUniform"},
     {VERDICT_DIFFERENT, "divergent descriptor",
