@@ -161,7 +161,8 @@ static void survey(Inliner *inliner, Callee *callee) {
   callee->is_wanted = may_inline(inliner, callee, returns > 1);
 }
 
-/* A variable lives on from one trip of a loop to the next, which the callee's did not. Saying so spares a phi. */
+/* Each call starts afresh, so an initializer becomes a store, unless the variable may not be written. A variable lives
+ * on from one trip of a loop to the next, which the callee's did not. Saying so spares a phi. */
 static void hoist_variables(Ir *ir, Function *caller, Ref entry, bool in_loop) {
   Cursor start = ir_at_start(ir, entry),
          home = {ir, ir_entry_block(caller), ir_block(ir, ir_entry_block(caller))->first, 0};
@@ -170,11 +171,12 @@ static void hoist_variables(Ir *ir, Function *caller, Ref entry, bool in_loop) {
     uint32_t op = ir_op(ir, variable),
              initializer_at = op == OpVariable ? VARIABLE_INITIALIZER : UNTYPED_VARIABLE_INITIALIZER;
     if (op == OpStore) break;
+    ir_move(&home, variable);
+    if (ir_has_decoration(ir, variable, DecorationNonWritable)) continue;
     Ref value = ir_arg(ir, variable, initializer_at), type = ir_pointee(ir, variable);
     if (value)
       ir_rewrite(ir, variable, op, (Span){ir_args(ir, variable).items, initializer_at}, ir_literals(ir, variable));
     if (!value && in_loop && ir_part_count(ir, type) && ir_type_allows_constant(ir, type)) value = ir_undef(ir, type);
-    ir_move(&home, variable);
     if (value) ir_emit(&start, OpStore, 0, LIST(variable, value), NONE);
   }
 }

@@ -1,8 +1,8 @@
 /* Makes Private variables local, so that promotion can take them.
  *
  * Only an entry point that nothing calls runs exactly once, so only there does a local variable live as long as a
- * Private one. Every pointer into the variable changes its storage class, so none may be passed on. A
- * physical pointer can also be compared with one that stays Private, so only logical ones are taken. */
+ * Private one. Every pointer into the variable changes its storage class, so none may be passed on. A physical
+ * pointer can also be compared with one that stays Private, so only logical ones are taken. */
 #include "ir/implications.h"
 #include "opt/locals.h"
 
