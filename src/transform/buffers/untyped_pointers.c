@@ -56,8 +56,9 @@ static bool converts_arg(const Untyper *untyper, Ref inst, uint32_t at) {
 static void name_pointee(Ir *ir, Ref inst, uint32_t op, Ref pointer) {
   Words args = {0};
   Ref pointee = ir_pointee(ir, pointer);
-  if (ir_is_array_type(ir, pointee) && ir_has_flag(ir, innermost_element(ir, pointee), NODE_BLOCK) &&
-      ir_op(ir, pointer_root(ir, pointer)) != OpVariable)
+  if (ir_is_array_type(ir, pointee) &&
+      ir_has_flag(ir, innermost_element(ir, pointee), NODE_BLOCK | NODE_BUFFER_BLOCK) &&
+      ir_op(ir, behind_copies(ir, pointer)) != OpVariable)
     refuse_to(ir, "untype", pointer, "it points to an array of blocks, and is no variable");
   /* A chain's base type may not be a pointer. No index goes into one, so any type of its size will do. */
   if (op_has(op, OP_WALKS) && ir_is_pointer_type(ir, pointee))
