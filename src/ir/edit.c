@@ -116,14 +116,21 @@ static void prepend(Ir *ir, Ref block, Ref inst) {
   ir_insert(&cursor, inst);
 }
 
+void ir_let_held_pointers_alias(Ir *ir, Ref variable) {
+  Ref held = ir_pointee(ir, variable);
+  while (ir_op(ir, held) == OpTypeArray) held = array_type_element(ir, held);
+  if (!ir_is_pointer_type(ir, held) || pointer_type_storage_class(ir, held) != StorageClassPhysicalStorageBuffer)
+    return;
+  ir_undecorate(ir, variable, DecorationRestrictPointer);
+  if (!ir_has_decoration(ir, variable, DecorationAliasedPointer))
+    ir_decorate(ir, variable, DecorationAliasedPointer, NONE);
+}
+
 Ref ir_add_local(Ir *ir, Function *function, Ref pointee) {
   Ref type = ir_pointer_type(ir, StorageClassFunction, pointee);
   Ref variable = ir_make(ir, OpVariable, type, NONE, LIST(StorageClassFunction));
   prepend(ir, ir_entry_block(function), variable);
-  /* A variable that holds physical pointers must say whether they alias. */
-  while (ir_op(ir, pointee) == OpTypeArray) pointee = ir_arg(ir, pointee, 0);
-  if (ir_is_pointer_type(ir, pointee) && ir_literal(ir, pointee, 0) == StorageClassPhysicalStorageBuffer)
-    ir_decorate(ir, variable, DecorationAliasedPointer, NONE);
+  ir_let_held_pointers_alias(ir, variable);
   return variable;
 }
 

@@ -61,6 +61,8 @@ void ir_replace(Ir *ir, Ref old, Ref value);
 
 /* A global that keeps its identity: a variable, a struct, a type or constant that will be decorated. */
 Ref ir_add_global(Ir *ir, uint32_t op, Ref type, Span args, Span literals);
+/* If the variable holds physical pointers, says that they may alias others. */
+void ir_let_held_pointers_alias(Ir *ir, Ref variable);
 /* A Function variable that holds this type. */
 Ref ir_add_local(Ir *ir, Function *function, Ref pointee);
 /* One that only takes a value from one block to another. It is not volatile, whatever the members of its type say. */

@@ -56,6 +56,33 @@ static bool is_variable_pointer(const Ir *ir, Ref pointer) {
   return op == OpPhi || op == OpSelect || op == OpLoad || op == OpFunctionCall || op == OpPtrAccessChain;
 }
 
+static bool is_made_of_matrices(const Ir *ir, Ref type) {
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
+  return ir_op(ir, type) == OpTypeMatrix;
+}
+
+/* Only the access chains from its struct say how a matrix behind a physical pointer is laid out (section 2.16.1). */
+static bool needs_its_chains(const Ir *ir, Ref pointer) {
+  if (!ir_is_pointer_type(ir, ir_type(ir, pointer)) ||
+      ir_storage_class(ir, pointer) != StorageClassPhysicalStorageBuffer)
+    return false;
+  while (ir_is(ir, pointer, OP_WALKS)) {
+    const OperationRow *row = ir_row(ir, pointer);
+    bool is_untyped = row->form == FORM_UNTYPED_CHAIN || row->form == FORM_UNTYPED_ELEMENT_CHAIN;
+    Ref base = is_untyped ? untyped_chain_base(ir, pointer) : chain_base(ir, pointer);
+    Ref type = is_untyped ? untyped_chain_base_type(ir, pointer) : ir_pointee(ir, base);
+    for (uint32_t at = row->fixed_args; ir_has_flag(ir, type, TYPE_MATRIX); at++) {
+      if (is_made_of_matrices(ir, type)) return true;
+      if (at == ir_arg_count(ir, pointer)) break;
+      uint64_t index;
+      ir_constant_bits(ir, ir_arg(ir, pointer, at), &index);
+      type = ir_part_type(ir, type, (uint32_t)index);
+    }
+    pointer = base;
+  }
+  return false;
+}
+
 bool ir_is_mere_name(const Ir *ir, Ref result) {
   return ir_op(ir, ir_type(ir, result)) == OpTypeVoid || set_is_non_semantic(ir_set_of(ir, result));
 }
@@ -63,5 +90,5 @@ bool ir_is_mere_name(const Ir *ir, Ref result) {
 bool ir_value_may_pass(const Ir *ir, Ref value, Passage passage) {
   Ref type = ir_type(ir, value);
   return ir_type_may_pass(ir, type, passage) && !ir_has_rounding_mode(ir, value) && !ir_is_mere_name(ir, value) &&
-         (!ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) || is_variable_pointer(ir, value));
+         (ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) ? is_variable_pointer(ir, value) : !needs_its_chains(ir, value));
 }

@@ -172,6 +172,7 @@ static void hoist_variables(Ir *ir, Function *caller, Ref entry, bool in_loop) {
              initializer_at = op == OpVariable ? VARIABLE_INITIALIZER : UNTYPED_VARIABLE_INITIALIZER;
     if (op == OpStore) break;
     ir_move(&home, variable);
+    ir_let_held_pointers_alias(ir, variable); /* it now outlives the call, and a promise about them does not */
     if (ir_has_decoration(ir, variable, DecorationNonWritable)) continue;
     Ref value = ir_arg(ir, variable, initializer_at), type = ir_pointee(ir, variable);
     if (value)

@@ -5,7 +5,6 @@
  * variable; one that may not is computed again where it is used. */
 #include "analysis/effects.h"
 #include "analysis/memory.h"
-#include "ir/attributes.h"
 #include "opt/passes.h"
 
 static bool can_repeat(const Ir *ir, Ref def) {
@@ -24,7 +23,8 @@ static Ref type_to_hold(Ir *ir, Ref type) {
 }
 
 static bool is_repeated(const Ir *ir, Ref def) {
-  return (!ir_type_allows_constant(ir, ir_type(ir, def)) || ir_has_rounding_mode(ir, def)) && can_repeat(ir, def);
+  return (!ir_type_allows_constant(ir, ir_type(ir, def)) || !ir_value_may_pass(ir, def, THROUGH_PHI)) &&
+         can_repeat(ir, def);
 }
 
 bool can_repair_uses_of(const Ir *ir, Ref value) {
