@@ -41,12 +41,18 @@ static void check_element(Validator *v, uint32_t element, const Shape *base, con
                 "a pointer to the %s storage class cannot be stepped", storage_name(storage));
 }
 
+/* Past a few copies nothing is known of it. */
+static const Inst *behind_pointer_copies(const Validator *v, const Inst *pointer) {
+  enum { MAX_COPIES = 64 };
+  for (int i = 0; i < MAX_COPIES && pointer->opcode == OpCopyObject; i++) pointer = val_def(v, pointer->words[3]);
+  return pointer;
+}
+
 /* An array of blocks is an array of descriptors rather than of bytes, so it cannot be read as anything else. */
 static const Shape *untyped_base_type(Validator *v, const Inst *inst, const Shape *base) {
   const Shape *type = val_type(v, inst->words[3]);
   val_require(v, type->id && type->form != FORM_POINTER, NULL, "the Base Type must be a type, and not a pointer");
-  const Inst *source = val_def(v, inst->words[4]);
-  if (source->opcode == OpCopyObject) source = pointer_root(v, source->id);
+  const Inst *source = behind_pointer_copies(v, val_def(v, inst->words[4]));
   const Shape *held = is_variable(source) ? variable_type(v, source) : base->element;
   val_require(v, held == type || !(is_block_array(type) || is_block_array(held)) || (!held->id && is_variable(source)),
               NULL, "where the Base or the Base Type is an array of blocks, the other must be the same array");

@@ -82,7 +82,8 @@ static void scan_auxiliary(Validator *v, const Inst *inst, Facts *facts) {
       val_check_special_use(v, inst, word);
       looks_forward = true;
     } else if (used->role == ROLE_LOCAL) {
-      if (used->slot != v->block && used->is_value && v->function) scan_note_crossing(v, inst, used);
+      bool must_dominate = used->is_value || inst_is_extended(val_def(v, inst->words[word]));
+      if (used->slot != v->block && must_dominate && v->function) scan_note_crossing(v, inst, used);
     } else if (used->role == ROLE_GLOBAL && v->function) {
       scan_note_global_use(v, inst, used);
     }

@@ -66,3 +66,26 @@ class Unusual(unittest.TestCase):
         done = run("spry", "opt", "--max-local-variables=1", "--scalar-replacement", "-", "-o", "-", stdin=module)
         self.assertEqual((done.returncode, done.stdout), (1, b""))
         self.assertIn("would be past a limit", done.stderr.decode())
+
+    def test_a_note_must_dominate_the_notes_that_name_it(self):
+        for before, inside, code in (
+            ("%early = OpExtInst %void %notes 1", "", 0),
+            ("", "%early = OpExtInst %void %notes 1", 1),
+        ):
+            module = shader(
+                f"""{before} OpSelectionMerge %join None  OpBranchConditional %true %then %join
+                %then = OpLabel {inside} OpBranch %join  %join = OpLabel  %late = OpExtInst %void %notes 2 %early""",
+                head='%notes = OpExtInstImport "NonSemantic.Notes"',
+            )
+            done = run("spry", "val", "-", stdin=module)
+            self.assertEqual((done.returncode, b"does not dominate" in done.stderr), (code, bool(code)))
+
+    def test_a_copied_pointer_to_one_block_of_an_array_may_be_untyped(self):
+        module = shader(
+            """%one = OpAccessChain %data_ptr %many %u1  %copy = OpCopyObject %data_ptr %one
+            %word = OpAccessChain %stored %copy %u0  OpStore %word %u1""",
+            decorations="OpDecorate %many DescriptorSet 0  OpDecorate %many Binding 1",
+            declarations="""%Many = OpTypeArray %Data %u2  %many_ptr = OpTypePointer StorageBuffer %Many
+            %many = OpVariable %many_ptr StorageBuffer""",
+        )
+        self.assertIn("OpUntypedAccessChainKHR", optimized(module, "--convert-to-untyped"))
