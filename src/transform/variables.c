@@ -51,6 +51,7 @@ Ref store_second_result(Ir *ir, Ref inst) {
       ir_emit(&cursor, OpStore, 0, LIST(pointer, value), is_physical ? LIST(MemoryAccessAligned, alignment) : NONE);
   ir_rewrite(ir, inst, OpCompositeExtract, LIST(both), LIST(0));
   ir_undecorate(ir, inst, DecorationFPFastMathMode);
+  drop_no_wrap(ir, inst);
   return store;
 }
 

@@ -67,6 +67,12 @@ Ref with_element(Ir *ir, Ref type, Ref element);
 /* The instructions of every function, each after those that dominate it. */
 Words instructions_in_order(Ir *ir);
 
+/* For an extended instruction that becomes a core one. Any of the former may have these, but few of the latter. */
+static inline void drop_no_wrap(Ir *ir, Ref inst) {
+  ir_undecorate(ir, inst, DecorationNoSignedWrap);
+  ir_undecorate(ir, inst, DecorationNoUnsignedWrap);
+}
+
 /* Modf and Frexp write their second result through a typed pointer, and take no memory operands. This turns one into
  * its Struct form and a store, which it returns. */
 Ref store_second_result(Ir *ir, Ref inst);

@@ -8,6 +8,7 @@
 #include "eval/eval.h"
 #include "transform/code/code.h"
 #include "transform/module/module.h"
+#include "transform/variables.h"
 
 static Ref emit(Cursor *cursor, uint32_t op, Ref type, Span args) { return ir_emit(cursor, op, type, args, NONE); }
 
@@ -276,10 +277,7 @@ bool replace_amd_instructions(Ir *ir) {
   ir_each (ir, function, ir->functions) {
     ir_each_inst_of (ir, inst, ir_function(ir, function)) {
       Cursor cursor = ir_before(ir, inst);
-      if (is_replaced(ir_set_of(ir, inst))) { /* any extended instruction may have these, but few core ones */
-        ir_undecorate(ir, inst, DecorationNoSignedWrap);
-        ir_undecorate(ir, inst, DecorationNoUnsignedWrap);
-      }
+      if (is_replaced(ir_set_of(ir, inst))) drop_no_wrap(ir, inst);
       switch (ir_set_of(ir, inst)) {
         case SET_AMD_MINMAX: replace_trinary(&cursor, inst); break;
         case SET_AMD_GCN: replace_gcn(&cursor, inst); break;
