@@ -92,6 +92,10 @@ Ref ir_lost_name(Ir *ir);
 
 /* A constant whose value is known, though a part of it may be an OpUndef. */
 static inline bool ir_is_constant(const Ir *ir, Ref value) { return op_is_known_constant(ir_op(ir, value)); }
+/* Such a value may be a part of a constant, but is none itself. */
+static inline bool ir_is_undef_or_poison(const Ir *ir, Ref value) {
+  return ir_op(ir, value) == OpUndef || ir_op(ir, value) == OpPoisonKHR;
+}
 /* Reads a known scalar constant of up to 64 bits, zero-extended. */
 bool ir_constant_bits(const Ir *ir, Ref value, uint64_t *bits);
 /* The same for a scalar, or a vector whose components are all equal. */

@@ -167,7 +167,7 @@ static void fold_spec_operation(Settler *settler, Ref global) {
   Ref value = value_of_operation(settler, global);
   arena_rewind(ir->scratch, mark);
   if (!value || ir_type(ir, value) != ir_type(ir, global)) return;
-  if (ir_op(ir, value) == OpUndef) {
+  if (ir_is_undef_or_poison(ir, value)) {
     /* Its users may need a constant. Other types than these may be or hold one that has no null. */
     uint32_t scalar = ir_op(ir, ir_scalar_type(ir, ir_type(ir, value)));
     if (scalar != OpTypeBool && scalar != OpTypeInt && scalar != OpTypeFloat) return;

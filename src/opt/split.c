@@ -123,7 +123,7 @@ static void make_leaves(Splitter *splitter, uint32_t number, Ref initializer, bo
       const char *name = ir_name(ir, splitter->parts.items[part->root].variable);
       if (name) ir_set_name(ir, part->variable, name);
     }
-    if (initializer && ir_op(ir, initializer) != OpUndef)
+    if (initializer && !ir_is_undef_or_poison(ir, initializer))
       ir_rewrite(ir, part->variable, OpVariable, LIST(initializer), LIST(StorageClassFunction));
     return;
   }
