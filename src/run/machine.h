@@ -215,7 +215,7 @@ typedef struct Machine {
   Words own_globals, batch_globals; /* positions in the variables */
   uint32_t own_cells, workgroup_cells;
   uint32_t address_width;      /* of a kernel's pointers; 0 in a shader */
-  uint32_t float_liberties[3]; /* FPFastMathMode flags for halves, singles and doubles */
+  uint32_t float_liberties[4]; /* FPFastMathMode flags for halves, singles, doubles and all others */
   uint32_t keeps_denormals;    /* the sum of the widths at which it must */
   bool gathers;                /* whether it matters which invocations run together */
   bool has_fast_math_default, poisons_arithmetic, has_descriptor_heaps;

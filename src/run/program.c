@@ -121,8 +121,10 @@ static void declare_instruction(Machine *machine, const Inst *inst) {
 
 /* ---- What needs the constants ---- */
 
+static bool is_modelled_width(uint32_t width) { return width == 16 || width == 32 || width == 64; }
+
 static uint32_t *liberties_at(Machine *machine, uint32_t width) {
-  return &machine->float_liberties[MIN(width / 32, 2)];
+  return &machine->float_liberties[is_modelled_width(width) ? width / 32 : 3];
 }
 
 static void apply_mode(Machine *machine, const Inst *inst) {
@@ -153,7 +155,9 @@ static void apply_mode(Machine *machine, const Inst *inst) {
     case ExecutionModeContractionOff:
       for (uint32_t i = 0; i < 3; i++) machine->float_liberties[i] &= ~(uint32_t)FPFastMathModeAllowContract;
       return;
-    case ExecutionModeDenormPreserve: machine->keeps_denormals |= inst_word(inst, 3); return;
+    case ExecutionModeDenormPreserve:
+      if (is_modelled_width(inst_word(inst, 3))) machine->keeps_denormals |= inst_word(inst, 3);
+      return;
     case ExecutionModeDerivativeGroupQuadsKHR: machine->launch.has_square_quads = true; return;
     case ExecutionModeRoundingModeRTZ:
       stop_run(machine, RUN_UNSUPPORTED, "rounds other than to nearest, which is not modelled");

@@ -170,6 +170,8 @@ static const Case cases[] = {
     {VERDICT_SAME, NULL, "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero"},
     {VERDICT_DIFFERENT, "was f32 -0", "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero",
      "OpExecutionMode %main SignedZeroInfNanPreserve 32"},
+    {VERDICT_SAME, NULL, "%r = OpFMul %float %x %zero", "%r = OpCopyObject %float %zero",
+     "OpExecutionMode %main SignedZeroInfNanPreserve 40"},
     {VERDICT_DIFFERENT, "location 2", REGROUPED("%spec"), REGROUPED("%tenth")},
 
     {VERDICT_SAME, NULL, "OpStore %word %n\n" COPY, COPY},
