@@ -23,6 +23,7 @@ struct Divergence {
   /* For an instruction, what decides who gets there: its label, or a later call that may kill. For a function, its
    * callers' node. For a label, the number of its function's Reconvergence. */
   Marks guards;
+  Marks roots; /* only for a whole module, whose chains no pass has joined */
   Vec(Reconvergence) functions;
   Map origins, branches; /* of what diverges within a quad */
 };
@@ -137,10 +138,15 @@ static Ref callers_of(const Divergence *divergence, Ref inst) {
   return mark_of(divergence->guards, ir_parent(ir, ir_parent(ir, inst)));
 }
 
+static Ref root_of_pointer(const Divergence *divergence, Ref pointer) {
+  const Ir *ir = divergence->solver.ir;
+  return divergence->is_whole_module ? remembered_root(ir, divergence->roots, pointer) : pointer_root(ir, pointer);
+}
+
 /* A write that only some invocations make leaves them with different contents. */
 static void link_write(Divergence *divergence, Ref inst, Ref pointer) {
   const Ir *ir = divergence->solver.ir;
-  Ref root = pointer_root(ir, pointer);
+  Ref root = root_of_pointer(divergence, pointer);
   if (root_is_read_only(ir, root)) return;
   follow(divergence, inst, mark_of(divergence->guards, inst));
   if (!is_local_variable(ir, root)) follow(divergence, inst, callers_of(divergence, inst));
@@ -158,7 +164,7 @@ static void link_call(Divergence *divergence, Ref call) {
   for (uint32_t i = 0; i < arguments.count; i++) {
     Ref parameter = ir_function(ir, callee)->parameters.items[i];
     follow(divergence, parameter, arguments.items[i]);
-    Ref root = pointer_root(ir, arguments.items[i]);
+    Ref root = root_of_pointer(divergence, arguments.items[i]);
     if (ir_pointee(ir, parameter) && !root_is_read_only(ir, root)) follow(divergence, root, parameter);
   }
   if (!mark_of(divergence->may_kill, callee)) return;
@@ -181,9 +187,9 @@ static void link_operands(Divergence *divergence, Ref inst, uint32_t traits) {
     if (traits & OP_CLOBBERS || (traits & OP_WRITES && !i)) {
       link_write(divergence, inst, arg);
     } else if (!(traits & (OP_READS | OP_QUAD)) && !op_extends_pointer(ir_op(ir, inst)) &&
-               is_local_variable(ir, pointer_root(ir, arg))) {
+               is_local_variable(ir, root_of_pointer(divergence, arg))) {
       /* Its address is passed on, so there may be writes that do not show. */
-      start_at(divergence, pointer_root(ir, arg), DIVERGENT);
+      start_at(divergence, root_of_pointer(divergence, arg), DIVERGENT);
     }
   }
 }
@@ -204,8 +210,9 @@ static void link_inst(Divergence *divergence, Ref inst) {
     return;
   }
   /* What is behind a pointer that was loaded or computed may be written at any time. */
-  bool reads_unseen = traits & OP_READS && !(traits & OP_DECLARES) && !divergence->is_whole_module &&
-                      (op != OpLoad || !op_has(ir_op(ir, pointer_root(ir, load_pointer(ir, inst))), OP_DECLARES));
+  bool reads_unseen =
+      traits & OP_READS && !(traits & OP_DECLARES) && !divergence->is_whole_module &&
+      (op != OpLoad || !op_has(ir_op(ir, root_of_pointer(divergence, load_pointer(ir, inst))), OP_DECLARES));
   if (traits & OP_VARIES || op == OpFunctionCall || reads_unseen) start_at(divergence, inst, DIVERGENT);
   link_operands(divergence, inst, traits);
   if (!ir_node(ir, inst)->next) follow(divergence, inst, mark_of(divergence->guards, inst));
@@ -239,6 +246,7 @@ static Divergence *analyze_functions(Ir *ir, Span functions, bool is_whole_modul
   divergence->is_whole_module = is_whole_module;
   divergence->may_kill = ir_new_marks(ir);
   divergence->guards = ir_new_marks(ir);
+  if (is_whole_module) divergence->roots = ir_new_marks(ir);
   for (uint32_t i = 0; i < functions.count; i++) prepare_function(divergence, ir_function(ir, functions.items[i]));
   for (uint32_t i = 0; i < functions.count; i++) {
     const Function *function = ir_function(ir, functions.items[i]);
