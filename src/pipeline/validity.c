@@ -1,7 +1,7 @@
 #include "pipeline/validity.h"
 
 #include "ir/module.h"
-#include "opt/specialize.h"
+#include "opt/fold.h"
 #include "pipeline/flags.h"
 #include "val/validate.h"
 
@@ -69,6 +69,20 @@ static void refuse_misapplied_groups(Job *job, Origin origin, uint32_t first_mes
   job_abandon(job, SPRY_ERROR_INVALID);
 }
 
+/* Only integer scalars, and in place: a fault of the pass that folds everything must not pass for the input's. */
+static bool compute_integers(Ir *ir) {
+  bool changed = false;
+  ir_each (ir, global, ir->globals) {
+    Ref type = ir_type(ir, global);
+    if (ir_op(ir, global) != OpSpecConstantOp || ir_op(ir, type) != OpTypeInt) continue;
+    Ref value = fold_operation(ir, float_controls(ir), spec_op_opcode(ir, global), type, spec_op_operands(ir, global));
+    if (ir_op(ir, value) != OpConstant && ir_op(ir, value) != OpConstantNull) continue;
+    ir_rewrite(ir, global, ir_op(ir, value), NONE, ir_literals(ir, value));
+    changed = true;
+  }
+  return changed;
+}
+
 /* The validator does not compute an OpSpecConstantOp, though one of plain constants can have only one value. */
 static bool input_hides_bad_constant(Job *job, Origin origin) {
   if (!origin.input.count) return false;
@@ -77,7 +91,7 @@ static bool input_hides_bad_constant(Job *job, Origin origin) {
   ir_read(ir, index);
   uint32_t departures = departures_for_input(origin.traits);
   if (!validate_in_silence(job, span_of(ir_write(ir, &job->arena)), departures)) return false;
-  return fold_spec_constants(ir) && !validate_in_silence(job, span_of(ir_write(ir, &job->arena)), departures);
+  return compute_integers(ir) && !validate_in_silence(job, span_of(ir_write(ir, &job->arena)), departures);
 }
 
 typedef struct Blame {
