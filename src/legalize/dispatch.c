@@ -136,6 +136,18 @@ static Ref emit_slot(const Use *use, const Choice *choice, Cursor *cursor, Ref s
   return ir_emit(cursor, OpSelect, ir_type(ir, slot), LIST(is_chosen, word, ir_null(ir, ir_type(ir, slot))), NONE);
 }
 
+/* A copy that runs for all may be of a candidate that nobody chose, since its index is out of range. */
+static void keep_in_range(Cursor *cursor, Ref chain) {
+  Ir *ir = cursor->ir;
+  Ref array = ir_pointee(ir, chain_base(ir, chain)), index = ir_arg(ir, chain, CHAIN_INDEXES);
+  uint32_t length = ir_op(ir, array) == OpTypeArray ? ir_part_count(ir, array) : 0;
+  if (!length || !index || ir_is_in_block(ir, index)) return;
+  Ref number = emit_as_uint(cursor, index);
+  Ref is_inside = ir_emit(cursor, OpULessThan, ir_bool_type(ir), LIST(number, ir_uint(ir, length)), NONE);
+  ir_set_arg(ir, chain, CHAIN_INDEXES,
+             ir_emit(cursor, OpSelect, ir_type(ir, number), LIST(is_inside, number, ir_uint(ir, 0)), NONE));
+}
+
 static Ref emit_recipe(const Use *use, const Choice *choice, Cursor *cursor, Ref step) {
   Ir *ir = cursor->ir;
   if (ir_op(ir, step) == OP_SLOT) return emit_slot(use, choice, cursor, step);
@@ -143,6 +155,7 @@ static Ref emit_recipe(const Use *use, const Choice *choice, Cursor *cursor, Ref
   Ref copy = ir_clone(ir, step);
   for (uint32_t i = 0; i < ir_arg_count(ir, step); i++)
     ir_set_arg(ir, copy, i, emit_recipe(use, choice, cursor, ir_arg(ir, step, i)));
+  if (use->detour.runs_for_all && op_is_access_chain(ir_op(ir, copy))) keep_in_range(cursor, copy);
   ir_node(ir, copy)->place = cursor->place;
   ir_insert(cursor, copy);
   return copy;

@@ -59,10 +59,12 @@ static Cell *source_cell(const Issuer *issuer, Ref value) {
   return ir_op(issuer->ir, value) == OpLoad ? cell_of(issuer, load_pointer(issuer->ir, value)) : NULL;
 }
 
-/* The handles that a store may store: its value, or the two sides of a select. */
-static Span stored_handles(const Ir *ir, Ref store) {
+/* The handles that a store may store: its value, or the two sides of a select that has been spilled. */
+static Span stored_handles(const Issuer *issuer, Ref store) {
+  const Ir *ir = issuer->ir;
   Ref value = store_value(ir, store);
-  if (ir_op(ir, value) == OpSelect) return span_from(ir_args(ir, value), SELECT_IF_TRUE);
+  if (ir_op(ir, value) == OpSelect && is_handle(&issuer->handles, ir_type(ir, value)))
+    return span_from(ir_args(ir, value), SELECT_IF_TRUE);
   return (Span){ir_args(ir, store).items + STORE_VALUE, 1};
 }
 
@@ -72,7 +74,7 @@ static void note_access(Issuer *issuer, Cell *cell, Ref access) {
   vec_push(ir->scratch, cell->accesses, access);
   if (!holds_handle(&issuer->handles, type)) return;
   cell->must_wait |= !is_handle(&issuer->handles, type);
-  Span handles = ir_op(ir, access) == OpStore ? stored_handles(ir, access) : NONE;
+  Span handles = ir_op(ir, access) == OpStore ? stored_handles(issuer, access) : NONE;
   for (uint32_t i = 0; i < handles.count; i++) {
     Cell *source = source_cell(issuer, handles.items[i]);
     uint32_t budget = MAX_HANDLE_DEPTH;
@@ -252,7 +254,7 @@ static void make_ticket(Issuer *issuer, const Cell *cell, Ref store, Ref value) 
 
 static void make_tickets(Issuer *issuer, const Cell *cell) {
   vec_each (Ref, access, cell->accesses) {
-    Span handles = ir_op(issuer->ir, *access) == OpStore ? stored_handles(issuer->ir, *access) : NONE;
+    Span handles = ir_op(issuer->ir, *access) == OpStore ? stored_handles(issuer, *access) : NONE;
     for (uint32_t i = handles.count; i--;) make_ticket(issuer, cell, *access, handles.items[i]);
   }
 }
@@ -316,7 +318,7 @@ static Ref ticket_word(const Issuer *issuer, Ref store, Ref handle, uint32_t slo
 static void convert_store(const Issuer *issuer, Ref store, const Ref *pointers) {
   Ir *ir = issuer->ir;
   Cursor cursor = ir_before(ir, store);
-  Span handles = stored_handles(ir, store);
+  Span handles = stored_handles(issuer, store);
   for (uint32_t slot = 0; slot < issuer->slot_types.count; slot++) {
     Ref word = ticket_word(issuer, store, handles.items[0], slot);
     Ref other = ticket_word(issuer, store, handles.items[handles.count - 1], slot);

@@ -215,6 +215,22 @@ class Legalize(unittest.TestCase):
         done = run("spry", "legalize", "-", "-o", "-", stdin=choosing("OpConstantNull"))
         self.assertIn(b"a physical pointer and one of another kind", done.stderr)
 
+    def test_a_variable_pointer_in_an_array_of_local_pointers_is_refused(self):
+        module = shader(
+            "%done = OpFunctionCall %void %keep %in",
+            head="OpCapability VariablePointers",
+            declarations="""%Keep = OpTypeFunction %void %local  %null = OpConstantNull %local
+            %Slots = OpTypeArray %local %u2  %slots_ptr = OpTypePointer Function %Slots
+            %slot_ptr = OpTypePointer Function %local""",
+            functions="""%keep = OpFunction %void None %Keep  %word = OpFunctionParameter %local  %start = OpLabel
+            %slots = OpVariable %slots_ptr Function  %x = OpLoad %uint %word  %is_one = OpIEqual %bool %x %u1
+            %either = OpSelect %local %is_one %null %word  %slot = OpAccessChain %slot_ptr %slots %x
+            OpStore %slot %either  %y = OpLoad %uint %either  %other = OpAccessChain %slot_ptr %slots %y
+            %again = OpLoad %local %other  OpStore %again %u2  OpReturn  OpFunctionEnd""",
+        )
+        done = run("spry", "legalize", "-", "-o", "-", stdin=module)
+        self.assertIn(b"cannot be made legal", done.stderr)
+
     def test_lengths_of_different_widths_are_multiplied_in_32_bits(self):
         module = shader(
             "%at = OpAccessChain %stored %grid %u1 %u1 %u0  %x = OpLoad %uint %at  OpStore %out %x",
