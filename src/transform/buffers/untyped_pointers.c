@@ -223,6 +223,11 @@ static void convert_inst(const Untyper *untyper, Ref inst) {
 static Ref untyped_type(Untyper *untyper, Ref type) {
   Ir *ir = untyper->ir;
   uint32_t storage_class = pointer_type_storage_class(ir, type), stride;
+  if (ir_has_decoration(ir, type, DecorationArrayStrideIdEXT)) {
+    Ref copy = ir_add_global(ir, OpTypeUntypedPointerKHR, 0, NONE, LIST(storage_class));
+    ir_copy_attributes(ir, copy, type);
+    return copy;
+  }
   if (!ir_decoration_value(ir, type, DecorationArrayStride, &stride))
     return ir_intern(ir, OpTypeUntypedPointerKHR, 0, NONE, LIST(storage_class));
   Ref strided = map_get(&untyper->strided, map_key(storage_class, stride));
