@@ -8,6 +8,7 @@ typedef struct Tracer {
   Map members; /* from a struct and a member's number to its qualifiers */
   Marks qualifiers;
   uint32_t at_large; /* those that were stored where no variable is known */
+  uint32_t packed;   /* those of the physical pointers that went into a number, an aggregate or a buffer */
 } Tracer;
 
 static bool leads_to_memory(const Ir *ir, Ref type) {
@@ -73,11 +74,35 @@ static void qualify_all_holders(Tracer *tracer, uint32_t qualifiers) {
       qualify(tracer, ref, qualifiers);
 }
 
-static void pass_into_memory(Tracer *tracer, Ref target, uint32_t qualifiers) {
+static bool is_physical_type(const Ir *ir, Ref type) {
+  return ir_is_pointer_type(ir, type) && pointer_type_storage_class(ir, type) == StorageClassPhysicalStorageBuffer;
+}
+
+/* A block is no member of another struct, so its own decorations say all about it. */
+static bool unpacks_pointer_to_member(const Ir *ir, Ref inst) {
+  uint32_t op = ir_op(ir, inst);
+  if (!is_physical_type(ir, ir_type(ir, inst)) || ir_has_flag(ir, ir_pointee(ir, inst), NODE_BLOCK)) return false;
+  if (op == OpBitcast) return !ir_is_pointer_type(ir, ir_type(ir, unary_operand(ir, inst)));
+  return op == OpLoad || op == OpCompositeExtract || op == OpConvertUToPtr;
+}
+
+/* A physical pointer that is packed away may be any that is unpacked. */
+static void pack_away(Tracer *tracer, Ref type, uint32_t qualifiers) {
+  Ir *ir = tracer->ir;
+  if (!is_physical_type(ir, type) || !(qualifiers & ~tracer->packed)) return;
+  tracer->packed |= qualifiers;
+  ir_each (ir, function, ir->functions)
+    ir_each_inst_of (ir, inst, ir_function(ir, function))
+      if (unpacks_pointer_to_member(ir, inst)) qualify(tracer, inst, qualifiers);
+}
+
+static void pass_into_memory(Tracer *tracer, Ref target, Ref type, uint32_t qualifiers) {
   Ir *ir = tracer->ir;
   Ref holder = pointer_root(ir, target);
-  if (ir_storage_class(ir, holder) != StorageClassFunction && ir_storage_class(ir, holder) != StorageClassPrivate)
-    return;
+  bool is_own =
+      ir_storage_class(ir, holder) == StorageClassFunction || ir_storage_class(ir, holder) == StorageClassPrivate;
+  if (!is_own || ir_op(ir, holder) != OpVariable || ir_pointee(ir, holder) != type) pack_away(tracer, type, qualifiers);
+  if (!is_own) return;
   if (ir_op(ir, holder) != OpVariable) qualify_all_holders(tracer, qualifiers);
   qualify(tracer, holder, qualifiers);
 }
@@ -92,21 +117,37 @@ static void pass_on(Tracer *tracer, Ref value, Ref user) {
   } else if (op == OpReturnValue) {
     qualify(tracer, ir_parent(ir, ir_parent(ir, user)), qualifiers);
   } else if (op == OpStore) {
-    if (store_value(ir, user) == value) pass_into_memory(tracer, store_pointer(ir, user), qualifiers);
+    if (store_value(ir, user) == value)
+      pass_into_memory(tracer, store_pointer(ir, user), ir_type(ir, value), qualifiers);
   } else if (op == OpCopyMemory) {
     if (copy_source(ir, user) == value && leads_to_memory(ir, ir_pointee(ir, value)))
-      pass_into_memory(tracer, copy_target(ir, user), qualifiers);
+      pass_into_memory(tracer, copy_target(ir, user), ir_pointee(ir, value), qualifiers);
   } else if (leads_to_memory(ir, ir_type(ir, user))) {
     qualify(tracer, user, qualifiers);
+  } else if (op == OpConvertPtrToU || op == OpBitcast || op_has(op, OP_MOVES)) {
+    pack_away(tracer, ir_type(ir, value), qualifiers);
   }
+}
+
+/* Arithmetic on an address may reach any member of what is there. */
+static void note_address(Tracer *tracer, Ref inst) {
+  const Ir *ir = tracer->ir;
+  if ((ir_op(ir, inst) != OpConvertPtrToU && ir_op(ir, inst) != OpBitcast) || ir_is_pointer_type(ir, ir_type(ir, inst)))
+    return;
+  Ref pointer = unary_operand(ir, inst);
+  pack_away(tracer, ir_type(ir, pointer), qualifiers_within(ir, ir_pointee(ir, pointer)));
 }
 
 Marks take_memory_qualifiers(Ir *ir) {
   Tracer tracer = {.ir = ir, .qualifiers = ir_new_marks(ir)};
   Uses uses = ir_find_uses(ir, ir->scratch);
   for (Ref ref = 1; ref < ir->node_count; ref++) take_decorations(&tracer, ref);
-  ir_each (ir, function, ir->functions)
-    ir_each_inst_of (ir, inst, ir_function(ir, function)) qualify(&tracer, inst, own_qualifiers(&tracer, inst));
+  ir_each (ir, function, ir->functions) {
+    ir_each_inst_of (ir, inst, ir_function(ir, function)) {
+      qualify(&tracer, inst, own_qualifiers(&tracer, inst));
+      note_address(&tracer, inst);
+    }
+  }
   while (tracer.pending.count) {
     Ref value = vec_pop(tracer.pending);
     Span users = ir_users(&uses, value);
