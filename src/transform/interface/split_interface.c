@@ -3,6 +3,7 @@
  * Needs: constant indexes, but for the one that picks a vertex; else it refuses.
  * Stages meet by location, so the parts meet what the whole did. Each keeps the whole's decorations, and even an unused
  * one stays in the interface, as it may be passed through or turn on shading per sample. */
+#include "grammar/target.h"
 #include "transform/interface/stage_variables.h"
 #include "transform/variable_parts.h"
 
@@ -17,6 +18,14 @@ static uint64_t part_location(PartSplitter *splitter, Ref type, uint32_t index) 
   return location;
 }
 
+/* In OpenGL each vector of a vertex input takes one location, however wide it is. */
+static uint64_t attribute_location(PartSplitter *splitter, Ref type, uint32_t index) {
+  const Ir *ir = splitter->ir;
+  uint64_t location = part_location(splitter, type, index);
+  while (is_array_or_matrix(ir, type)) type = ir_part_type(ir, type, 0);
+  return ir_op(ir, type) == OpTypeVector ? location / locations_of(splitter->ir, &splitter->counts, type) : location;
+}
+
 static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
   return (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
          ir_has_decoration(ir, variable, DecorationLocation) && !ir_has_decoration(ir, variable, DecorationPerViewNV) &&
@@ -26,7 +35,7 @@ static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
 
 bool split_stage_variables(Ir *ir) {
   Words variables = {0};
-  Map ways = {0};
+  Map ways = {0}, attributes = {0};
   ir_each (ir, entry_point, ir->entry_points) {
     int32_t stage = (int32_t)entry_point_model(ir, entry_point);
     for (uint32_t i = ENTRY_POINT_VARIABLES; i < ir_arg_count(ir, entry_point); i++) {
@@ -35,6 +44,9 @@ bool split_stage_variables(Ir *ir) {
       if (!map_get(&ways, variable)) vec_push(ir->scratch, variables, variable);
       map_put(ir->scratch, &ways, variable,
               SPLIT_KEEPS_UNUSED | (is_per_vertex(ir, variable, stage) ? SPLIT_PER_VERTEX : 0));
+      if (job_target(ir->job)->client == CLIENT_OPENGL && stage == ExecutionModelVertex &&
+          ir_storage_class(ir, variable) == StorageClassInput)
+        map_put(ir->scratch, &attributes, variable, true);
     }
   }
   if (!variables.count) return false;
@@ -46,8 +58,11 @@ bool split_stage_variables(Ir *ir) {
         refuse_to(ir, "split", variable, "it has an element for each vertex in one entry point, and not in another");
     }
   }
-  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), is_array_or_matrix, part_location};
-  vec_each (Ref, variable, variables) split_into_parts(&splitter, *variable, map_get(&ways, *variable));
+  PartSplitter splitter = {ir, ir_find_uses(ir, ir->scratch), is_array_or_matrix};
+  vec_each (Ref, variable, variables) {
+    splitter.numbers_before = map_get(&attributes, *variable) ? attribute_location : part_location;
+    split_into_parts(&splitter, *variable, map_get(&ways, *variable));
+  }
   list_heirs(ir, &splitter.heirs);
   return true;
 }
