@@ -126,7 +126,15 @@ static Ref result_out_of_bounds(Ir *ir, Ref type) {
   return is_numeric || ir->addressing_model == AddressingModelLogical ? ir_null(ir, type) : ir_undef(ir, type);
 }
 
-/* Returns how many cases it made. An index out of bounds skips the use, and gives zero. */
+/* Such a use may never touch the descriptor, and then an index out of bounds does no harm. */
+static bool only_passes_on(const Switcher *switcher, Ref use) {
+  const Ir *ir = switcher->ir;
+  if (ir_op(ir, use) == OpStore) return !map_get(&switcher->sizes, store_pointer(ir, use));
+  return ir_op(ir, use) == OpFunctionCall || ir_is(ir, use, OP_MOVES);
+}
+
+/* Returns how many cases it made. An index out of bounds skips the use, and gives zero; but a use that must still run
+ * gets element 0, which is then the default. */
 static uint32_t switch_around(Switcher *switcher, Ref use) {
   Ir *ir = switcher->ir;
   Selector selector = find_selector(switcher, use);
@@ -138,13 +146,14 @@ static uint32_t switch_around(Switcher *switcher, Ref use) {
   if (detour_loses_result(&detour))
     refuse_to(ir, "switch over", use, "its type cannot go through a phi; legalize the module first");
   Cases cases = begin_cases(&detour, &detour.cursor, emit_as_uint(&detour.cursor, selector.index));
-  add_empty_case(&cases, result_out_of_bounds(ir, detour.carried_type));
+  bool skips = !only_passes_on(switcher, use);
+  if (skips) add_empty_case(&cases, result_out_of_bounds(ir, detour.carried_type));
   Words elements = {0};
   for (uint32_t element = 0; element < selector.length; element++) {
     Cursor in_case = begin_case(&cases);
     Ref copy = emit_case(switcher, place_for_copy(&detour, &in_case), use, selector, element);
     end_case(&cases, &in_case, emit_carried(&detour, &in_case, copy));
-    vec_push(ir->scratch, elements, element);
+    if (skips || element) vec_push(ir->scratch, elements, element);
   }
   end_detour(&detour, end_cases(&cases, span_of(elements)));
   return selector.length;
