@@ -5,6 +5,11 @@ bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot) {
          ir_decoration_value(ir, variable, DecorationBinding, &slot->binding);
 }
 
+void warn_of_stale_reflection(Ir *ir) {
+  if (ir->imports[SET_CLSPV] && !ir_is_dead(ir, ir->imports[SET_CLSPV]))
+    job_report(ir->job, SPRY_SEVERITY_WARNING, "clspv's reflection still gives the old sets and bindings");
+}
+
 void check_resource_depth(Ir *ir, uint32_t depth) {
   if (depth >= MAX_RESOURCE_DEPTH)
     job_fail(ir->job, SPRY_ERROR_LIMIT, "the type of a resource is more than %u levels deep", MAX_RESOURCE_DEPTH);

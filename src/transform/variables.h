@@ -14,6 +14,8 @@ typedef struct DescriptorSlot {
 
 /* False unless it is a variable with both decorations. */
 bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot);
+/* For a transform that has moved a descriptor. */
+void warn_of_stale_reflection(Ir *ir);
 
 static inline Ref innermost_element(const Ir *ir, Ref type) {
   while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);

@@ -77,6 +77,20 @@ class Edits(Case):
         self.complains("--shift-bindings=ubo=-1", 1, "cannot shift 'scene'")
         self.complains("--shift-bindings=t=1", 1, "KIND is sampler")
 
+    def test_moves_warn_of_clspv_reflection(self):
+        imported = '%clspv = OpExtInstImport "NonSemantic.ClspvReflection.5" OpMemoryModel'
+        module = assemble(LINED.replace("OpMemoryModel", imported))
+
+        def warns(*flags):
+            done = run("spry", "opt", *flags, "-o", "-", stdin=module)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            return done.stderr.decode().count("clspv's reflection")
+
+        self.assertEqual(warns("--move-binding=depth=5:6", "--shift-bindings=all=1", "--switch-descriptorset=0:9"), 3)
+        self.assertEqual(warns("--move-binding=items=0:0", "--resolve-binding-conflicts"), 2)
+        self.assertEqual(warns("--shift-bindings=all=0", "--switch-descriptorset=8:9"), 0)
+        self.assertEqual(warns("--strip-nonsemantic", "--shift-bindings=all=1"), 0)
+
     def test_strip_all_but_the_interface(self):
         stripped = edit("--strip-debug-except=interface")
         self.assertEqual(reflect(stripped), reflect(MODULE))

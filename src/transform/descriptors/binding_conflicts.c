@@ -68,5 +68,6 @@ bool resolve_binding_conflicts(Ir *ir) {
     advance_decoration(ir, resource->variable, DecorationBinding, binding - resource->slot.binding);
     changed |= binding != resource->slot.binding;
   }
+  if (changed) warn_of_stale_reflection(ir);
   return changed;
 }

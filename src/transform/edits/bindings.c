@@ -34,6 +34,7 @@ static void replace_decoration(Ir *ir, Ref target, uint32_t decoration, uint32_t
 
 static void apply_rebindings(Ir *ir, Rebindings all) {
   Map first_at = {0};
+  bool moved = false;
   vec_each (Rebinding, each, all) {
     uint64_t key = map_key(each->to.set, each->to.binding);
     if (!map_get(&first_at, key)) map_put(ir->scratch, &first_at, key, (uint32_t)(each - all.items) + 1);
@@ -44,7 +45,9 @@ static void apply_rebindings(Ir *ir, Rebindings all) {
     if (!each->item) continue;
     replace_decoration(ir, each->variable, DecorationDescriptorSet, each->to.set);
     replace_decoration(ir, each->variable, DecorationBinding, each->to.binding);
+    moved |= each->to.set != each->from.set || each->to.binding != each->from.binding;
   }
+  if (moved) warn_of_stale_reflection(ir);
 }
 
 static Ref descriptor_element(const Ir *ir, Ref variable) { return innermost_element(ir, held_type(ir, variable)); }
