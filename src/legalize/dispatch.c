@@ -142,7 +142,7 @@ static void keep_in_range(Cursor *cursor, Ref chain) {
   Ref array = ir_pointee(ir, chain_base(ir, chain)), index = ir_arg(ir, chain, CHAIN_INDEXES);
   uint32_t length = ir_op(ir, array) == OpTypeArray ? ir_part_count(ir, array) : 0;
   if (!length || !index || ir_is_in_block(ir, index)) return;
-  Ref number = emit_as_uint(cursor, index);
+  Ref number = ir_is_undef_or_poison(ir, index) ? ir_uint(ir, 0) : emit_as_uint(cursor, index);
   Ref is_inside = ir_emit(cursor, OpULessThan, ir_bool_type(ir), LIST(number, ir_uint(ir, length)), NONE);
   ir_set_arg(ir, chain, CHAIN_INDEXES,
              ir_emit(cursor, OpSelect, ir_type(ir, number), LIST(is_inside, number, ir_uint(ir, 0)), NONE));

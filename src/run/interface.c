@@ -94,11 +94,21 @@ static bool stage_sees_vertices(uint32_t stage, bool is_input) {
 }
 
 /* The decoration may stand on the members of a block instead. */
-static bool is_of_patch(const Machine *machine, const Inst *variable, const Type *type) {
+static bool is_qualified(const Machine *machine, const Inst *variable, const Type *type, uint32_t decoration) {
   while (type->element) type = type->element;
   for (uint32_t i = 0; type->members && i < type->length; i++)
-    if (decoration_of(machine, type->inst->id, i, DecorationPatch) != ABSENT) return true;
-  return is_decorated(machine, variable->id, DecorationPatch);
+    if (decoration_of(machine, type->inst->id, i, decoration) != ABSENT) return true;
+  return is_decorated(machine, variable->id, decoration);
+}
+
+/* Such an input has an element for each vertex of the primitive, which takes no locations and is not interpolated. */
+static void visit_corners(Machine *machine, InterfaceCursor cursor, Value value) {
+  cursor.is_flat = true;
+  for (uint32_t vertex = 0; vertex < value.type->length; vertex++) {
+    InterfaceCursor copy = cursor;
+    copy.index = vertex;
+    visit_parts(machine, &copy, part_of(machine, value, vertex));
+  }
 }
 
 static void visit_variable(Machine *machine, const Inst *variable, bool is_input) {
@@ -110,9 +120,12 @@ static void visit_variable(Machine *machine, const Inst *variable, bool is_input
     cursor.owner = machine->self->vertices;
     cursor.index |= PLACE_OF_VERTEX | machine->self->number << PLACE_INVOCATION_SHIFT;
   }
-  if (!stage_sees_vertices(stage, is_input)) {
+  if (is_input && stage == ExecutionModelFragment && value.type->opcode == OpTypeArray &&
+      is_qualified(machine, variable, value.type, DecorationPerVertexKHR)) {
+    visit_corners(machine, cursor, value);
+  } else if (!stage_sees_vertices(stage, is_input)) {
     visit_parts(machine, &cursor, value);
-  } else if (value.type->opcode != OpTypeArray || is_of_patch(machine, variable, value.type) ||
+  } else if (value.type->opcode != OpTypeArray || is_qualified(machine, variable, value.type, DecorationPatch) ||
              cursor.built_in == BuiltInTessLevelOuter || cursor.built_in == BuiltInTessLevelInner) {
     cursor.index |= PLACE_OF_PATCH;
     visit_parts(machine, &cursor, value);

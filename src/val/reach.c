@@ -121,11 +121,16 @@ static bool concerns_interface(const Validator *v, const Global *global) {
          (global->storage == StorageClassPushConstant && val_limits_push_constants(v));
 }
 
+/* A variable may be initialized with the address of an earlier one, which is then used too. */
 static inline void add_reached(Validator *v, uint32_t number) {
   Global *global = &v->globals.items[number];
-  if (global->visit == v->visit || !concerns_interface(v, global)) return;
-  global->visit = v->visit;
-  vec_push(v->arena, v->reach->globals, number);
+  while (global && global->visit != v->visit && concerns_interface(v, global)) {
+    global->visit = v->visit;
+    vec_push(v->arena, v->reach->globals, (uint32_t)(global - v->globals.items));
+    const Inst *variable = global->inst;
+    uint32_t initializer_at = variable->opcode == OpVariable ? 4 : 5;
+    global = variable->word_count > initializer_at ? val_global(v, variable->words[initializer_at]) : NULL;
+  }
 }
 
 static void add_own_uses(Validator *v, const Function *function) {

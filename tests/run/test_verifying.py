@@ -73,3 +73,14 @@ class Verifying(unittest.TestCase):
         done = run("spry", "opt", "--legalize-hlsl", "--validate-after-all", "-", "-o", "-", stdin=module)
         self.assertEqual((done.returncode, done.stderr), (0, b""))
         self.assertIn("as one to another type", self.verdict(module, "--legalize-hlsl"))
+
+    def test_the_vertices_of_a_fragment_input_take_no_locations(self):
+        module = shader(
+            "%at = OpAccessChain %given %corners %u1 %u1  %x = OpLoad %uint %at  OpStore %out %x",
+            head='OpCapability FragmentBarycentricKHR  OpExtension "SPV_KHR_fragment_shader_barycentric"',
+            decorations="OpDecorate %corners Location 0  OpDecorate %corners PerVertexKHR",
+            declarations="""%Pair = OpTypeArray %uint %u2  %Corners = OpTypeArray %Pair %u3
+            %corners_ptr = OpTypePointer Input %Corners  %corners = OpVariable %corners_ptr Input""",
+            model="Fragment",
+        )
+        self.assertIn("note: verified", self.verdict(module, "--interface-variable-scalar-replacement"))

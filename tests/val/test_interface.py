@@ -118,6 +118,11 @@ DECORATIONS = [
 ]
 
 VARIABLES = [
+    case("does not list", """Capability VariablePointers; %w: Workgroup %uint; %held = TypePointer Private %w_ptr;
+         %v = Variable %held Private %w; %x = Load %w_ptr %v; EntryPoint GLCompute %main "main" %v <%w|>""", env="spv1.5"),
+    case("NoContraction cannot", """Capability FloatControls2; Extension "SPV_KHR_float_controls2";
+         ExecutionModeId %main FPFastMathDefault %float %u0; %both = ConstantComposite %v2 %f0 %f0;
+         %x = CompositeExtract %float %both 0; <|Decorate %f0 NoContraction>""", env="spv1.5"),
     case("its type points to", "%p = TypePointer Private %float; %v = Variable %p <Private|Workgroup>"),
     case("the initializer has type", "%p = TypePointer Private %float; %v = Variable %p Private <%f0|%u0>"),
     case("OpVariable-04734", """%p = TypePointer Workgroup %float; %null = ConstantNull %float;
