@@ -17,15 +17,14 @@ static Effects texel_effects(const Ir *ir, Ref inst, Effects effects) {
   return mask & ImageOperandsNonPrivateTexel ? effects | OP_READS : effects;
 }
 
+static bool promises_uniformity(const Ir *ir, Ref inst) {
+  return ir_has_decoration(ir, inst, DecorationUniform) || ir_has_decoration(ir, inst, DecorationUniformId);
+}
+
 /* Such a promise holds only where the instruction runs, and to break it is undefined behaviour. */
 static bool makes_promise(const Ir *ir, Ref inst) {
-  ir_each_attribute (ir, each, inst) {
-    int32_t decoration = ir_attribute_decoration(ir, each);
-    if (decoration == DecorationNoSignedWrap || decoration == DecorationNoUnsignedWrap ||
-        decoration == DecorationUniform || decoration == DecorationUniformId)
-      return true;
-  }
-  return false;
+  return ir_has_decoration(ir, inst, DecorationNoSignedWrap) || ir_has_decoration(ir, inst, DecorationNoUnsignedWrap) ||
+         promises_uniformity(ir, inst);
 }
 
 Effects effects_of(const Ir *ir, Ref inst) {
@@ -48,5 +47,5 @@ bool is_convergent(const Ir *ir, Ref inst) {
   /* A cooperative matrix is spread over its invocations, which must all take part in whatever is done with it. */
   uint32_t kind = ir_op(ir, ir_type(ir, inst));
   return has_effects(ir, inst, OP_CONVERGENT) || kind == OpTypeCooperativeMatrixKHR ||
-         kind == OpTypeCooperativeMatrixNV || needs_uniform_index(ir, inst);
+         kind == OpTypeCooperativeMatrixNV || needs_uniform_index(ir, inst) || promises_uniformity(ir, inst);
 }

@@ -193,16 +193,18 @@ static bool comes_by_uniform_index(const Ir *ir, Ref value, uint32_t steps) {
   }
 }
 
-bool needs_uniform_index(const Ir *ir, Ref inst) {
+static bool lacks_non_uniform(const Ir *ir, Ref operand) {
   enum { MAX_STEPS = 8 };
-  if (!ir_is(ir, inst, OP_ACCESSES)) return false;
-  for (uint32_t i = 0; i <= (ir_op(ir, inst) == OpCopyMemory); i++) {
-    Ref operand = ir_arg(ir, inst, ACCESS_POINTER + i);
-    bool is_excused =
-        ir_has_flag(ir, operand, NODE_NON_UNIFORM) && ir_storage_class(ir, operand) != StorageClassPushConstant;
-    if (!is_excused && comes_by_uniform_index(ir, operand, MAX_STEPS)) return true;
-  }
-  return false;
+  bool is_excused =
+      ir_has_flag(ir, operand, NODE_NON_UNIFORM) && ir_storage_class(ir, operand) != StorageClassPushConstant;
+  return !is_excused && comes_by_uniform_index(ir, operand, MAX_STEPS);
+}
+
+bool needs_uniform_index(const Ir *ir, Ref inst) {
+  uint32_t op = ir_op(ir, inst);
+  if (op == OpUntypedArrayLengthKHR) return lacks_non_uniform(ir, untyped_length_block(ir, inst));
+  if (op == OpCopyMemory && lacks_non_uniform(ir, copy_source(ir, inst))) return true;
+  return ir_is(ir, inst, OP_ACCESSES) && lacks_non_uniform(ir, access_pointer(ir, inst));
 }
 
 bool may_observe_others(const Ir *ir, Ref inst) {

@@ -28,6 +28,7 @@ typedef enum OperandForm {
   FORM_UNTYPED_CHAIN,
   FORM_UNTYPED_ELEMENT_CHAIN,
   FORM_LENGTH,
+  FORM_UNTYPED_LENGTH,
   FORM_ATOMIC,
   FORM_SAMPLED,
   FORM_TEXEL,
@@ -159,6 +160,11 @@ static inline Span untyped_element_chain_indexes(const Ir *ir, Ref ref) { return
 enum { LENGTH_BLOCK = 0, LENGTH_MEMBER = 0 };
 static inline Ref length_block(const Ir *ir, Ref ref) { return ir_arg(ir, ref, 0); }
 static inline uint32_t length_member(const Ir *ir, Ref ref) { return ir_literal(ir, ref, 0); }
+
+enum { UNTYPED_LENGTH_BLOCK_TYPE = 0, UNTYPED_LENGTH_BLOCK = 1, UNTYPED_LENGTH_MEMBER = 0 };
+static inline Ref untyped_length_block_type(const Ir *ir, Ref ref) { return ir_arg(ir, ref, 0); }
+static inline Ref untyped_length_block(const Ir *ir, Ref ref) { return ir_arg(ir, ref, 1); }
+static inline uint32_t untyped_length_member(const Ir *ir, Ref ref) { return ir_literal(ir, ref, 0); }
 
 enum { ATOMIC_POINTER = 0, ATOMIC_SCOPE = 1, ATOMIC_SEMANTICS = 2, ATOMIC_VALUE = 3 };
 static inline Ref atomic_pointer(const Ir *ir, Ref ref) { return ir_arg(ir, ref, 0); }
