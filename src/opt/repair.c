@@ -41,41 +41,73 @@ static Ref convert(Cursor *cursor, Ref value, Ref type) {
   return ir_emit(cursor, op, type, LIST(value), NONE);
 }
 
-/* The definition's mark holds its variable. */
-static Ref reload(Cursor *cursor, Marks variable_of, Function *function, Ref def) {
-  Ir *ir = cursor->ir;
+typedef struct Repairer {
+  Ir *ir;
+  Function *function;
+  Marks variable_of;
+  Marks stand_ins; /* at the use in hand */
+  Words pending;
+} Repairer;
+
+static Ref reload(const Repairer *repairer, Cursor *cursor, Ref def) {
+  Ir *ir = repairer->ir;
   Ref type = type_to_hold(ir, ir_type(ir, def));
-  if (!mark_of(variable_of, def)) {
-    Ref variable = ir_add_carrier(ir, function, type);
+  if (!mark_of(repairer->variable_of, def)) {
+    Ref variable = ir_add_carrier(ir, repairer->function, type);
     inherit(ir, variable, def, KIN_PART);
     Cursor after = ir_after(ir, def);
     Ref held = convert(&after, def, type);
     ir_emit(&after, OpStore, 0, LIST(variable, held), NONE);
-    set_mark(variable_of, def, variable);
+    set_mark(repairer->variable_of, def, variable);
   }
-  Ref load = ir_emit(cursor, OpLoad, type, LIST(mark_of(variable_of, def)), NONE);
+  Ref load = ir_emit(cursor, OpLoad, type, LIST(mark_of(repairer->variable_of, def)), NONE);
   inherit(ir, load, def, KIN_VALUE);
   return convert(cursor, load, ir_type(ir, def));
 }
 
-static bool repair_uses(Ir *ir, Marks variable_of, Function *function, Ref inst, Words *repeated) {
-  bool changed = false, is_phi = ir_op(ir, inst) == OpPhi;
-  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i++) {
-    Ref def = ir_arg(ir, inst, i);
-    if (!ir_is_in_block(ir, def)) continue;
-    Ref block = is_phi ? ir_arg(ir, inst, i + 1) : ir_parent(ir, inst);
-    if (ir_parent(ir, def) == block || !ir_block(ir, block)->reachable || ir_dominates(ir, ir_parent(ir, def), block))
-      continue;
-    Cursor cursor = ir_before(ir, is_phi ? ir_terminator(ir, block) : inst);
-    if (ir_is_mere_name(ir, def)) {
-      def = ir_lost_name(ir);
-    } else if (is_repeated(ir, def)) {
-      ir_insert(&cursor, def = ir_clone(ir, def));
-      vec_push(ir->scratch, *repeated, def);
+static bool reaches(const Ir *ir, Ref def, Ref block) {
+  return !ir_is_in_block(ir, def) || ir_parent(ir, def) == block || ir_dominates(ir, ir_parent(ir, def), block);
+}
+
+/* Returns 0 if some operands must be brought first, and makes those pending. */
+static Ref repeat(Repairer *repairer, const Cursor *cursor, Ref def) {
+  Ir *ir = repairer->ir;
+  Span args = ir_args(ir, def);
+  for (uint32_t i = args.count; i--;)
+    if (!reaches(ir, args.items[i], cursor->block) && !mark_of(repairer->stand_ins, args.items[i]))
+      vec_push(ir->scratch, repairer->pending, args.items[i]);
+  if (vec_last(repairer->pending) != def) return 0;
+  Ref copy = ir_clone(ir, def);
+  for (uint32_t i = 0; i < args.count; i++) ir_set_arg(ir, copy, i, mark_or_self(repairer->stand_ins, args.items[i]));
+  ir_insert(cursor, copy);
+  return copy;
+}
+
+/* Each definition is brought once for a use. Selects of pointers share operands, and would else double at each step. */
+static Ref bring(Repairer *repairer, Cursor cursor, Ref wanted) {
+  Ir *ir = repairer->ir;
+  if (ir_is_mere_name(ir, wanted)) return ir_lost_name(ir);
+  clear_marks(ir, &repairer->stand_ins);
+  vec_push(ir->scratch, repairer->pending, wanted);
+  while (repairer->pending.count) {
+    Ref def = vec_last(repairer->pending);
+    if (mark_of(repairer->stand_ins, def)) {
+      repairer->pending.count--;
     } else {
-      def = reload(&cursor, variable_of, function, def);
+      set_mark(repairer->stand_ins, def,
+               is_repeated(ir, def) ? repeat(repairer, &cursor, def) : reload(repairer, &cursor, def));
     }
-    ir_set_arg(ir, inst, i, def);
+  }
+  return mark_of(repairer->stand_ins, wanted);
+}
+
+static bool repair_uses(Repairer *repairer, Ref inst) {
+  Ir *ir = repairer->ir;
+  bool changed = false, is_phi = ir_op(ir, inst) == OpPhi;
+  for (uint32_t i = 0; i < ir_arg_count(ir, inst); i += 1 + is_phi) {
+    Ref def = ir_arg(ir, inst, i), block = is_phi ? ir_arg(ir, inst, i + 1) : ir_parent(ir, inst);
+    if (reaches(ir, def, block) || !ir_block(ir, block)->reachable) continue;
+    ir_set_arg(ir, inst, i, bring(repairer, ir_before(ir, is_phi ? ir_terminator(ir, block) : inst), def));
     changed = true;
   }
   return changed;
@@ -84,15 +116,11 @@ static bool repair_uses(Ir *ir, Marks variable_of, Function *function, Ref inst,
 bool repair_dominance(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
-  Words repeated = {0};
   require_cfg(ir, function);
-  Marks variable_of = ir_new_marks(ir);
-  ir_each (ir, block, function->blocks) {
-    ir_each_inst (ir, inst, block) {
-      changed |= repair_uses(ir, variable_of, function, inst, &repeated);
-      while (repeated.count) repair_uses(ir, variable_of, function, vec_pop(repeated), &repeated);
-    }
-  }
+  Repairer repairer = {ir, function, ir_new_marks(ir)};
+  repairer.stand_ins = ir_new_marks(ir);
+  ir_each_inst_of (ir, inst, function) changed |= repair_uses(&repairer, inst);
+  release_last_marks(ir);
   if (changed) run_on(ir, function, promote_misplaced);
   return changed;
 }
