@@ -353,7 +353,7 @@ static void prepare_for_copying(Inliner *inliner, Callee *callee) {
     run_on(ir, function, promote_variables);
 }
 
-bool inline_calls(Ir *ir, InlinePolicy policy) {
+static bool inline_round(Ir *ir, InlinePolicy policy) {
   Inliner inliner = {ir,
                      policy,
                      job_new_arena(ir->job),
@@ -388,4 +388,15 @@ bool inline_calls(Ir *ir, InlinePolicy policy) {
   }
   arena_clear(inliner.arena);
   return order.count;
+}
+
+/* A kill keeps a call in a continue construct. But SwiftShader takes no call there other than to a lone kill, and a
+ * callee that is given a resource may not be legal until it is inlined. */
+bool inline_calls(Ir *ir, InlinePolicy policy) {
+  if (!inline_round(ir, policy)) return false;
+  if (policy != INLINE_FOR_SPEED && policy != INLINE_TO_LEGALIZE) return true;
+  uint32_t functions = 0;
+  ir_each (ir, function, ir->functions) functions++;
+  if (functions > ir->entry_points.count && wrap_kills(ir)) inline_round(ir, policy);
+  return true;
 }

@@ -1,10 +1,16 @@
-/* Moves each OpKill and OpTerminateInvocation that a continue construct leads to into a function of its own.
+/* Moves each kill that a continue construct leads to into a function of its own.
  *
  * Needs: CFG.
  * A continue construct must reach its back edge, so a function with a kill cannot be inlined there. It can once the
  * kill is a call, and that ends the invocation all the same. */
 #include "ir/uses.h"
 #include "opt/passes.h"
+
+static const uint16_t kills[] = {OpKill, OpTerminateInvocation, OpIgnoreIntersectionKHR, OpTerminateRayKHR};
+
+static bool is_wrapper(const Ir *ir, const Function *function, Ref kill) {
+  return !function->parameters.count && kill == ir_block(ir, ir_entry_block(function))->first;
+}
 
 static Ref function_that_only(Ir *ir, uint32_t terminator) {
   Function *function = ir_add_function(ir, ir_intern(ir, OpTypeFunction, 0, LIST(ir_void_type(ir)), NONE));
@@ -39,17 +45,18 @@ bool wrap_kills(Ir *ir) {
     }
   }
   Words functions = ir_call_order(ir, ir->scratch, span_of(callees));
-  Ref wrappers[2] = {0};
-  ir_each (ir, function, functions) {
-    ir_each (ir, block, ir_function(ir, function)->blocks) {
-      Ref kill = ir_terminator(ir, block);
-      uint32_t op = ir_op(ir, kill);
-      if (op != OpKill && op != OpTerminateInvocation) continue;
-      if (kill == ir_block(ir, ir_entry_block(ir_function(ir, function)))->first) continue; /* a wrapper already */
-      Ref *wrapper = &wrappers[op == OpKill];
-      if (!*wrapper) *wrapper = function_that_only(ir, op);
-      call_and_return(ir, kill, *wrapper, ir_type(ir, function));
+  bool changed = false;
+  for (size_t i = 0; i < COUNT_OF(kills); i++) {
+    Ref wrapper = 0;
+    ir_each (ir, function, functions) {
+      ir_each (ir, block, ir_function(ir, function)->blocks) {
+        Ref kill = ir_terminator(ir, block);
+        if (ir_op(ir, kill) != kills[i] || is_wrapper(ir, ir_function(ir, function), kill)) continue;
+        if (!wrapper) wrapper = function_that_only(ir, kills[i]);
+        call_and_return(ir, kill, wrapper, ir_type(ir, function));
+        changed = true;
+      }
     }
   }
-  return wrappers[0] || wrappers[1];
+  return changed;
 }

@@ -9,15 +9,7 @@
 /* Each round can expose more to the next: a constant index frees a variable, whose value resolves a branch. */
 enum { MAX_ROUNDS = 12 };
 
-/* A kill keeps a call in a continue construct. SwiftShader takes no call there but one to a lone kill. */
-static bool inline_for_speed(Ir *ir) {
-  if (!inline_calls(ir, INLINE_FOR_SPEED)) return false;
-  uint32_t functions = 0;
-  ir_each (ir, function, ir->functions) functions++;
-  if (functions > ir->entry_points.count && wrap_kills(ir)) inline_calls(ir, INLINE_FOR_SPEED);
-  return true;
-}
-
+static bool inline_for_speed(Ir *ir) { return inline_calls(ir, INLINE_FOR_SPEED); }
 static bool inline_for_size(Ir *ir) { return inline_calls(ir, INLINE_FOR_SIZE); }
 
 static bool promote(Ir *ir, Function *function) {
