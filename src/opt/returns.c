@@ -185,8 +185,11 @@ bool can_return_from_dead_ends(Ir *ir, Function *function, bool will_be_legalize
   require_cfg(ir, function);
   bool has_dead_end = false;
   vec_each (Ref, block, function->blocks) has_dead_end |= is_dead_end(ir, *block);
-  return !has_dead_end || (ir_type_allows_constant(ir, ir_type(ir, function->ref)) &&
-                           (will_be_legalized || can_merge_exits(ir, function, is_return_or_dead_end)));
+  if (!has_dead_end) return true;
+  /* The legalizer takes an undefined resource for one that is never used. */
+  Ref type = ir_type(ir, function->ref);
+  if (will_be_legalized) return !ir_has_flag(ir, type, TYPE_STORAGE_ONLY);
+  return ir_type_allows_constant(ir, type) && can_merge_exits(ir, function, is_return_or_dead_end);
 }
 
 bool return_from_dead_ends(Ir *ir, Function *function) {
