@@ -46,8 +46,12 @@ bool is_handle(const Handles *handles, Ref type);
 bool holds_handle(Handles *handles, Ref type);
 /* Whether the instruction makes a handle from others and from indexes, and may be repeated anywhere. */
 bool derives_handle(const Handles *handles, Ref inst);
-/* The capability that lets invocations index this variable's descriptors apart; 0 if it is no descriptor array. */
-uint32_t non_uniform_capability(const Ir *ir, Ref variable);
+/* The array that this arg of a handle's derivation picks an element of; 0 if it does not. */
+Ref array_indexed_at(const Ir *ir, Ref inst, uint32_t at);
+/* Whether invocations must agree on that arg: it indexes an array of descriptors, or one in the push constants. */
+bool is_uniform_index(const Ir *ir, Ref inst, uint32_t at);
+/* The capability that lets invocations differ in those indexes after all; 0 if there is none. */
+uint32_t non_uniform_capability(const Ir *ir, Ref chain);
 /* An integer as a 32-bit unsigned one. */
 Ref emit_as_uint(Cursor *cursor, Ref value);
 /* A pointer to the part of the base's memory that an OpCompositeExtract picks from its value. */

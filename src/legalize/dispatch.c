@@ -136,16 +136,21 @@ static Ref emit_slot(const Use *use, const Choice *choice, Cursor *cursor, Ref s
   return ir_emit(cursor, OpSelect, ir_type(ir, slot), LIST(is_chosen, word, ir_null(ir, ir_type(ir, slot))), NONE);
 }
 
-/* A copy that runs for all may be of a candidate that nobody chose, since its index is out of range. */
-static void keep_in_range(Cursor *cursor, Ref chain) {
+static Ref emit_index_within(Cursor *cursor, Ref index, uint32_t length) {
   Ir *ir = cursor->ir;
-  Ref array = ir_pointee(ir, chain_base(ir, chain)), index = ir_arg(ir, chain, CHAIN_INDEXES);
-  uint32_t length = ir_op(ir, array) == OpTypeArray ? ir_part_count(ir, array) : 0;
-  if (!length || !index || ir_is_in_block(ir, index)) return;
   Ref number = ir_is_undef_or_poison(ir, index) ? ir_uint(ir, 0) : emit_as_uint(cursor, index);
   Ref is_inside = ir_emit(cursor, OpULessThan, ir_bool_type(ir), LIST(number, ir_uint(ir, length)), NONE);
-  ir_set_arg(ir, chain, CHAIN_INDEXES,
-             ir_emit(cursor, OpSelect, ir_type(ir, number), LIST(is_inside, number, ir_uint(ir, 0)), NONE));
+  return ir_emit(cursor, OpSelect, ir_type(ir, number), LIST(is_inside, number, ir_uint(ir, 0)), NONE);
+}
+
+/* A copy that runs for all may be of a candidate that nobody chose, since an index is out of range. */
+static void keep_in_range(Cursor *cursor, Ref step) {
+  Ir *ir = cursor->ir;
+  for (uint32_t at = 0; at < ir_arg_count(ir, step); at++) {
+    Ref index = ir_arg(ir, step, at);
+    uint32_t length = ir_part_count(ir, array_indexed_at(ir, step, at));
+    if (length && !ir_is_in_block(ir, index)) ir_set_arg(ir, step, at, emit_index_within(cursor, index, length));
+  }
 }
 
 static Ref emit_recipe(const Use *use, const Choice *choice, Cursor *cursor, Ref step) {
@@ -155,7 +160,7 @@ static Ref emit_recipe(const Use *use, const Choice *choice, Cursor *cursor, Ref
   Ref copy = ir_clone(ir, step);
   for (uint32_t i = 0; i < ir_arg_count(ir, step); i++)
     ir_set_arg(ir, copy, i, emit_recipe(use, choice, cursor, ir_arg(ir, step, i)));
-  if (use->detour.runs_for_all && op_is_access_chain(ir_op(ir, copy))) keep_in_range(cursor, copy);
+  if (use->detour.runs_for_all) keep_in_range(cursor, copy);
   ir_node(ir, copy)->place = cursor->place;
   ir_insert(cursor, copy);
   return copy;

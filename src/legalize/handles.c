@@ -69,10 +69,34 @@ static uint32_t image_capability(const Ir *ir, Ref image) {
   }
 }
 
-uint32_t non_uniform_capability(const Ir *ir, Ref variable) {
-  Ref array = ir_pointee(ir, variable), element = array_type_element(ir, array);
-  if (ir_op(ir, variable) != OpVariable || !ir_is_array_type(ir, array)) return 0;
-  switch (ir_storage_class(ir, variable)) {
+static Ref chain_start_type(const Ir *ir, Ref chain) {
+  return op_is_access_chain(ir_op(ir, chain)) ? ir_pointee(ir, chain_base(ir, chain))
+                                              : untyped_chain_base_type(ir, chain);
+}
+
+Ref array_indexed_at(const Ir *ir, Ref inst, uint32_t at) {
+  uint32_t first = ir_row(ir, inst)->fixed_args;
+  if (!ir_is(ir, inst, OP_WALKS) || at < first) return 0;
+  Ref type = chain_start_type(ir, inst);
+  for (uint32_t i = first; i < at; i++) {
+    uint64_t member = 0;
+    ir_constant_bits(ir, ir_arg(ir, inst, i), &member);
+    type = ir_part_type(ir, type, (uint32_t)member);
+  }
+  return ir_is_array_type(ir, type) ? type : 0;
+}
+
+bool is_uniform_index(const Ir *ir, Ref inst, uint32_t at) {
+  if (!array_indexed_at(ir, inst, at)) return false;
+  if (ir_storage_class(ir, inst) == StorageClassPushConstant) return true;
+  bool is_heap = ir_has_flag(ir, pointer_root(ir, inst), NODE_BUILT_IN); /* which invocations may index apart */
+  return !is_heap && at - ir_row(ir, inst)->fixed_args < descriptor_indexes(ir, inst).count;
+}
+
+uint32_t non_uniform_capability(const Ir *ir, Ref chain) {
+  Ref element = chain_start_type(ir, chain);
+  while (ir_is_array_type(ir, element)) element = array_type_element(ir, element);
+  switch (ir_storage_class(ir, chain)) {
     case StorageClassStorageBuffer: return CapabilityStorageBufferArrayNonUniformIndexing;
     case StorageClassUniform:
       return ir_has_decoration(ir, element, DecorationBufferBlock) ? CapabilityStorageBufferArrayNonUniformIndexing
@@ -84,6 +108,7 @@ uint32_t non_uniform_capability(const Ir *ir, Ref variable) {
     case OpTypeImage: return image_capability(ir, element);
     case OpTypeSampledImage: return image_capability(ir, sampled_image_type_image(ir, element));
     case OpTypeSampler: return CapabilitySampledImageArrayNonUniformIndexing;
+    case OpTypeStruct: return 0; /* it is yet to be split, which takes constant indexes */
     default: return CapabilityShaderNonUniform;
   }
 }

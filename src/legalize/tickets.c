@@ -129,7 +129,8 @@ typedef struct Maker {
   Cursor cursor;
   Words words;
   Map pinned; /* from an index to the constant that it is taken to be */
-  Ref unpinned, unpinned_array;
+  Ref unpinned, unpinned_chain;
+  uint32_t unpinned_length; /* of the array that it indexes; 0 if that is unknown */
   uint32_t copies;
 } Maker;
 
@@ -169,10 +170,11 @@ static Ref carry(Maker *maker, Ref value, Ref identity) {
 /* With the capability, all elements of an array are one candidate. Without it, each case of a switch must have an index
  * that all invocations share, so different indexes stay apart, and one that a loop varies is pinned to each element in
  * turn: invocations may come from different trips. */
-static Ref descriptor_index(Maker *maker, Ref chain, uint32_t capability, uint32_t *flags) {
+static Ref uniform_index(Maker *maker, Ref chain, uint32_t at, uint32_t *flags) {
   Ir *ir = maker->issuer->ir;
-  Ref index = ir_arg(ir, chain, CHAIN_INDEXES);
-  if (ir_has_capability(ir, capability)) {
+  Ref index = ir_arg(ir, chain, at);
+  uint32_t capability = non_uniform_capability(ir, chain);
+  if (capability && ir_has_capability(ir, capability)) {
     *flags |= NODE_NON_UNIFORM;
     return carry(maker, emit_as_uint(&maker->cursor, index), 0);
   }
@@ -181,7 +183,8 @@ static Ref descriptor_index(Maker *maker, Ref chain, uint32_t capability, uint32
   if (ir_is_constant(ir, pinned)) return pinned;
   if (ir_block(ir, ir_parent(ir, index))->loop && !ir_has_flag(ir, chain, NODE_NON_UNIFORM)) {
     maker->unpinned = index;
-    maker->unpinned_array = chain_base(ir, chain);
+    maker->unpinned_chain = chain;
+    maker->unpinned_length = ir_part_count(ir, array_indexed_at(ir, chain, at));
   }
   return carry(maker, index, index);
 }
@@ -195,12 +198,10 @@ static Ref recipe_of(Maker *maker, Ref value) {
   if (ir_type_allows_constant(ir, node->type)) return carry(maker, value, 0);
   if (node->op == OpCopyObject && !(node->flags & NODE_NON_UNIFORM)) return recipe_of(maker, unary_operand(ir, value));
   uint32_t flags = node->flags & KIN_VALUE;
-  uint32_t capability = op_is_access_chain(node->op) ? non_uniform_capability(ir, chain_base(ir, value)) : 0;
   Ref *args = arena_array(ir->scratch, Ref, node->arg_count);
   for (uint32_t i = 0; i < node->arg_count; i++) {
-    Ref arg = node_arg(ir, node, i);
-    args[i] =
-        capability && i == CHAIN_INDEXES ? descriptor_index(maker, value, capability, &flags) : recipe_of(maker, arg);
+    args[i] = is_uniform_index(ir, value, i) ? uniform_index(maker, value, i, &flags)
+                                             : recipe_of(maker, node_arg(ir, node, i));
     flags |= ir_node(ir, args[i])->flags & KIN_DERIVED;
   }
   return intern_step(maker->issuer, node->op, node->type, flags, (Span){args, node->arg_count}, node_literals(node));
@@ -216,17 +217,24 @@ static Ref number_of(Issuer *issuer, Ref type, Ref recipe) {
   return ir_uint(ir, number);
 }
 
+static _Noreturn void refuse_long_array(const Maker *maker) {
+  Ir *ir = maker->issuer->ir;
+  uint32_t capability = non_uniform_capability(ir, maker->unpinned_chain);
+  if (!capability)
+    refuse_variable(ir, maker->variable, maker->cursor.before, "a loop picks it from an array too long to branch over");
+  refuse_variable(ir, maker->variable, maker->cursor.before,
+                  "a loop picks it from a descriptor array too long to branch over; that needs the capability %s",
+                  grammar_name(KindCapability, capability));
+}
+
 /* Each level of recursion pins one more index of the recipe. */
 static Ref emit_number(Maker *maker, Ref type, Ref value) {
   Ir *ir = maker->issuer->ir;
   maker->unpinned = maker->words.count = 0;
-  Ref recipe = recipe_of(maker, value), index = maker->unpinned, array = maker->unpinned_array, number = 0;
+  Ref recipe = recipe_of(maker, value), index = maker->unpinned, number = 0;
   if (!index) return number_of(maker->issuer, type, recipe);
-  uint32_t length = ir_part_count(ir, ir_pointee(ir, array));
-  if (!length || length > MAX_COPIES - maker->copies)
-    refuse_variable(ir, maker->variable, maker->cursor.before,
-                    "a loop picks it from a descriptor array too long to branch over; that needs the capability %s",
-                    grammar_name(KindCapability, non_uniform_capability(ir, array)));
+  uint32_t length = maker->unpinned_length;
+  if (!length || length > MAX_COPIES - maker->copies) refuse_long_array(maker);
   maker->copies += length;
   for (uint32_t i = 0; i < length; i++) {
     Ref constant = ir_constant(ir, ir_type(ir, index), i);

@@ -3,7 +3,7 @@
 import random
 import unittest
 
-from opt.shader import shader
+from opt.shader import loop, shader
 from support import TESTS, assemble, disassemble, optimize, output, run
 
 BUFFERS = 3
@@ -162,6 +162,40 @@ def fetching(choice, variables=""):
     )
 
 
+GRID = """%Image = OpTypeImage %uint 2D 0 0 0 1 Unknown  %Row = OpTypeArray %Image %u2  %Grid = OpTypeArray %Row %u2
+%bound = OpTypePointer UniformConstant %Image  %grid_ptr = OpTypePointer UniformConstant %Grid
+%grid = OpVariable %grid_ptr UniformConstant  %held = OpTypePointer Function %Image  %v4uint = OpTypeVector %uint 4
+%v2uint = OpTypeVector %uint 2  %corner = OpConstantNull %v2uint"""
+FETCH = """%image = OpLoad %Image %slot  %texel = OpImageFetch %v4uint %image %corner
+%read = OpCompositeExtract %uint %texel 0"""
+
+
+def diverging(body, head="", decorations="", declarations=GRID, held="%held"):
+    """The invocations share %j and %k, and differ in %odd and %is_odd. Each keeps the %read of the body."""
+    if declarations == GRID:
+        decorations = "OpDecorate %grid DescriptorSet 1  OpDecorate %grid Binding 0"
+    return shader(
+        f"""%x = OpLoad %uint %in  %j = OpBitwiseAnd %uint %x %u1  %k = OpISub %uint %u1 %j
+        %id = OpLoad %uint %own  %odd = OpBitwiseAnd %uint %id %u1  %is_odd = OpIEqual %bool %odd %u1
+        {body}  %old = OpAtomicIAdd %uint %out %u1 %u0 %read""",
+        head=head,
+        decorations=decorations + " OpDecorate %own BuiltIn LocalInvocationIndex",
+        declarations=declarations + " %own = OpVariable %given Input",
+        variables=f"%slot = OpVariable {held} Function",
+    )
+
+
+def either(first, second):
+    """Each argument makes the %pick that goes to %slot."""
+    return f"""OpSelectionMerge %join None  OpBranchConditional %is_odd %then %else
+    %then = OpLabel {first.replace("%pick", "%first")} OpStore %slot %first  OpBranch %join
+    %else = OpLabel {second.replace("%pick", "%second")} OpStore %slot %second  OpBranch %join  %join = OpLabel """
+
+
+def element(indexes):
+    return f"%pick_at = OpAccessChain %bound %grid {indexes}  %pick = OpLoad %Image %pick_at"
+
+
 class Legalize(unittest.TestCase):
     def assert_verified(self, module):
         done = run("spry", "legalize", "--target-env=vulkan1.3", "--verify", "-", "-o", "-", stdin=module)
@@ -183,6 +217,39 @@ class Legalize(unittest.TestCase):
             with self.subTest(choice=choice):
                 text = self.assert_verified(fetching(choice, "%slot = OpVariable %held Function"))
                 self.assertEqual(text.count("OpSwitch"), 1)
+
+    def test_every_index_of_an_array_of_arrays_stays_uniform(self):
+        choice = either(element("%u1 %j"), element("%u1 %k")) + FETCH
+        trip = element("%u1 %i") + " %half = OpShiftRightLogical %uint %id %u1  %is_last = OpIEqual %bool %i %half"
+        for body in (choice, either(loop(trip, "%is_last"), element("%u0 %u0")) + FETCH):
+            for capability in ("Shader", "ShaderNonUniform", "SampledImageArrayNonUniformIndexing"):
+                with self.subTest(body=body, capability=capability):
+                    text = self.assert_verified(diverging(body, f"OpCapability {capability}"))
+                    may_diverge = capability.startswith("SampledImage")
+                    self.assertEqual(text.count("OpImageFetch"), 1 if may_diverge else 2 if body == choice else 3)
+                    self.assertEqual(" NonUniform" in text, may_diverge)
+
+    def test_an_index_of_push_constants_stays_uniform(self):
+        picks = (f"%pick = OpAccessChain %pushed %push %u0 {index}" for index in ("%j", "%k"))
+        module = diverging(
+            either(*picks) + "%pointer = OpLoad %pushed %slot  %read = OpLoad %uint %pointer",
+            decorations="OpDecorate %Push Block  OpMemberDecorate %Push 0 Offset 0  OpDecorate %Two ArrayStride 4",
+            declarations="""%Two = OpTypeArray %uint %u2  %Push = OpTypeStruct %Two
+            %push_ptr = OpTypePointer PushConstant %Push  %push = OpVariable %push_ptr PushConstant
+            %pushed = OpTypePointer PushConstant %uint  %held = OpTypePointer Function %pushed""",
+        )
+        self.assertIn("OpSwitch", self.assert_verified(module))
+
+    def test_an_untyped_index_of_descriptors_stays_uniform(self):
+        picks = (f"%pick = OpUntypedAccessChainKHR %any %Buffers %buffers {index} %u0" for index in ("%j", "%k"))
+        module = diverging(
+            either(*picks) + "%pointer = OpLoad %any %slot  %read = OpLoad %uint %pointer",
+            head='OpCapability UntypedPointersKHR  OpExtension "SPV_KHR_untyped_pointers"',
+            decorations="OpDecorate %buffers DescriptorSet 1  OpDecorate %buffers Binding 0",
+            declarations="""%Buffers = OpTypeArray %Data %u2  %any = OpTypeUntypedPointerKHR StorageBuffer
+            %buffers = OpUntypedVariableKHR %any StorageBuffer %Buffers  %held = OpTypePointer Function %any""",
+        )
+        self.assertIn("OpSwitch", self.assert_verified(module))
 
     def test_a_null_pointer_is_no_candidate(self):
         module = shader(
