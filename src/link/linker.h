@@ -14,6 +14,7 @@ typedef struct Linker {
   Job *job;
   Ir *ir;
   Vec(Unit) units;
+  Map shared_variables; /* those that now stand for another input's too */
   uint32_t error_count;
   bool has_shaders, mixes_versions, joined_functions, joined_variables;
 } Linker;

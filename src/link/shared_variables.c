@@ -113,20 +113,41 @@ static void join_built_ins(Linker *linker, Ref kept, Ref twin, Outside outside) 
 /* Other variables that differ may be two legal views of one thing; if not, the validator says so later. */
 static void join_variables(Linker *linker, Ref kept, Ref twin, Outside outside) {
   Ir *ir = linker->ir;
-  if (has_linkage(ir, twin) || linker_unit_of(linker, kept) == linker_unit_of(linker, twin)) return;
+  bool are_of_one_input = linker_unit_of(linker, kept) == linker_unit_of(linker, twin) &&
+                          !map_get(&linker->shared_variables, kept) && !map_get(&linker->shared_variables, twin);
+  if (has_linkage(ir, twin) || are_of_one_input) return;
   if (outside.identity == IDENTITY_BUILT_IN || outside.identity == IDENTITY_BUILT_IN_BLOCK) {
     join_built_ins(linker, kept, twin, outside);
   } else if (ir_type(ir, kept) == ir_type(ir, twin) && span_equal(ir_args(ir, kept), ir_args(ir, twin)) &&
              covers_decorations(ir, kept, twin) && covers_decorations(ir, twin, kept)) {
     ir_replace(ir, twin, kept);
   }
-  if (ir_is_dead(ir, twin) && !ir_has_flag(ir, twin, NODE_RELAXED)) ir_undecorate(ir, kept, DecorationRelaxedPrecision);
+  if (!ir_is_dead(ir, twin)) return;
+  map_put(&linker->job->arena, &linker->shared_variables, kept, true);
+  if (!ir_has_flag(ir, twin, NODE_RELAXED)) ir_undecorate(ir, kept, DecorationRelaxedPrecision);
 }
 
 static void add_variables(Ir *ir, Words *variables, Marks seen, Span refs) {
   for (uint32_t i = 0; i < refs.count; i++)
     if (ir_is(ir, refs.items[i], OP_DECLARES) && !ir_parent(ir, refs.items[i]) && !add_mark(seen, refs.items[i], true))
       vec_push(ir->scratch, *variables, refs.items[i]);
+}
+
+/* Joins it with an earlier variable of the same thing, or else adds it to them. */
+static void join_or_add_view(Linker *linker, Map *views, Ref variable) {
+  enum { MAX_VIEWS = 64 };
+  Ir *ir = linker->ir;
+  Outside outside = outside_of(ir, variable);
+  if (outside.identity == IDENTITY_NONE) return;
+  uint64_t key = hash_bytes(&outside, sizeof outside);
+  uint32_t count = 0, error_count = linker->error_count;
+  for (Ref earlier; (earlier = map_get(views, key)); key++) {
+    Outside known = outside_of(ir, earlier);
+    if (memcmp(&known, &outside, sizeof outside) != 0) continue;
+    join_variables(linker, earlier, variable, outside);
+    if (ir_is_dead(ir, variable) || linker->error_count != error_count || ++count == MAX_VIEWS) return;
+  }
+  map_put(ir->scratch, views, key, variable);
 }
 
 static void join_for_entry_point(Linker *linker, Ref entry_point) {
@@ -138,19 +159,8 @@ static void join_for_entry_point(Linker *linker, Ref entry_point) {
     const Function *function = ir_function(ir, vec_pop(functions));
     ir_each_inst_of (ir, inst, function) add_variables(ir, &variables, seen, ir_args(ir, inst));
   }
-  Map first_of = {0};
-  ir_each (ir, variable, variables) {
-    Outside outside = outside_of(ir, variable);
-    if (outside.identity == IDENTITY_NONE) continue;
-    uint64_t key = hash_bytes(&outside, sizeof outside);
-    Ref first;
-    for (; (first = map_get(&first_of, key)); key++) {
-      Outside known = outside_of(ir, first);
-      if (!memcmp(&known, &outside, sizeof outside)) break;
-    }
-    if (first) join_variables(linker, first, variable, outside);
-    if (!first) map_put(ir->scratch, &first_of, key, variable);
-  }
+  Map views = {0};
+  ir_each (ir, variable, variables) join_or_add_view(linker, &views, variable);
 }
 
 void join_shared_variables(Linker *linker) {

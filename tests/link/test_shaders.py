@@ -71,6 +71,34 @@ class SharedVariables(Linking):
         ):
             self.assertEqual(self.link(*modules, flags=VULKAN).count("OpVariable"), 1)
 
+    def test_a_buffer_joins_whichever_view_of_its_binding_is_alike(self):
+        def viewing(name, *types):
+            head = globals = body = ""
+            for each in types:
+                head += f"""OpDecorate %{each}s Block  OpMemberDecorate %{each}s 0 Offset 0
+                OpDecorate %{each}_view DescriptorSet 0  OpDecorate %{each}_view Binding 0\n"""
+                globals += f"""%{each}s = OpTypeStruct %{each}  %to_{each}s = OpTypePointer StorageBuffer %{each}s
+                %{each}_view = OpVariable %to_{each}s StorageBuffer\n"""
+                body += f"%one_{each} = OpLoad %{each}s %{each}_view\n"
+            return shader(name, "GLCompute", head, globals, body, " ".join(f"%{t}_view" for t in types), bool(name))
+
+        for last in ("uint", "float"):
+            text = self.link(viewing("main", "uint", "float"), viewing("", last), flags=VULKAN)
+            self.assertEqual(text.count("OpVariable"), 2)
+
+    def test_two_entry_points_of_one_input_share_a_built_in_with_a_library(self):
+        text = f"""OpCapability Shader  OpCapability Linkage  OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %x "x" %v  OpEntryPoint GLCompute %y "y" %w
+        OpExecutionMode %x LocalSize 1 1 1  OpExecutionMode %y LocalSize 1 1 1
+        OpDecorate %f LinkageAttributes "f" Import  {INDEX}  {INDEX.replace("%v", "%w")}
+        {TYPES} %p = OpTypePointer Input %uint  %v = OpVariable %p Input  %w = OpVariable %p Input
+        %f = OpFunction %void None %action  OpFunctionEnd"""
+        for name in "xy":
+            text += f""" %{name} = OpFunction %void None %action  %{name}_start = OpLabel
+            %{name}_call = OpFunctionCall %void %f  OpReturn  OpFunctionEnd"""
+        modules = assemble(text, "--target-env=spv1.4"), both_read(INDEX, "Input", "%uint")[1]
+        self.assertEqual(self.link(*modules, flags=VULKAN).count("OpVariable"), 1)
+
     def test_two_layouts_of_the_push_constants_are_refused(self):
         modules = both_read(BLOCK, "PushConstant", "%T = OpTypeStruct %uint", "%T = OpTypeStruct %float")
         self.assertIn("the inputs are valid, but together they break a rule of Vulkan's", self.refusal(*modules))
