@@ -80,10 +80,15 @@ static bool survives_interpolation(const Ir *ir, const Leaf *leaf, uint32_t bits
 }
 
 typedef struct LaneJudge {
-  const BoundarySide *writer;
+  const BoundarySide *writer, *reader;
   bool may_substitute;
   Map originals; /* from a history and qualifiers to 1 + the number of a lane that the reader gets */
 } LaneJudge;
+
+/* A fragment shader may declare one input for fewer of the vertices than another. */
+static bool have_same_vertices(const Ir *ir, const Leaf *input, const Leaf *other) {
+  return array_type_length(ir, input->varying->vertex_array) == array_type_length(ir, other->varying->vertex_array);
+}
 
 static void judge_lane(LaneJudge *judge, Leaf *leaf, uint32_t number) {
   const BoundarySide *writer = judge->writer;
@@ -99,18 +104,19 @@ static void judge_lane(LaneJudge *judge, Leaf *leaf, uint32_t number) {
   }
   uint64_t key = map_key(lane->history, leaf->qualifiers << LEAF_DECORATION_COUNT | leaf->partner->qualifiers);
   uint32_t original = judge->may_substitute ? map_get(&judge->originals, key) : 0;
-  if (!original) {
+  Leaf *holder = original ? &writer->leaves[(original - 1) / LEAF_LANES] : NULL;
+  if (!holder || !have_same_vertices(judge->reader->ir, leaf->partner, holder->partner)) {
     map_put(writer->ir->scratch, &judge->originals, key, 1 + (uint32_t)(leaf - writer->leaves) * LEAF_LANES + number);
     return;
   }
   lane->fate = LANE_COPIED;
-  lane->original = &writer->leaves[(original - 1) / LEAF_LANES];
+  lane->original = holder;
   lane->original_lane = (original - 1) % LEAF_LANES;
   lane->original->has_copies = true;
 }
 
 static void judge_lanes(const BoundarySide *writer, const BoundarySide *reader) {
-  LaneJudge judge = {writer, !promises_invariance(reader->ir)};
+  LaneJudge judge = {writer, reader, !promises_invariance(reader->ir)};
   for (Leaf *leaf = writer->leaves; leaf != writer->leaves + writer->leaf_count; leaf++) {
     for (uint32_t lane = 0; lane < leaf->lane_count && !leaf->varying->is_rigid; lane++) {
       judge_lane(&judge, leaf, lane);

@@ -39,7 +39,8 @@ static uint32_t lanes_used_by(LaneSurvey *survey, Ref user, Ref vector, uint32_t
   uint32_t op = ir_op(ir, user), count = ir_lane_count(ir, ir_type(ir, user));
   if (op == OpCompositeExtract && extract_path(ir, user).count == 1)
     return 1u << extract_path(ir, user).items[0] % LEAF_LANES;
-  if (!steps || count == 1 || count > LEAF_LANES) return ALL_LANES;
+  /* A promise such as NoSignedWrap holds for the unused lanes too. */
+  if (!steps || count == 1 || count > LEAF_LANES || has_effects(ir, user, OP_GUARDED)) return ALL_LANES;
   if (op == OpVectorShuffle) return lanes_through_shuffle(ir, user, vector, demanded_lanes(survey, user, steps - 1));
   if (op == OpCompositeInsert && insert_path(ir, user).count == 1)
     return demanded_lanes(survey, user, steps - 1) & ~(1u << insert_path(ir, user).items[0] % LEAF_LANES);

@@ -7,6 +7,7 @@
 #include "pipeline/pipeline.h"
 #include "stages/boundary.h"
 #include "stages/check.h"
+#include "transform/variables.h"
 #include "val/validate.h"
 
 /* Each round carries a constant one stage forward, and may leave more outputs unread. */
@@ -92,6 +93,11 @@ static void check_pipeline(Job *job, const PipelineStage *stages, size_t count) 
   if (check.counts[SPRY_SEVERITY_ERROR]) job_abandon(job, SPRY_ERROR_INVALID);
 }
 
+static bool has_locations(const Ir *ir, Ref variable) {
+  return ir_has_decoration(ir, variable, DecorationLocation) ||
+         ir_find_decoration(ir, innermost_element(ir, held_type(ir, variable)), 0, DecorationLocation);
+}
+
 /* What the application sees stays declared, used or not. The inputs of the first stage given are such. */
 static void pin_visible_globals(Ir *ir, bool is_first) {
   ir_each (ir, global, ir->globals) {
@@ -99,8 +105,8 @@ static void pin_visible_globals(Ir *ir, bool is_first) {
         ir_has_decoration(ir, global, DecorationBinding) || ir_has_decoration(ir, global, DecorationSpecId);
     if (op_has(ir_op(ir, global), OP_DECLARES)) {
       uint32_t storage_class = ir_storage_class(ir, global);
-      is_visible |= storage_class == StorageClassPushConstant || (is_first && storage_class == StorageClassInput &&
-                                                                  ir_has_decoration(ir, global, DecorationLocation));
+      is_visible |= storage_class == StorageClassPushConstant ||
+                    (is_first && storage_class == StorageClassInput && has_locations(ir, global));
     }
     if (is_visible) vec_push(ir->arena, ir->pinned, global);
   }

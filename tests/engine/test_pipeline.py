@@ -105,6 +105,29 @@ class Trimming(Pipeline):
         self.assertEqual(self.slots(reader, "inputs"), [("v", "vec2", 0, 0)])
         self.assertNotIn("Sin", disassemble(writer))
 
+    def test_an_unread_lane_stays_if_another_value_could_overflow(self):
+        code = "%n = OpConvertFToS %int %x %m = OpConvertFToS %int %y %both = OpCompositeConstruct %ivec2 %n %m"
+        types = "%ivec2 = OpTypeVector %int 2"
+        writer = vertex("out ivec2 v 0", code + " OpStore %v %both", types)
+        code = "%l = OpLoad %ivec2 %v %square = OpIMul %ivec2 %l %l %n = OpCompositeExtract %int %square 0\n"
+        for decoration, kept in (("RelaxedPrecision", "int"), ("NoSignedWrap", "ivec2")):
+            reader = fragment(
+                "in ivec2 v 0 Flat", code + "%r = OpConvertSToF %float %n", types, f"OpDecorate %square {decoration}\n"
+            )
+            reader = disassemble(reader).replace("%1 =", 'OpExtension "SPV_KHR_no_integer_wrap_decoration" %1 =', 1)
+            self.assertEqual(self.slots(self.trim(writer, assemble(reader, "--target-env=vulkan1.1"))[0])[0][1], kept)
+
+    def test_an_input_of_fewer_vertices_does_not_serve_for_its_equal(self):
+        writer = vertex("out float a 0, out float b 1", "OpStore %a %z OpStore %b %z")
+        code = """%at = OpAccessChain %in_float %a %i0 %first = OpLoad %float %at
+            %at2 = OpAccessChain %in_float %b %i1 %second = OpLoad %float %at2 %r = OpFAdd %float %first %second"""
+        head = 'OpCapability FragmentBarycentricKHR OpExtension "SPV_KHR_fragment_shader_barycentric" %1 ='
+        for type, kept in (("floats", ["a"]), ("one", ["a", "b"])):
+            inputs = f"in {type} a 0 PerVertexKHR, in floats b 1 PerVertexKHR"
+            reader = disassemble(fragment(inputs, code, "%one = OpTypeArray %float %i1")).replace("%1 =", head, 1)
+            made, _ = self.trim(writer, assemble(reader, "--target-env=vulkan1.1"))
+            self.assertEqual([slot[0] for slot in self.slots(made)], kept)
+
     def test_constants_and_equal_outputs(self):
         outputs = "out float a 0, out float b 1, out float c 2, out float d 3, out float e 4"
         writer = vertex(outputs, "OpStore %a %z OpStore %b %z OpStore %c %z OpStore %d %half OpStore %e %infinity")
@@ -153,6 +176,12 @@ class Trimming(Pipeline):
         self.assertEqual(len(reflection["push_constants"]), 1)
         self.assertEqual(self.slots(writer, "inputs"), [("position", "vec2", 0, 0), ("normal", "float", 4, 0)])
         self.assertEqual(self.slots(writer), [])
+
+    def test_a_first_stage_keeps_a_block_whose_members_have_the_locations(self):
+        decorations = "OpDecorate %block Block OpMemberDecorate %block 0 Location 2\n"
+        text = disassemble(fragment("in block unused 7", total(), "%block = OpTypeStruct %float", decorations))
+        module = assemble(text.replace("OpDecorate %unused Location 7", ""), "--target-env=vulkan1.1")
+        self.assertEqual([slot[2] for slot in self.slots(self.trim(module)[0], "inputs")], [2])
 
     def test_an_array_is_split_unless_it_is_indexed_at_run_time(self):
         code = (
