@@ -122,9 +122,7 @@ static void use_operands(Finder *finder, Ref inst, uint32_t parts) {
     use_constituents(finder, inst, parts);
   } else {
     bool copies = node->op == OpPhi || node->op == OpCopyObject;
-    bool by_lane =
-        op_has(node->op, OP_LANEWISE) && !(node->flags & NODE_DECORATED && has_effects(ir, inst, OP_GUARDED));
-    uint32_t lanes = by_lane ? ir_lane_count(ir, node->type) : 1;
+    uint32_t lanes = op_has(node->op, OP_LANEWISE) ? ir_lane_count(ir, node->type) : 1;
     for (uint32_t i = 0; i < node->arg_count; i++) {
       bool follows = copies || (lanes > 1 && ir_lane_count(ir, ir_type(ir, node_arg(ir, node, i))) == lanes);
       use(finder, inst, i, follows ? parts : ALL_PARTS);
@@ -150,7 +148,13 @@ static void visit(Finder *finder, Ref inst) {
     }
     finder->changed |= node->flags & NODE_DEAD;
   }
-  if (!(node->flags & NODE_DEAD)) use_operands(finder, inst, parts ? parts : ALL_PARTS);
+  if (node->flags & NODE_DEAD) return;
+  /* A promise is about every part. */
+  if (node->flags & NODE_DECORATED && has_effects(ir, inst, OP_GUARDED)) {
+    parts = ALL_PARTS;
+    add_mark(finder->used, inst, parts);
+  }
+  use_operands(finder, inst, parts ? parts : ALL_PARTS);
 }
 
 static void walk(Finder *finder, Function *function) {

@@ -64,8 +64,9 @@ static Survey survey_loads(Ir *ir, Function *function) {
       }
       WideLoad *wide = wide_load_of(&survey, load);
       wide->extracts++;
+      /* What a decoration promises of an extract need not hold where the load is. */
       wide->is_used_whole |=
-          extract_path(ir, inst).count > longest_path ||
+          ir_has_flag(ir, inst, NODE_DECORATED) || extract_path(ir, inst).count > longest_path ||
           (is_aligned_physical_load(ir, load) && !alignment_of_part(ir, load, extract_path(ir, inst)));
       vec_push(ir->scratch, survey.extracts, inst);
     }

@@ -13,10 +13,10 @@ enum { SMALL_BRANCH_COST = 8, FLATTENED_BRANCH_COST = 512 };
 /* UINT32_MAX if the instruction may not run where it did not. */
 static uint32_t speculation_cost(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
+  if (ir_has_flag(ir, inst, NODE_DECORATED)) return UINT32_MAX;
   if (op_is_access_chain(op)) return is_always_readable(ir, inst) ? 0 : UINT32_MAX;
   if (op == OpLoad) return access_is_plain(ir, inst) && is_always_readable(ir, load_pointer(ir, inst)) ? 1 : UINT32_MAX;
-  if (op == OpPhi || effects_of(ir, inst) || is_convergent(ir, inst) || ir_has_flag(ir, inst, NODE_DECORATED))
-    return UINT32_MAX;
+  if (op == OpPhi || effects_of(ir, inst) || is_convergent(ir, inst)) return UINT32_MAX;
   return ir_row(ir, inst)->cost;
 }
 
