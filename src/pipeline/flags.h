@@ -18,6 +18,8 @@ enum {
   /* An unvalidated list with both of these is a compiler's way to legalize, and ends with finish_legalizing. */
   FLAG_INLINES = 128,
   FLAG_PROMOTES = 256,
+  /* It may part the load of an image or a sampler from its users, as any pass on functions may. */
+  FLAG_MOVES_CODE = 512,
 };
 
 /* Exactly one of the three passes is set. A function is tidied before `on_function` sees it. */

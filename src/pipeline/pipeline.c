@@ -4,6 +4,7 @@
 
 #include "ir/module.h"
 #include "legalize/legalize.h"
+#include "opt/handles.h"
 #include "pipeline/validity.h"
 #include "pipeline/verify.h"
 #include "text/disassemble.h"
@@ -109,7 +110,7 @@ static Ir *read_input(Pipeline *pipeline, const Index *index) {
 static Pipeline pipeline_for(Job *job, const PassFlag *flags) {
   Pipeline pipeline = {job, 0, UINT32_MAX, !job_option(job, SPRY_OPTION_SKIP_VALIDATION), 0};
   for (const PassFlag *flag = flags; flag; flag = flag->next) {
-    pipeline.traits_of_any |= flag->row->traits;
+    pipeline.traits_of_any |= flag->row->traits | (flag->row->on_function ? FLAG_MOVES_CODE : 0);
     pipeline.traits_of_all &= flag->row->traits;
   }
   return pipeline;
@@ -136,6 +137,7 @@ static Span run_and_write(Pipeline *pipeline, Ir *ir, const PassFlag *flags) {
   Stretch rest = run_flags(ir, (Stretch){given.items, given.count, flags, flags});
   if (!pipeline->validates && pipeline->traits_of_any & FLAG_INLINES && pipeline->traits_of_any & FLAG_PROMOTES)
     run_pass(ir, "finish legalizing", finish_legalizing);
+  if (pipeline->traits_of_any & FLAG_MOVES_CODE) run_on_functions(ir, "reload handles", reload_handles);
   if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "after", "the last pass");
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
