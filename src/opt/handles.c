@@ -14,10 +14,13 @@ typedef struct Reloader {
   Words repeated; /* what has been copied, operands before their users */
 } Reloader;
 
+static bool is_handle_type(const Ir *ir, Ref type) {
+  uint32_t kind = ir_op(ir, type);
+  return kind == OpTypeImage || kind == OpTypeSampler || kind == OpTypeSampledImage;
+}
+
 static bool loads_handle(const Ir *ir, Ref value) {
-  if (ir_op(ir, value) != OpLoad) return false;
-  uint32_t kind = ir_op(ir, ir_type(ir, value));
-  return (kind == OpTypeImage || kind == OpTypeSampler || kind == OpTypeSampledImage) &&
+  return ir_op(ir, value) == OpLoad && is_handle_type(ir, ir_type(ir, value)) &&
          ir_storage_class(ir, load_pointer(ir, value)) == StorageClassUniformConstant;
 }
 
@@ -60,7 +63,7 @@ static void drop_unused_originals(Reloader *reloader, Function *function) {
   }
 }
 
-bool reload_handles(Ir *ir, Function *function) {
+static bool reload_in_function(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   if (function->blocks.count == 1) return false;
   Reloader reloader = {ir, ir_new_marks(ir)};
@@ -74,4 +77,10 @@ bool reload_handles(Ir *ir, Function *function) {
   if (!reloader.repeated.count) return false;
   drop_unused_originals(&reloader, function);
   return true;
+}
+
+void reload_handles(Ir *ir) {
+  bool has_handles = false;
+  ir_each (ir, global, ir->globals) has_handles |= is_handle_type(ir, global);
+  if (has_handles) run_on_functions(ir, "reload handles", reload_in_function);
 }

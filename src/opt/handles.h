@@ -4,6 +4,6 @@
 #include "opt/passes.h"
 
 /* Loads each image and sampler in the block that uses it. It comes after all other passes, which would undo that. */
-bool reload_handles(Ir *ir, Function *function);
+void reload_handles(Ir *ir);
 
 #endif

@@ -137,7 +137,7 @@ static Span run_and_write(Pipeline *pipeline, Ir *ir, const PassFlag *flags) {
   Stretch rest = run_flags(ir, (Stretch){given.items, given.count, flags, flags});
   if (!pipeline->validates && pipeline->traits_of_any & FLAG_INLINES && pipeline->traits_of_any & FLAG_PROMOTES)
     run_pass(ir, "finish legalizing", finish_legalizing);
-  if (pipeline->traits_of_any & FLAG_MOVES_CODE) run_on_functions(ir, "reload handles", reload_handles);
+  if (pipeline->traits_of_any & FLAG_MOVES_CODE) reload_handles(ir);
   if (job_option(job, SPRY_OPTION_PRINT_ALL)) print_module(ir, "after", "the last pass");
   Words output = ir_write(ir, &job->arena);
   arena_clear(ir->arena);
@@ -188,6 +188,7 @@ Ir *pipeline_open(Job *job, const Index *index) {
 
 Span pipeline_close(Ir *ir, const PassFlag *flags) {
   const Pipeline *pipeline = ir->observer;
+  reload_handles(ir);
   Words output = ir_write(ir, &pipeline->job->arena);
   arena_clear(ir->arena);
   if (pipeline->validates) check_output(pipeline->job, origin_of(pipeline), output);
