@@ -112,6 +112,11 @@ static void resolve_at_compile_time(Ir *ir) {
   run_on_functions(ir, "sweep", sweep);
 }
 
+static void mark_non_uniform_accesses(Ir *ir) {
+  run_on_functions(ir, "mark indexes", mark_derived_indexes);
+  run_on_functions(ir, "spread NonUniform", spread_non_uniform);
+}
+
 bool legalize(Ir *ir) {
   Map homes = find_homes_of_names(ir);
   run_pass(ir, "prune functions", prune_functions);
@@ -119,6 +124,7 @@ bool legalize(Ir *ir) {
   resolve_at_compile_time(ir);
   if (holds_for_any_function(ir, has_choices) || has_private_handles(ir)) {
     if (override_dont_inline(ir)) resolve_at_compile_time(ir);
+    mark_non_uniform_accesses(ir); /* a ticket takes the mark from the access chain, and not from its index */
     run_on_functions(ir, "resolve choices", resolve_choices);
     reduce_to_values(ir, unroll_marked_loops);
   }
@@ -131,8 +137,7 @@ bool legalize(Ir *ir) {
   /* What a library's functions are given is known only once it is linked. */
   if (!ir_has_capability(ir, CapabilityLinkage)) run_on_functions(ir, "check", refuse_stored_handles);
   if (run_pass(ir, "flatten descriptor arrays", flatten_descriptor_arrays)) run_pass(ir, "prune", prune);
-  run_on_functions(ir, "mark indexes", mark_derived_indexes);
-  run_on_functions(ir, "spread NonUniform", spread_non_uniform);
+  mark_non_uniform_accesses(ir);
   run_pass(ir, "place interlocks", place_interlocks);
   run_pass(ir, "fix extended opcodes", fix_extended_opcodes);
   drop_inlined_names(ir, &homes);

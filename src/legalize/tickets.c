@@ -176,6 +176,7 @@ static Ref uniform_index(Maker *maker, Ref chain, uint32_t at, uint32_t *flags) 
   uint32_t capability = non_uniform_capability(ir, chain);
   if (capability && ir_has_capability(ir, capability)) {
     *flags |= NODE_NON_UNIFORM;
+    ir->has_non_uniform = true;
     return carry(maker, emit_as_uint(&maker->cursor, index), 0);
   }
   if (is_fixed(ir, index)) return index;

@@ -1,6 +1,7 @@
 """The legalize command, and random choices among buffers, judged by the interpreter."""
 
 import random
+import re
 import unittest
 
 from opt.shader import loop, shader
@@ -165,7 +166,7 @@ def fetching(choice, variables=""):
 GRID = """%Image = OpTypeImage %uint 2D 0 0 0 1 Unknown  %Row = OpTypeArray %Image %u2  %Grid = OpTypeArray %Row %u2
 %bound = OpTypePointer UniformConstant %Image  %grid_ptr = OpTypePointer UniformConstant %Grid
 %grid = OpVariable %grid_ptr UniformConstant  %held = OpTypePointer Function %Image  %v4uint = OpTypeVector %uint 4
-%v2uint = OpTypeVector %uint 2  %corner = OpConstantNull %v2uint"""
+%v2uint = OpTypeVector %uint 2  %corner = OpConstantNull %v2uint  %held_row = OpTypePointer Function %Row"""
 FETCH = """%image = OpLoad %Image %slot  %texel = OpImageFetch %v4uint %image %corner
 %read = OpCompositeExtract %uint %texel 0"""
 
@@ -173,7 +174,7 @@ FETCH = """%image = OpLoad %Image %slot  %texel = OpImageFetch %v4uint %image %c
 def diverging(body, head="", decorations="", declarations=GRID, held="%held"):
     """The invocations share %j and %k, and differ in %odd and %is_odd. Each keeps the %read of the body."""
     if declarations == GRID:
-        decorations = "OpDecorate %grid DescriptorSet 1  OpDecorate %grid Binding 0"
+        decorations += " OpDecorate %grid DescriptorSet 1  OpDecorate %grid Binding 0"
     return shader(
         f"""%x = OpLoad %uint %in  %j = OpBitwiseAnd %uint %x %u1  %k = OpISub %uint %u1 %j
         %id = OpLoad %uint %own  %odd = OpBitwiseAnd %uint %id %u1  %is_odd = OpIEqual %bool %odd %u1
@@ -228,6 +229,31 @@ class Legalize(unittest.TestCase):
                     may_diverge = capability.startswith("SampledImage")
                     self.assertEqual(text.count("OpImageFetch"), 1 if may_diverge else 2 if body == choice else 3)
                     self.assertEqual(" NonUniform" in text, may_diverge)
+
+    def test_an_index_stays_non_uniform_through_a_local_array_of_resources(self):
+        body = f"""%marked = OpCopyObject %uint %odd  %index = OpISub %uint %u1 %marked
+        {element("%u0 %index")}  {element("%u1 %u1").replace("%pick", "%other")}
+        %row = OpCompositeConstruct %Row %pick %other  OpStore %slot %row  %at = OpAccessChain %held %slot %j
+        {FETCH.replace("%slot", "%at")}"""
+        module = diverging(body, "OpCapability ShaderNonUniform", "OpDecorate %marked NonUniform", held="%held_row")
+        text = self.assert_verified(module)
+        images = re.findall(r"OpImageFetch \S+ (\S+)", text)
+        self.assertEqual(sorted(f"OpDecorate {image} NonUniform" in text for image in images), [False, True])
+
+    def test_a_travelling_index_makes_a_raw_chain_non_uniform(self):
+        picks = (f"%pick = OpAccessChain %data_ptr %buffers {index}" for index in ("%j", "%k"))
+        use = "%buffer = OpLoad %data_ptr %slot  %raw = OpRawAccessChainNV %stored %buffer %u0 %u0 %u0\n"
+        module = diverging(
+            either(*picks) + use + "%read = OpLoad %uint %raw Aligned 4",
+            """OpCapability StorageBufferArrayNonUniformIndexing  OpCapability RawAccessChainsNV
+            OpExtension "SPV_NV_raw_access_chains" """,
+            "OpDecorate %buffers DescriptorSet 1  OpDecorate %buffers Binding 0",
+            """%Buffers = OpTypeArray %Data %u2  %all = OpTypePointer StorageBuffer %Buffers
+            %buffers = OpVariable %all StorageBuffer  %held = OpTypePointer Function %data_ptr""",
+        )
+        text = disassemble(optimize(module, "--target-env=vulkan1.3", "--legalize-hlsl"))
+        raw = re.search(r"(\S+) = OpRawAccessChainNV", text)[1]
+        self.assertIn(f"OpDecorate {raw} NonUniform", text)
 
     def test_an_index_of_push_constants_stays_uniform(self):
         picks = (f"%pick = OpAccessChain %pushed %push %u0 {index}" for index in ("%j", "%k"))
