@@ -79,7 +79,8 @@ typedef struct Use {
   Choice choices[MAX_TICKETS_AT_A_USE];
   uint32_t choice_count, copies;
   Detour detour;
-  Ref spill; /* takes a result that holds handles */
+  Ref spill;     /* takes a result that holds handles */
+  bool hands_on; /* its copies become the candidates of a new choice */
 } Use;
 
 static _Noreturn void refuse_use(const Use *use, const char *reason) {
@@ -126,9 +127,11 @@ static void find_choices(Use *use, Ref value) {
 static Ref emit_slot(const Use *use, const Choice *choice, Cursor *cursor, Ref slot) {
   Ir *ir = cursor->ir;
   Ref word = ir_arg(ir, choice->redeem, slot_number(ir, slot));
-  if (!use->detour.runs_for_all || choice->numbers.count == 1) return word;
+  /* Candidates share their slots, so the next round would take two that must stay apart for one. */
+  bool needs_own_index = use->hands_on && slot_identity(ir, slot);
+  if ((!use->detour.runs_for_all && !needs_own_index) || choice->numbers.count == 1) return word;
   /* Invocations that chose otherwise have no index of their own. */
-  if (slot_identity(ir, slot))
+  if (use->detour.runs_for_all && slot_identity(ir, slot))
     refuse_use(use,
                "this use needs the whole quad, but one choice has a run-time descriptor index; that needs the "
                "capability for non-uniform indexing");
@@ -247,7 +250,7 @@ static Ref emit_selected(Use *use, uint32_t level, Cursor *cursor, Ref handle) {
 static void hand_on(Dispatcher *dispatcher, Ref inst, uint32_t at) {
   Ir *ir = dispatcher->ir;
   Ref handle = ir_arg(ir, inst, at);
-  Use use = {dispatcher, inst, .copies = 1};
+  Use use = {dispatcher, inst, .copies = 1, .hands_on = true};
   find_choices(&use, handle);
   Cursor cursor = ir_before(ir, inst);
   if (use.choice_count) ir_set_arg(ir, inst, at, emit_selected(&use, 0, &cursor, handle));

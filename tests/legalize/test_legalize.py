@@ -167,13 +167,18 @@ GRID = """%Image = OpTypeImage %uint 2D 0 0 0 1 Unknown  %Row = OpTypeArray %Ima
 %bound = OpTypePointer UniformConstant %Image  %grid_ptr = OpTypePointer UniformConstant %Grid
 %grid = OpVariable %grid_ptr UniformConstant  %held = OpTypePointer Function %Image  %v4uint = OpTypeVector %uint 4
 %v2uint = OpTypeVector %uint 2  %corner = OpConstantNull %v2uint  %held_row = OpTypePointer Function %Row"""
+BUFFER_ARRAY = (
+    "OpDecorate %buffers DescriptorSet 1  OpDecorate %buffers Binding 0",
+    """%Buffers = OpTypeArray %Data %u2  %all = OpTypePointer StorageBuffer %Buffers
+    %buffers = OpVariable %all StorageBuffer  %held = OpTypePointer Function %data_ptr""",
+)
 FETCH = """%image = OpLoad %Image %slot  %texel = OpImageFetch %v4uint %image %corner
 %read = OpCompositeExtract %uint %texel 0"""
 
 
 def diverging(body, head="", decorations="", declarations=GRID, held="%held"):
     """The invocations share %j and %k, and differ in %odd and %is_odd. Each keeps the %read of the body."""
-    if declarations == GRID:
+    if GRID in declarations:
         decorations += " OpDecorate %grid DescriptorSet 1  OpDecorate %grid Binding 0"
     return shader(
         f"""%x = OpLoad %uint %in  %j = OpBitwiseAnd %uint %x %u1  %k = OpISub %uint %u1 %j
@@ -230,6 +235,19 @@ class Legalize(unittest.TestCase):
                     self.assertEqual(text.count("OpImageFetch"), 1 if may_diverge else 2 if body == choice else 3)
                     self.assertEqual(" NonUniform" in text, may_diverge)
 
+    def test_indexes_stay_apart_in_a_choice_that_is_made_from_another(self):
+        body = f"""{either(element("%u1 %j"), element("%u1 %k"))} {element("%u0 %u0")}
+        %image = OpLoad %Image %slot  %s = OpLoad %Sampler %nearest  %is_high = OpUGreaterThan %bool %id %u2
+        %both = OpSampledImage %Sampled %image %s  %plain = OpSampledImage %Sampled %pick %s
+        %last = OpSelect %Sampled %is_high %plain %both  %bare = OpImage %Image %last
+        %texel = OpImageFetch %v4uint %bare %corner  %read = OpCompositeExtract %uint %texel 0"""
+        sampler = """ %Sampler = OpTypeSampler  %Sampled = OpTypeSampledImage %Image
+        %bound_sampler = OpTypePointer UniformConstant %Sampler  %nearest = OpVariable %bound_sampler UniformConstant"""
+        module = diverging(
+            body, "", "OpDecorate %nearest DescriptorSet 1  OpDecorate %nearest Binding 1", GRID + sampler
+        )
+        self.assertEqual(self.assert_verified(module).count("OpImageFetch"), 3)
+
     def test_an_index_stays_non_uniform_through_a_local_array_of_resources(self):
         body = f"""%marked = OpCopyObject %uint %odd  %index = OpISub %uint %u1 %marked
         {element("%u0 %index")}  {element("%u1 %u1").replace("%pick", "%other")}
@@ -247,9 +265,7 @@ class Legalize(unittest.TestCase):
             either(*picks) + use + "%read = OpLoad %uint %raw Aligned 4",
             """OpCapability StorageBufferArrayNonUniformIndexing  OpCapability RawAccessChainsNV
             OpExtension "SPV_NV_raw_access_chains" """,
-            "OpDecorate %buffers DescriptorSet 1  OpDecorate %buffers Binding 0",
-            """%Buffers = OpTypeArray %Data %u2  %all = OpTypePointer StorageBuffer %Buffers
-            %buffers = OpVariable %all StorageBuffer  %held = OpTypePointer Function %data_ptr""",
+            *BUFFER_ARRAY,
         )
         text = disassemble(optimize(module, "--target-env=vulkan1.3", "--legalize-hlsl"))
         raw = re.search(r"(\S+) = OpRawAccessChainNV", text)[1]
