@@ -11,11 +11,15 @@ typedef struct Rebinding {
 
 typedef Vec(Rebinding) Rebindings;
 
+/* OpenGL has only set 0, and need not name it. */
 static Rebindings list_rebindings(Ir *ir) {
   Rebindings all = {0};
-  DescriptorSlot slot;
-  ir_each (ir, global, ir->globals)
-    if (read_descriptor_slot(ir, global, &slot)) vec_push(ir->scratch, all, (Rebinding){global, slot, slot});
+  ir_each (ir, global, ir->globals) {
+    DescriptorSlot slot = {0};
+    if (!ir_is(ir, global, OP_DECLARES) || !ir_decoration_value(ir, global, DecorationBinding, &slot.binding)) continue;
+    ir_decoration_value(ir, global, DecorationDescriptorSet, &slot.set);
+    vec_push(ir->scratch, all, (Rebinding){global, slot, slot});
+  }
   return all;
 }
 
@@ -43,7 +47,8 @@ static void apply_rebindings(Ir *ir, Rebindings all) {
       job_report(ir->job, SPRY_SEVERITY_WARNING, "the descriptors from %u:%u and %u:%u now share %u:%u", other.set,
                  other.binding, each->from.set, each->from.binding, each->to.set, each->to.binding);
     if (!each->item) continue;
-    replace_decoration(ir, each->variable, DecorationDescriptorSet, each->to.set);
+    if (each->to.set || ir_has_decoration(ir, each->variable, DecorationDescriptorSet))
+      replace_decoration(ir, each->variable, DecorationDescriptorSet, each->to.set);
     replace_decoration(ir, each->variable, DecorationBinding, each->to.binding);
     moved |= each->to.set != each->from.set || each->to.binding != each->from.binding;
   }
