@@ -11,6 +11,12 @@
 #include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
+typedef struct Clamper {
+  Ir *ir;
+  ValueRanges *ranges;
+  uint32_t length_width; /* of a runtime array's length, in the current function */
+} Clamper;
+
 static uint32_t width_of(const Ir *ir, Ref value) { return number_type_width(ir, ir_type(ir, value)); }
 
 static bool is_chain(const Ir *ir, Ref inst) {
@@ -25,10 +31,9 @@ static Ref indexed_type(Ir *ir, Ref chain, Ref type, Ref index) {
 }
 
 /* The length of the runtime array that the chain's args before `end` lead to. */
-static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end, Ref array) {
+static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end, Ref array, uint32_t width) {
   Ir *ir = cursor->ir;
   Ref access = chain;
-  bool is_long = width_of(ir, ir_arg(ir, chain, end)) == 64 && ir_has_capability(ir, CapabilityShader64BitIndexingEXT);
   while (end == walk_first_index(ir, chain)) {
     chain = behind_copies(ir, walk_base(ir, chain));
     if (!is_chain(ir, chain)) refuse_to(ir, "clamp", access, "the buffer that holds its runtime array is unknown");
@@ -51,13 +56,13 @@ static Ref emit_array_length(Cursor *cursor, Ref chain, uint32_t end, Ref array)
     inherit(ir, pointer, access, KIN_DERIVED);
   }
   Span member = LIST(ir_arg_count(ir, block) - 1);
-  Ref type = ir_int_type(ir, is_long ? 64 : 32, false);
+  Ref type = ir_int_type(ir, width, false);
   return is_untyped ? ir_emit(cursor, OpUntypedArrayLengthKHR, type, LIST(block, pointer), member)
                     : ir_emit(cursor, OpArrayLength, type, LIST(pointer), member);
 }
 
 /* How many parts the type has, which arg `at` of the instruction indexes. */
-static Ref emit_count(Cursor *cursor, Ref inst, uint32_t at, Ref type) {
+static Ref emit_count(const Clamper *clamper, Cursor *cursor, Ref inst, uint32_t at, Ref type) {
   Ir *ir = cursor->ir;
   switch (ir_op(ir, type)) {
     case OpTypeVector:
@@ -72,7 +77,7 @@ static Ref emit_count(Cursor *cursor, Ref inst, uint32_t at, Ref type) {
   }
   if (ir_op(ir, type) != OpTypeRuntimeArray || !is_chain(ir, inst))
     refuse_to(ir, "clamp", inst, "the length of what it indexes is unknown");
-  return emit_array_length(cursor, inst, at, type);
+  return emit_array_length(cursor, inst, at, type, clamper->length_width);
 }
 
 static Ref spec_operation(Ir *ir, uint32_t op, Ref type, Span operands) {
@@ -121,25 +126,28 @@ static Ref emit_clamped(Cursor *cursor, Ref index, Ref count) {
   return ir_emit(cursor, OP_GLSL + GlslSClamp, type, LIST(index, ir_constant(ir, type, 0), bound), NONE);
 }
 
-static bool clamp_index(Ir *ir, ValueRanges *ranges, Ref inst, uint32_t at, Ref type) {
+static bool clamp_index(const Clamper *clamper, Ref inst, uint32_t at, Ref type) {
+  Ir *ir = clamper->ir;
   Ref index = ir_arg(ir, inst, at);
   uint64_t bits;
   if (ir_op(ir, ir_type(ir, index)) != OpTypeInt || width_of(ir, index) - 1 >= 64)
     refuse_to(ir, "clamp", inst, "an index is not an integer of up to 64 bits");
   if (ir_op(ir, type) == OpTypeStruct || (ir_constant_bits(ir, index, &bits) && !bits)) return false;
-  if (range_in_block(ranges, index, ir_parent(ir, inst)).high < MIN(ir_part_count(ir, type), INT32_MAX)) return false;
+  if (range_in_block(clamper->ranges, index, ir_parent(ir, inst)).high < MIN(ir_part_count(ir, type), INT32_MAX))
+    return false;
   Cursor cursor = ir_before(ir, inst);
-  Ref clamped = emit_clamped(&cursor, index, emit_count(&cursor, inst, at, type));
+  Ref clamped = emit_clamped(&cursor, index, emit_count(clamper, &cursor, inst, at, type));
   if (ir_parent(ir, clamped)) inherit(ir, clamped, index, KIN_DERIVED);
   ir_set_arg(ir, inst, at, clamped);
   return clamped != index;
 }
 
-static bool clamp_inst(Ir *ir, ValueRanges *ranges, Ref inst) {
+static bool clamp_inst(const Clamper *clamper, Ref inst) {
+  Ir *ir = clamper->ir;
   uint32_t op = ir_op(ir, inst);
   if (op == OpVectorExtractDynamic)
-    return clamp_index(ir, ranges, inst, LANE_EXTRACT_INDEX, ir_type(ir, lane_extract_vector(ir, inst)));
-  if (op == OpVectorInsertDynamic) return clamp_index(ir, ranges, inst, LANE_INSERT_INDEX, ir_type(ir, inst));
+    return clamp_index(clamper, inst, LANE_EXTRACT_INDEX, ir_type(ir, lane_extract_vector(ir, inst)));
+  if (op == OpVectorInsertDynamic) return clamp_index(clamper, inst, LANE_INSERT_INDEX, ir_type(ir, inst));
   /* Its one literal is a mask that asks the driver for robustness. */
   if (op == OpRawAccessChainNV && !access_mask(ir, inst))
     refuse_to(ir, "clamp", inst, "it is a raw access chain that asks for no robustness");
@@ -147,7 +155,7 @@ static bool clamp_inst(Ir *ir, ValueRanges *ranges, Ref inst) {
   bool changed = false;
   Ref type = walk_base_type(ir, inst);
   for (uint32_t at = walk_first_index(ir, inst); at < ir_arg_count(ir, inst); at++) {
-    changed |= clamp_index(ir, ranges, inst, at, type);
+    changed |= clamp_index(clamper, inst, at, type);
     type = indexed_type(ir, inst, type, ir_arg(ir, inst, at));
   }
   return changed;
@@ -160,16 +168,35 @@ static const char *obstacle(const Ir *ir) {
   return ir->addressing_model != AddressingModelLogical ? "has physical addresses" : NULL;
 }
 
+/* Under 64-bit indexing a length may not fit in 32 bits, whatever the index's width. Without that mode Vulkan allows no
+ * other, so this gives the set of the functions that an entry point without it can run. */
+static Map find_short_indexers(Ir *ir) {
+  Map has_mode = {0}, found = {0};
+  Words roots = {0};
+  ir_each (ir, mode, ir->modes)
+    if (mode_kind(ir, mode) == ExecutionModeShader64BitIndexingEXT)
+      map_put(ir->scratch, &has_mode, mode_function(ir, mode), true);
+  ir_each (ir, entry_point, ir->entry_points)
+    if (!map_get(&has_mode, entry_point_function(ir, entry_point)))
+      vec_push(ir->scratch, roots, entry_point_function(ir, entry_point));
+  Words functions = ir_call_order(ir, ir->scratch, span_of(roots));
+  ir_each (ir, function, functions) map_put(ir->scratch, &found, function, true);
+  return found;
+}
+
 bool clamp_indexes(Ir *ir) {
   if (obstacle(ir)) job_fail(ir->job, SPRY_ERROR_REFUSED, "cannot make accesses robust: the module %s", obstacle(ir));
   bool changed = false;
   WorkgroupLimits limits = {0};
+  bool may_be_long = ir_has_capability(ir, CapabilityShader64BitIndexingEXT) && ir_has_capability(ir, CapabilityInt64);
+  Map short_indexers = may_be_long ? find_short_indexers(ir) : (Map){0};
   ir_each (ir, ref, ir->functions) {
     Function *function = ir_function(ir, ref);
     require_cfg(ir, function);
     Scratch scratch = begin_scratch(ir);
-    ValueRanges *ranges = find_value_ranges(ir, function, &limits);
-    ir_each_inst_of (ir, inst, function) changed |= clamp_inst(ir, ranges, inst);
+    Clamper clamper = {ir, find_value_ranges(ir, function, &limits),
+                       may_be_long && !map_get(&short_indexers, ref) ? 64 : 32};
+    ir_each_inst_of (ir, inst, function) changed |= clamp_inst(&clamper, inst);
     end_scratch(ir, scratch);
   }
   return changed;
