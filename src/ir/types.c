@@ -103,6 +103,7 @@ void ir_classify_type(Ir *ir, Ref type) {
 
 /* A part that has merged with a later type comes after its whole, and takes another round. */
 void ir_reclassify_types(Ir *ir) {
+  ir_each (ir, global, ir->globals) ir_node(ir, global)->flags &= ~TYPE_STORAGE_ONLY;
   for (bool changed = true; changed;) {
     changed = false;
     ir_each (ir, global, ir->globals) {

@@ -37,7 +37,7 @@ static inline bool node_keeps_identity(const Node *node) {
 }
 /* Sets the TYPE_ flags of a new type. */
 void ir_classify_type(Ir *ir, Ref type);
-/* For a pass that has removed capabilities, without which a type may be only for storage. */
+/* For a pass that has changed the capabilities, which decide whether a type is only for storage. */
 void ir_reclassify_types(Ir *ir);
 
 Ref ir_void_type(Ir *ir);

@@ -166,7 +166,9 @@ static bool narrow_function(Ir *ir, Function *function) {
 }
 
 bool convert_relaxed_to_half(Ir *ir) {
-  ir_each (ir, function, ir->functions) run_on(ir, ir_function(ir, function), narrow_function);
+  bool narrows = false;
+  ir_each (ir, function, ir->functions) narrows |= run_on(ir, ir_function(ir, function), narrow_function);
+  if (narrows) ir_reclassify_types(ir); /* a half that was only for storage now has arithmetic */
   for (Ref ref = 1; ref < ir->node_count; ref++) {
     Node *node = ir_node(ir, ref);
     /* A constant that was decorated keeps its identity. */
