@@ -107,9 +107,9 @@ static const uint16_t subgroup_capabilities[] = {CapabilityGroupNonUniform, Capa
                                                  CapabilitySubgroupVoteKHR};
 
 /* What a type is or holds. */
-enum { HOLDS_8_BITS = 1, HOLDS_16_BITS = 2, HOLDS_LOGICAL_POINTER = 4, HOLDS_BUFFER_BLOCK = 8 };
+enum { HOLDS_8_BITS = 1, HOLDS_16_BITS = 2, HOLDS_LOGICAL_POINTER = 4, HOLDS_BUFFER_BLOCK = 8, HOLDS_OFFSET = 16 };
 /* The small numbers that it is, holds or points to. */
-enum { NAMES_INT8 = 16, NAMES_INT16 = 32, NAMES_FLOAT16 = 64, NAMES_SMALL = NAMES_INT8 | NAMES_INT16 | NAMES_FLOAT16 };
+enum { NAMES_INT8 = 32, NAMES_INT16 = 64, NAMES_FLOAT16 = 128, NAMES_SMALL = NAMES_INT8 | NAMES_INT16 | NAMES_FLOAT16 };
 
 typedef struct Choice {
   const uint16_t *capabilities;
@@ -294,9 +294,13 @@ static void scan_pointer_type(Trimmer *trimmer, const Inst *type) {
   *holds_of(trimmer, type->id) |= holds & NAMES_SMALL;
   if (storage_class != StorageClassPhysicalStorageBuffer) *holds_of(trimmer, type->id) |= HOLDS_LOGICAL_POINTER;
   if (holds & HOLDS_LOGICAL_POINTER) need_variable_pointers(trimmer, StorageClassWorkgroup);
+  if (storage_class == StorageClassOutput && holds & HOLDS_OFFSET) need(trimmer, CapabilityTransformFeedback);
   switch (storage_class) {
+    case StorageClassShaderRecordBufferKHR: /* Vulkan counts it as a buffer, but no capability for storage covers it */
+      need_arithmetic(trimmer, holds);
+      need_storage(trimmer, holds, IN_BUFFER);
+      break;
     case StorageClassStorageBuffer:
-    case StorageClassShaderRecordBufferKHR:
     case StorageClassPhysicalStorageBuffer: need_storage(trimmer, holds, IN_BUFFER); break;
     case StorageClassPushConstant: need_storage(trimmer, holds, IN_PUSH_CONSTANT); break;
     case StorageClassInput:
@@ -322,6 +326,14 @@ static void scan_texel_access(Trimmer *trimmer, uint32_t image, uint32_t capabil
   if (inst_word(type, 8) == ImageFormatUnknown && inst_word(type, 3) != DimSubpassData) need(trimmer, capability);
 }
 
+/* To copy part of a word is to access small numbers, though no type shows it. */
+static void scan_copy_size(Trimmer *trimmer, uint32_t id) {
+  const Inst *size = index_def(trimmer->index, id);
+  if (size->opcode == OpConstant && inst_word(size, 3) % 4 == 0) return;
+  for (uint32_t width = 8; width <= 16; width += 8)
+    need_all(trimmer, small_storage[width == 16], small_storage_count(width));
+}
+
 /* An instruction whose result is, or holds, a logical pointer. */
 static void scan_pointer(Trimmer *trimmer, const Inst *inst) {
   const Inst *type = index_def(trimmer->index, inst->type);
@@ -333,6 +345,7 @@ static void scan_pointer(Trimmer *trimmer, const Inst *inst) {
         uint32_t holds = *holds_of(trimmer, inst_word(type, 3));
         need_storage(trimmer, holds & ~HOLDS_8_BITS, holds & HOLDS_BUFFER_BLOCK ? IN_BUFFER : IN_UNIFORM);
         need_storage(trimmer, holds & ~HOLDS_16_BITS, IN_UNIFORM);
+        if (holds & HOLDS_BUFFER_BLOCK && holds & HOLDS_8_BITS) need(trimmer, CapabilityStorageBuffer8BitAccess);
       }
       break;
     case OpUntypedVariableKHR:
@@ -395,6 +408,10 @@ static void scan_instruction(Trimmer *trimmer, const Inst *inst) {
     case OpDecorate:
       if (inst->words[2] == DecorationBufferBlock) *holds_of(trimmer, inst->words[1]) |= HOLDS_BUFFER_BLOCK;
       break;
+    case OpMemberDecorate:
+      if (inst->words[3] == DecorationOffset) *holds_of(trimmer, inst->words[1]) |= HOLDS_OFFSET;
+      break;
+    case OpCopyMemorySized: scan_copy_size(trimmer, inst->words[3]); break;
     case OpTypeInt:
     case OpTypeFloat: scan_scalar_type(trimmer, inst); break;
     case OpTypePointer:
