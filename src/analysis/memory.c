@@ -152,7 +152,7 @@ Span descriptor_indexes(const Ir *ir, Ref chain) {
   Ref base = ir_arg(ir, chain, row->fixed_args - 1u);
   Ref type = row->form == FORM_CHAIN ? ir_pointee(ir, base) : untyped_chain_base_type(ir, chain);
   Span indexes = span_from(ir_args(ir, chain), row->fixed_args);
-  if (ir_storage_class(ir, base) == StorageClassUniformConstant && ir_has_flag(ir, type, TYPE_OPAQUE)) return indexes;
+  if (holds_bound_handles(ir_storage_class(ir, base)) && ir_has_flag(ir, type, TYPE_OPAQUE)) return indexes;
   uint32_t dimensions = dimensions_around_buffer(ir, base, type);
   return (Span){indexes.items, MIN(indexes.count, dimensions)};
 }

@@ -50,6 +50,12 @@ static inline bool loads_read_only(const Ir *ir, Ref inst) {
 enum { ALIAS_ANY = 0, ALIAS_BUFFERS = IR_MAX_NODES, ALIAS_SHARED_BLOCKS };
 Ref alias_class(const Ir *ir, Ref root);
 
+/* Whether it is a storage class in which the host binds images and samplers, which no shader can replace. */
+static inline bool holds_bound_handles(uint32_t storage_class) {
+  return storage_class == StorageClassUniformConstant || storage_class == StorageClassTileAttachmentQCOM ||
+         storage_class == StorageClassTileImageEXT;
+}
+
 /* How many indexes lead from the pointer to one of an array of buffers, two of which may be bound to the same memory.
  * 0 if it points to no such array. */
 uint32_t descriptor_dimensions(const Ir *ir, Ref pointer);

@@ -21,7 +21,7 @@ static bool is_handle_type(const Ir *ir, Ref type) {
 
 static bool loads_handle(const Ir *ir, Ref value) {
   return ir_op(ir, value) == OpLoad && is_handle_type(ir, ir_type(ir, value)) &&
-         ir_storage_class(ir, load_pointer(ir, value)) == StorageClassUniformConstant;
+         holds_bound_handles(ir_storage_class(ir, load_pointer(ir, value)));
 }
 
 /* The same value, made in the user's block. */

@@ -11,7 +11,7 @@ static bool leads_to_descriptor(const Ir *ir, Ref value) {
   Ref type = ir_type(ir, value);
   if (!ir_is_pointer_type(ir, type)) return ir_has_flag(ir, type, TYPE_OPAQUE);
   uint32_t storage_class = pointer_type_storage_class(ir, type);
-  return storage_class == StorageClassUniformConstant || storage_class == StorageClassUniform ||
+  return holds_bound_handles(storage_class) || storage_class == StorageClassUniform ||
          storage_class == StorageClassStorageBuffer || storage_class == StorageClassImage;
 }
 
