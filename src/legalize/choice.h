@@ -48,7 +48,10 @@ bool holds_handle(Handles *handles, Ref type);
 bool derives_handle(const Handles *handles, Ref inst);
 /* The array that this arg of a handle's derivation picks an element of; 0 if it does not. */
 Ref array_indexed_at(const Ir *ir, Ref inst, uint32_t at);
-/* Whether invocations must agree on that arg: it indexes an array of descriptors, or one in the push constants. */
+/* Whether it leads into a heap of descriptors, which invocations may always index apart. */
+bool points_into_heap(const Ir *ir, Ref pointer);
+/* Whether that arg indexes an array of descriptors, or one in the push constants, so that invocations must agree on it
+ * outside a heap. */
 bool is_uniform_index(const Ir *ir, Ref inst, uint32_t at);
 /* The capability that lets invocations differ in those indexes after all; 0 if there is none. */
 uint32_t non_uniform_capability(const Ir *ir, Ref chain);

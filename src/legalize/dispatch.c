@@ -160,6 +160,9 @@ static Ref emit_recipe(const Use *use, const Choice *choice, Cursor *cursor, Ref
   Ir *ir = cursor->ir;
   if (ir_op(ir, step) == OP_SLOT) return emit_slot(use, choice, cursor, step);
   if (!derives_handle(&use->dispatcher->handles, step) && ir_op(ir, step) != OpLoad) return step;
+  /* No element of a heap is sure to hold a descriptor of this type, for those who chose otherwise to read. */
+  if (use->detour.runs_for_all && choice->numbers.count > 1 && points_into_heap(ir, step))
+    refuse_use(use, "this use needs the whole quad, but only some of its choices come from one array in a heap");
   Ref copy = ir_clone(ir, step);
   for (uint32_t i = 0; i < ir_arg_count(ir, step); i++)
     ir_set_arg(ir, copy, i, emit_recipe(use, choice, cursor, ir_arg(ir, step, i)));

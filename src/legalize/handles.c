@@ -47,10 +47,13 @@ bool derives_handle(const Handles *handles, Ref inst) {
     case OpInBoundsAccessChain:
     case OpUntypedAccessChainKHR:
     case OpUntypedInBoundsAccessChainKHR:
+    case OpRawAccessChainNV:
+    case OpBufferPointerEXT:
     case OpCopyObject:
     case OpSampledImage:
     case OpImage:
     case OpImageTexelPointer:
+    case OpUntypedImageTexelPointerEXT:
     case OpConvertUToAccelerationStructureKHR: return is_handle(handles, ir_type(ir, inst));
     default: return false;
   }
@@ -86,11 +89,16 @@ Ref array_indexed_at(const Ir *ir, Ref inst, uint32_t at) {
   return ir_is_array_type(ir, type) ? type : 0;
 }
 
+bool points_into_heap(const Ir *ir, Ref pointer) {
+  Ref root = pointer_root(ir, pointer);
+  while (op_form(ir_op(ir, root)) == FORM_UNTYPED_CHAIN) root = pointer_root(ir, untyped_chain_base(ir, root));
+  return ir_has_flag(ir, root, NODE_BUILT_IN) && ir_storage_class(ir, root) == StorageClassUniformConstant;
+}
+
 bool is_uniform_index(const Ir *ir, Ref inst, uint32_t at) {
   if (!array_indexed_at(ir, inst, at)) return false;
   if (ir_storage_class(ir, inst) == StorageClassPushConstant) return true;
-  bool is_heap = ir_has_flag(ir, pointer_root(ir, inst), NODE_BUILT_IN); /* which invocations may index apart */
-  return !is_heap && at - ir_row(ir, inst)->fixed_args < descriptor_indexes(ir, inst).count;
+  return at - ir_row(ir, inst)->fixed_args < descriptor_indexes(ir, inst).count;
 }
 
 uint32_t non_uniform_capability(const Ir *ir, Ref chain) {

@@ -134,21 +134,45 @@ typedef struct Maker {
   uint32_t copies;
 } Maker;
 
-static bool same_step(const Ir *ir, Ref step, uint32_t op, Ref type, uint32_t flags, Span args, Span literals) {
-  return ir_op(ir, step) == op && ir_type(ir, step) == type && ir_node(ir, step)->flags == flags &&
-         span_equal(ir_args(ir, step), args) && span_equal(ir_literals(ir, step), literals);
+/* A pointer that stands for a buffer, as one from a heap does, bears these in place of a variable. */
+static const uint16_t memory_qualifiers[] = {DecorationCoherent,    DecorationVolatile, DecorationNonWritable,
+                                             DecorationNonReadable, DecorationRestrict, DecorationAliased};
+
+static uint32_t qualifiers_of(const Ir *ir, Ref value) {
+  uint32_t qualifiers = 0;
+  for (uint32_t bit = 0; bit < COUNT_OF(memory_qualifiers); bit++)
+    qualifiers |= (uint32_t)ir_has_decoration(ir, value, memory_qualifiers[bit]) << bit;
+  return qualifiers;
 }
 
-static Ref intern_step(Issuer *issuer, uint32_t op, Ref type, uint32_t flags, Span args, Span literals) {
+/* One instruction of a recipe. */
+typedef struct RecipeStep {
+  uint32_t op;
+  Ref type;
+  Span args, literals;
+  uint32_t flags;
+  uint32_t qualifiers; /* a bit for each of memory_qualifiers */
+} RecipeStep;
+
+static bool same_step(const Ir *ir, Ref node, const RecipeStep *step) {
+  return ir_op(ir, node) == step->op && ir_type(ir, node) == step->type &&
+         (ir_node(ir, node)->flags & KIN_VALUE) == step->flags && qualifiers_of(ir, node) == step->qualifiers &&
+         span_equal(ir_args(ir, node), step->args) && span_equal(ir_literals(ir, node), step->literals);
+}
+
+static Ref intern_step(Issuer *issuer, RecipeStep step) {
   Ir *ir = issuer->ir;
-  uint64_t key = hash_words(hash_words(map_key(op, type), args.items, args.count), literals.items, literals.count);
-  Ref step;
-  while ((step = map_get(&issuer->recipes, key)) && !same_step(ir, step, op, type, flags, args, literals)) key++;
-  if (step) return step;
-  step = ir_make(ir, op, type, args, literals);
-  ir_node(ir, step)->flags = (uint16_t)flags;
-  map_put(ir->scratch, &issuer->recipes, key, step);
-  return step;
+  uint64_t key = hash_words(map_key(step.op, step.type), step.args.items, step.args.count);
+  key = hash_words(key, step.literals.items, step.literals.count);
+  Ref node;
+  while ((node = map_get(&issuer->recipes, key)) && !same_step(ir, node, &step)) key++;
+  if (node) return node;
+  node = ir_make(ir, step.op, step.type, step.args, step.literals);
+  ir_node(ir, node)->flags = step.flags;
+  for (uint32_t bit = 0; bit < COUNT_OF(memory_qualifiers); bit++)
+    if (step.qualifiers >> bit & 1) ir_decorate(ir, node, memory_qualifiers[bit], NONE);
+  map_put(ir->scratch, &issuer->recipes, key, node);
+  return node;
 }
 
 /* Puts the value in the first free slot of its type. Candidates that differ in `identity` are never merged. */
@@ -164,15 +188,16 @@ static Ref carry(Maker *maker, Ref value, Ref identity) {
   if (slot == issuer->slot_types.count) vec_push(ir->scratch, issuer->slot_types, type);
   while (maker->words.count <= slot) vec_push(ir->scratch, maker->words, 0);
   maker->words.items[slot] = value;
-  return intern_step(issuer, OP_SLOT, type, 0, NONE, LIST(slot, identity));
+  return intern_step(issuer, (RecipeStep){OP_SLOT, type, NONE, LIST(slot, identity)});
 }
 
-/* With the capability, all elements of an array are one candidate. Without it, each case of a switch must have an index
- * that all invocations share, so different indexes stay apart, and one that a loop varies is pinned to each element in
- * turn: invocations may come from different trips. */
+/* In a heap, or with the capability, all elements of an array are one candidate. Otherwise each case of a switch must
+ * have an index that all invocations share, so different indexes stay apart, and one that a loop varies is pinned to
+ * each element in turn: invocations may come from different trips. */
 static Ref uniform_index(Maker *maker, Ref chain, uint32_t at, uint32_t *flags) {
   Ir *ir = maker->issuer->ir;
   Ref index = ir_arg(ir, chain, at);
+  if (points_into_heap(ir, chain)) return carry(maker, emit_as_uint(&maker->cursor, index), 0);
   uint32_t capability = non_uniform_capability(ir, chain);
   if (capability && ir_has_capability(ir, capability)) {
     *flags |= NODE_NON_UNIFORM;
@@ -205,7 +230,9 @@ static Ref recipe_of(Maker *maker, Ref value) {
                                              : recipe_of(maker, node_arg(ir, node, i));
     flags |= ir_node(ir, args[i])->flags & KIN_DERIVED;
   }
-  return intern_step(maker->issuer, node->op, node->type, flags, (Span){args, node->arg_count}, node_literals(node));
+  RecipeStep step = {
+      node->op, node->type, {args, node->arg_count}, node_literals(node), flags, qualifiers_of(ir, value)};
+  return intern_step(maker->issuer, step);
 }
 
 static Ref number_of(Issuer *issuer, Ref type, Ref recipe) {
