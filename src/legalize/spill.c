@@ -184,17 +184,30 @@ static bool load_texel_image(Ir *ir, Marks written, Ref inst) {
   return true;
 }
 
+/* An untyped pointer, as into a heap, takes the untyped form of the instruction. */
+static void set_texel_descriptor(Ir *ir, Ref inst, Ref pointer) {
+  Ref image_type = ir_type(ir, texel_pointer_image(ir, inst));
+  ir_set_arg(ir, inst, TEXEL_POINTER_IMAGE, pointer);
+  if (ir_pointee(ir, pointer)) return;
+  ir_rewrite(ir, inst, OpUntypedImageTexelPointerEXT,
+             LIST(image_type, pointer, texel_pointer_coordinate(ir, inst), texel_pointer_sample(ir, inst)), NONE);
+  ir_node(ir, inst)->type = ir_intern(ir, OpTypeUntypedPointerKHR, 0, NONE, LIST(StorageClassImage));
+}
+
 bool restore_texel_pointers(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool changed = false;
   ir_each_inst_of (ir, inst, function) {
+    if (changed && ir_op(ir, inst) == OpCopyObject &&
+        ir_op(ir, pointer_root(ir, inst)) == OpUntypedImageTexelPointerEXT)
+      ir_node(ir, inst)->type = ir_type(ir, unary_operand(ir, inst));
     Ref image = ir_op(ir, inst) == OpImageTexelPointer ? texel_pointer_image(ir, inst) : 0;
     if (ir_op(ir, ir_type(ir, image)) != OpTypeImage) continue;
     Ref pointer = ir_op(ir, image) == OpLoad ? load_pointer(ir, image) : 0;
     if (ir_storage_class(ir, pointer) != StorageClassUniformConstant || !pointer)
       refuse_variable(ir, pointer ? pointer_root(ir, pointer) : image, inst,
                       "an atomic operation needs its descriptor, to which it cannot be traced");
-    ir_set_arg(ir, inst, TEXEL_POINTER_IMAGE, pointer);
+    set_texel_descriptor(ir, inst, pointer);
     inherit(ir, inst, image, KIN_DERIVED);
     changed = true;
   }

@@ -7,7 +7,7 @@ from legalize.test_legalize import BUFFER_ARRAY, diverging, either
 from opt.shader import loop, shader
 from support import disassemble, optimize
 
-HEAD = """OpCapability UntypedPointersKHR  OpCapability DescriptorHeapEXT
+HEAD = """OpCapability ShaderNonUniform  OpCapability UntypedPointersKHR  OpCapability DescriptorHeapEXT
 OpExtension "SPV_KHR_untyped_pointers"  OpExtension "SPV_EXT_descriptor_heap" """
 HEAP = """%bound = OpTypeUntypedPointerKHR UniformConstant  %heap = OpUntypedVariableKHR %bound UniformConstant
 %Image = OpTypeImage %uint 2D 0 0 0 2 R32ui  %image_size = OpConstantSizeOfEXT %uint %Image
@@ -78,6 +78,15 @@ class Heaps(unittest.TestCase):
             with self.subTest(second=second):
                 text = from_heap(either(entry("%Images", "%u1", "%pick"), second) + use, "%bound")
                 self.assertEqual(text.count("OpUntypedImageTexelPointerEXT"), count)
+
+    def test_an_atomic_reaches_a_heap_through_a_local_image(self):
+        use = """ %texel = OpImageTexelPointer %typed_texel %slot %corner %u0  %copy = OpCopyObject %typed_texel %texel
+        %read = OpAtomicIAdd %uint %copy %u1 %u0 %u1"""
+        for stores in (image("%j") + " OpStore %slot %pick", either(image("%j"), image("%k"))):
+            with self.subTest(stores=stores):
+                held = "%Image  %typed_texel = OpTypePointer Image %uint"
+                text = from_heap(stores + use, held, "OpDecorate %copy NonUniform")
+                self.assertEqual(text.count("OpUntypedImageTexelPointerEXT"), 1)
 
     def test_a_query_reads_no_element_that_nobody_chose(self):
         def querying(second):
