@@ -125,3 +125,9 @@ uint32_t ir_inlined_place(Ir *ir, InlinedPlaces *inlined, uint32_t place) {
   map_put(inlined->arena, &inlined->places, place, known);
   return known;
 }
+
+void ir_hide_values(Ir *ir, Ref block) {
+  ir_each_inst (ir, inst, block)
+    ir_each_record (ir, record, inst)
+      if (ir_is_debug(ir, record, ShaderDebugValue)) ir_set_arg(ir, record, RECORD_VALUE, 0);
+}

@@ -38,6 +38,8 @@ void ir_pass_records(Ir *ir, Ref from, Ref to);
 /* For a block that is about to go though it might have run: from `heir` on, the variables that the input gave values
  * there are optimized out. Promotion needs none of this, as it leaves a record where paths join. */
 void ir_forget_values(Ir *ir, Ref block, Ref heir);
+/* For a block that comes to run out of its turn: the variables that it gives values are optimized out instead. */
+void ir_hide_values(Ir *ir, Ref block);
 /* A record, not yet added, like `model` but of this kind (ShaderDebugDeclare or ShaderDebugValue) and value, and for
  * the part of the variable that the further indexes pick. */
 Ref ir_derive_record(Ir *ir, Ref model, uint32_t kind, Ref value, Span indexes);

@@ -112,9 +112,9 @@ static bool may_inline(const Inliner *inliner, const Callee *callee, bool has_ea
   if (!function->blocks.count || function->control & FunctionControlDontInline || callee->depth > MAX_INLINED_DEPTH)
     return false;
   if (ir_is_replaceable(ir, function->ref) || has_binding_decoration(ir, function->ref)) return false;
-  if (inliner->policy == INLINE_TO_LEGALIZE) return true;
+  if (inliner->policy == INLINE_TO_LEGALIZE) return !has_early_return || can_merge_returns(ir, function, true);
   if (takes_a_copy(ir, function) || has_alias_scopes(ir, function) ||
-      (has_early_return && !can_merge_returns(ir, function)))
+      (has_early_return && !can_merge_returns(ir, function, false)))
     return false;
   return inliner->policy != INLINE_OPAQUE || passes_resources(ir, function, TYPE_OPAQUE);
 }
@@ -347,7 +347,7 @@ static void prepare_for_copying(Inliner *inliner, Callee *callee) {
   }
   if (inliner->policy == INLINE_FOR_SIZE) callee->is_wanted = inlining_saves_space(ir, callee);
   /* The survey did not see the values that its own calls have brought in. */
-  if (callee->is_wanted && inliner->policy != INLINE_TO_LEGALIZE) callee->is_wanted = can_merge_returns(ir, function);
+  if (callee->is_wanted) callee->is_wanted = can_merge_returns(ir, function, inliner->policy == INLINE_TO_LEGALIZE);
   if (callee->is_wanted && has_budget(inliner)) callee->is_wanted = take_room(inliner, callee);
   if (callee->is_wanted && run_on(ir, function, force_one_return) && inliner->prepares)
     run_on(ir, function, promote_variables);

@@ -34,10 +34,10 @@ bool join_blocks(Ir *ir, Function *function);
 /* Turns small two-way branches, and those marked Flatten, into selects. */
 bool make_selects(Ir *ir, Function *function);
 /* Leaves one return, in a block outside every construct. Values travel through new local variables. It does nothing
- * where can_merge_returns says no, unless the options show that the module is still to be legalized. */
+ * where can_merge_returns says no; the options show whether the module is still to be legalized. */
 bool merge_returns(Ir *ir, Function *function);
 /* Whether every value that would have to travel can. */
-bool can_merge_returns(Ir *ir, Function *function);
+bool can_merge_returns(Ir *ir, Function *function, bool will_be_legalized);
 /* merge_returns, whatever that says: a variable may then hold a resource. */
 bool force_one_return(Ir *ir, Function *function);
 /* Turns each OpUnreachable that a branch leads to into a return, of an undefined value if need be. */

@@ -150,7 +150,12 @@ bool force_one_return(Ir *ir, Function *function) {
   return true;
 }
 
-static bool can_merge_exits(Ir *ir, Function *function, ExitTest *is_exit) {
+/* The legalizer frees a variable of the resource that it holds, but not of numbers that are only for storage. */
+static bool is_excused(const Ir *ir, Ref type, bool will_be_legalized) {
+  return will_be_legalized && !ir_has_flag(ir, type, TYPE_STORAGE_ONLY);
+}
+
+static bool can_merge_exits(Ir *ir, Function *function, ExitTest *is_exit, bool will_be_legalized) {
   if (!last_exit_to_merge(ir, function, is_exit)) return true;
   Merger probe = {ir, function};
   bool needs_guards = false;
@@ -158,19 +163,23 @@ static bool can_merge_exits(Ir *ir, Function *function, ExitTest *is_exit) {
     needs_guards |= is_exit(ir, *block) && breakable_around(&probe, ir_block(ir, *block)->header);
   if (needs_guards)
     ir_each_inst_of (ir, inst, function)
-      if (ir_type(ir, inst) && ir_parent(ir, inst) != ir_entry_block(function) && !can_repair_uses_of(ir, inst))
+      if (ir_type(ir, inst) && ir_parent(ir, inst) != ir_entry_block(function) &&
+          !is_excused(ir, ir_type(ir, inst), will_be_legalized) && !can_repair_uses_of(ir, inst))
         return false;
   Ref type = ir_type(ir, function->ref);
-  return ir_type_may_pass(ir, type, THROUGH_VARIABLE) || ir_type_may_pass(ir, type, THROUGH_PHI);
+  return is_excused(ir, type, will_be_legalized) || ir_type_may_pass(ir, type, THROUGH_VARIABLE) ||
+         ir_type_may_pass(ir, type, THROUGH_PHI);
 }
 
-bool can_merge_returns(Ir *ir, Function *function) { return can_merge_exits(ir, function, is_return); }
+bool can_merge_returns(Ir *ir, Function *function, bool will_be_legalized) {
+  return can_merge_exits(ir, function, is_return, will_be_legalized);
+}
 
 bool merge_returns(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   bool will_be_legalized =
       job_option(ir->job, SPRY_OPTION_SKIP_VALIDATION) || job_option(ir->job, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION);
-  return (will_be_legalized || can_merge_returns(ir, function)) && force_one_return(ir, function);
+  return can_merge_returns(ir, function, will_be_legalized) && force_one_return(ir, function);
 }
 
 /* ---- Dead ends ---- */
@@ -188,8 +197,8 @@ bool can_return_from_dead_ends(Ir *ir, Function *function, bool will_be_legalize
   if (!has_dead_end) return true;
   /* The legalizer takes an undefined resource for one that is never used. */
   Ref type = ir_type(ir, function->ref);
-  if (will_be_legalized) return !ir_has_flag(ir, type, TYPE_STORAGE_ONLY);
-  return ir_type_allows_constant(ir, type) && can_merge_exits(ir, function, is_return_or_dead_end);
+  return (is_excused(ir, type, will_be_legalized) || ir_type_allows_constant(ir, type)) &&
+         can_merge_exits(ir, function, is_return_or_dead_end, will_be_legalized);
 }
 
 bool return_from_dead_ends(Ir *ir, Function *function) {

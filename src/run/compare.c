@@ -130,7 +130,8 @@ static bool run_loosely(Judge *judge, const Outcome *reference, bool after_lapse
       ArenaMark mark = arena_mark(judge->arena);
       Outcome outcome = run_side(judge, side, round);
       bool finished = outcome.ending == RUN_FINISHED, lapsed = new_lapse(&outcome, reference).phrase;
-      if (side == BEFORE ? !finished || (lapsed && after_lapsed) : !lapsed && after_lapsed) return false;
+      if (side == BEFORE ? !finished || (lapsed && after_lapsed) : after_lapsed && (!lapsed || outcome.left_range))
+        return false;
       vec_each (Suspect, suspect, judge->suspects) {
         Scalar value = value_at(judge, &outcome, suspect->place, suspect->exact[side]);
         if (finished) widen_spread(suspect, side, value);

@@ -100,10 +100,8 @@ static void check_runtime_arrays(Validator *v, const Shape *type, uint32_t stora
   }
   const Shape *block = innermost(type);
   if (!(block->holds & HOLDS_RUNTIME_ARRAY) || storage == StorageClassNodePayloadAMDX) return;
-  val_require(v,
-              storage == StorageClassStorageBuffer || storage == StorageClassUniform ||
-                  storage == StorageClassShaderRecordBufferKHR,
-              vuid, "a struct in the %s storage class cannot hold a runtime array", storage_name(storage));
+  val_require(v, storage == StorageClassStorageBuffer || storage == StorageClassUniform, vuid,
+              "a struct in the %s storage class cannot hold a runtime array", storage_name(storage));
   val_require(v, storage == StorageClassUniform ? is_block(block) : is_decorated(v, block->id, DecorationBlock), vuid,
               "%s holds a runtime array, so it must be decorated with Block", val_name(v, block->id));
 }

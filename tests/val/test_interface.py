@@ -118,6 +118,10 @@ DECORATIONS = [
 ]
 
 VARIABLES = [
+    case("OpTypeRuntimeArray-04680", """Capability RayTracingKHR; Extension "SPV_KHR_ray_tracing";
+         %a = Type<Array %uint %u2|RuntimeArray %uint>; Decorate %a ArrayStride 4; %s = TypeStruct %a;
+         Decorate %s Block; MemberDecorate %s 0 Offset 0; %v: ShaderRecordBufferKHR %s""",
+         env="vulkan1.2", model="MissKHR"),
     case("does not list", """Capability VariablePointers; %w: Workgroup %uint; %held = TypePointer Private %w_ptr;
          %v = Variable %held Private %w; %x = Load %w_ptr %v; EntryPoint GLCompute %main "main" %v <%w|>""", env="spv1.5"),
     case("NoContraction cannot", """Capability FloatControls2; Extension "SPV_KHR_float_controls2";

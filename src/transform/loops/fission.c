@@ -76,6 +76,8 @@ static void split(LoopEditor *editor, const Splitter *splitter) {
     vec_push(ir->scratch, *results, phi);
   }
   copy_region_ahead(editor);
+  for (uint32_t i = 0; i < editor->loop.blocks.count; i++)
+    ir_hide_values(ir, copy_of(editor, editor->loop.blocks.items[i]));
   vec_each (Ref, phi, late_results) ir_remove(ir, copy_of(editor, *phi));
   vec_each (Ref, phi, early_results) ir_replace(ir, *phi, copy_of(editor, *phi));
   for (uint32_t i = 0; i < needs.count; i++) {

@@ -118,6 +118,7 @@ static void fuse(LoopEditor *editor, const Fuser *fuser) {
   Ir *ir = editor->ir;
   const Loop *first = &fuser->first.loop, *second = &fuser->second.loop;
   share_counters(ir, first, second);
+  for (uint32_t i = 0; i < second->blocks.count; i++) ir_hide_values(ir, second->blocks.items[i]);
   Ref preheader = add_preheader(ir, editor->function, first->header, first->latch);
   Cursor ahead = ir_before(ir, ir_terminator(ir, preheader));
   vec_each (Ref, block, fuser->between) {
