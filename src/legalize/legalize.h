@@ -17,6 +17,8 @@ bool finish_legalizing(Ir *ir);
 /* Gives each derived pointer the storage class and pointee that its base implies, and converts what is loaded and
  * stored through it. */
 bool fix_pointer_types(Ir *ir, Function *function);
+/* Replaces an OpCopyMemory by a load of that type and a store, which it returns. The memory operands stay. */
+Ref split_copy(Ir *ir, Ref copy, Ref type);
 /* Gives each image the type of its descriptor. */
 bool fix_image_types(Ir *ir, Function *function);
 /* Both of those. */

@@ -47,17 +47,15 @@ static bool fix_access(Ir *ir, Ref inst) {
   Ref source = op == OpStore ? store_value(ir, inst) : op == OpCopyMemory ? copy_source(ir, inst) : 0;
   Ref other = op == OpLoad ? ir_type(ir, inst) : op == OpStore ? ir_type(ir, source) : ir_pointee(ir, source);
   if (!need_conversion(ir, held, other)) return false;
+  if (op == OpCopyMemory) inst = split_copy(ir, inst, other);
   Converter converter = {ir_before(ir, inst)};
   if (op == OpLoad) {
     Ref load = ir_clone(ir, inst);
     ir_node(ir, load)->type = held;
     ir_insert(&converter.cursor, load);
     ir_replace(ir, inst, convert(&converter, load, other, 0));
-  } else if (op == OpStore) {
-    ir_set_arg(ir, inst, STORE_VALUE, convert(&converter, source, held, 0));
   } else {
-    Ref value = convert(&converter, ir_emit(&converter.cursor, OpLoad, other, LIST(source), NONE), held, 0);
-    ir_rewrite(ir, inst, OpStore, LIST(pointer, value), NONE);
+    ir_set_arg(ir, inst, STORE_VALUE, convert(&converter, store_value(ir, inst), held, 0));
   }
   return true;
 }

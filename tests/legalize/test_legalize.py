@@ -293,6 +293,29 @@ class Legalize(unittest.TestCase):
         )
         self.assertIn("OpSwitch", self.assert_verified(module))
 
+    def test_a_copy_between_layouts_keeps_its_memory_operands(self):
+        for operands, load, store in (
+            ("Volatile", " Volatile", " Volatile"),
+            ("None Volatile|Aligned 4", r" Volatile\|Aligned 4", "( None)?"),
+            ("Volatile None", "( None)?", " Volatile"),
+        ):
+            with self.subTest(operands=operands):
+                module = shader(
+                    "%done = OpFunctionCall %void %assign %data %other",
+                    decorations="""OpDecorate %Wide Block  OpMemberDecorate %Wide 0 Offset 0
+                    OpMemberDecorate %Wide 1 Offset 16
+                    OpDecorate %other DescriptorSet 0  OpDecorate %other Binding 1""",
+                    declarations="""%Wide = OpTypeStruct %uint %uint  %wide_ptr = OpTypePointer StorageBuffer %Wide
+                    %other = OpVariable %wide_ptr StorageBuffer  %Plain = OpTypeStruct %uint %uint
+                    %plain_ptr = OpTypePointer Function %Plain  %copier = OpTypeFunction %void %plain_ptr %plain_ptr""",
+                    functions=f"""%assign = OpFunction %void None %copier  %to = OpFunctionParameter %plain_ptr
+                    %from = OpFunctionParameter %plain_ptr  %start = OpLabel  OpCopyMemory %to %from {operands}
+                    OpReturn  OpFunctionEnd""",
+                )
+                text = disassemble(optimize(module, "--target-env=vulkan1.3", "--legalize-hlsl"))
+                self.assertRegex(text, rf"OpLoad \S+ \S+{load}\n")
+                self.assertRegex(text, rf"OpStore \S+ \S+{store}\n")
+
     def test_a_null_pointer_is_no_candidate(self):
         module = shader(
             """%x = OpLoad %uint %in  OpStore %word %x  OpStore %slot %null  %is_set = OpUGreaterThan %bool %x %u1
