@@ -51,8 +51,9 @@ static void transfer_matrix(Machine *machine, const Inst *inst, bool writes) {
   uint64_t order = scalar_operand(machine, inst, writes ? 3 : 4).bits;
   require(machine, unit->numeric.columns == 1 && unit->numeric.width >= 8 && pointer.region != REGION_NULL &&
                        order <= CooperativeMatrixLayoutColumnMajorKHR);
-  pointer.undefined |= stride.undefined;
   uint32_t stride_bits = pointer_type->opcode == OpTypePointer ? unit->numeric.width * unit->numeric.rows : 8u;
+  /* A negative stride is undefined, and no buffer has room for so large a one. */
+  pointer.undefined |= stride.undefined || stride.bits > INT32_MAX / (stride_bits / 8);
   bool by_rows = order == CooperativeMatrixLayoutRowMajorKHR;
   for (uint32_t element = lane_of(machine), part = 0; part < matrix.type->length; part++, element += size) {
     Value value = part_of(machine, matrix, part);

@@ -335,7 +335,7 @@ static void check_older_float_controls(Validator *v) {
     bool is_fast = decoration->kind == DecorationFPFastMathMode && decoration->operands[0] & FPFastMathModeFast;
     if (!is_fast && decoration->kind != DecorationNoContraction) continue;
     const Inst *target = val_def(v, decoration->target);
-    if (is_under_fast_math_default(v, target, &seen))
+    if (!opcode_is_type(target->opcode) && is_under_fast_math_default(v, target, &seen))
       val_report(v, target, NULL, "%s cannot be used under an entry point that has FPFastMathDefault",
                  is_fast ? "the flag Fast" : "NoContraction");
   }

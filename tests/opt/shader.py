@@ -18,8 +18,9 @@ def shader(body, head="", decorations="", declarations="", functions="", variabl
     interface = " ".join(re.findall(r"(%\w+) = Op(?:Untyped)?Variable", COMMON + declarations))
     modes = "".join(f"OpExecutionMode %main {mode}\n" for mode in (modes or MODES[model]).split(",") if mode)
     addressing = "PhysicalStorageBuffer64" if "PhysicalStorageBufferAddresses" in head else "Logical"
+    memory_model = "Vulkan" if "VulkanMemoryModel" in head else "GLSL450"
     return assemble(
-        f"""OpCapability Shader {head} OpMemoryModel {addressing} GLSL450
+        f"""OpCapability Shader {head} OpMemoryModel {addressing} {memory_model}
 OpEntryPoint {model} %main "main" {interface} {modes} {decorations}
 OpDecorate %Data Block  OpMemberDecorate %Data 0 Offset 0  OpMemberDecorate %Data 1 Offset 4
 OpDecorate %data DescriptorSet 0  OpDecorate %data Binding 0

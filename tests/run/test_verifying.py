@@ -84,3 +84,19 @@ class Verifying(unittest.TestCase):
             model="Fragment",
         )
         self.assertIn("note: verified", self.verdict(module, "--interface-variable-scalar-replacement"))
+
+    def test_a_negative_stride_of_a_matrix_is_out_of_bounds(self):
+        module = shader(
+            """%first = OpAccessChain %stored %list %u0 %u0
+            %matrix = OpCooperativeMatrixLoadKHR %Matrix %first %u0 %back
+            OpCooperativeMatrixStoreKHR %first %matrix %u0 %u16  OpStore %out %u1""",
+            head="""OpCapability CooperativeMatrixKHR  OpCapability VulkanMemoryModel
+            OpExtension "SPV_KHR_cooperative_matrix" """,
+            decorations="""OpDecorate %Words ArrayStride 4  OpDecorate %List Block  OpMemberDecorate %List 0 Offset 0
+            OpDecorate %list DescriptorSet 0  OpDecorate %list Binding 1""",
+            declarations="""%Words = OpTypeRuntimeArray %uint  %List = OpTypeStruct %Words  %int = OpTypeInt 32 1
+            %list_ptr = OpTypePointer StorageBuffer %List  %list = OpVariable %list_ptr StorageBuffer
+            %u16 = OpConstant %uint 16  %back = OpConstant %int -2
+            %Matrix = OpTypeCooperativeMatrixKHR %uint %u3 %u16 %u16 %u2""",
+        )
+        self.assertIn("note: verified", self.verdict(module, "--convert-to-untyped"))
