@@ -3,6 +3,7 @@
  * An access through an untyped pointer does what one through a typed pointer to the accessed type does. So first each
  * instruction that relied on a pointee comes to name it, or to count in bytes; then the pointer types are exchanged. An
  * instruction that is not known to take untyped pointers is refused. */
+#include "legalize/legalize.h"
 #include "transform/buffers/buffers.h"
 #include "transform/variables.h"
 
@@ -68,46 +69,13 @@ static void name_pointee(Ir *ir, Ref inst, uint32_t op, Ref pointer) {
   ir_rewrite(ir, inst, op, span_of(args), ir_literals(ir, inst));
 }
 
-/* Emits one half of a copy, with the first set of memory operands in the spans but for the bit `without`, and moves the
- * spans past that set. */
-static Ref emit_half(Cursor *cursor, uint32_t op, Ref type, Span operands, Span *ids, Span *literals,
-                     uint32_t without) {
-  static const uint32_t with_id[] = {MemoryAccessMakePointerAvailable, MemoryAccessMakePointerVisible,
-                                     MemoryAccessAliasScopeINTELMask, MemoryAccessNoAliasINTELMask};
-  Ir *ir = cursor->ir;
-  uint32_t mask = literals->count ? literals->items[0] : 0;
-  uint32_t count = MIN(literals->count, mask & MemoryAccessAligned ? 2 : 1);
-  uint32_t words[] = {mask & ~without, count == 2 ? literals->items[1] : 0};
-  *literals = span_from(*literals, count);
-  Words args = {0};
-  words_append(ir->scratch, &args, operands.items, operands.count);
-  for (size_t i = 0; i < COUNT_OF(with_id); i++) {
-    if (!(mask & with_id[i]) || !ids->count) continue;
-    if (with_id[i] != without) vec_push(ir->scratch, args, ids->items[0]);
-    *ids = span_from(*ids, 1);
-  }
-  return ir_emit(cursor, op, type, span_of(args), (Span){words, count});
-}
-
 static void expand_copy(const Untyper *untyper, Ref copy) {
   Ir *ir = untyper->ir;
   Ref target = copy_target(ir, copy), source = copy_source(ir, copy);
   Ref type = ir_pointee(ir, source) ? ir_pointee(ir, source) : ir_pointee(ir, target);
   if (ir_has_flag(ir, type, TYPE_STORAGE_ONLY) && (ir_op(ir, type) == OpTypeStruct || ir_is_array_type(ir, type)))
     refuse_to(ir, "untype", source, "it is copied whole, and holds 8- or 16-bit values that cannot be loaded together");
-  Cursor cursor = ir_before(ir, copy);
-  Span ids = span_from(ir_args(ir, copy), COPY_SOURCE + 1), literals = ir_literals(ir, copy), load_ids = ids,
-       load_literals = literals;
-  Ref store = emit_half(&cursor, OpStore, 0, LIST(target, source), &ids, &literals, MemoryAccessMakePointerVisible);
-  if (literals.count) { /* the source has a set of its own */
-    load_ids = ids;
-    load_literals = literals;
-  }
-  cursor = ir_before(ir, store);
-  Ref load =
-      emit_half(&cursor, OpLoad, type, LIST(source), &load_ids, &load_literals, MemoryAccessMakePointerAvailable);
-  ir_set_arg(ir, store, STORE_VALUE, load);
-  ir_remove(ir, copy);
+  split_copy(ir, copy, type);
 }
 
 /* The stride of a cooperative matrix counted pointees, and will count bytes. */
