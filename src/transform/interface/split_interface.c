@@ -30,7 +30,7 @@ static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
   return (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
          ir_has_decoration(ir, variable, DecorationLocation) && !ir_has_decoration(ir, variable, DecorationPerViewNV) &&
          is_array_or_matrix(ir, type_per_vertex(ir, variable, stage)) && !is_captured(ir, variable) &&
-         !(is_per_vertex(ir, variable, stage) && variable_initializer(ir, variable));
+         !holds_built_in(ir, variable) && !(is_per_vertex(ir, variable, stage) && variable_initializer(ir, variable));
 }
 
 bool split_stage_variables(Ir *ir) {

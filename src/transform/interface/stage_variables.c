@@ -40,6 +40,8 @@ bool is_captured(const Ir *ir, Ref variable) {
   return ir_storage_class(ir, variable) == StorageClassOutput && is_decorated_anywhere(ir, variable, DecorationOffset);
 }
 
+bool holds_built_in(const Ir *ir, Ref variable) { return is_decorated_anywhere(ir, variable, DecorationBuiltIn); }
+
 bool is_read_from_outside(const Ir *ir, Ref variable) {
   if (has_linkage(ir, variable) || implications_of_decorations(ir, variable) & IMPLIES_UNLISTED) return true;
   return ir_storage_class(ir, variable) == StorageClassInput ? ir_has_hidden_use(ir, variable)

@@ -23,6 +23,9 @@ Ref type_per_vertex(const Ir *ir, Ref variable, int32_t stage);
 /* Whether transform feedback captures it, or a member of it. */
 bool is_captured(const Ir *ir, Ref variable);
 
+/* Whether it is a built-in, or has one as a member. A location beside that does not say where its value is. */
+bool holds_built_in(const Ir *ir, Ref variable);
+
 /* Whether its value is needed though no instruction reads it. An output that only goes to the next stage is not. */
 bool is_read_from_outside(const Ir *ir, Ref variable);
 
