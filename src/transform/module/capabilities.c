@@ -184,6 +184,7 @@ static void scan_operand(Trimmer *trimmer, const Inst *inst, uint32_t kind, uint
   if (kind == KindIdScope) {
     if (inst->opcode != OpReadClockKHR && may_equal(trimmer, word, ScopeDevice))
       need(trimmer, CapabilityVulkanMemoryModelDeviceScope);
+    if (may_equal(trimmer, word, ScopeShaderCallKHR)) need(trimmer, CapabilityRayTracingKHR);
     /* Vulkan asks this of a memory scope, and group instructions have none. */
     uint32_t opcode_class = grammar_opcode(inst->opcode)->opcode_class;
     if (opcode_class != CLASS_NON_UNIFORM && opcode_class != CLASS_GROUP && inst->opcode != OpReadClockKHR &&
@@ -311,10 +312,13 @@ static void scan_pointer_type(Trimmer *trimmer, const Inst *type) {
 }
 
 static void scan_image_type(Trimmer *trimmer, const Inst *type) {
+  enum { FOR_SAMPLING = 1, FOR_STORAGE };
   uint32_t dim = type->words[3];
-  bool is_arrayed = type->words[5], is_multisampled = type->words[6], is_storage = type->words[7] != 1;
-  if (dim == DimCube && is_arrayed) need(trimmer, is_storage ? CapabilityImageCubeArray : CapabilitySampledCubeArray);
-  if (!is_storage) return;
+  bool is_arrayed = type->words[5], is_multisampled = type->words[6], is_cube_array = dim == DimCube && is_arrayed;
+  /* An image whose use is not stated may have either. */
+  if (is_cube_array && type->words[7] != FOR_STORAGE) need(trimmer, CapabilitySampledCubeArray);
+  if (type->words[7] == FOR_SAMPLING) return;
+  if (is_cube_array) need(trimmer, CapabilityImageCubeArray);
   if (dim == Dim1D) need(trimmer, CapabilityImage1D);
   if (dim == DimBuffer) need(trimmer, CapabilityImageBuffer);
   if (is_multisampled) need(trimmer, CapabilityStorageImageMultisample);
