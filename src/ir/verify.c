@@ -112,8 +112,9 @@ static void verify_phi(Verifier *verifier, Ref phi) {
     }
     set_mark(verifier->seen, pred, 0);
     verify_use(verifier, phi, value, pred, true);
-    /* Before legalization, pointers may carry the wrong storage class. */
-    if (ir_type(ir, value) != ir_type(ir, phi) && !ir_has_flag(ir, ir_type(ir, phi), TYPE_LOGICAL_POINTER))
+    /* Before legalization, pointers may carry the wrong storage class and pointee. */
+    Ref type = ir_type(ir, phi);
+    if (ir_type(ir, value) != type && !ir_has_flag(ir, type, TYPE_LOGICAL_POINTER) && !ir_is_pointer_type(ir, type))
       object(verifier, phi, "has a value of another type");
   }
 }

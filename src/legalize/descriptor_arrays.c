@@ -35,14 +35,14 @@ static Ref multiply_lengths(Ir *ir, Ref a, Ref b) {
   if (!(a = length_as_32_bits(ir, a)) || !(b = length_as_32_bits(ir, b))) return 0;
   if (!ir_constant_bits(ir, a, &left) || !ir_constant_bits(ir, b, &right))
     return ir_add_global(ir, OpSpecConstantOp, ir_type(ir, a), LIST(a, b), LIST(OpIMul));
-  return left * right <= UINT32_MAX ? ir_uint(ir, (uint32_t)(left * right)) : 0;
+  return left * right <= INT32_MAX ? ir_uint(ir, (uint32_t)(left * right)) : 0;
 }
 
 static Ref flat_type(Ir *ir, Ref variable) {
   Ref outer = ir_pointee(ir, variable), length = array_type_length(ir, outer), element = array_type_element(ir, outer);
   for (; ir_op(ir, element) == OpTypeArray; element = array_type_element(ir, element))
     if (length && !(length = multiply_lengths(ir, length, array_type_length(ir, element))))
-      refuse_variable(ir, variable, 0, "its descriptors cannot be counted in 32 bits");
+      refuse_variable(ir, variable, 0, "its descriptors cannot be counted by a signed 32-bit index");
   return ir_intern(ir, ir_op(ir, outer), 0, length ? LIST(element, length) : LIST(element), NONE);
 }
 

@@ -139,10 +139,11 @@ static Ref emit_slot(const Use *use, const Choice *choice, Cursor *cursor, Ref s
   return ir_emit(cursor, OpSelect, ir_type(ir, slot), LIST(is_chosen, word, ir_null(ir, ir_type(ir, slot))), NONE);
 }
 
-static Ref emit_index_within(Cursor *cursor, Ref index, uint32_t length) {
+static Ref emit_index_within(Cursor *cursor, Ref index, Ref length) {
   Ir *ir = cursor->ir;
   Ref number = ir_is_undef_or_poison(ir, index) ? ir_uint(ir, 0) : emit_as_uint(cursor, index);
-  Ref is_inside = ir_emit(cursor, OpULessThan, ir_bool_type(ir), LIST(number, ir_uint(ir, length)), NONE);
+  length = emit_as_uint(cursor, length);
+  Ref is_inside = ir_emit(cursor, OpULessThan, ir_bool_type(ir), LIST(number, length), NONE);
   return ir_emit(cursor, OpSelect, ir_type(ir, number), LIST(is_inside, number, ir_uint(ir, 0)), NONE);
 }
 
@@ -150,8 +151,7 @@ static Ref emit_index_within(Cursor *cursor, Ref index, uint32_t length) {
 static void keep_in_range(Cursor *cursor, Ref step) {
   Ir *ir = cursor->ir;
   for (uint32_t at = 0; at < ir_arg_count(ir, step); at++) {
-    Ref index = ir_arg(ir, step, at);
-    uint32_t length = ir_part_count(ir, array_indexed_at(ir, step, at));
+    Ref index = ir_arg(ir, step, at), length = array_type_length(ir, array_indexed_at(ir, step, at));
     if (length && !ir_is_in_block(ir, index)) ir_set_arg(ir, step, at, emit_index_within(cursor, index, length));
   }
 }

@@ -20,7 +20,7 @@ static const ImplicitSample samples[] = {
 /* The components of a coordinate that have derivatives: an array's layer has none. */
 static uint32_t spatial_lanes(const Ir *ir, Ref combined) {
   uint32_t dim = image_type_dim(ir, sampled_image_type_image(ir, ir_type(ir, combined)));
-  return dim == Dim1D ? 1 : dim == Dim3D || dim == DimCube ? 3 : 2;
+  return dim == Dim1D || dim == DimBuffer ? 1 : dim == Dim3D || dim == DimCube ? 3 : 2;
 }
 
 /* Derivatives are taken at 32 bits. */

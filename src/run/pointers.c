@@ -27,6 +27,16 @@ static void require_whole_layout(Machine *machine, Cell pointer, const Type *typ
     stop_run(machine, RUN_UNSUPPORTED, "uses memory whose layout is stated only in part");
 }
 
+/* Legalization gives such an array one dimension, and an index is signed. */
+static void require_countable(Machine *machine, const Type *array, uint32_t number) {
+  bool is_sized = array->opcode == OpTypeArray;
+  uint64_t count = is_sized ? array->length : (uint64_t)number + 1;
+  for (const Type *row = array->element; row->opcode == OpTypeArray; row = row->element)
+    if ((count *= row->length) > INT32_MAX && machine->trial.is_strict)
+      stop_run(machine, is_sized ? RUN_UNSUPPORTED : RUN_UNDEFINED_BEHAVIOUR,
+               "has more descriptors than an index counts");
+}
+
 Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, uint32_t number) {
   require_whole_layout(machine, pointer, type);
   if (type->members) {
@@ -37,6 +47,7 @@ Cell pointer_to_part(Machine *machine, Cell pointer, const Type *type, uint32_t 
     pointer.note = (uint16_t)member->matrix_stride;
     pointer.marks = (uint8_t)((pointer.marks & ~MARK_ROW_MAJOR) | (member->row_major ? MARK_ROW_MAJOR : 0));
   } else if (picks_descriptor(machine, pointer, type)) {
+    require_countable(machine, type, number);
     Region array = *region_of(machine, pointer);
     array.place.element = array.place.element * type->length + number;
     pointer.region = region_at(machine, array.place);

@@ -373,6 +373,14 @@ class Legalize(unittest.TestCase):
             %grid_ptr = OpTypePointer StorageBuffer %Grid  %grid = OpVariable %grid_ptr StorageBuffer""",
         )
         self.assertRegex(disassemble(optimize(module, "--legalize-multidim-array")), r"IMul %\w+ %uint_2")
+        huge = assemble(disassemble(module).replace("OpConstant %ulong 2", "OpConstant %ulong 2147483650"))
+        done = run("spry", "legalize", "--verify", "-", "-o", "-", stdin=huge)
+        self.assertRegex(done.stderr.decode(), "not verified.*more descriptors than an index counts")
+
+    def test_a_buffer_image_has_one_derivative(self):
+        text = disassemble(chosen_image()).replace("2D 0 0 0 1", "Buffer 0 0 0 1")
+        module = assemble("OpCapability SampledBuffer\n" + text, "--target-env", "vulkan1.1")
+        self.assertIn("OpDPdx %float", disassemble(legalize(module)))
 
     def test_an_array_of_arrays_of_numbers_holds_no_descriptors(self):
         module = shader(
