@@ -123,7 +123,8 @@ VARIABLES = [
          Decorate %s Block; MemberDecorate %s 0 Offset 0; %v: ShaderRecordBufferKHR %s""",
          env="vulkan1.2", model="MissKHR"),
     case("does not list", """Capability VariablePointers; %w: Workgroup %uint; %held = TypePointer Private %w_ptr;
-         %v = Variable %held Private %w; %x = Load %w_ptr %v; EntryPoint GLCompute %main "main" %v <%w|>""", env="spv1.5"),
+         %v = Variable %held Private %w; %x = Load %w_ptr %v; EntryPoint GLCompute %main "main" %v <%w|>""",
+         env="spv1.5"),
     case("NoContraction cannot", """Capability FloatControls2; Extension "SPV_KHR_float_controls2";
          ExecutionModeId %main FPFastMathDefault %float %u0; %both = ConstantComposite %v2 %f0 %f0;
          %x = CompositeExtract %float %both 0; <|Decorate %f0 NoContraction>""", env="spv1.5"),
