@@ -36,10 +36,11 @@ SpryStatus job_run(Job *job, JobBody *body, void *argument) {
   for (const Job start = *job;;) {
     SpryStatus status = job_attempt(job, body, argument);
     if (!job->wants_restart) return status;
-    uint32_t restarts = job->restarts + 1;
+    uint32_t restarts = job->restarts + 1, outgrown_room = job->outgrown_room;
     job_end(job);
     *job = start;
     job->restarts = restarts;
+    job->outgrown_room = outgrown_room;
   }
 }
 

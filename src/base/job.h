@@ -18,7 +18,8 @@ struct Job {
   ArenaChunk *spare_chunks;
   jmp_buf *escape;
   SpryStatus status;
-  uint32_t restarts; /* how often the call has started over */
+  uint32_t restarts;      /* how often the call has started over */
+  uint32_t outgrown_room; /* the most that was not enough before a restart */
   bool wants_restart;
   Vec(SpryMessage) messages;
   OutputKind output_kind;

@@ -20,7 +20,10 @@ Ir *ir_create(Job *job, uint64_t expected) {
   ir->job = job;
   ir->arena = arena;
   ir->scratch = &job->scratch;
-  ir->node_capacity = (uint32_t)MIN((2 * MIN(expected, IR_MAX_NODES) + SPARE_NODES) << job->restarts, IR_MAX_NODES);
+  /* A module that is read again once it has grown must not be given that growth twice. */
+  uint64_t usual = 2 * MIN(expected, IR_MAX_NODES) + SPARE_NODES;
+  uint64_t grown = MIN(usual << MIN(job->restarts, 32), 2 * (uint64_t)job->outgrown_room);
+  ir->node_capacity = (uint32_t)MIN(MAX(usual, grown), IR_MAX_NODES);
   ir->nodes = arena_array(arena, Node, ir->node_capacity);
   ir_add_nodes(ir, 1);
   vec_push(arena, ir->places, (Place){0});
@@ -29,6 +32,7 @@ Ir *ir_create(Job *job, uint64_t expected) {
 
 void ir_make_room_for_nodes(Ir *ir, uint32_t count) {
   if (count > ir->node_capacity - ir->node_count) {
+    ir->job->outgrown_room = MAX(ir->job->outgrown_room, ir->node_capacity);
     if (ir->node_capacity < IR_MAX_NODES) job_start_over(ir->job);
     job_fail(ir->job, SPRY_ERROR_LIMIT, "the optimizer would pass its limit of %u instructions", IR_MAX_NODES);
   }
