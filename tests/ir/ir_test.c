@@ -170,7 +170,15 @@ static void a_full_array_starts_the_job_over(void) {
   }
 }
 
+static void grow_and_read_again(Job *job, void *unused) {
+  (void)unused;
+  Ir *ir = read_source(job);
+  for (uint32_t i = 0; i < 20000; i++) ir_uint(ir, i);
+  CHECK(job->restarts > 3 && ir_create(job, ir->node_count)->node_capacity < 3 * ir->node_count);
+}
+
 int main(void) {
+  check_job(grow_and_read_again, NULL);
   a_full_array_starts_the_job_over();
   for (size_t i = 0; i < COUNT_OF(breakages); i++) check_job(verifier_objects, (void *)&breakages[i]);
   check_job(equal_means_the_same_ref, NULL);
