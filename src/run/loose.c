@@ -77,6 +77,11 @@ static bool leaves_range(double value, double wide, uint32_t width) {
   return isfinite(wide) && (!isfinite(value) || is_denormal(wide, width));
 }
 
+/* Chance seldom gives a whole chain of zeros one sign, as a pass may. So two of the rounds do. */
+static double loose_zero(uint32_t round, uint64_t choice) {
+  return (round <= 2 ? round == 2 : choice & 16) ? -0.0 : 0.0;
+}
+
 void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operands, uint32_t count, EvalOutcome outcome,
                    EvalValue *result) {
   if (result->type.kind != EVAL_FLOAT || only_moves_bits(operation)) return;
@@ -100,7 +105,7 @@ void loosen_result(Machine *machine, uint32_t operation, const EvalValue *operan
     double error = may_round ? rounding_error(operation, operands, result, &wide, lane) : 0;
     if (error != 0) value += error * ((double)(choice % 5) - 2);
     if (choice & 8 && !(machine->keeps_denormals & width) && is_denormal(value, width)) value = copysign(0, value);
-    if (choice & 16 && flags & FPFastMathModeNSZ && value == 0) value = -value;
+    if (flags & FPFastMathModeNSZ && value == 0) value = loose_zero(machine->trial.looseness, choice);
     result->lanes[lane] = eval_float_bits(value, width);
   }
 }
