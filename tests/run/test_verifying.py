@@ -100,3 +100,21 @@ class Verifying(unittest.TestCase):
             %Matrix = OpTypeCooperativeMatrixKHR %uint %u3 %u16 %u16 %u2""",
         )
         self.assertIn("note: verified", self.verdict(module, "--convert-to-untyped"))
+
+    def test_many_zeros_may_all_lose_their_sign(self):
+        """Each output ends a chain of products with zero. With so many, chance alone would leave one its sign."""
+        stores = " ".join(
+            f"%n{i} = OpIAdd %uint {f'%n{i - 1}' if i else '%u0'} %u1  %p{i} = OpAccessChain %vector %list %u0 %n{i}"
+            f" %x{i} = OpLoad %v4float %p{i}  %y{i} = OpFMul %v4float %x{i} %zero  OpStore %p{i} %y{i}"
+            for i in range(1500)
+        )
+        module = shader(
+            stores,
+            decorations="""OpDecorate %Rows ArrayStride 16  OpDecorate %List Block  OpMemberDecorate %List 0 Offset 0
+            OpDecorate %list DescriptorSet 0  OpDecorate %list Binding 1""",
+            declarations="""%Rows = OpTypeRuntimeArray %v4float  %List = OpTypeStruct %Rows
+            %list_ptr = OpTypePointer StorageBuffer %List  %list = OpVariable %list_ptr StorageBuffer
+            %vector = OpTypePointer StorageBuffer %v4float  %zero = OpConstantNull %v4float""",
+            modes="LocalSize 8 1 1",
+        )
+        self.assertRegex(self.verdict(module, "-O"), r"note: verified.*and [1-9]\d* more within")
