@@ -16,6 +16,7 @@ typedef struct ProductTree {
   Ref root, nodes[MAX_FACTORS];
   uint32_t node_count, cost;
   Factors scalars, vectors;
+  bool strays; /* two constants together would overflow or vanish, so they must not become neighbours */
 } ProductTree;
 
 static bool is_plain_product(const Ir *ir, Ref value) {
@@ -27,8 +28,10 @@ static void add_factor(ProductTree *tree, Ref factor) {
   Ref type = ir_type(ir, factor);
   Factors *factors = ir_op(ir, type) == OpTypeVector ? &tree->vectors : &tree->scalars;
   Ref constant = ir_is_constant(ir, factor) ? factor : 0;
-  if (constant && factors->constant)
+  if (constant && factors->constant) {
     constant = fold_step(tree->rearranger, tree->root, OpFMul, type, LIST(factors->constant, factor));
+    tree->strays |= !constant;
+  }
   *(constant ? &factors->constant : &factors->others[factors->count++]) = constant ? constant : factor;
 }
 
@@ -95,7 +98,7 @@ bool regroup_product(const Rearranger *rearranger, Ref root) {
   settle_constants(&tree);
   uint32_t scalars = tree.scalars.count, vectors = tree.vectors.count, lanes = ir_lane_count(ir, ir_type(ir, root));
   uint32_t cost = (scalars ? scalars - 1 : 0) + (vectors ? (vectors - !scalars) * lanes : 0);
-  if (cost >= tree.cost) return false;
+  if (tree.strays || cost >= tree.cost) return false;
   Ref scalar = multiply_all(ir, root, &tree.scalars), vector = multiply_all(ir, root, &tree.vectors);
   Ref result = scalar ? scalar : vector;
   if (scalar && vector) result = emit_step(ir, root, OpVectorTimesScalar, ir_type(ir, root), LIST(vector, scalar));
