@@ -302,3 +302,12 @@ class RandomExpressions(unittest.TestCase):
             self.assertIn(b"note: verified", done.stderr)
             changed += done.stdout != optimized(shader, "-O").stdout
         self.assertGreater(changed, 8)
+
+
+class Ranges(unittest.TestCase):
+    def test_constants_that_would_overflow_or_vanish_together_stay_apart(self):
+        for factor in (1e30, 1e-30):
+            shader = Shader()
+            once = shader("VectorTimesScalar", "vec4", "%v", factor)
+            shader.output(shader("VectorTimesScalar", "vec4", once, factor))
+            self.assertEqual(arithmetic(shader), {"VectorTimesScalar v4float": 2})
