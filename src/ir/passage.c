@@ -45,6 +45,8 @@ bool ir_type_may_pass(const Ir *ir, Ref type, Passage passage) {
     return pointer_may_pass(ir, type, passage);
   }
   if (passage == THROUGH_VARIABLE) return may_be_local(ir, type);
+  /* Validators let a module of logical addressing hold physical pointers, but not choose among them. */
+  if (ir->addressing_model == AddressingModelLogical && ir_is_pointer_type(ir, type)) return false;
   return passage == THROUGH_PHI || may_be_selected(ir, type);
 }
 

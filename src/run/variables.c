@@ -124,6 +124,14 @@ Value variable_contents(Machine *machine, const Inst *variable) {
   return pointed_at(machine, found->pointer, found->type);
 }
 
+/* To read a variable that was never set gives poison, which a pass may replace by any other. */
+static void leave_unset(Machine *machine, Value contents, uint32_t storage) {
+  fill_cells(machine, contents, true);
+  bool is_own = storage == StorageClassFunction || storage == StorageClassPrivate;
+  for (uint32_t i = 0; is_own && machine->trial.is_reference && i < contents.type->cells; i++)
+    contents.cells[i].marks |= MARK_POISON;
+}
+
 void initialize_variable(Machine *machine, const Inst *variable) {
   const Variable *found = variable_named(machine, variable->id);
   uint32_t initializer = inst_word(variable, variable->opcode == OpVariable ? 4 : 5);
@@ -132,7 +140,7 @@ void initialize_variable(Machine *machine, const Inst *variable) {
     if (initializer)
       copy_cells(machine, variable_contents(machine, variable), value_of(machine, initializer));
     else
-      fill_cells(machine, variable_contents(machine, variable), true);
+      leave_unset(machine, variable_contents(machine, variable), found->storage);
   } else if (initializer) {
     store_cells(machine, found->pointer, value_of(machine, initializer));
   } else if (found->storage == StorageClassFunction) { /* it may hold what an earlier call left */

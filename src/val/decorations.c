@@ -276,8 +276,8 @@ static void check_struct(Validator *v, const void *unused, uint32_t item) {
     const Shape *member = val_member(v, type, i);
     val_require_at(v, type->inst, !block || !(member->holds & HOLDS_BLOCK), NULL,
                    "a block cannot hold another, as member %u does", i);
-    val_require_at(v, type->inst, !has_member_with(member, DecorationBuiltIn), NULL,
-                   "member %u is a struct of built-ins, which cannot be part of another struct", i);
+    val_require_at(v, type->inst, !has_member_with(innermost(member), DecorationBuiltIn), NULL,
+                   "member %u holds a struct of built-ins, which cannot be part of another struct", i);
     val_require_at(v, type->inst, !built_ins || list_has(v, val_member_decorations(v, type, i), DecorationBuiltIn),
                    NULL, "member %u is not a built-in, but another is: it must be all or none", i);
   }

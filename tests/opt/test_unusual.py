@@ -3,7 +3,7 @@
 import unittest
 
 from opt.shader import optimized, shader
-from support import run
+from support import assemble, disassemble, run
 
 
 class Unusual(unittest.TestCase):
@@ -89,3 +89,20 @@ class Unusual(unittest.TestCase):
             %many = OpVariable %many_ptr StorageBuffer""",
         )
         self.assertIn("OpUntypedAccessChainKHR", optimized(module, "--convert-to-untyped"))
+
+    def test_a_physical_pointer_under_logical_addressing_gets_no_phi(self):
+        module = shader(
+            """%first = OpLoad %far %given_far  OpStore %slot %first
+            %x = OpLoad %uint %in  %is_one = OpIEqual %bool %x %u1
+            OpSelectionMerge %join None  OpBranchConditional %is_one %then %join
+            %then = OpLabel  %second = OpLoad %far %other_far  OpStore %slot %second  OpBranch %join
+            %join = OpLabel  %either = OpLoad %far %slot  OpStore %given_far %either""",
+            head="OpCapability PhysicalStorageBufferAddresses",
+            declarations="""%far = OpTypePointer PhysicalStorageBuffer %uint  %held = OpTypePointer Function %far
+            %kept = OpTypePointer Private %far  %given_far = OpVariable %kept Private
+            %other_far = OpVariable %kept Private""",
+            variables="%slot = OpVariable %held Function",
+        )
+        self.assertIn("OpPhi", optimized(module, "--ssa-rewrite"))
+        logical = assemble(disassemble(module).replace("PhysicalStorageBuffer64", "Logical"))
+        self.assertNotIn("OpPhi", optimized(logical, "--ssa-rewrite"))

@@ -112,6 +112,8 @@ DECORATIONS = [
     case("cannot decorate an OpSDiv", "%x = <IAdd|SDiv> %uint %u1 %u1; Decorate %x NoSignedWrap", env="spv1.5"),
     case("cannot hold another",
          "%t = TypeStruct %float; MemberDecorate %t 0 Offset 0; <|Decorate %t Block>" + block("%t", 0)),
+    case("cannot be part of another struct", """%s = TypeStruct %v4; MemberDecorate %s 0 BuiltIn Position;
+         %a = TypeArray %s %u2; %t = TypeStruct <%v4|%a>""", env="spv1.3"),
     case("all or none", "%s = TypeStruct %v4 <|%float>; MemberDecorate %s 0 BuiltIn Position"),
     case("cannot have an initializer", """Capability Linkage; %p = TypePointer Private %float;
          %v = Variable %p Private %f0; Decorate %v LinkageAttributes "v" <Export|Import>""", env="spv1.3"),
