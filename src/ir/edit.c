@@ -119,8 +119,7 @@ static void prepend(Ir *ir, Ref block, Ref inst) {
 void ir_let_held_pointers_alias(Ir *ir, Ref variable) {
   Ref held = ir_pointee(ir, variable);
   while (ir_op(ir, held) == OpTypeArray) held = array_type_element(ir, held);
-  if (!ir_is_pointer_type(ir, held) || pointer_type_storage_class(ir, held) != StorageClassPhysicalStorageBuffer)
-    return;
+  if (!ir_is_physical_pointer_type(ir, held)) return;
   ir_undecorate(ir, variable, DecorationRestrictPointer);
   if (!ir_has_decoration(ir, variable, DecorationAliasedPointer))
     ir_decorate(ir, variable, DecorationAliasedPointer, NONE);

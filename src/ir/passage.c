@@ -34,8 +34,7 @@ static bool may_be_selected(const Ir *ir, Ref type) {
  * layout (VUID-StandaloneSpirv-None-10684). */
 static bool may_be_local(const Ir *ir, Ref type) {
   if (ir->version >= 0x10500 && ir_has_flag(ir, type, TYPE_LAID_OUT)) return false;
-  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
-  return !ir_has_flag(ir, type, NODE_BUILT_IN);
+  return !ir_has_flag(ir, innermost_element(ir, type), NODE_BUILT_IN);
 }
 
 bool ir_type_may_pass(const Ir *ir, Ref type, Passage passage) {
@@ -58,29 +57,16 @@ static bool is_variable_pointer(const Ir *ir, Ref pointer) {
   return op == OpPhi || op == OpSelect || op == OpLoad || op == OpFunctionCall || op == OpPtrAccessChain;
 }
 
-static bool is_made_of_matrices(const Ir *ir, Ref type) {
-  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
-  return ir_op(ir, type) == OpTypeMatrix;
-}
-
 /* Only the access chains from its struct say how a matrix behind a physical pointer is laid out (section 2.16.1). */
 static bool needs_its_chains(const Ir *ir, Ref pointer) {
-  if (!ir_is_pointer_type(ir, ir_type(ir, pointer)) ||
-      ir_storage_class(ir, pointer) != StorageClassPhysicalStorageBuffer)
-    return false;
-  while (ir_is(ir, pointer, OP_WALKS)) {
-    const OperationRow *row = ir_row(ir, pointer);
-    bool is_untyped = row->form == FORM_UNTYPED_CHAIN || row->form == FORM_UNTYPED_ELEMENT_CHAIN;
-    Ref base = is_untyped ? untyped_chain_base(ir, pointer) : chain_base(ir, pointer);
-    Ref type = is_untyped ? untyped_chain_base_type(ir, pointer) : ir_pointee(ir, base);
-    for (uint32_t at = row->fixed_args; ir_has_flag(ir, type, TYPE_MATRIX); at++) {
-      if (is_made_of_matrices(ir, type)) return true;
+  if (!ir_is_physical_pointer_type(ir, ir_type(ir, pointer))) return false;
+  for (; ir_is(ir, pointer, OP_WALKS); pointer = walk_base(ir, pointer)) {
+    Ref type = walk_base_type(ir, pointer);
+    for (uint32_t at = walk_first_index(ir, pointer); ir_has_flag(ir, type, TYPE_MATRIX); at++) {
+      if (ir_op(ir, innermost_element(ir, type)) == OpTypeMatrix) return true;
       if (at == ir_arg_count(ir, pointer)) break;
-      uint64_t index;
-      ir_constant_bits(ir, ir_arg(ir, pointer, at), &index);
-      type = ir_part_type(ir, type, (uint32_t)index);
+      type = walked_type(ir, type, ir_arg(ir, pointer, at));
     }
-    pointer = base;
   }
   return false;
 }

@@ -51,8 +51,15 @@ Ref ir_pointer_type(Ir *ir, uint32_t storage_class, Ref pointee);
 static inline bool ir_is_pointer_type(const Ir *ir, Ref type) {
   return ir_op(ir, type) == OpTypePointer || ir_op(ir, type) == OpTypeUntypedPointerKHR;
 }
+static inline bool ir_is_physical_pointer_type(const Ir *ir, Ref type) {
+  return ir_is_pointer_type(ir, type) && pointer_type_storage_class(ir, type) == StorageClassPhysicalStorageBuffer;
+}
 static inline bool ir_is_array_type(const Ir *ir, Ref type) {
   return ir_op(ir, type) == OpTypeArray || ir_op(ir, type) == OpTypeRuntimeArray;
+}
+static inline Ref innermost_element(const Ir *ir, Ref type) {
+  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
+  return type;
 }
 /* These two take a pointer value. An untyped one has no pointee. */
 static inline Ref ir_pointee(const Ir *ir, Ref pointer) {
@@ -102,5 +109,27 @@ bool ir_constant_bits(const Ir *ir, Ref value, uint64_t *bits);
 bool ir_splat_bits(const Ir *ir, Ref value, uint64_t *bits);
 /* A part of a composite constant, a null or an OpUndef; 0 for anything else. */
 Ref ir_constant_part(Ir *ir, Ref value, uint32_t index);
+
+/* These take an access chain of any form: see OP_WALKS. */
+static inline bool walk_is_untyped(const Ir *ir, Ref chain) {
+  return op_form(ir_op(ir, chain)) == FORM_UNTYPED_CHAIN || op_form(ir_op(ir, chain)) == FORM_UNTYPED_ELEMENT_CHAIN;
+}
+static inline Ref walk_base(const Ir *ir, Ref chain) {
+  return walk_is_untyped(ir, chain) ? untyped_chain_base(ir, chain) : chain_base(ir, chain);
+}
+/* The type that its first index picks a part of. */
+static inline Ref walk_base_type(const Ir *ir, Ref chain) {
+  return walk_is_untyped(ir, chain) ? untyped_chain_base_type(ir, chain) : ir_pointee(ir, chain_base(ir, chain));
+}
+static inline uint32_t walk_first_index(const Ir *ir, Ref chain) { return op_row(ir_op(ir, chain))->fixed_args; }
+/* The number of the member that an index picks, if it goes into a struct. */
+static inline uint32_t picked_member(const Ir *ir, Ref index) {
+  uint64_t member = 0;
+  ir_constant_bits(ir, index, &member);
+  return (uint32_t)member;
+}
+static inline Ref walked_type(const Ir *ir, Ref type, Ref index) {
+  return ir_part_type(ir, type, picked_member(ir, index));
+}
 
 #endif

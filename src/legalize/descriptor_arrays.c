@@ -8,8 +8,7 @@
 #include "legalize/legalize.h"
 
 static bool ends_in_descriptors(const Ir *ir, Ref type) {
-  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
-  return ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK | TYPE_OPAQUE);
+  return ir_has_flag(ir, innermost_element(ir, type), NODE_BLOCK | NODE_BUFFER_BLOCK | TYPE_OPAQUE);
 }
 
 static bool is_nested_descriptor_array(const Ir *ir, Ref variable) {

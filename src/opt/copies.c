@@ -86,8 +86,7 @@ static Ref type_after(const Ir *ir, Ref type, const Node *chain) {
 
 static bool is_array_of_buffers(const Ir *ir, Ref type, uint32_t storage_class) {
   if (!ir_is_array_type(ir, type) || storage_class == StorageClassInput) return false;
-  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
-  return ir_has_flag(ir, type, NODE_BLOCK | NODE_BUFFER_BLOCK);
+  return ir_has_flag(ir, innermost_element(ir, type), NODE_BLOCK | NODE_BUFFER_BLOCK);
 }
 
 /* The load moves to each use, where other invocations may run it. Push constants take no index but a uniform one

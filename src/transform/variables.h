@@ -17,10 +17,6 @@ bool read_descriptor_slot(const Ir *ir, Ref variable, DescriptorSlot *slot);
 /* For a transform that has moved a descriptor. */
 void warn_of_stale_reflection(Ir *ir);
 
-static inline Ref innermost_element(const Ir *ir, Ref type) {
-  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
-  return type;
-}
 static inline Ref behind_copies(const Ir *ir, Ref value) {
   while (ir_op(ir, value) == OpCopyObject) value = unary_operand(ir, value);
   return value;
@@ -37,28 +33,6 @@ static inline Ref held_type(const Ir *ir, Ref variable) {
 }
 static inline bool has_linkage(const Ir *ir, Ref symbol) {
   return ir_has_decoration(ir, symbol, DecorationLinkageAttributes);
-}
-
-/* These take an access chain of any form: see OP_WALKS. */
-static inline bool walk_is_untyped(const Ir *ir, Ref chain) {
-  return op_form(ir_op(ir, chain)) == FORM_UNTYPED_CHAIN || op_form(ir_op(ir, chain)) == FORM_UNTYPED_ELEMENT_CHAIN;
-}
-static inline Ref walk_base(const Ir *ir, Ref chain) {
-  return walk_is_untyped(ir, chain) ? untyped_chain_base(ir, chain) : chain_base(ir, chain);
-}
-/* The type that its first index picks a part of. */
-static inline Ref walk_base_type(const Ir *ir, Ref chain) {
-  return walk_is_untyped(ir, chain) ? untyped_chain_base_type(ir, chain) : ir_pointee(ir, chain_base(ir, chain));
-}
-static inline uint32_t walk_first_index(const Ir *ir, Ref chain) { return op_row(ir_op(ir, chain))->fixed_args; }
-/* The number of the member that an index picks, if it goes into a struct. */
-static inline uint32_t picked_member(const Ir *ir, Ref index) {
-  uint64_t member = 0;
-  ir_constant_bits(ir, index, &member);
-  return (uint32_t)member;
-}
-static inline Ref walked_type(const Ir *ir, Ref type, Ref index) {
-  return ir_part_type(ir, type, picked_member(ir, index));
 }
 
 /* Fails the job past MAX_RESOURCE_DEPTH. */

@@ -30,9 +30,7 @@ typedef struct Realigner {
   Map scalars;
 } Realigner;
 
-static bool is_physical(const Ir *ir, Ref value) {
-  return ir_is_pointer_type(ir, ir_type(ir, value)) && ir_storage_class(ir, value) == StorageClassPhysicalStorageBuffer;
-}
+static bool is_physical(const Ir *ir, Ref value) { return ir_is_physical_pointer_type(ir, ir_type(ir, value)); }
 
 static uint32_t chain_shift(const Realigner *realigner, Ref chain) {
   const Ir *ir = realigner->ir;

@@ -74,14 +74,11 @@ static void qualify_all_holders(Tracer *tracer, uint32_t qualifiers) {
       qualify(tracer, ref, qualifiers);
 }
 
-static bool is_physical_type(const Ir *ir, Ref type) {
-  return ir_is_pointer_type(ir, type) && pointer_type_storage_class(ir, type) == StorageClassPhysicalStorageBuffer;
-}
-
 /* A block is no member of another struct, so its own decorations say all about it. */
 static bool unpacks_pointer_to_member(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst);
-  if (!is_physical_type(ir, ir_type(ir, inst)) || ir_has_flag(ir, ir_pointee(ir, inst), NODE_BLOCK)) return false;
+  if (!ir_is_physical_pointer_type(ir, ir_type(ir, inst)) || ir_has_flag(ir, ir_pointee(ir, inst), NODE_BLOCK))
+    return false;
   if (op == OpBitcast) return !ir_is_pointer_type(ir, ir_type(ir, unary_operand(ir, inst)));
   return op == OpLoad || op == OpCompositeExtract || op == OpConvertUToPtr;
 }
@@ -89,7 +86,7 @@ static bool unpacks_pointer_to_member(const Ir *ir, Ref inst) {
 /* A physical pointer that is packed away may be any that is unpacked. */
 static void pack_away(Tracer *tracer, Ref type, uint32_t qualifiers) {
   Ir *ir = tracer->ir;
-  if (!is_physical_type(ir, type) || !(qualifiers & ~tracer->packed)) return;
+  if (!ir_is_physical_pointer_type(ir, type) || !(qualifiers & ~tracer->packed)) return;
   tracer->packed |= qualifiers;
   ir_each (ir, function, ir->functions)
     ir_each_inst_of (ir, inst, ir_function(ir, function))
