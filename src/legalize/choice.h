@@ -57,6 +57,7 @@ bool is_uniform_index(const Ir *ir, Ref inst, uint32_t at);
 uint32_t non_uniform_capability(const Ir *ir, Ref chain);
 /* An integer as a 32-bit unsigned one. */
 Ref emit_as_uint(Cursor *cursor, Ref value);
+Ref emit_part_pointer(Cursor *cursor, Ref base, uint32_t index);
 /* A pointer to the part of the base's memory that an OpCompositeExtract picks from its value. */
 Ref emit_chain_to_part(Cursor *cursor, Ref base, Ref extract);
 /* Fails the job. The source position is the instruction's, or else the variable's. */

@@ -72,20 +72,10 @@ static uint32_t image_capability(const Ir *ir, Ref image) {
   }
 }
 
-static Ref chain_start_type(const Ir *ir, Ref chain) {
-  return op_is_access_chain(ir_op(ir, chain)) ? ir_pointee(ir, chain_base(ir, chain))
-                                              : untyped_chain_base_type(ir, chain);
-}
-
 Ref array_indexed_at(const Ir *ir, Ref inst, uint32_t at) {
-  uint32_t first = ir_row(ir, inst)->fixed_args;
-  if (!ir_is(ir, inst, OP_WALKS) || at < first) return 0;
-  Ref type = chain_start_type(ir, inst);
-  for (uint32_t i = first; i < at; i++) {
-    uint64_t member = 0;
-    ir_constant_bits(ir, ir_arg(ir, inst, i), &member);
-    type = ir_part_type(ir, type, (uint32_t)member);
-  }
+  if (!ir_is(ir, inst, OP_WALKS) || at < walk_first_index(ir, inst)) return 0;
+  Ref type = walk_base_type(ir, inst);
+  for (uint32_t i = walk_first_index(ir, inst); i < at; i++) type = walked_type(ir, type, ir_arg(ir, inst, i));
   return ir_is_array_type(ir, type) ? type : 0;
 }
 
@@ -98,12 +88,11 @@ bool points_into_heap(const Ir *ir, Ref pointer) {
 bool is_uniform_index(const Ir *ir, Ref inst, uint32_t at) {
   if (!array_indexed_at(ir, inst, at)) return false;
   if (ir_storage_class(ir, inst) == StorageClassPushConstant) return true;
-  return at - ir_row(ir, inst)->fixed_args < descriptor_indexes(ir, inst).count;
+  return at - walk_first_index(ir, inst) < descriptor_indexes(ir, inst).count;
 }
 
 uint32_t non_uniform_capability(const Ir *ir, Ref chain) {
-  Ref element = chain_start_type(ir, chain);
-  while (ir_is_array_type(ir, element)) element = array_type_element(ir, element);
+  Ref element = innermost_element(ir, walk_base_type(ir, chain));
   switch (ir_storage_class(ir, chain)) {
     case StorageClassStorageBuffer: return CapabilityStorageBufferArrayNonUniformIndexing;
     case StorageClassUniform:
@@ -129,6 +118,12 @@ Ref emit_as_uint(Cursor *cursor, Ref value) {
   if (ir_constant_bits(ir, value, &bits)) return ir_uint(ir, (uint32_t)bits);
   uint32_t op = number_type_width(ir, ir_type(ir, value)) == 32 ? OpBitcast : OpUConvert;
   return emit_like(cursor, value, KIN_DERIVED, op, type, LIST(value), NONE);
+}
+
+Ref emit_part_pointer(Cursor *cursor, Ref base, uint32_t index) {
+  Ir *ir = cursor->ir;
+  Ref type = ir_pointer_type(ir, ir_storage_class(ir, base), ir_part_type(ir, ir_pointee(ir, base), index));
+  return ir_emit(cursor, OpAccessChain, type, LIST(base, ir_uint(ir, index)), NONE);
 }
 
 Ref emit_chain_to_part(Cursor *cursor, Ref base, Ref extract) {

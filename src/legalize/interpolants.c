@@ -154,25 +154,43 @@ static Ref input_pointer(Tracer *tracer, Ref value) {
   return base ? emit_chain_to_part(&tracer->cursor, base, value) : 0;
 }
 
+/* The instruction takes only a scalar or a vector, so an aggregate goes by its parts. One that holds other numbers than
+ * the result cannot reach it, and is only loaded. 0 if there are too many. */
+static Ref interpolate_input(Tracer *tracer, Ref pointer) {
+  Ir *ir = tracer->cursor.ir;
+  Ref model = tracer->cursor.before, type = ir_pointee(ir, pointer);
+  uint32_t count = ir_op(ir, type) == OpTypeVector ? 0 : ir_part_count(ir, type);
+  if (count > MAX_TRACED_INSTRUCTIONS || (tracer->steps += count) > MAX_TRACED_INSTRUCTIONS) return 0;
+  if (count) {
+    Ref *parts = arena_array(ir->scratch, Ref, count);
+    for (uint32_t i = 0; i < count; i++)
+      if (!(parts[i] = interpolate_input(tracer, emit_part_pointer(&tracer->cursor, pointer, i)))) return 0;
+    return ir_emit(&tracer->cursor, OpCompositeConstruct, type, (Span){parts, count}, NONE);
+  }
+  if (ir_op(ir, type) == OpTypeArray) return 0;
+  if (ir_scalar_type(ir, type) != ir_scalar_type(ir, ir_type(ir, model)))
+    return ir_emit(&tracer->cursor, OpLoad, type, LIST(pointer), NONE);
+  Ref copy = ir_clone(ir, model);
+  ir_node(ir, copy)->type = type;
+  ir_set_arg(ir, copy, INTERPOLATION_INTERPOLANT, pointer);
+  ir_insert(&tracer->cursor, copy);
+  return copy;
+}
+
 /* Interpolates the inputs that the value is put together from, and puts those together instead. 0 if it is computed. */
 static Ref interpolate(Tracer *tracer, Ref value) {
   Ir *ir = tracer->cursor.ir;
-  if (ir_is_constant(ir, value) || ir_op(ir, value) == OpUndef) return value;
-  Ref pointer = input_pointer(tracer, value), copy;
-  if (pointer) {
-    copy = ir_clone(ir, tracer->cursor.before);
-    ir_node(ir, copy)->type = ir_type(ir, value);
-    ir_set_arg(ir, copy, INTERPOLATION_INTERPOLANT, pointer);
-  } else {
-    if (!rearranges_values(ir, value) || tracer->steps > MAX_TRACED_INSTRUCTIONS) return 0;
-    copy = ir_clone(ir, value);
-    for (uint32_t i = 0; i < ir_arg_count(ir, value); i++) {
-      if (!is_rearranged(ir, value, i)) continue;
-      bool repeats = i && ir_arg(ir, value, i - 1) == ir_arg(ir, value, i);
-      Ref part = repeats ? ir_arg(ir, copy, i - 1) : interpolate(tracer, ir_arg(ir, value, i));
-      if (!part) return 0;
-      ir_set_arg(ir, copy, i, part);
-    }
+  if (!ir_parent(ir, value)) return value; /* a constant of any kind is the same everywhere */
+  Ref pointer = input_pointer(tracer, value);
+  if (pointer) return interpolate_input(tracer, pointer);
+  if (!rearranges_values(ir, value) || tracer->steps > MAX_TRACED_INSTRUCTIONS) return 0;
+  Ref copy = ir_clone(ir, value);
+  for (uint32_t i = 0; i < ir_arg_count(ir, value); i++) {
+    if (!is_rearranged(ir, value, i)) continue;
+    bool repeats = i && ir_arg(ir, value, i - 1) == ir_arg(ir, value, i);
+    Ref part = repeats ? ir_arg(ir, copy, i - 1) : interpolate(tracer, ir_arg(ir, value, i));
+    if (!part) return 0;
+    ir_set_arg(ir, copy, i, part);
   }
   ir_insert(&tracer->cursor, copy);
   return copy;

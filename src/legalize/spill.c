@@ -81,12 +81,6 @@ static uint32_t parts_to_copy(Copier *copier, Ref type) {
   return count;
 }
 
-static Ref part_pointer(Copier *copier, Ref pointer, uint32_t index) {
-  Ir *ir = copier->handles->ir;
-  Ref type = ir_pointer_type(ir, ir_storage_class(ir, pointer), ir_part_type(ir, ir_pointee(ir, pointer), index));
-  return ir_emit(&copier->cursor, OpAccessChain, type, LIST(pointer, ir_uint(ir, index)), NONE);
-}
-
 static Ref emit_part(Copier *copier, Ref value, uint32_t index) {
   Ir *ir = copier->handles->ir;
   Ref type = ir_part_type(ir, ir_type(ir, value), index);
@@ -100,7 +94,7 @@ static Ref load_parts(Copier *copier, Ref pointer) {
   uint32_t count = parts_to_copy(copier, type);
   if (!count) return ir_emit(&copier->cursor, OpLoad, type, LIST(pointer), NONE);
   Ref *parts = arena_array(ir->scratch, Ref, count);
-  for (uint32_t i = 0; i < count; i++) parts[i] = load_parts(copier, part_pointer(copier, pointer, i));
+  for (uint32_t i = 0; i < count; i++) parts[i] = load_parts(copier, emit_part_pointer(&copier->cursor, pointer, i));
   return ir_emit(&copier->cursor, OpCompositeConstruct, type, (Span){parts, count}, NONE);
 }
 
@@ -111,7 +105,7 @@ static void store_parts(Copier *copier, Ref pointer, Ref value) {
   if (!count) ir_emit(&copier->cursor, OpStore, 0, LIST(pointer, value), NONE);
   for (uint32_t i = 0; i < count; i++) {
     Ref part = emit_part(copier, value, i);
-    store_parts(copier, part_pointer(copier, pointer, i), part);
+    store_parts(copier, emit_part_pointer(&copier->cursor, pointer, i), part);
   }
 }
 
