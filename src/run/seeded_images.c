@@ -22,9 +22,11 @@ static double number_in(Phase *phase, const EvalValue *numbers, uint32_t lane) {
 }
 
 static void add_numbers(Phase *phase, uint32_t role, const EvalValue *numbers, uint32_t count, double divisor) {
+  const double full_turn = 6.283185307179586;
   for (uint32_t lane = 0; lane < count; lane++) {
     double weight = 0.5 + (double)(hash_mix(hash_mix(role, 0x5EED), lane) >> 54) / 512;
-    phase->sum += weight * number_in(phase, numbers, lane) / divisor;
+    /* Whole turns go first, or a large operand would round away the digits of the others. */
+    phase->sum += fmod(weight * number_in(phase, numbers, lane) / divisor, full_turn);
   }
 }
 

@@ -128,6 +128,10 @@ static const Index *shader(Job *job, const char *preamble, const char *body) {
 #define POISONS "OpExecutionMode %main ArithmeticPoisonKHR"
 #define FETCH(index, texture) "%slot = OpAccessChain %Bound %table " index "\n" texture " = OpLoad %Texture %slot\n"
 #define LOOK(texture) SAMPLE("OpImageSampleExplicitLod %vec4 " texture " %x Lod %zero") "\n"
+#define LOOK_IN_FIRST_ONLY                                                                          \
+  "%first = OpSubgroupFirstInvocationKHR %uint %k\n%c = OpIEqual %bool %first %k\n"                 \
+  "%s = OpImageSampleExplicitLod %vec4 %bare %x Lod %zero\n%red = OpCompositeExtract %float %s 0\n" \
+  "%r = OpSelect %float %c %red %undef"
 #define WATERFALL(inside, after)                                                                                     \
   "OpBranch %loop\n%loop = OpLabel\n%first = OpSubgroupFirstInvocationKHR %uint %k\n%c = OpIEqual %bool %first %k\n" \
   "OpLoopMerge %end %again None\nOpBranchConditional %c %break %again\n%break = OpLabel\n" inside                    \
@@ -185,6 +189,8 @@ static const Case cases[] = {
      SAMPLE("OpImageSampleExplicitLod %vec4 %t %x Lod %zero")},
     {VERDICT_DIFFERENT, "location 2", SAMPLE("OpImageSampleImplicitLod %vec4 %t %x Bias %y"),
      SAMPLE("OpImageSampleImplicitLod %vec4 %t %x Bias %z")},
+    {VERDICT_DIFFERENT, "location 2", SAMPLE("OpImageSampleExplicitLod %vec4 %t %x Lod %huge"),
+     SAMPLE("OpImageSampleExplicitLod %vec4 %t %y Lod %huge")},
     {VERDICT_SAME, NULL, SAMPLE("OpImageSampleImplicitLod %vec4 %t %x Bias %y"),
      "%e = OpExtInst %float %glsl Exp2 %y\n%dx = OpDPdx %float %x\n%dy = OpDPdy %float %x\n"
      "%gx = OpFMul %float %dx %e\n%gy = OpFMul %float %dy %e\n" SAMPLE(
@@ -225,10 +231,7 @@ static const Case cases[] = {
     {VERDICT_SAME, NULL, FETCH("%n", "%marked") LOOK("%marked"), FETCH("%n", "%bare") LOOK("%bare"),
      "OpDecorate %marked NonUniform"},
     {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"), FETCH("%k", "%bare") LOOK("%bare")},
-    {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"),
-     "%first = OpSubgroupFirstInvocationKHR %uint %k\n%c = OpIEqual %bool %first %k\n" FETCH(
-         "%k", "%bare") "%s = OpImageSampleExplicitLod %vec4 %bare %x Lod %zero\n%red = OpCompositeExtract %float %s "
-                        "0\n%r = OpSelect %float %c %red %undef"},
+    {VERDICT_SAME, NULL, FETCH("%k", "%bare") LOOK("%bare"), FETCH("%k", "%bare") LOOK_IN_FIRST_ONLY},
     {VERDICT_SAME, NULL, "%d = OpUDiv %uint %k %u0\n" FETCH("%k", "%marked") LOOK("%marked"),
      FETCH("%k", "%bare") LOOK("%bare"), "OpDecorate %marked NonUniform"},
     {VERDICT_DIFFERENT, "divergent descriptor",
