@@ -91,11 +91,7 @@ static bool built_in_may_change(const Ir *ir, uint32_t built_in) {
   }
 }
 
-static Ref block_of(const Ir *ir, Ref variable) {
-  Ref type = ir_pointee(ir, variable);
-  while (ir_is_array_type(ir, type)) type = array_type_element(ir, type);
-  return type;
-}
+static Ref block_of(const Ir *ir, Ref variable) { return innermost_element(ir, ir_pointee(ir, variable)); }
 
 bool root_is_read_only(const Ir *ir, Ref root) {
   uint32_t built_in;
@@ -177,8 +173,7 @@ static bool comes_by_uniform_index(const Ir *ir, Ref value, uint32_t steps) {
   if (row_traits(row) & OP_WALKS) {
     Span indexes = is_push_constant ? span_from(ir_args(ir, value), row->fixed_args) : descriptor_indexes(ir, value);
     if (has_run_time_index(ir, indexes)) return true;
-    bool is_untyped = row->form == FORM_UNTYPED_CHAIN || row->form == FORM_UNTYPED_ELEMENT_CHAIN;
-    return comes_by_uniform_index(ir, is_untyped ? untyped_chain_base(ir, value) : chain_base(ir, value), steps - 1);
+    return comes_by_uniform_index(ir, walk_base(ir, value), steps - 1);
   }
   switch (ir_op(ir, value)) {
     case OpSampledImage:

@@ -79,8 +79,12 @@ static bool reload_in_function(Ir *ir, Function *function) {
   return true;
 }
 
+static bool has_handle_types(const Ir *ir) {
+  ir_each (ir, global, ir->globals)
+    if (is_handle_type(ir, global)) return true;
+  return false;
+}
+
 void reload_handles(Ir *ir) {
-  bool has_handles = false;
-  ir_each (ir, global, ir->globals) has_handles |= is_handle_type(ir, global);
-  if (has_handles) run_on_functions(ir, "reload handles", reload_in_function);
+  if (has_handle_types(ir)) run_on_functions(ir, "reload handles", reload_in_function);
 }

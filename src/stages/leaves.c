@@ -114,11 +114,6 @@ static bool add_varying(BoundarySide *side, Ref variable) {
   return take_leaf_attributes(&finder, &path, variable, NO_MEMBER) && add_leaves(&finder, path, type);
 }
 
-static bool is_built_in_variable(const Ir *ir, Ref variable) {
-  return ir_has_decoration(ir, variable, DecorationBuiltIn) ||
-         ir_find_decoration(ir, innermost_element(ir, ir_pointee(ir, variable)), 0, DecorationBuiltIn);
-}
-
 void store_output_initializers(Ir *ir) {
   ir_each (ir, entry_point, ir->entry_points) {
     if (!has_own_outputs(entry_point_model(ir, entry_point))) continue;
@@ -127,7 +122,7 @@ void store_output_initializers(Ir *ir) {
     for (uint32_t i = 0; i < listed.count; i++) {
       Ref global = listed.items[i];
       if (!is_variable_of(ir, global, StorageClassOutput) || !variable_initializer(ir, global) ||
-          is_built_in_variable(ir, global))
+          holds_built_in(ir, global))
         continue;
       ir_emit(&cursor, OpStore, 0, LIST(global, variable_initializer(ir, global)), NONE);
       ir_rewrite(ir, global, OpVariable, NONE, ir_literals(ir, global));
@@ -148,7 +143,7 @@ bool find_varyings(BoundarySide *side) {
       Ref variable = listed.items[i];
       if (ir_is_dead(ir, variable) || ir_storage_class(ir, variable) != side->storage_class) continue;
       if (ir_op(ir, variable) != OpVariable) return false;
-      if (!is_built_in_variable(ir, variable) && !add_varying(side, variable)) return false;
+      if (!holds_built_in(ir, variable) && !add_varying(side, variable)) return false;
     }
   }
   return true;
