@@ -97,6 +97,13 @@ static inline Tally tally_append(Tally whole, Tally member) {
 /* A location has four components of 32 bits, and a narrower number takes a whole one. */
 static inline uint32_t layout_component_count(uint32_t width, uint32_t count) { return count << (width == 64); }
 
+/* Whether an input or output array of this stage has an element for each vertex or primitive, unless it is a Patch. */
+static inline bool stage_sees_vertices(uint32_t model, bool is_input) {
+  if (model == ExecutionModelTessellationControl) return true;
+  return is_input ? model == ExecutionModelTessellationEvaluation || model == ExecutionModelGeometry
+                  : model == ExecutionModelMeshNV || model == ExecutionModelMeshEXT;
+}
+
 /* ---- The types of an index ---- */
 
 typedef struct TypeLayout TypeLayout;

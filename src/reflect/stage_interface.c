@@ -33,16 +33,9 @@ static bool has_vertex_array(const Reflector *r, uint32_t model, const FieldPart
       root->field.member_count ? decorations_of_member(r->decorations, root->type->innermost->inst->id, 0) : NULL;
   bool is_input = root->variable->words[3] == StorageClassInput;
   bool is_patch = (qualifiers_among(r, list) | qualifiers_among(r, first_member)) & SPRY_QUALIFIER_PATCH;
-  switch (model) {
-    case ExecutionModelTessellationControl: return !is_patch;
-    case ExecutionModelTessellationEvaluation: return is_input && !is_patch;
-    case ExecutionModelGeometry: return is_input;
-    case ExecutionModelFragment:
-      return is_among(r, list, DecorationPerVertexKHR) || is_among(r, first_member, DecorationPerVertexKHR);
-    case ExecutionModelMeshNV:
-    case ExecutionModelMeshEXT: return !is_input && !is_among(r, list, DecorationPerTaskNV);
-    default: return false;
-  }
+  if (model == ExecutionModelFragment)
+    return is_among(r, list, DecorationPerVertexKHR) || is_among(r, first_member, DecorationPerVertexKHR);
+  return stage_sees_vertices(model, is_input) && !is_patch && !is_among(r, list, DecorationPerTaskNV);
 }
 
 #define FORMATS_OF(bits, suffix)                                                        \

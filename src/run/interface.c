@@ -86,13 +86,6 @@ static void visit_parts(Machine *machine, InterfaceCursor *cursor, Value value) 
   }
 }
 
-/* Whether the stage sees such variables as arrays with an element for each vertex or primitive. */
-static bool stage_sees_vertices(uint32_t stage, bool is_input) {
-  if (stage == ExecutionModelTessellationControl) return true;
-  return is_input ? stage == ExecutionModelTessellationEvaluation || stage == ExecutionModelGeometry
-                  : stage_is_mesh(stage);
-}
-
 /* The decoration may stand on the members of a block instead. */
 static bool is_qualified(const Machine *machine, const Inst *variable, const Type *type, uint32_t decoration) {
   while (type->element) type = type->element;

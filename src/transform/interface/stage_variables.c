@@ -1,5 +1,7 @@
 #include "transform/interface/stage_variables.h"
 
+#include "binary/type_layout.h"
+
 int32_t sole_stage(const Ir *ir) {
   int32_t stage = NO_STAGE;
   ir_each (ir, entry_point, ir->entry_points) {
@@ -20,15 +22,8 @@ static bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration
 bool is_per_vertex(const Ir *ir, Ref variable, int32_t stage) {
   bool is_input = ir_storage_class(ir, variable) == StorageClassInput;
   if (ir_op(ir, ir_pointee(ir, variable)) != OpTypeArray) return false;
-  switch (stage) {
-    case ExecutionModelTessellationControl: return !is_decorated_anywhere(ir, variable, DecorationPatch);
-    case ExecutionModelTessellationEvaluation: return is_input && !is_decorated_anywhere(ir, variable, DecorationPatch);
-    case ExecutionModelGeometry: return is_input;
-    case ExecutionModelFragment: return is_input && is_decorated_anywhere(ir, variable, DecorationPerVertexKHR);
-    case ExecutionModelMeshNV:
-    case ExecutionModelMeshEXT: return !is_input;
-    default: return false;
-  }
+  if (stage == ExecutionModelFragment) return is_input && is_decorated_anywhere(ir, variable, DecorationPerVertexKHR);
+  return stage_sees_vertices((uint32_t)stage, is_input) && !is_decorated_anywhere(ir, variable, DecorationPatch);
 }
 
 Ref type_per_vertex(const Ir *ir, Ref variable, int32_t stage) {
