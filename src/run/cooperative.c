@@ -48,7 +48,7 @@ static void transfer_matrix(Machine *machine, const Inst *inst, bool writes) {
   const Type *pointer_type = operand(machine, inst, pointer_at).type, *component = matrix.type->element;
   const Type *unit = pointer_type->opcode == OpTypePointer ? pointee_of(machine, pointer_type) : component;
   Cell pointer = scalar_operand(machine, inst, pointer_at), stride = scalar_operand(machine, inst, writes ? 4 : 5);
-  uint64_t order = scalar_operand(machine, inst, writes ? 3 : 4).bits;
+  uint64_t order = deciding_operand(machine, inst, writes ? 3 : 4);
   require(machine, unit->numeric.columns == 1 && unit->numeric.width >= 8 && pointer.region != REGION_NULL &&
                        order <= CooperativeMatrixLayoutColumnMajorKHR);
   uint32_t stride_bits = pointer_type->opcode == OpTypePointer ? unit->numeric.width * unit->numeric.rows : 8u;

@@ -117,7 +117,7 @@ static EvalValue reduce_lanes(Machine *machine, Tangle tangle, uint64_t lanes, u
 }
 
 static uint32_t cluster_size(Machine *machine, const Inst *inst) {
-  uint64_t size = inst->word_count > 6 ? scalar_operand(machine, inst, 6).bits : machine->launch.subgroup_size;
+  uint64_t size = inst->word_count > 6 ? deciding_operand(machine, inst, 6) : machine->launch.subgroup_size;
   if (!is_power_of_two(size) || size > machine->launch.subgroup_size)
     stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "has a cluster that does not fit a subgroup");
   return (uint32_t)size;
@@ -208,7 +208,7 @@ static EvalValue group_result(Machine *machine, Tangle tangle, const Inst *inst,
   uint32_t id = inst_word(inst, at);
   uint64_t quad = (uint64_t)15 << (lane_of(machine) & ~3u);
   /* A workgroup is modelled only where it is one subgroup. */
-  if (inst->opcode < opcode && scalar_operand(machine, inst, 3).bits != ScopeSubgroup)
+  if (inst->opcode < opcode && deciding_operand(machine, inst, 3) != ScopeSubgroup)
     require(machine, machine->launch.count <= machine->launch.subgroup_size);
   if (opcode >= OpGroupNonUniformIAdd && opcode <= OpGroupNonUniformLogicalXor)
     return reduce_lanes(machine, tangle, covered_lanes(machine, inst), reductions[opcode - OpGroupNonUniformIAdd],

@@ -338,6 +338,9 @@ static inline Cell scalar_operand(Machine *machine, const Inst *inst, uint32_t a
   return *value.cells;
 }
 
+/* An operand that says what the instruction does, so that the run cannot go on without it. */
+uint64_t deciding_operand(Machine *machine, const Inst *inst, uint32_t at);
+
 static inline void copy_cells(Machine *machine, Value to, Value from) {
   require(machine, to.type->cells == from.type->cells);
   if (to.type->cells == 1) {

@@ -49,7 +49,7 @@ static bool is_traversal(const Type *type) {
 
 /* NVIDIA's first instructions name their payload by its location. */
 static void exchange_by_location(Machine *machine, const Inst *inst, uint32_t at) {
-  uint32_t location = (uint32_t)scalar_operand(machine, inst, at).bits;
+  uint32_t location = (uint32_t)deciding_operand(machine, inst, at);
   bool calls = inst->opcode == OpExecuteCallableNV;
   const Variable *payload = NULL;
   uint32_t count = 0;
@@ -162,7 +162,7 @@ static void give_back(Machine *machine, const Inst *inst, uint32_t first, uint32
 /* A question is no act: a pass may drop it, or ask it once for twice. */
 static void answer_question(Machine *machine, const Inst *inst) {
   const Cell *state = traversal_cells(machine, inst);
-  bool is_committed = inst->word_count > 4 && scalar_operand(machine, inst, 4).bits;
+  bool is_committed = inst->word_count > 4 && deciding_operand(machine, inst, 4);
   HostPlace place = reply_place(machine, state->bits, inst->opcode * 2u + is_committed);
   Value result = value_of(machine, inst->id);
   seed_reply(machine, &place, result);

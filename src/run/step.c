@@ -207,7 +207,7 @@ static void take_step(Machine *machine, const Inst *inst, uint32_t *selection_me
     case OpIsHelperInvocationEXT: set_result(machine, inst, (Cell){self->discarded}); return;
     case OpUnreachable: stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "reaches an OpUnreachable");
     case OpControlBarrier:
-      self->state = scalar_operand(machine, inst, 1).bits == ScopeSubgroup ? STATE_GATHERING : STATE_AT_BARRIER;
+      self->state = deciding_operand(machine, inst, 1) == ScopeSubgroup ? STATE_GATHERING : STATE_AT_BARRIER;
       return;
     /* Memory is sequentially consistent, and fragments run in order. The rest are hints. */
     case OpMemoryBarrier:

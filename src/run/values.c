@@ -11,6 +11,13 @@ void stop_at_operand(Machine *machine, uint32_t id) {
            opcode_name(type->opcode));
 }
 
+uint64_t deciding_operand(Machine *machine, const Inst *inst, uint32_t at) {
+  Cell cell = scalar_operand(machine, inst, at);
+  if (cell.undefined)
+    stop_run(machine, RUN_UNDEFINED_BEHAVIOUR, "directs an %s by an undefined value", opcode_name(inst->opcode));
+  return cell.bits;
+}
+
 Value part_of(Machine *machine, Value whole, uint32_t number) {
   const Type *type = whole.type;
   require(machine, number < type->length);

@@ -263,6 +263,8 @@ static const Case cases[] = {
     {VERDICT_DIFFERENT, "act 0 OpEndPrimitive was false and is now true", COPY, "OpEndPrimitive\n" COPY},
     {VERDICT_DIFFERENT, "act 0 OpEndPrimitive was true and is now false", "OpEndPrimitive\n" COPY, COPY},
     {VERDICT_DIFFERENT, "word 2 component 0", "OpSetMeshOutputsEXT %n %u0\n" COPY, "OpSetMeshOutputsEXT %n %u2\n" COPY},
+    {VERDICT_NOT_RUN, "directs an OpExecuteCallableNV", "OpExecuteCallableNV %u0 %any\n" COPY, COPY},
+    {VERDICT_DIFFERENT, "now directs an OpControlBarrier", COPY, "OpControlBarrier %any %u2 %u0\n" COPY},
 
     {VERDICT_NOT_RUN, "undefined image",
      "%bare = OpLoad %Texture %held\n%s = OpImageSampleExplicitLod %vec4 %bare %x Lod %zero\n" COPY,
