@@ -45,6 +45,12 @@ static uint64_t ray_position(const Machine *machine, uint32_t axis) {
   return serial % machine->launch.groups[axis];
 }
 
+bool lacks_built_in(const Machine *machine, uint32_t built_in) {
+  bool is_of_workgroup = (built_in >= BuiltInNumWorkgroups && built_in <= BuiltInGlobalLinearId) ||
+                         (built_in >= BuiltInNumSubgroups && built_in <= BuiltInSubgroupId);
+  return is_of_workgroup && !stage_has_workgroups(stage_of(machine));
+}
+
 bool launched_built_in(const Machine *machine, uint32_t built_in, uint32_t element, uint64_t *bits) {
   const Launch *launch = &machine->launch;
   uint32_t number = machine->self->number, axis = element % 3, stage = stage_of(machine);

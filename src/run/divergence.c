@@ -56,9 +56,15 @@ void watch_indexes(Machine *machine, const Inst *inst) {
   if (inst->opcode == OpCopyMemory) watch_operand(machine, inst, 2);
 }
 
-/* Before legalization a front end cannot mark what comes out of a local or a parameter, only what goes in. */
+static bool loads_descriptors(Machine *machine, const Inst *inst) {
+  return inst->opcode == OpLoad && operand(machine, inst, 3).type->inst->words[2] == StorageClassUniformConstant;
+}
+
+/* Before legalization a front end cannot mark what comes out of a local or a parameter, only what goes in. An aggregate
+ * speaks for its parts only where an index picked it whole. */
 void vouch_for_stored(Machine *machine, uint32_t id, Value stored) {
   if (!(slot_of(machine, id)->traits & TRAIT_NON_UNIFORM)) return;
+  if (stored.type->length && !loads_descriptors(machine, index_def(machine->index, id))) return;
   for (Cell *cell = stored.cells; cell < stored.cells + stored.type->cells; cell++)
     if (cell->marks & MARK_INDEXED) cell->marks |= MARK_VOUCHED;
 }

@@ -42,9 +42,12 @@ static uint64_t input_bits(const Machine *machine, const InterfaceCursor *cursor
 }
 
 static void visit_scalar(Machine *machine, const InterfaceCursor *cursor, HostPlace place, Cell *cell, EvalType type) {
+  /* The reference lists undefined outputs too, since each spoils any other that shares its place. */
+  bool is_listed =
+      !cell->undefined || machine->trial.is_reference || !(cursor->index & (PLACE_OF_VERTEX | PLACE_OF_PATCH));
   if (cursor->is_input)
-    *cell = (Cell){input_bits(machine, cursor, place, type)};
-  else if (!cell->undefined || !(cursor->index & (PLACE_OF_VERTEX | PLACE_OF_PATCH)))
+    *cell = (Cell){input_bits(machine, cursor, place, type), .undefined = lacks_built_in(machine, cursor->built_in)};
+  else if (is_listed)
     vec_push(machine->arena, machine->outcome.outputs,
              (Output){place, {cell->bits, type.kind, type.width, cell->undefined, cell->marks}});
 }

@@ -447,6 +447,8 @@ static inline uint32_t first_interface_at(const Machine *machine) {
   return 3 + string_word_count(inst_string(machine->entry, 3));
 }
 void interpolate_input(Machine *machine, const Inst *inst);
+/* Whether it speaks of workgroups in a stage that has none, which only a client's rules forbid. */
+bool lacks_built_in(const Machine *machine, uint32_t built_in);
 /* Gives a component of a built-in that the launch decides, and returns whether it is one. */
 bool launched_built_in(const Machine *machine, uint32_t built_in, uint32_t element, uint64_t *bits);
 /* An invocation's LocalInvocationId. */

@@ -118,3 +118,41 @@ class Verifying(unittest.TestCase):
             modes="LocalSize 8 1 1",
         )
         self.assertRegex(self.verdict(module, "-O"), r"note: verified.*and [1-9]\d* more within")
+
+    def test_a_stage_without_workgroups_has_no_place_in_one(self):
+        module = shader(
+            "%i = OpLoad %uint %index  %half = OpShiftRightLogical %uint %i %u1  OpStore %out %half",
+            head="OpCapability Tessellation",
+            decorations="OpDecorate %index BuiltIn LocalInvocationIndex",
+            declarations="%index = OpVariable %given Input",
+            model="TessellationControl",
+            modes="OutputVertices 4",
+        )
+        self.assertIn("no defined output", self.verdict(module, "-O"))
+
+    def test_outputs_that_share_a_location_are_not_compared(self):
+        module = shader(
+            "OpStore %first %undefined  OpStore %second %u1  OpStore %out %u1",
+            head="OpCapability Tessellation",
+            declarations="""%result = OpTypePointer Output %uint  %undefined = OpUndef %uint
+            %first = OpVariable %result Output %u2  %second = OpVariable %result Output""",
+            model="TessellationControl",
+            modes="OutputVertices 1",
+        )
+        self.assertIn("verified on 8 runs: 8 outputs", self.verdict(module, "-O"))
+
+    def test_a_mark_on_a_list_of_textures_vouches_for_none(self):
+        module = shader(
+            """%i = OpLoad %uint %index  %picked = OpAccessChain %one %textures %i  %texture = OpLoad %Texture %picked
+            %list = OpCompositeConstruct %Textures %texture %texture %texture  OpStore %copies %list
+            %place = OpAccessChain %held %copies %u0  %copy = OpLoad %Texture %place
+            %texel = OpImageSampleExplicitLod %v4float %copy %zero Lod %zero
+            %red = OpCompositeExtract %float %texel 0  %bits = OpBitcast %uint %red  OpStore %out %bits""",
+            head="OpCapability Sampled1D  OpCapability ShaderNonUniform",
+            decorations=BOUND + " OpDecorate %list NonUniform  OpDecorate %index BuiltIn LocalInvocationIndex",
+            declarations=f"""{TEXTURES}  %held = OpTypePointer Function %Texture
+            %local_list = OpTypePointer Function %Textures""",
+            variables="%copies = OpVariable %local_list Function",
+            modes="LocalSize 3 1 1",
+        )
+        self.assertIn("note: verified", self.verdict(module, "-O"))
