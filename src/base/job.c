@@ -69,6 +69,12 @@ SpryMessage *job_report(Job *job, SprySeverity severity, const char *format, ...
   return message;
 }
 
+void job_drop_messages(Job *job, uint32_t first, uint32_t end) {
+  SpryMessage *messages = job->messages.items;
+  memmove(messages + first, messages + end, (job->messages.count - end) * sizeof *messages);
+  job->messages.count -= end - first;
+}
+
 void job_fail(Job *job, SpryStatus status, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

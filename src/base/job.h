@@ -51,6 +51,8 @@ PRINTF_LIKE(3, 4) _Noreturn void job_fail(Job *job, SpryStatus status, const cha
 /* Adds a message, for the caller to fill in before the next. Its strings must be literals or in job->arena. */
 PRINTF_LIKE(3, 4) SpryMessage *job_report(Job *job, SprySeverity severity, const char *format, ...);
 PRINTF_LIKE(3, 0) SpryMessage *job_vreport(Job *job, SprySeverity severity, const char *format, va_list arguments);
+/* Removes the messages from `first` up to `end`, and keeps those after. */
+void job_drop_messages(Job *job, uint32_t first, uint32_t end);
 
 /* An arena with a life of its own: clear it when done with it. The job frees what is left. */
 Arena *job_new_arena(Job *job);

@@ -8,7 +8,8 @@
 #include "val/validate.h"
 
 /* The linker is not told the device's features, so it grants them all. */
-static bool is_valid_on_some_device(Job *job, const uint32_t *words, size_t count, uint32_t target) {
+static bool is_valid_on_some_device(Job *job, const uint32_t *words, size_t count, uint32_t target,
+                                    bool checks_groups) {
   static const SpryOption features[] = {SPRY_OPTION_SCALAR_BLOCK_LAYOUT, SPRY_OPTION_WORKGROUP_SCALAR_BLOCK_LAYOUT,
                                         SPRY_OPTION_ALLOW_LOCAL_SIZE_ID, SPRY_OPTION_ALLOW_OFFSET_TEXTURE_OPERAND,
                                         SPRY_OPTION_ALLOW_VULKAN_32_BIT_BITWISE};
@@ -19,11 +20,19 @@ static bool is_valid_on_some_device(Job *job, const uint32_t *words, size_t coun
   for (size_t i = 0; i < COUNT_OF(features); i++) options->values[features[i]] = true;
   options->values[SPRY_OPTION_TARGET] = target;
   options->allows_linkage = true;
+  options->checks_groups = checks_groups;
   job->options = options;
   bool is_valid = validate_module(job, index);
   job->options = given;
   arena_clear(arena);
   return is_valid;
+}
+
+/* The validator lets that pass, as SPIRV-Tools does, but it shows once the group is flattened. */
+static bool misapplies_group(const Linker *linker, const SpryLinkInput *inputs, uint32_t target) {
+  for (uint32_t i = 0; i < linker->units.count; i++)
+    if (!is_valid_on_some_device(linker->job, inputs[i].words, inputs[i].word_count, target, true)) return true;
+  return false;
 }
 
 /* Returns whether the output is valid for the target. It leaves no message, unless it fails the job. */
@@ -33,10 +42,18 @@ static bool check_for_target(const Linker *linker, const SpryLinkInput *inputs, 
   job_report(job, SPRY_SEVERITY_ERROR, "the inputs are valid, but together they break a rule%s",
              targets[target].client == CLIENT_VULKAN ? " of Vulkan's" : "")
       ->hint = target == job_option(job, SPRY_OPTION_TARGET) ? NULL : "if they are not for Vulkan, name their target";
-  bool is_valid = is_valid_on_some_device(job, output.items, output.count, target), is_refused = !is_valid;
+  bool is_valid = is_valid_on_some_device(job, output.items, output.count, target, false), is_refused = !is_valid;
   uint32_t end = job->messages.count;
   for (uint32_t i = 0; i < linker->units.count && is_refused; i++)
-    is_refused = is_valid_on_some_device(job, inputs[i].words, inputs[i].word_count, target);
+    is_refused = is_valid_on_some_device(job, inputs[i].words, inputs[i].word_count, target, false);
+  job->messages.count = end;
+  if (is_refused && misapplies_group(linker, inputs, target)) {
+    is_refused = false;
+    if (target == job_option(job, SPRY_OPTION_TARGET)) {
+      job_drop_messages(job, first, end);
+      job_abandon(job, SPRY_ERROR_INVALID);
+    }
+  }
   job->messages.count = is_refused ? end : first;
   if (is_refused) job_abandon(job, SPRY_ERROR_REFUSED);
   return is_valid;

@@ -63,9 +63,7 @@ static void refuse_misapplied_groups(Job *job, Origin origin, uint32_t first_mes
   uint32_t count = job->messages.count;
   if (!origin.input.count || validate_words(job, origin.input, departures_for_input(origin.traits) | WITH_GROUPS))
     return;
-  SpryMessage *messages = job->messages.items;
-  memmove(messages + first_message, messages + count, (job->messages.count - count) * sizeof *messages);
-  job->messages.count -= count - first_message;
+  job_drop_messages(job, first_message, count);
   job_abandon(job, SPRY_ERROR_INVALID);
 }
 

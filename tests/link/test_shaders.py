@@ -103,6 +103,12 @@ class SharedVariables(Linking):
         modules = both_read(BLOCK, "PushConstant", "%T = OpTypeStruct %uint", "%T = OpTypeStruct %float")
         self.assertIn("the inputs are valid, but together they break a rule of Vulkan's", self.refusal(*modules))
 
+    def test_a_misapplied_group_is_blamed_on_its_input(self):
+        head = "OpDecorate %group Flat  %group = OpDecorationGroup  OpGroupDecorate %group %zero"
+        message = self.refusal(shader("x", head=head), shader("y"), flags=VULKAN)
+        self.assertIn("Flat must decorate", message)
+        self.assertNotIn("the inputs are valid", message)
+
     def test_separate_entry_points_keep_their_own(self):
         globals = "%p = OpTypePointer Input %uint\n%v = OpVariable %p Input"
         text = self.link(*(shader(name, head=INDEX, globals=globals, interface="%v") for name in "xy"))

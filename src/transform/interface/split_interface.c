@@ -26,8 +26,15 @@ static uint64_t attribute_location(PartSplitter *splitter, Ref type, uint32_t in
   return ir_op(ir, type) == OpTypeVector ? location / locations_of(splitter->ir, &splitter->counts, type) : location;
 }
 
+/* SPIR-V forbids that, though no validator does; so nothing says whether its array is one of vertices. */
+static bool is_stray_patch(const Ir *ir, Ref variable, int32_t stage) {
+  return stage != ExecutionModelTessellationControl && stage != ExecutionModelTessellationEvaluation &&
+         is_decorated_anywhere(ir, variable, DecorationPatch);
+}
+
 static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
-  return (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
+  return !is_stray_patch(ir, variable, stage) &&
+         (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
          ir_has_decoration(ir, variable, DecorationLocation) && !ir_has_decoration(ir, variable, DecorationPerViewNV) &&
          is_array_or_matrix(ir, type_per_vertex(ir, variable, stage)) && !is_captured(ir, variable) &&
          !holds_built_in(ir, variable) && !(is_per_vertex(ir, variable, stage) && variable_initializer(ir, variable));

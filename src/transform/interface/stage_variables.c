@@ -12,8 +12,7 @@ int32_t sole_stage(const Ir *ir) {
   return stage;
 }
 
-/* On the variable, or on a member of its block. */
-static bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration) {
+bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration) {
   ir_each_attribute (ir, each, innermost_element(ir, ir_pointee(ir, variable)))
     if (ir_attribute_decoration(ir, each) == decoration) return true;
   return ir_has_decoration(ir, variable, (uint32_t)decoration);

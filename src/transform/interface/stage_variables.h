@@ -15,6 +15,9 @@ static inline bool is_variable_of(const Ir *ir, Ref ref, uint32_t storage_class)
   return ir_op(ir, ref) == OpVariable && ir_storage_class(ir, ref) == storage_class;
 }
 
+/* On the variable, or on a member of its block. */
+bool is_decorated_anywhere(const Ir *ir, Ref variable, int32_t decoration);
+
 /* Whether its outermost array has an element for each vertex or primitive, and so takes no locations. */
 bool is_per_vertex(const Ir *ir, Ref variable, int32_t stage);
 /* Its type without that array. */
