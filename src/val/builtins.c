@@ -136,11 +136,10 @@ static void check_capabilities(Validator *v, uint32_t built_in, const BuiltInUse
 
 static void check_constant_stages(Validator *v, const BuiltInRule *rule, uint32_t id) {
   if (!(v->models & ~rule->models.allowed)) return;
-  Uses uses = val_uses(v, id);
-  for (uint32_t i = 0; i < uses.count; i++) {
-    const Inst *user = &v->index.insts[uses.items[i].user];
-    const Function *function = val_function_of(v, user);
-    uint32_t others = function ? function->models & ~rule->models.allowed : 0;
+  Words users = val_users_in_code(v, id, DecorationBuiltIn);
+  vec_each (uint32_t, number, users) {
+    const Inst *user = &v->index.insts[*number];
+    uint32_t others = val_function_of(v, user)->models & ~rule->models.allowed;
     val_require_at(v, user, !others, vuid_of(v, rule->built_in, rule->models.vuid), "a %s shader has no %s built-in",
                    val_model_names(v, others), built_in_name(rule->built_in));
   }

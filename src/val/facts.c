@@ -207,3 +207,18 @@ Uses val_uses(Validator *v, uint32_t id) {
   const uint32_t *start = &v->use_lists->starts[val_facts(v, id) - v->facts + 1];
   return (Uses){v->use_lists->uses + start[0], start[1] - start[0]};
 }
+
+Words val_users_in_code(Validator *v, uint32_t constant, uint32_t decoration) {
+  Words stack = {0}, users = {0};
+  for (vec_push(v->arena, stack, constant); stack.count;) {
+    Uses uses = val_uses(v, vec_pop(stack));
+    for (uint32_t i = 0; i < uses.count; i++) {
+      const Inst *user = &v->index.insts[uses.items[i].user];
+      if (val_function_of(v, user)) vec_push(v->arena, users, uses.items[i].user);
+      if (!opcode_is_constant(user->opcode) || map_get(&v->followed_constants, map_key(decoration, user->id))) continue;
+      map_put(v->arena, &v->followed_constants, map_key(decoration, user->id), true);
+      vec_push(v->arena, stack, user->id);
+    }
+  }
+  return users;
+}

@@ -312,30 +312,20 @@ static bool sets_fast_math_default(const Validator *v, const EntryPoint *entry) 
   return val_mode(entry, ExecutionModeFPFastMathDefault);
 }
 
-/* A constant may be used through others. Those that have been seen before led to no such entry point. */
-static bool is_under_fast_math_default(Validator *v, const Inst *inst, Map *seen) {
+static bool is_under_fast_math_default(Validator *v, const Inst *inst) {
   if (val_block_of(v, inst)) return val_find_entry(v, val_function_of(v, inst), sets_fast_math_default);
-  Words stack = {0};
-  for (vec_push(v->arena, stack, inst->id); stack.count;) {
-    Uses uses = val_uses(v, vec_pop(stack));
-    for (uint32_t i = 0; i < uses.count; i++) {
-      const Inst *user = &v->index.insts[uses.items[i].user];
-      if (val_find_entry(v, val_function_of(v, user), sets_fast_math_default)) return true;
-      if (!opcode_is_constant(user->opcode) || map_get(seen, user->id)) continue;
-      map_put(v->arena, seen, user->id, true);
-      vec_push(v->arena, stack, user->id);
-    }
-  }
+  Words users = val_users_in_code(v, inst->id, DecorationNoContraction);
+  vec_each (uint32_t, user, users)
+    if (val_find_entry(v, val_function_of(v, &v->index.insts[*user]), sets_fast_math_default)) return true;
   return false;
 }
 
 static void check_older_float_controls(Validator *v) {
-  Map seen = {0};
   vec_each (const Decorated, decoration, v->decorations.all) {
     bool is_fast = decoration->kind == DecorationFPFastMathMode && decoration->operands[0] & FPFastMathModeFast;
     if (!is_fast && decoration->kind != DecorationNoContraction) continue;
     const Inst *target = val_def(v, decoration->target);
-    if (!opcode_is_type(target->opcode) && is_under_fast_math_default(v, target, &seen))
+    if (!opcode_is_type(target->opcode) && is_under_fast_math_default(v, target))
       val_report(v, target, NULL, "%s cannot be used under an entry point that has FPFastMathDefault",
                  is_fast ? "the flag Fast" : "NoContraction");
   }

@@ -256,6 +256,12 @@ INTERFACES = [
 ]
 
 BUILT_INS = [
+    vertex(
+        "WorkgroupSize-04425",
+        """%u3 = TypeVector %uint 3; %sizes = TypeArray %u3 %u1; %size = ConstantComposite %u3 %u1 %u1 %u1;
+        %other = ConstantComposite %u3 %u2 %u1 %u1; %list = ConstantComposite %sizes <%other|%size>;
+        Decorate %size BuiltIn WorkgroupSize; %first = CompositeExtract %u3 %list 0""",
+    ),
     fragment("FragCoord-04212", "%v: Input <%v4|%v3>; Decorate %v BuiltIn FragCoord"),
     fragment("FragCoord-04211", "%v: <Input|Output> %v4; Decorate %v BuiltIn FragCoord"),
     vertex("FragCoord-04210", "%v: Input %v4; Decorate %v BuiltIn FragCoord; <|%x = Load %v4 %v>"),
