@@ -1,6 +1,7 @@
 /* Merges what a module says twice.
  *
  * Two types or constants can stand for each other if they have the same contents and decorations; names do not count.
+ * A type that SPIR-V lets be declared only once is merged whatever its decorations, and gets those of all.
  * Types may be recursive, so they are compared as a graph: all that look alike start in one class, which is split
  * wherever their operands differ. A specialization constant without a SpecId keeps its identity. */
 #include "base/sort.h"
@@ -78,6 +79,10 @@ static bool can_merge(const Ir *ir, Ref global) {
   }
 }
 
+static bool must_be_unique(const Ir *ir, Ref ref) {
+  return op_is_interned(ir_op(ir, ref)) && !op_may_repeat(ir_op(ir, ref));
+}
+
 static void describe_operand(Merger *merger, Ref operand) {
   Ir *ir = merger->ir;
   uint32_t number = mark_of(merger->number_of, operand);
@@ -88,7 +93,8 @@ static void describe_operand(Merger *merger, Ref operand) {
 static void describe(Merger *merger, Ref ref) {
   Ir *ir = merger->ir;
   const Node *node = ir_node(ir, ref);
-  uint32_t head[] = {node->op, node->flags & NODE_DECORATION_FLAGS, node->arg_count, node->literal_count};
+  uint32_t flags = must_be_unique(ir, ref) ? 0 : node->flags & NODE_DECORATION_FLAGS;
+  uint32_t head[] = {node->op, flags, node->arg_count, node->literal_count};
   words_append(ir->scratch, &merger->look, head, COUNT_OF(head));
   words_append(ir->scratch, &merger->look, node_literals(node).items, node->literal_count);
   describe_operand(merger, node->type);
@@ -99,9 +105,12 @@ static uint32_t first_class_of(Merger *merger, uint32_t number) {
   Arena *scratch = merger->ir->scratch;
   merger->user = number;
   merger->slot = merger->look.count = 0;
-  describe(merger, merger->candidates.items[number]);
-  sort_decorations(merger, merger->candidates.items[number]);
-  vec_each (Ref, decoration, merger->decorations) describe(merger, *decoration);
+  Ref candidate = merger->candidates.items[number];
+  describe(merger, candidate);
+  if (!must_be_unique(merger->ir, candidate)) {
+    sort_decorations(merger, candidate);
+    vec_each (Ref, decoration, merger->decorations) describe(merger, *decoration);
+  }
   Span look = span_of(merger->look);
   uint64_t key = hash_words(0, look.items, look.count);
   for (uint32_t found; (found = map_get(&merger->class_of_look, key)); key++)
@@ -112,7 +121,12 @@ static uint32_t first_class_of(Merger *merger, uint32_t number) {
   return merger->looks.count - 1;
 }
 
-static void merge(Ir *ir, Ref twin, Ref first) {
+static void merge(Merger *merger, Ref twin, Ref first) {
+  Ir *ir = merger->ir;
+  if (must_be_unique(ir, twin) && ir_has_flag(ir, twin, NODE_DECORATED | NODE_DECORATION_FLAGS)) {
+    ir_copy_attributes(ir, first, twin);
+    drop_repeated_decorations(merger, first);
+  }
   Node *kept = ir_node(ir, first);
   kept->flags |= ir_node(ir, twin)->flags & (NODE_FORWARD_DECLARED | NODE_INTERNED);
   if (kept->flags & NODE_FORWARD_DECLARED) kept->flags &= ~NODE_INTERNED;
@@ -151,7 +165,7 @@ bool remove_duplicates(Ir *ir) {
   Ref *first_of = arena_zeroed_array(ir->scratch, Ref, count);
   for (uint32_t i = 0; i < count; i++) {
     if (first_of[class_of[i]]) {
-      merge(ir, merger.candidates.items[i], first_of[class_of[i]]);
+      merge(&merger, merger.candidates.items[i], first_of[class_of[i]]);
     } else {
       first_of[class_of[i]] = merger.candidates.items[i];
     }

@@ -215,6 +215,14 @@ OpMemberDecorate %c 1 NonWritable
         counts = {"Shader": 1, "OpExtension": 1, "OpTypeStruct": 2, "OpTypeArray": 2, "Offset 4": 1, "NonWritable": 1}
         self.assertEqual({word: text.count(word) for word in counts}, counts)
 
+    def test_function_types_that_become_equal_share_their_decorations(self):
+        module = assemble(f"""OpCapability Shader  OpCapability Linkage  OpMemoryModel Logical GLSL450
+OpDecorateString %takes_b UserSemantic "b"
+{TYPES}%a = OpTypeStruct %uint  %b = OpTypeStruct %uint
+%takes_a = OpTypeFunction %void %a  %takes_b = OpTypeFunction %void %b""")
+        text = disassemble(optimize(module, "--remove-duplicates"))
+        self.assertEqual((text.count("OpTypeFunction %void %"), text.count("UserSemantic")), (1, 1))
+
 
 if __name__ == "__main__":
     unittest.main()
