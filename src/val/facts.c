@@ -214,10 +214,13 @@ Words val_users_in_code(Validator *v, uint32_t constant, uint32_t decoration) {
     Uses uses = val_uses(v, vec_pop(stack));
     for (uint32_t i = 0; i < uses.count; i++) {
       const Inst *user = &v->index.insts[uses.items[i].user];
-      if (val_function_of(v, user)) vec_push(v->arena, users, uses.items[i].user);
-      if (!opcode_is_constant(user->opcode) || map_get(&v->followed_constants, map_key(decoration, user->id))) continue;
-      map_put(v->arena, &v->followed_constants, map_key(decoration, user->id), true);
-      vec_push(v->arena, stack, user->id);
+      uint64_t key = map_key(decoration, user->id);
+      if (val_function_of(v, user)) {
+        vec_push(v->arena, users, uses.items[i].user);
+      } else if (user->id && !inst_is_extended(user) && !map_get(&v->followed_globals, key)) {
+        map_put(v->arena, &v->followed_globals, key, true);
+        vec_push(v->arena, stack, user->id);
+      }
     }
   }
   return users;

@@ -276,7 +276,7 @@ struct Validator {
   struct GraphState *graphs;
   const Inst *workgroup_size; /* what is decorated with that built-in */
   Map unique, matches;
-  Map followed_constants;   /* see val_users_in_code */
+  Map followed_globals;     /* see val_users_in_code */
   uint64_t type_filter[16]; /* see require_unique_type */
   uint32_t types_in_map;
   struct EntryAnswers *entry_answers;
@@ -414,8 +414,8 @@ static inline Global *val_global(const Validator *v, uint32_t id) {
 /* Every use of an id, in order: as a result type and by names and decorations too. The first call takes a pass over
  * the whole module, so keep it off the path of ordinary shaders. */
 Uses val_uses(Validator *v, uint32_t id);
-/* The numbers of the instructions in functions that use a constant, perhaps through others. To stay linear, it passes
- * over the constants that an earlier call for the same decoration has followed. */
+/* The numbers of the instructions in functions that use a constant, perhaps through other constants, types or global
+ * variables. To stay linear, it passes over those that an earlier call for the same decoration has followed. */
 Words val_users_in_code(Validator *v, uint32_t constant, uint32_t decoration);
 
 /* ---- Constants ---- */

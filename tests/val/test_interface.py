@@ -258,6 +258,12 @@ INTERFACES = [
 BUILT_INS = [
     vertex(
         "WorkgroupSize-04425",
+        """%u3 = TypeVector %uint 3; %size = ConstantComposite %u3 %u1 %u1 %u1; %other = ConstantNull %u3;
+        %p = TypePointer Private %u3; %copy = Variable %p Private <%other|%size>;
+        Decorate %size BuiltIn WorkgroupSize; %read = Load %u3 %copy""",
+    ),
+    vertex(
+        "WorkgroupSize-04425",
         """%u3 = TypeVector %uint 3; %sizes = TypeArray %u3 %u1; %size = ConstantComposite %u3 %u1 %u1 %u1;
         %other = ConstantComposite %u3 %u2 %u1 %u1; %list = ConstantComposite %sizes <%other|%size>;
         Decorate %size BuiltIn WorkgroupSize; %first = CompositeExtract %u3 %list 0""",
