@@ -42,7 +42,7 @@ uint32_t local_invocations(Machine *machine) {
 }
 
 static void start_invocation(Machine *machine, Invocation *self) {
-  spend(machine, 1 + machine->own_cells / 64);
+  spend(machine, 1); /* not for its cells, or code that never runs would cost steps; the limit bounds them */
   if (machine->free_cells.count) {
     self->cells = vec_pop(machine->free_cells);
   } else {

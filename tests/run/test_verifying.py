@@ -156,3 +156,13 @@ class Verifying(unittest.TestCase):
             modes="LocalSize 3 1 1",
         )
         self.assertIn("note: verified", self.verdict(module, "-O"))
+
+    def test_code_that_never_runs_costs_no_steps(self):
+        module = shader(
+            "OpStore %out %u1",
+            declarations="%many = OpConstant %uint 300000  %Table = OpTypeArray %uint %many  %zeros = OpUndef %Table",
+            functions="""%unused = OpFunction %void None %action  %start = OpLabel  %copy = OpCopyObject %Table %zeros
+            OpReturn  OpFunctionEnd""",
+            modes="LocalSize 1024 1 1",
+        )
+        self.assertIn("note: verified", self.verdict(module, "--strip-debug"))
