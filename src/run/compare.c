@@ -219,8 +219,9 @@ static Outcome try_seed(Judge *judge) {
   uint64_t budget = judge->trial.step_budget;
   Outcome outcomes[2] = {run_side(judge, BEFORE, 0)};
   if (outcomes[BEFORE].ending != RUN_FINISHED) return outcomes[BEFORE];
-  /* So that only a loop that has become endless runs out. */
-  judge->trial.step_budget = 8 * outcomes[BEFORE].steps + MAX(budget, DEFAULT_STEP_BUDGET / 32);
+  /* So that only a loop that has become endless runs out. A small budget must not count: setting up constants and
+   * variables takes steps too, and a link may have brought large ones. */
+  judge->trial.step_budget = 8 * outcomes[BEFORE].steps + MAX(budget, DEFAULT_STEP_BUDGET);
   outcomes[AFTER] = run_side(judge, AFTER, 0);
   judge->trial.step_budget = MIN(4 * budget, 8 * outcomes[BEFORE].steps + DEFAULT_STEP_BUDGET / 32);
   if (outcomes[AFTER].ending == RUN_UNSUPPORTED)

@@ -305,6 +305,14 @@ static void test_small_budget(Job *job, void *argument) {
   job->options = &options;
   Comparison comparison = run_compare(job, shader(job, "", SUM), shader(job, "", SUM));
   CHECK(comparison.verdict == VERDICT_NOT_RUN && strstr(comparison.text, "budget"));
+  /* It is for the first module alone. */
+  options.verify_steps = 2000;
+  const char *long_way =
+      "%trips = OpIMul %uint %u64 %u64\n%limit = OpIMul %uint %trips %u2\nOpBranch %loop\n%loop = OpLabel\n"
+      "%i = OpPhi %uint %u0 %entry %next %loop\n%a = OpIAdd %uint %i %u2\n%b = OpISub %uint %a %u2\n"
+      "%next = OpIAdd %uint %b %u2\n%c = OpULessThan %bool %next %limit\nOpLoopMerge %end %loop None\n"
+      "OpBranchConditional %c %loop %end\n%end = OpLabel\n" SUM;
+  CHECK(run_compare(job, shader(job, "", SUM), shader(job, "", long_way)).verdict == VERDICT_SAME);
 }
 
 /* ---- A deliberately wrong pass, between two harmless ones ---- */
