@@ -138,7 +138,8 @@ void store_cells(Machine *machine, Cell pointer, Value from) {
   if (!is_in_bytes(pointer)) {
     copy_cells(machine, pointed_at(machine, pointer, from.type), from);
     show_access(machine, pointer, from, from.type->cells, true);
-  } else if (!machine->self || !machine->self->discarded) {
+  } else if (!machine->self || !machine->self->discarded || region_of(machine, pointer)->holding & HELD_UNSEEN) {
+    /* A helper invocation still writes its own variables, which are bytes under physical addressing. */
     transfer(machine, pointer, from, true);
   }
 }

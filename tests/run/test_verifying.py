@@ -3,7 +3,7 @@
 import unittest
 
 from opt.shader import shader
-from support import run
+from support import assemble, run
 
 TEXTURES = """%Image = OpTypeImage %float 1D 0 0 0 1 Unknown  %Texture = OpTypeSampledImage %Image
 %Textures = OpTypeArray %Texture %u3  %all = OpTypePointer UniformConstant %Textures
@@ -166,3 +166,14 @@ class Verifying(unittest.TestCase):
             modes="LocalSize 1024 1 1",
         )
         self.assertIn("note: verified", self.verdict(module, "--strip-debug"))
+
+    def test_a_helper_invocation_writes_its_locals_under_physical_addressing(self):
+        module = assemble("""OpCapability Shader  OpCapability Addresses  OpCapability DemoteToHelperInvocation
+        OpMemoryModel Physical32 GLSL450  OpEntryPoint Fragment %main "main"  OpExecutionMode %main OriginUpperLeft
+        %void = OpTypeVoid  %action = OpTypeFunction %void  %bool = OpTypeBool  %local = OpTypePointer Function %bool
+        %false = OpConstantFalse %bool  %true = OpConstantTrue %bool
+        %main = OpFunction %void None %action  %entry = OpLabel  %flag = OpVariable %local Function %false
+        OpDemoteToHelperInvocation  OpStore %flag %true  %set = OpLoad %bool %flag
+        OpSelectionMerge %end None  OpBranchConditional %set %end %lost
+        %lost = OpLabel  OpUnreachable  %end = OpLabel  OpReturn  OpFunctionEnd""")
+        self.assertIn("note: verified", self.verdict(module, "-O"))
