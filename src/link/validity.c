@@ -28,11 +28,11 @@ static bool is_valid_on_some_device(Job *job, const uint32_t *words, size_t coun
   return is_valid;
 }
 
-/* The validator lets that pass, as SPIRV-Tools does, but it shows once the group is flattened. */
-static bool misapplies_group(const Linker *linker, const SpryLinkInput *inputs, uint32_t target) {
+static bool are_inputs_valid(const Linker *linker, const SpryLinkInput *inputs, uint32_t target, bool checks_groups) {
   for (uint32_t i = 0; i < linker->units.count; i++)
-    if (!is_valid_on_some_device(linker->job, inputs[i].words, inputs[i].word_count, target, true)) return true;
-  return false;
+    if (!is_valid_on_some_device(linker->job, inputs[i].words, inputs[i].word_count, target, checks_groups))
+      return false;
+  return true;
 }
 
 /* Returns whether the output is valid for the target. It leaves no message, unless it fails the job. */
@@ -42,20 +42,21 @@ static bool check_for_target(const Linker *linker, const SpryLinkInput *inputs, 
   job_report(job, SPRY_SEVERITY_ERROR, "the inputs are valid, but together they break a rule%s",
              targets[target].client == CLIENT_VULKAN ? " of Vulkan's" : "")
       ->hint = target == job_option(job, SPRY_OPTION_TARGET) ? NULL : "if they are not for Vulkan, name their target";
-  bool is_valid = is_valid_on_some_device(job, output.items, output.count, target, false), is_refused = !is_valid;
+  bool is_valid = is_valid_on_some_device(job, output.items, output.count, target, false);
   uint32_t end = job->messages.count;
-  for (uint32_t i = 0; i < linker->units.count && is_refused; i++)
-    is_refused = is_valid_on_some_device(job, inputs[i].words, inputs[i].word_count, target, false);
-  job->messages.count = end;
-  if (is_refused && misapplies_group(linker, inputs, target)) {
-    is_refused = false;
+  if (!is_valid && are_inputs_valid(linker, inputs, target, false)) {
+    job->messages.count = end;
+    /* The validator lets a group be misapplied, as SPIRV-Tools does, but that shows once the group is flattened. */
+    if (are_inputs_valid(linker, inputs, target, true)) {
+      job->messages.count = end;
+      job_abandon(job, SPRY_ERROR_REFUSED);
+    }
     if (target == job_option(job, SPRY_OPTION_TARGET)) {
       job_drop_messages(job, first, end);
       job_abandon(job, SPRY_ERROR_INVALID);
     }
   }
-  job->messages.count = is_refused ? end : first;
-  if (is_refused) job_abandon(job, SPRY_ERROR_REFUSED);
+  job->messages.count = first;
   return is_valid;
 }
 
