@@ -71,6 +71,23 @@ static bool needs_its_chains(const Ir *ir, Ref pointer) {
   return false;
 }
 
+/* Section 2.16.1. */
+bool ir_pointer_may_be_passed(const Ir *ir, Ref pointer) {
+  if (!ir_has_flag(ir, ir_type(ir, pointer), TYPE_LOGICAL_POINTER)) return true;
+  bool is_declared = ir_is(ir, pointer, OP_DECLARES) || ir_op(ir, pointer) == OpFunctionParameter;
+  switch (ir_storage_class(ir, pointer)) {
+    case StorageClassUniformConstant: return true;
+    case StorageClassStorageBuffer: return ir_has_capability(ir, CapabilityVariablePointersStorageBuffer);
+    case StorageClassWorkgroup: return is_declared || ir_has_capability(ir, CapabilityVariablePointers);
+    case StorageClassFunction:
+    case StorageClassPrivate:
+    case StorageClassAtomicCounter:
+    case StorageClassTileImageEXT:
+    case StorageClassTileAttachmentQCOM: return is_declared;
+    default: return false;
+  }
+}
+
 bool ir_is_mere_name(const Ir *ir, Ref result) {
   return ir_op(ir, ir_type(ir, result)) == OpTypeVoid || set_is_non_semantic(ir_set_of(ir, result));
 }

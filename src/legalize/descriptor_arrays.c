@@ -11,7 +11,7 @@ static bool ends_in_descriptors(const Ir *ir, Ref type) {
   return ir_has_flag(ir, innermost_element(ir, type), NODE_BLOCK | NODE_BUFFER_BLOCK | TYPE_OPAQUE);
 }
 
-static bool is_nested_descriptor_array(const Ir *ir, Ref variable) {
+bool is_nested_descriptor_array(const Ir *ir, Ref variable) {
   if (ir_op(ir, variable) != OpVariable || variable_initializer(ir, variable)) return false;
   uint32_t storage_class = ir_storage_class(ir, variable);
   Ref type = ir_pointee(ir, variable);

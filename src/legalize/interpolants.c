@@ -17,9 +17,10 @@ static Ref interpolant_of(const Ir *ir, Ref inst) {
   return op_form(ir_op(ir, inst)) == FORM_INTERPOLATION ? interpolation_interpolant(ir, inst) : 0;
 }
 
-static bool is_stray_interpolant(const Ir *ir, Ref operand) {
-  return operand &&
-         (!ir_is_pointer_type(ir, ir_type(ir, operand)) || ir_storage_class(ir, operand) != StorageClassInput);
+Ref stray_interpolant(const Ir *ir, Ref inst) {
+  Ref operand = interpolant_of(ir, inst);
+  return ir_is_pointer_type(ir, ir_type(ir, operand)) && ir_storage_class(ir, operand) == StorageClassInput ? 0
+                                                                                                            : operand;
 }
 
 static bool rearranges_values(const Ir *ir, Ref value) {
@@ -42,15 +43,15 @@ bool has_stray_interpolants(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   if (!ir_has_capability(ir, CapabilityInterpolationFunction)) return false;
   ir_each_inst_of (ir, inst, function)
-    if (is_stray_interpolant(ir, interpolant_of(ir, inst))) return true;
+    if (stray_interpolant(ir, inst)) return true;
   return false;
 }
 
 bool load_copied_interpolants(Ir *ir, Function *function) {
   if (!has_stray_interpolants(ir, function)) return false;
   ir_each_inst_of (ir, inst, function) {
-    Ref pointer = interpolant_of(ir, inst);
-    if (!is_stray_interpolant(ir, pointer) || !ir_pointee(ir, pointer)) continue;
+    Ref pointer = stray_interpolant(ir, inst);
+    if (!ir_pointee(ir, pointer)) continue;
     Cursor cursor = ir_before(ir, inst);
     Ref value = ir_emit(&cursor, OpLoad, ir_pointee(ir, pointer), LIST(pointer), NONE);
     ir_set_arg(ir, inst, INTERPOLATION_INTERPOLANT, value);

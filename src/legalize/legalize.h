@@ -14,6 +14,12 @@ bool repair_and_optimize_for_size(Ir *ir);
  * runs the recipe if one is left. */
 bool finish_legalizing(Ir *ir);
 
+bool has_dont_inline(const Ir *ir);
+/* Clears DontInline on the functions that take or return a resource, or on all. */
+bool allow_inlining(Ir *ir, bool of_all);
+/* Whether the function has something illegal that only inlining can settle. */
+bool is_kept_illegal_by_calls(Ir *ir, Function *function);
+
 /* Gives each derived pointer the storage class and pointee that its base implies, and converts what is loaded and
  * stored through it. */
 bool fix_pointer_types(Ir *ir, Function *function);
@@ -27,10 +33,13 @@ bool fix_derived_types(Ir *ir, Function *function);
 bool join_ray_queries(Ir *ir, Function *function);
 /* Puts NonUniform on the descriptor indexes that are computed from an integer that has it. */
 bool mark_derived_indexes(Ir *ir, Function *function);
+/* The instruction's Offset operand, if that must be constant; else 0. */
+Ref restricted_offset(const Ir *ir, Ref inst);
 /* Marks for unrolling the loops that keep a texel offset from being constant. */
 bool mark_loops_that_feed_offsets(Ir *ir, Function *function);
 
-/* Whether an InterpolateAt instruction is given anything but a pointer to an input. */
+/* What an InterpolateAt instruction is given, if that is no pointer to an input; else 0. */
+Ref stray_interpolant(const Ir *ir, Ref inst);
 bool has_stray_interpolants(Ir *ir, Function *function);
 /* Makes the operand of each InterpolateAt instruction a pointer to the input that its value came from. */
 bool fix_interpolants(Ir *ir, Function *function);
@@ -41,6 +50,7 @@ bool pick_indexed_interpolants(Ir *ir, Function *function);
 
 /* Chooses between OpExtInst and OpExtInstWithForwardRefsKHR. */
 bool fix_extended_opcodes(Ir *ir);
+bool is_nested_descriptor_array(const Ir *ir, Ref variable);
 /* Gives arrays of arrays of descriptors one dimension. */
 bool flatten_descriptor_arrays(Ir *ir);
 /* Leaves one begin and one end of the fragment interlock on each path, around all that were there. */

@@ -14,11 +14,11 @@ typedef struct OffsetSources {
   Words stack, loops;
 } OffsetSources;
 
-/* 0 unless the instruction has an offset that must be constant, and is not. */
-static Ref variable_offset(const Ir *ir, Ref inst) {
+Ref restricted_offset(const Ir *ir, Ref inst) {
   uint32_t op = ir_op(ir, inst), mask = texel_mask(ir, inst);
   bool gathers = op_form(op) == FORM_GATHER || op == OpImageDrefGather || op == OpImageSparseDrefGather;
   if (!op_has(op, OP_READS_TEXEL) || gathers || !(mask & ImageOperandsOffset)) return 0;
+  if (job_option(ir->job, SPRY_OPTION_ALLOW_OFFSET_TEXTURE_OPERAND)) return 0;
   uint32_t earlier = count_ones(mask & (ImageOperandsOffset - 1)) + ((mask & ImageOperandsGrad) != 0);
   return ir_arg(ir, inst, op_row(op)->fixed_args + earlier);
 }
@@ -51,10 +51,10 @@ static bool follow_source(OffsetSources *sources, Ref value) {
 bool mark_loops_that_feed_offsets(Ir *ir, Function *function) {
   static const uint32_t unroll = LoopControlUnroll;
   keep_analyses(function, ANALYSIS_CFG);
-  if (!function->has_loops || job_option(ir->job, SPRY_OPTION_ALLOW_OFFSET_TEXTURE_OPERAND)) return false;
+  if (!function->has_loops) return false;
   OffsetSources sources = {ir, ir_new_marks(ir), ir_new_marks(ir)};
   ir_each_inst_of (ir, inst, function) {
-    reach_source(&sources, variable_offset(ir, inst));
+    reach_source(&sources, restricted_offset(ir, inst));
     if (ir_op(ir, inst) != OpStore) continue;
     Ref variable = pointer_root(ir, store_pointer(ir, inst));
     set_mark(sources.stores, inst, mark_of(sources.stores, variable));

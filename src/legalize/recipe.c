@@ -49,23 +49,6 @@ static bool has_private_handles(Ir *ir) {
   return false;
 }
 
-/* A call cannot be repeated under a branch, since the callee may take derivatives or meet a barrier; and a Private
- * variable becomes local only once all that use it are inlined. */
-static bool override_dont_inline(Ir *ir) {
-  Handles handles = begin_handles(ir);
-  bool for_all = has_private_handles(ir), changed = false;
-  ir_each (ir, ref, ir->functions) {
-    Function *function = ir_function(ir, ref);
-    bool must_inline = for_all;
-    for (uint32_t i = 0; i < ir_arg_count(ir, function->signature); i++)
-      must_inline |= holds_handle(&handles, ir_arg(ir, function->signature, i));
-    if (!must_inline || !(function->control & FunctionControlDontInline)) continue;
-    function->control &= ~(uint32_t)FunctionControlDontInline;
-    changed = true;
-  }
-  return changed;
-}
-
 static bool is_passed(const Ir *ir, Ref inst, Ref variable) {
   for (uint32_t i = CALL_ARGUMENTS; i < ir_arg_count(ir, inst); i++)
     if (pointer_root(ir, ir_arg(ir, inst, i)) == variable) return true;
@@ -112,6 +95,17 @@ static void resolve_at_compile_time(Ir *ir) {
   run_on_functions(ir, "sweep", sweep);
 }
 
+static bool has_run_time_resources(Ir *ir) {
+  return holds_for_any_function(ir, has_choices) || has_private_handles(ir);
+}
+
+/* First for the functions that take resources. A Private variable becomes local only once all that use it are inlined,
+ * and what else is illegal may have come through any number of calls. */
+static void inline_against_hints(Ir *ir) {
+  if (has_run_time_resources(ir) && allow_inlining(ir, has_private_handles(ir))) resolve_at_compile_time(ir);
+  if (holds_for_any_function(ir, is_kept_illegal_by_calls) && allow_inlining(ir, true)) resolve_at_compile_time(ir);
+}
+
 static void mark_non_uniform_accesses(Ir *ir) {
   run_on_functions(ir, "mark indexes", mark_derived_indexes);
   run_on_functions(ir, "spread NonUniform", spread_non_uniform);
@@ -122,8 +116,8 @@ bool legalize(Ir *ir) {
   run_pass(ir, "prune functions", prune_functions);
   run_on_functions(ir, "tidy", tidy_cfg);
   resolve_at_compile_time(ir);
-  if (holds_for_any_function(ir, has_choices) || has_private_handles(ir)) {
-    if (override_dont_inline(ir)) resolve_at_compile_time(ir);
+  if (has_dont_inline(ir)) inline_against_hints(ir);
+  if (has_run_time_resources(ir)) {
     mark_non_uniform_accesses(ir); /* a ticket takes the mark from the access chain, and not from its index */
     run_on_functions(ir, "resolve choices", resolve_choices);
     reduce_to_values(ir, unroll_marked_loops);

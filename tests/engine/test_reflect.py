@@ -1,5 +1,6 @@
 """spry reflect and spry stats."""
 
+import itertools
 import json
 import struct
 import tempfile
@@ -39,6 +40,20 @@ class Reflection(unittest.TestCase):
 
     def test_the_sample_is_valid(self):
         output("spry", "val", "--target-env=vulkan1.3", stdin=assemble(SAMPLE))
+
+    def test_an_outer_array_takes_no_locations_where_a_stage_sees_vertices(self):
+        arrayed = {"TessellationControl": ("Input", "Output"), "TessellationEvaluation": ("Input",)}
+        arrayed |= {"Geometry": ("Input",), "MeshEXT": ("Output",), "Vertex": (), "Fragment": ()}
+        for model, storage, is_patch in itertools.product(arrayed, ("Input", "Output"), (False, True)):
+            text = f"""OpCapability Shader  OpMemoryModel Logical GLSL450  OpEntryPoint {model} %main "main" %v
+            OpDecorate %v Location 0 {"OpDecorate %v Patch" * is_patch} {TYPES} %uint = OpTypeInt 32 0
+            %three = OpConstant %uint 3  %Three = OpTypeArray %float %three  %pointer = OpTypePointer {storage} %Three
+            %v = OpVariable %pointer {storage} {MAIN}"""
+            with self.subTest(model=model, storage=storage, is_patch=is_patch):
+                (variable,) = reflect(text)["entry_points"][0][storage.lower() + "s"]
+                is_arrayed = storage in arrayed[model] and not is_patch
+                self.assertEqual("arrayed" in variable["qualifiers"], is_arrayed)
+                self.assertEqual(variable["location_count"], 1 if is_arrayed else 3)
 
     def test_descriptors(self):
         self.assertEqual(
