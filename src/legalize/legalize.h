@@ -23,6 +23,8 @@ bool is_kept_illegal_by_calls(Ir *ir, Function *function);
 /* Gives each derived pointer the storage class and pointee that its base implies, and converts what is loaded and
  * stored through it. */
 bool fix_pointer_types(Ir *ir, Function *function);
+/* Gives Function and Private variables types without an explicit layout, where Vulkan demands that. */
+bool drop_private_layouts(Ir *ir);
 /* Replaces an OpCopyMemory by a load of that type and a store, which it returns. The memory operands stay. */
 Ref split_copy(Ir *ir, Ref copy, Ref type);
 /* Gives each image the type of its descriptor. */

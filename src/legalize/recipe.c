@@ -90,6 +90,7 @@ static void resolve_at_compile_time(Ir *ir) {
   reduce_to_values(ir, unroll_marked_loops);
   if (run_on_functions(ir, "mark loops", mark_loops_that_feed_offsets)) reduce_to_values(ir, unroll_marked_loops);
   if (run_on_functions(ir, "pick interpolants", pick_indexed_interpolants)) reduce_to_values(ir, unroll_marked_loops);
+  run_pass(ir, "drop layouts", drop_private_layouts);
   run_on_functions(ir, "fix pointers", fix_pointer_types);
   run_on_functions(ir, "narrow loads", narrow_descriptor_loads);
   run_on_functions(ir, "sweep", sweep);

@@ -201,6 +201,10 @@ static void check_untyped(Validator *v, const Inst *inst, const Shape *type, uin
               "an untyped variable needs a Data Type, unless it is a descriptor heap");
 }
 
+static void forbid_private_layout(Validator *v, const Inst *variable, const Shape *type) {
+  if (v->version >= 0x15 && !v->job->options->will_legalize) forbid_layout(v, variable, type);
+}
+
 void check_variable(Validator *v, const Inst *inst) {
   const Shape *pointer = val_result_type(v, inst), *type = variable_type(v, inst);
   uint32_t storage = inst->words[3];
@@ -226,7 +230,7 @@ void check_variable(Validator *v, const Inst *inst) {
     check_local_only_types(v, type, storage);
   if (type->holds & v->storage_only & HOLDS_INT8) check_narrow_numbers(v, type, storage, 8);
   if (type->holds & v->storage_only & ~HOLDS_INT8) check_narrow_numbers(v, type, storage, 16);
-  if (storage == StorageClassFunction && v->vulkan && v->version >= 0x15) forbid_layout(v, inst, type);
+  if (storage == StorageClassFunction && v->vulkan) forbid_private_layout(v, inst, type);
 }
 
 /* ---- Execution models ---- */
@@ -334,9 +338,7 @@ static inline void check_resource(Validator *v, const void *unused, uint32_t ite
       else
         forbid_layout(v, inst, type);
       break;
-    case StorageClassPrivate:
-      if (v->version >= 0x15) forbid_layout(v, inst, type);
-      break;
+    case StorageClassPrivate: forbid_private_layout(v, inst, type); break;
     default: break;
   }
 }

@@ -316,6 +316,20 @@ class Legalize(unittest.TestCase):
                 self.assertRegex(text, rf"OpLoad \S+ \S+{load}\n")
                 self.assertRegex(text, rf"OpStore \S+ \S+{store}\n")
 
+    def test_a_copy_of_a_block_that_stays_in_memory_loses_its_layout(self):
+        layout = """OpDecorate %Pair ArrayStride 16  OpDecorate %Table Block  OpMemberDecorate %Table 0 Offset 0
+        OpDecorate %table DescriptorSet 1  OpDecorate %table Binding 0"""
+        types = """%Pair = OpTypeArray %uint %u2  %Table = OpTypeStruct %Pair  %bound = OpTypePointer Uniform %Table
+        %table = OpVariable %bound Uniform  %held = OpTypePointer {0} %Table  %cell = OpTypePointer {0} %uint"""
+        body = """%x = OpLoad %uint %in  %j = OpBitwiseAnd %uint %x %u1  %whole = OpLoad %Table %table
+        OpStore %copy %whole  %at = OpAccessChain %cell %copy %u0 %j  OpStore %at %u3
+        %last = OpAccessChain %cell %copy %u0 %u1  %read = OpLoad %uint %last  OpStore %out %read"""
+        local = shader(body, "", layout, types.format("Function"), variables="%copy = OpVariable %held Function")
+        private = shader(body, "", layout, types.format("Private") + " %copy = OpVariable %held Private")
+        for module in (local, private):
+            self.assertIn(b"10684", run("spry", "val", "--target-env=vulkan1.3", stdin=module).stderr)
+            self.assertIn("OpCopyLogical", self.assert_verified(module))
+
     def test_a_null_pointer_is_no_candidate(self):
         module = shader(
             """%x = OpLoad %uint %in  OpStore %word %x  OpStore %slot %null  %is_set = OpUGreaterThan %bool %x %u1
