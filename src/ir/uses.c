@@ -81,7 +81,12 @@ static bool belongs_in_interface(const Ir *ir, Ref ref) {
   return ir->version >= 0x10400 || storage_class == StorageClassInput || storage_class == StorageClassOutput;
 }
 
-static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
+static bool stays_listed(const Ir *ir, Ref variable, UnusedListed unused) {
+  return unused == LIST_ALL_UNUSED || ir_has_hidden_use(ir, variable) ||
+         (unused == LIST_UNUSED_OUTPUTS && ir_storage_class(ir, variable) == StorageClassOutput);
+}
+
+static void update_interface(Ir *ir, Ref entry_point, UnusedListed unused) {
   enum { USED = 1, LISTED };
   Marks states = ir_new_marks(ir);
   Words functions = ir_call_order(ir, ir->scratch, LIST(ir_arg(ir, entry_point, 0))), used = {0}, args = {0};
@@ -103,7 +108,7 @@ static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
   for (uint32_t i = 1; i < ir_arg_count(ir, entry_point); i++) {
     Ref listed = ir_arg(ir, entry_point, i);
     if (ir_is_dead(ir, listed) || !belongs_in_interface(ir, listed) || mark_of(states, listed) == LISTED) continue;
-    if (drop_unused && !mark_of(states, listed) && !ir_has_hidden_use(ir, listed)) continue;
+    if (!mark_of(states, listed) && !stays_listed(ir, listed, unused)) continue;
     set_mark(states, listed, LISTED);
     vec_push(ir->scratch, args, listed);
   }
@@ -112,11 +117,11 @@ static void update_interface(Ir *ir, Ref entry_point, bool drop_unused) {
   ir_rewrite(ir, entry_point, OpEntryPoint, span_of(args), ir_literals(ir, entry_point));
 }
 
-void ir_update_interfaces(Ir *ir, bool drop_unused) {
-  drop_unused &= !ir_modes_use_interfaces(ir);
+void ir_update_interfaces(Ir *ir, UnusedListed unused) {
+  if (ir_modes_use_interfaces(ir)) unused = LIST_ALL_UNUSED;
   ir_each (ir, entry_point, ir->entry_points) {
     Scratch scratch = begin_scratch(ir);
-    update_interface(ir, entry_point, drop_unused);
+    update_interface(ir, entry_point, unused);
     end_scratch(ir, scratch);
   }
 }

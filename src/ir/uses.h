@@ -23,8 +23,10 @@ static inline Span ir_users(const Uses *uses, Ref ref) {
 /* The functions that these lead to, themselves included, callees before callers. */
 Words ir_call_order(Ir *ir, Arena *arena, Span roots);
 
-/* Makes each entry point list the global variables that it uses, as its SPIR-V version requires. Those that it lists
- * and does not use are dropped if `drop_unused`. */
-void ir_update_interfaces(Ir *ir, bool drop_unused);
+/* Which of the variables that an entry point lists, and does not use, stay listed. */
+typedef enum UnusedListed { LIST_ALL_UNUSED, LIST_UNUSED_OUTPUTS, LIST_NO_UNUSED } UnusedListed;
+
+/* Makes each entry point list the global variables that it uses, as its SPIR-V version requires. */
+void ir_update_interfaces(Ir *ir, UnusedListed unused);
 
 #endif

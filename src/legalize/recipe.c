@@ -1,6 +1,7 @@
 /* --legalize-hlsl. Most of what a front end leaves illegal goes away once calls are inlined and locals are promoted, so
  * the recipe does that first, and then runs a step for each thing that can be left. */
 #include "analysis/memory.h"
+#include "ir/uses.h"
 #include "legalize/choice.h"
 #include "legalize/legalize.h"
 #include "opt/loops.h"
@@ -112,6 +113,14 @@ static void mark_non_uniform_accesses(Ir *ir) {
   run_on_functions(ir, "spread NonUniform", spread_non_uniform);
 }
 
+/* DXC lists what a helper function declares, such as a ray's payload, under whichever entry point it emitted last. */
+static bool correct_interfaces(Ir *ir) {
+  bool preserves =
+      job_option(ir->job, SPRY_OPTION_PRESERVE_INTERFACE) || job_option(ir->job, SPRY_OPTION_PRESERVE_BINDINGS);
+  ir_update_interfaces(ir, preserves ? LIST_ALL_UNUSED : LIST_UNUSED_OUTPUTS);
+  return true;
+}
+
 bool legalize(Ir *ir) {
   Map homes = find_homes_of_names(ir);
   run_pass(ir, "prune functions", prune_functions);
@@ -133,6 +142,7 @@ bool legalize(Ir *ir) {
   if (!ir_has_capability(ir, CapabilityLinkage)) run_on_functions(ir, "check", refuse_stored_handles);
   if (run_pass(ir, "flatten descriptor arrays", flatten_descriptor_arrays)) run_pass(ir, "prune", prune);
   mark_non_uniform_accesses(ir);
+  run_pass(ir, "correct interfaces", correct_interfaces);
   run_pass(ir, "place interlocks", place_interlocks);
   run_pass(ir, "fix extended opcodes", fix_extended_opcodes);
   drop_inlined_names(ir, &homes);

@@ -138,7 +138,8 @@ Words link_modules(Job *job, const SpryLinkInput *inputs, size_t count) {
   if (linker.has_shaders && linker.joined_functions) join_shared_variables(&linker);
   keep_workgroup_sizes(&linker);
   if (linker.error_count) job_abandon(job, SPRY_ERROR_REFUSED);
-  if (linker.joined_functions || linker.joined_variables || linker.mixes_versions) ir_update_interfaces(ir, false);
+  if (linker.joined_functions || linker.joined_variables || linker.mixes_versions)
+    ir_update_interfaces(ir, LIST_ALL_UNUSED);
   end_scratch(ir, scratch);
   ir->compact_ids = true;
   Words words = ir_write(ir, &job->arena);

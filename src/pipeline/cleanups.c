@@ -23,7 +23,7 @@ bool tidy_and_localize(Ir *ir) {
 }
 
 bool drop_unused_interface(Ir *ir) {
-  ir_update_interfaces(ir, true);
+  ir_update_interfaces(ir, LIST_NO_UNUSED);
   return true;
 }
 

@@ -180,6 +180,6 @@ bool replace_varyings(BoundarySide *side) {
     if (!varying->is_needed) retire_varying(side, varying);
     changed |= !varying->is_needed;
   }
-  if (changed) ir_update_interfaces(side->ir, false);
+  if (changed) ir_update_interfaces(side->ir, LIST_ALL_UNUSED);
   return changed;
 }

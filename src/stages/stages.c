@@ -117,7 +117,7 @@ static void open_stage(Job *job, void *argument) {
   const char *obstacle = ir_cannot_read(work->stage->index);
   if (obstacle) job_fail(job, SPRY_ERROR_REFUSED, "the optimizer cannot handle %s", obstacle);
   work->ir = pipeline_open(job, work->stage->index);
-  ir_update_interfaces(work->ir, false); /* an old module may list a variable twice */
+  ir_update_interfaces(work->ir, LIST_ALL_UNUSED); /* an old module may list a variable twice */
 }
 
 static void optimize_stage(Job *job, void *argument) {

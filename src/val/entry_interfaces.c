@@ -38,7 +38,8 @@ static void check_uses(Validator *v, uint32_t number) {
     const Global *global = &v->globals.items[*use];
     uint32_t id = global->inst->id;
     val_check_at(v, global->inst,
-                 v->interface->listed_by[*use] == number + 1 || (v->version < 0x14 && !is_input_or_output(global)),
+                 v->interface->listed_by[*use] == number + 1 || (v->version < 0x14 && !is_input_or_output(global)) ||
+                     v->job->options->will_legalize,
                  NULL, "the entry point %s uses %s, but does not list it" HINT "add it to the OpEntryPoint",
                  val_name(v, entry->function->inst->id), val_name(v, id));
     if (global->storage != StorageClassPushConstant || !val_limits_push_constants(v)) continue;

@@ -4,7 +4,7 @@ import random
 import re
 import unittest
 
-from opt.shader import loop, shader
+from opt.shader import loop, optimized, shader
 from support import TESTS, assemble, disassemble, optimize, output, run
 
 BUFFERS = 3
@@ -329,6 +329,26 @@ class Legalize(unittest.TestCase):
         for module in (local, private):
             self.assertIn(b"10684", run("spry", "val", "--target-env=vulkan1.3", stdin=module).stderr)
             self.assertIn("OpCopyLogical", self.assert_verified(module))
+
+    def test_each_entry_point_lists_what_it_uses(self):
+        module = assemble(
+            """OpCapability RayTracingKHR  OpExtension "SPV_KHR_ray_tracing"  OpMemoryModel Logical GLSL450
+            OpEntryPoint RayGenerationKHR %main "main"  OpEntryPoint MissKHR %miss "miss" %sent %got
+            OpEntryPoint Vertex %idle "idle" %unwritten %sent
+            OpName %sent "sent"  OpName %got "got"  OpName %unwritten "unwritten"  OpDecorate %unwritten Location 0
+            %void = OpTypeVoid  %action = OpTypeFunction %void  %uint = OpTypeInt 32 0  %u0 = OpConstant %uint 0
+            %outgoing = OpTypePointer CallableDataKHR %uint  %incoming = OpTypePointer IncomingRayPayloadKHR %uint
+            %output = OpTypePointer Output %uint  %unwritten = OpVariable %output Output
+            %sent = OpVariable %outgoing CallableDataKHR  %got = OpVariable %incoming IncomingRayPayloadKHR
+            %main = OpFunction %void None %action  %a = OpLabel  OpExecuteCallableKHR %u0 %sent  OpReturn  OpFunctionEnd
+            %miss = OpFunction %void None %action  %b = OpLabel  OpStore %got %u0  OpReturn  OpFunctionEnd
+            %idle = OpFunction %void None %action  %c = OpLabel  OpReturn  OpFunctionEnd""",
+            "--target-env=vulkan1.3",
+        )
+        trimmed, kept = ["%sent", "%got", "%unwritten"], ["%sent", "%sent %got", "%unwritten %sent"]
+        for flags, lists in (([], trimmed), (["--preserve-interface"], kept), (["--preserve-bindings"], kept)):
+            text = optimized(module, "--legalize-hlsl", *flags)
+            self.assertEqual(re.findall(r'OpEntryPoint .*" (.*)', text), lists)
 
     def test_a_null_pointer_is_no_candidate(self):
         module = shader(
