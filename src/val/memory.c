@@ -107,7 +107,7 @@ static inline const Shape *accessed_pointer(Validator *v, uint32_t id) {
 
 static void refuse_ray_query(Validator *v, const Shape *type) {
   val_require(v,
-              innermost(type)->opcode != OpTypeRayQueryKHR || v->job->options->will_legalize ||
+              !(type->holds & HOLDS_RAY_QUERY) || v->job->options->will_legalize ||
                   val_option(v, SPRY_OPTION_BEFORE_HLSL_LEGALIZATION),
               NULL, "a ray query cannot be loaded, stored or copied" HINT "use it through its pointer");
 }
