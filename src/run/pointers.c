@@ -197,7 +197,7 @@ static void measure_array(Machine *machine, const Inst *inst, const Type *block,
   if (region->size == UINT64_MAX && machine->trial.is_dispatch && pointer.region >= REGION_FIRST_RESOURCE)
     region->size = start + length * stride;
   if (region->size != UINT64_MAX) length = (MAX(region->size, start) - start) / stride;
-  set_integer(machine, inst, length, pointer.undefined);
+  set_integer(machine, inst, length, pointer.undefined || pointer.region == REGION_NULL);
 }
 
 bool compute_pointer(Machine *machine, const Inst *inst) {

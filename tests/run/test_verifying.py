@@ -101,6 +101,19 @@ class Verifying(unittest.TestCase):
         )
         self.assertIn("note: verified", self.verdict(module, "--convert-to-untyped"))
 
+    def test_a_null_pointer_has_no_length(self):
+        module = shader(
+            """OpStore %slot %list  OpStore %slot %null  %got = OpLoad %list_ptr %slot
+            %length = OpArrayLength %uint %got 0  OpStore %out %length""",
+            decorations="""OpDecorate %Words ArrayStride 4  OpDecorate %List Block  OpMemberDecorate %List 0 Offset 0
+            OpDecorate %list DescriptorSet 0  OpDecorate %list Binding 1  OpDecorate %slot Volatile""",
+            declarations="""%Words = OpTypeRuntimeArray %uint  %List = OpTypeStruct %Words
+            %list_ptr = OpTypePointer StorageBuffer %List  %list = OpVariable %list_ptr StorageBuffer
+            %held = OpTypePointer Function %list_ptr  %null = OpConstantNull %list_ptr""",
+            variables="%slot = OpVariable %held Function",
+        )
+        self.assertIn("no defined output", self.verdict(module, "--legalize-hlsl"))
+
     def test_many_zeros_may_all_lose_their_sign(self):
         """Each output ends a chain of products with zero. With so many, chance alone would leave one its sign."""
         stores = " ".join(
