@@ -32,6 +32,8 @@ static bool resolve_choices(Ir *ir, Function *function) {
   keep_analyses(function, ANALYSIS_CFG);
   uint32_t rounds = 0;
   while (rounds < MAX_ROUNDS && run_on(ir, function, has_choices) && run_on(ir, function, settle_choices)) rounds++;
+  /* A select of handles that no round has settled ends in a refusal, and is no fault for the verifier to find. */
+  if (rounds && run_on(ir, function, has_choices)) ir->had_opaque_choice = true;
   return (run_on(ir, function, restore_texel_pointers) && run_on(ir, function, sweep)) || rounds;
 }
 

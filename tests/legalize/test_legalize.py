@@ -350,6 +350,21 @@ class Legalize(unittest.TestCase):
             text = optimized(module, "--legalize-hlsl", *flags)
             self.assertEqual(re.findall(r'OpEntryPoint .*" (.*)', text), lists)
 
+    def test_a_choice_that_stays_is_refused(self):
+        """The pointer to the ray query keeps the struct in memory."""
+        body = f"""{either(element("%u1 %j"), element("%u0 %u0")).replace("%slot", "%spare")}
+        %again = OpLoad %Image %spare
+        %cell = OpAccessChain %held %slot %u1  OpStore %cell %again  %query = OpAccessChain %query_ptr %slot %u0
+        %more = OpRayQueryProceedKHR %bool %query  {FETCH.replace("%slot", "%cell")}"""
+        types = """ %Query = OpTypeRayQueryKHR  %Both = OpTypeStruct %Query %Image
+        %both_ptr = OpTypePointer Function %Both  %query_ptr = OpTypePointer Function %Query"""
+        head = 'OpCapability RayQueryKHR  OpExtension "SPV_KHR_ray_query"'
+        module = diverging(
+            body, head, "OpDecorate %slot Volatile", GRID + types, "%both_ptr Function  %spare = OpVariable %held"
+        )
+        done = run("spry", "legalize", "-", "-o", "-", stdin=module)
+        self.assertRegex(done.stderr.decode(), "cannot be made legal: the resource that it holds cannot be traced")
+
     def test_a_null_pointer_is_no_candidate(self):
         module = shader(
             """%x = OpLoad %uint %in  OpStore %word %x  OpStore %slot %null  %is_set = OpUGreaterThan %bool %x %u1
