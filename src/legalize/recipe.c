@@ -160,7 +160,12 @@ static bool has_variables_for_pointers(Ir *ir) {
   return false;
 }
 
-/* No valid module shows these signs. */
+static bool complete_interfaces(Ir *ir) {
+  ir_update_interfaces(ir, LIST_ALL_UNUSED);
+  return true;
+}
+
+/* None of this changes a valid module. */
 static void repair(Ir *ir) {
   const Job *job = ir->job;
   bool may_be_illegal =
@@ -169,6 +174,8 @@ static void repair(Ir *ir) {
   if (has_variables_for_pointers(ir) ||
       (ir_has_capability(ir, CapabilityInterpolationFunction) && holds_for_any_function(ir, has_stray_interpolants)))
     legalize(ir);
+  if (ir->entry_points.count > 1 && ir_has_capability(ir, CapabilityRayTracingKHR))
+    run_pass(ir, "complete interfaces", complete_interfaces);
 }
 
 bool repair_and_optimize_for_speed(Ir *ir) {

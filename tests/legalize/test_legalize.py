@@ -349,6 +349,8 @@ class Legalize(unittest.TestCase):
         for flags, lists in (([], trimmed), (["--preserve-interface"], kept), (["--preserve-bindings"], kept)):
             text = optimized(module, "--legalize-hlsl", *flags)
             self.assertEqual(re.findall(r'OpEntryPoint .*" (.*)', text), lists)
+        text = optimized(module, "--skip-validation", "-O")
+        self.assertEqual(re.findall(r'OpEntryPoint .*" (.*)', text), kept)
 
     def test_a_choice_that_stays_is_refused(self):
         """The pointer to the ray query keeps the struct in memory."""

@@ -156,7 +156,7 @@ MEMORY = [
     case("Result-12468", FLOAT4 + "%x = BitcastExtractEXT <%q|%byte> %u1 %u0"),
     case("Base-12469", FLOAT4 + "%x = BitcastExtractEXT %q <%u1|%f0> %u0"),
     case("ray query cannot be", QUERY + "%x = <CopyObject %a_ptr|Load %q> %a"),
-    case("ray query cannot be", QUERY + "%s = TypeStruct %float <%float|%q>; %v: Private %s; %x = Load %s %v", "spv1.5"),
+    case("ray query cannot be", QUERY + "%s = TypeStruct <%float|%q>; %v: Private %s; %x = Load %s %v", "spv1.5"),
     case("ray query cannot be", QUERY + "<|CopyMemory %a %c>"),
     case("need one of Acquire", VULKAN_MODEL + "%v: Workgroup %uint; %k = Constant %uint <258|256>;"
          "%x = AtomicLoad %uint %v %u2 %k", env="spv1.5"),
