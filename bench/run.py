@@ -75,6 +75,7 @@ COUNT_EVERY, BATCH_SIZE = 20, 14_000
 PASSES = {
     "dce": Job("", ["opt", "--eliminate-dead-code-aggressive"]),
     "sink": Job("", ["opt", "--code-sink"]),
+    "interfaces": Job("", ["opt", "--remove-unused-interface-variables"]),
     "returns": Job("", ["opt", "--merge-return"]),
     "simplify": Job("", ["opt", "--simplify-instructions"]),
 }

@@ -352,6 +352,25 @@ class Legalize(unittest.TestCase):
         text = optimized(module, "--skip-validation", "-O")
         self.assertEqual(re.findall(r'OpEntryPoint .*" (.*)', text), kept)
 
+    def test_entry_points_that_share_a_chain_of_calls_list_their_own_part_of_it(self):
+        """Each function adds a variable, so the longer chain passes the budget for summing up what functions use."""
+        for length in (4, 400):
+            starts = (0, 1, length // 2, length - 1)
+            text = "OpCapability Shader  OpMemoryModel Logical GLSL450"
+            text += "".join(f' OpEntryPoint Vertex %main{i} "main{i}" %v0' for i in starts)
+            text += "".join(f' OpName %v{i} "v{i}"' for i in range(length))
+            text += """ %void = OpTypeVoid  %action = OpTypeFunction %void  %uint = OpTypeInt 32 0
+            %u1 = OpConstant %uint 1  %own = OpTypePointer Private %uint"""
+            text += "".join(f" %v{i} = OpVariable %own Private" for i in range(length))
+            bodies = {f"main{i}": f"%start{i} = OpFunctionCall %void %f{i}" for i in starts}
+            for i in range(length):
+                bodies[f"f{i}"] = f"OpStore %v{i} %u1" + f" %c{i} = OpFunctionCall %void %f{i + 1}" * (i + 1 < length)
+            for name, body in bodies.items():
+                text += f" %{name} = OpFunction %void None %action  %in_{name} = OpLabel {body} OpReturn OpFunctionEnd"
+            result = optimized(assemble(text), "--skip-validation", "--remove-unused-interface-variables")
+            lists = [sorted(map(int, re.findall(r"%v(\d+)", line))) for line in re.findall("OpEntryPoint.*", result)]
+            self.assertEqual(lists, [list(range(start, length)) for start in starts])
+
     def test_a_choice_that_stays_is_refused(self):
         """The pointer to the ray query keeps the struct in memory."""
         body = f"""{either(element("%u1 %j"), element("%u0 %u0")).replace("%slot", "%spare")}
