@@ -87,6 +87,18 @@ class Results(unittest.TestCase):
             self.assertNotRegex(disassemble(changed), r"OpVariable %_ptr_Input__arr_\w+_3 ")
             self.assertEqual(sorted(results(changed).splitlines()), sorted(results(module).splitlines()))
 
+    def test_an_array_of_integers_or_doubles_is_split_only_if_it_is_flat(self):
+        flags = ["--target-env=vulkan1.3", "--interface-variable-scalar-replacement"]
+        for element in ("OpTypeVector %int 3", "OpTypeFloat 64"):
+            declarations = f"""%Element = {element}  %Three = OpTypeArray %Element %int_3
+            %to_three = OpTypePointer Input %Three  %in = OpVariable %to_three Input"""
+            smooth = shader("Fragment", "%in", "OpDecorate %in Location 0", declarations)
+            done = run("spry", "opt", *flags, "-", "-o", "-", stdin=smooth)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("so must be Flat", done.stderr.decode())
+            flat = shader("Fragment", "%in", "OpDecorate %in Location 0  OpDecorate %in Flat", declarations)
+            self.assertEqual(disassemble(optimize(flat, *flags)).count(" Flat"), 3)
+
     def test_split_buffers_are_written_at_their_own_bindings(self):
         module = shader(
             "Vertex",

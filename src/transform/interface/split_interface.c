@@ -32,6 +32,17 @@ static bool is_stray_patch(const Ir *ir, Ref variable, int32_t stage) {
          is_decorated_anywhere(ir, variable, DecorationPatch);
 }
 
+/* Validators ask for Flat only on a scalar or a vector, so they would refuse the parts of an array that they let pass.
+ */
+static bool lacks_flat(const Ir *ir, Ref variable, int32_t stage) {
+  Ref scalar = ir_scalar_type(ir, innermost_element(ir, ir_pointee(ir, variable)));
+  bool needs_it =
+      ir_op(ir, scalar) == OpTypeInt || (ir_op(ir, scalar) == OpTypeFloat && number_type_width(ir, scalar) == 64);
+  return needs_it && job_target(ir->job)->client == CLIENT_VULKAN && stage == ExecutionModelFragment &&
+         is_variable_of(ir, variable, StorageClassInput) && !is_per_vertex(ir, variable, stage) &&
+         !ir_has_decoration(ir, variable, DecorationFlat);
+}
+
 static bool can_split(const Ir *ir, Ref variable, int32_t stage) {
   return !is_stray_patch(ir, variable, stage) &&
          (is_variable_of(ir, variable, StorageClassInput) || is_variable_of(ir, variable, StorageClassOutput)) &&
@@ -58,10 +69,13 @@ bool split_stage_variables(Ir *ir) {
   }
   if (!variables.count) return false;
   ir_each (ir, entry_point, ir->entry_points) {
+    int32_t stage = (int32_t)entry_point_model(ir, entry_point);
     for (uint32_t i = ENTRY_POINT_VARIABLES; i < ir_arg_count(ir, entry_point); i++) {
       Ref variable = ir_arg(ir, entry_point, i);
       uint32_t way = map_get(&ways, variable);
-      if (way && is_per_vertex(ir, variable, (int32_t)entry_point_model(ir, entry_point)) != !!(way & SPLIT_PER_VERTEX))
+      if (way && lacks_flat(ir, variable, stage))
+        refuse_to(ir, "split", variable, "it is a fragment input of integers or doubles, and so must be Flat");
+      if (way && is_per_vertex(ir, variable, stage) != !!(way & SPLIT_PER_VERTEX))
         refuse_to(ir, "split", variable, "it has an element for each vertex in one entry point, and not in another");
     }
   }
