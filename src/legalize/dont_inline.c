@@ -55,15 +55,18 @@ static bool moves_ray_query(Handles *handles, Ref inst) {
          !holds_handle(handles, type);
 }
 
+static bool may_come_through_call(const Ir *ir, Ref value) {
+  uint32_t op = ir_op(ir, value);
+  if (op != OpVariable) return op == OpFunctionParameter || op == OpFunctionCall;
+  return ir_storage_class(ir, value) == StorageClassFunction || ir_storage_class(ir, value) == StorageClassPrivate;
+}
+
 /* Whether any value on the stack is made from one that another function may have given. */
 static bool comes_from_elsewhere(Ir *ir, Words stack) {
   Marks seen = ir_new_marks(ir);
   while (stack.count) {
     Ref value = vec_pop(stack);
-    uint32_t op = ir_op(ir, value), storage_class = op == OpVariable ? ir_storage_class(ir, value) : StorageClassInput;
-    if (op == OpFunctionParameter || op == OpFunctionCall || storage_class == StorageClassFunction ||
-        storage_class == StorageClassPrivate)
-      return true;
+    if (may_come_through_call(ir, value)) return true;
     if (ir_is_in_block(ir, value) && !add_mark(seen, value, true))
       words_append(ir->scratch, &stack, ir_args(ir, value).items, ir_arg_count(ir, value));
   }
@@ -78,7 +81,7 @@ bool is_kept_illegal_by_calls(Ir *ir, Function *function) {
   ir_each_inst_of (ir, inst, function) {
     if (ir_op(ir, inst) == OpFunctionCall && passes_illegal_pointer(ir, inst)) return true;
     if (has_ray_queries && moves_ray_query(&handles, inst)) return true;
-    Ref operand = stray_interpolant(ir, inst) ? stray_interpolant(ir, inst) : restricted_offset(ir, inst);
+    Ref interpolant = stray_interpolant(ir, inst), operand = interpolant ? interpolant : restricted_offset(ir, inst);
     if (operand) vec_push(ir->scratch, to_trace, operand);
   }
   return comes_from_elsewhere(ir, to_trace);

@@ -42,13 +42,11 @@ bool drop_private_layouts(Ir *ir) {
   if (ir->version < 0x10500 || job_target(ir->job)->client != CLIENT_VULKAN) return false;
   Map twins = {0};
   bool changed = false;
-  Words variables = {0};
   ir_each (ir, global, ir->globals)
     if (ir_op(ir, global) == OpVariable && ir_storage_class(ir, global) == StorageClassPrivate)
-      vec_push(ir->scratch, variables, global);
+      changed |= drop_layout(ir, &twins, global);
   ir_each (ir, ref, ir->functions)
     if (ir_function(ir, ref)->blocks.count)
-      ir_each_local (ir, variable, ir_function(ir, ref)) vec_push(ir->scratch, variables, variable);
-  vec_each (Ref, variable, variables) changed |= drop_layout(ir, &twins, *variable);
+      ir_each_local (ir, variable, ir_function(ir, ref)) changed |= drop_layout(ir, &twins, variable);
   return changed;
 }

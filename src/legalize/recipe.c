@@ -174,7 +174,7 @@ static void repair(Ir *ir) {
   if (has_variables_for_pointers(ir) ||
       (ir_has_capability(ir, CapabilityInterpolationFunction) && holds_for_any_function(ir, has_stray_interpolants)))
     legalize(ir);
-  if (ir->entry_points.count > 1 && ir_has_capability(ir, CapabilityRayTracingKHR))
+  else if (ir->entry_points.count > 1 && ir_has_capability(ir, CapabilityRayTracingKHR))
     run_pass(ir, "complete interfaces", complete_interfaces);
 }
 
